@@ -1,0 +1,1 @@
+"""Contract files: their model, loading and compatibility."""

@@ -1,0 +1,1 @@
+"""Takes each turn: classify, plan, dispatch, converge, confirm."""

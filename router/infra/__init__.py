@@ -1,0 +1,1 @@
+"""NATS, Redis and local processes."""

@@ -1,0 +1,1 @@
+"""The worker that runs any contract, with skills and the agent loop."""

@@ -1,0 +1,1 @@
+"""Tool sources and the policies that every call passes through."""
