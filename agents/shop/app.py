@@ -1,0 +1,101 @@
+"""The shop as an ASGI application: `uvicorn --factory agents.shop.app:create_app`."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from datetime import date
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from . import demo, mail, reads, service, writes
+from .access import RequireCredential, Shop, is_public, problem_response
+from .database import Database, connect, transaction
+from .links import Links
+from .refusals import PROBLEM_JSON, Code, Problem, Refusal
+from .settings import Settings
+
+
+def create_app() -> FastAPI:
+    return build_app(Settings.from_environment(os.environ))
+
+
+def build_app(settings: Settings) -> FastAPI:
+    with closing(connect(settings.database)) as db:
+        links = Links(settings.public_url, db.execute("SELECT value FROM secrets WHERE name = 'links'").fetchone()[0])
+        if demo.is_wanted(db):
+            with transaction(db):
+                demo.seed(db, links, date.today())
+    database = Database(settings.database)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        sending = asyncio.create_task(mail.deliver_forever(database, settings.smtp)) if settings.smtp else None
+        with closing(database):
+            try:
+                yield
+            finally:
+                if sending is not None:
+                    sending.cancel()
+                    with suppress(asyncio.CancelledError):
+                        await sending
+
+    app = _ShopApi(
+        title="Switchdesk reference shop",
+        version="1.0.0",
+        description="Another customer's record answers like a missing one. Every write has a dry run at `/preview`.",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys((Refusal, RequestValidationError, HTTPException, Exception), _answer_error),
+    )
+    app.state.shop = Shop(database, links, sends_mail=settings.smtp is not None)
+    app.add_middleware(RequireCredential, token=settings.token)
+    for routes in (reads, writes, service):
+        app.include_router(routes.router)
+    return app
+
+
+async def _answer_error(_: Request, error: Exception) -> Response:
+    if isinstance(error, Refusal):
+        return problem_response(error.problem)
+    if isinstance(error, RequestValidationError):
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
+        return problem_response(Refusal(Code.invalid_request, "; ".join(faults)).problem)
+    status = HTTPStatus(error.status_code if isinstance(error, HTTPException) else 500)
+    if status is HTTPStatus.BAD_REQUEST:  # FastAPI's word for a body that it cannot decode
+        return problem_response(Refusal(Code.invalid_request).problem)
+    response = problem_response(Problem(title=status.phrase, status=status, code=status.name.lower()))
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})
+    return response
+
+
+class _ShopApi(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Add what FastAPI cannot see from the routes: the credential, and that errors are problem documents."""
+        document = super().openapi()
+        components = document["components"]
+        components["securitySchemes"] = {"service": {"type": "http", "scheme": "bearer"}}
+        components["schemas"]["Problem"] = Problem.model_json_schema()
+        for unused in ("HTTPValidationError", "ValidationError"):
+            components["schemas"].pop(unused, None)
+        components["responses"] = {
+            "Refusal": {
+                "description": "\n".join(f"- {code.value[0]} `{code.name}`: {code.value[1]}" for code in Code),
+                "content": {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+            }
+        }
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["responses"].pop("422", None)
+                if not is_public(path):
+                    operation["security"] = [{"service": []}]
+                    operation["responses"]["default"] = {"$ref": "#/components/responses/Refusal"}
+        return document

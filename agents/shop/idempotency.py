@@ -1,0 +1,58 @@
+"""Answering a repeated write with what the first attempt was told."""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from .database import insert
+from .refusals import Code, Refusal
+from .visit import Visit
+
+KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Answer(NamedTuple):
+    status: int
+    body: str
+
+
+def once(visit: Visit, request: str, rule: Callable[[Visit], BaseModel]) -> Answer:
+    """Run the rule unless this customer has used this key. Its changes and its answer commit together."""
+    fingerprint = hashlib.sha256(request.encode()).digest()
+    stored = visit.row(
+        "SELECT * FROM answers WHERE customer_id = ? AND idempotency_key = ?", visit.customer_id, visit.idempotency_key
+    )
+    if stored is not None:
+        if stored["fingerprint"] != fingerprint:
+            raise Refusal(Code.idempotency_mismatch)
+        return Answer(stored["status"], stored["body"])
+
+    visit.run("SAVEPOINT rule")
+    try:
+        answer = Answer(200, rule(visit).model_dump_json())
+    except Refusal as refusal:
+        visit.run("ROLLBACK TO rule")
+        answer = Answer(refusal.problem.status, refusal.problem.model_dump_json(exclude_none=True))
+    insert(
+        visit.db,
+        "answers",
+        customer_id=visit.customer_id,
+        idempotency_key=visit.idempotency_key,
+        fingerprint=fingerprint,
+        stored_at=int(time.time()),
+        **answer._asdict(),
+    )
+    _forget_some(visit.db)
+    return answer
+
+
+def _forget_some(db: sqlite3.Connection) -> None:
+    # A few with each write: faster than they are added, and no write pays for a long backlog.
+    db.execute(
+        "DELETE FROM answers WHERE rowid IN (SELECT rowid FROM answers WHERE stored_at < ? LIMIT 8)",
+        (int(time.time()) - KEPT_SECONDS,),
+    )
