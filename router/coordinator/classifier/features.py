@@ -1,21 +1,71 @@
-"""Text as terms: words, word pairs and character n-grams. Training and guessing share this one definition."""
+"""Words as a sparse vector of terms. Training and guessing share this one definition."""
 
-import re
-import unicodedata
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
-_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+import numpy as np
+from numpy.typing import NDArray
+
+from router.coordinator.classifier.words import is_chinese, is_content, is_entity
+
+Floats = NDArray[np.float32]
+Vector = tuple[NDArray[np.intp], Floats]
+"""Term numbers and their values."""
+
+_CONSTANT = 0.3  # the value of term 0, which every text has: its weight is the intercept
+_HALF_WORD = 0.7  # a lone Chinese character; also a pair of English words
+_FRAGMENT = 0.4  # a character n-gram: there are many to a word
+_UNSEEN = 0.5  # of the rarest term's value: unseen terms weaken the rest, so a text mostly about other things is unsure
 
 
-def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text[:600]).lower().replace("'", ""))
-
-
-def terms(words: list[str]) -> set[str]:
-    found = set(words)
-    found.update(f"{a} {b}" for a, b in pairwise(words))
+def terms(words: Sequence[str]) -> dict[str, float]:
+    """Words, pairs of words and character n-grams, each with its strength."""
+    found: dict[str, float] = {}
     for word in words:
-        if len(word) > 2:
+        found[word] = _HALF_WORD if is_chinese(word) else 1.0
+        if 2 < len(word) < 24 and is_content(word):
             padded = f"<{word}>"
-            found.update("#" + padded[i : i + n] for n in (3, 4) for i in range(len(padded) - n + 1))
+            for size in (3, 4):
+                for start in range(len(padded) - size + 1):
+                    found["#" + padded[start : start + size]] = _FRAGMENT
+    for first, second in pairwise(word for word in words if not is_entity(word)):
+        found[f"{first} {second}"] = 1.0 if is_chinese(first) else _HALF_WORD
+    if not any(map(is_content, words)):
+        # An id with nothing said about it is a request of its own.
+        found.update((f"={word}", 1.5) for word in words if is_entity(word))
     return found
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    numbers: dict[str, int]
+    rarity: Floats
+    unseen_rarity: float
+
+    @classmethod
+    def of(cls, names: Sequence[str], rarity: Floats) -> Self:
+        return cls({name: number for number, name in enumerate(names)}, rarity, _UNSEEN * float(rarity.max()))
+
+    @classmethod
+    def learn(cls, texts: Sequence[dict[str, float]]) -> Self:
+        counts = Counter(term for text in texts for term in text)
+        rarity = np.sqrt(1 + np.log(len(texts) / np.array([len(texts), *counts.values()])))
+        return cls.of(["", *counts], rarity.astype(np.float32))
+
+    def vector(self, text: dict[str, float]) -> Vector:
+        numbers, strengths, unseen = [0], [0.0], 0.0
+        for term, strength in text.items():
+            if number := self.numbers.get(term):
+                numbers.append(number)
+                strengths.append(strength)
+            else:
+                unseen += strength * strength
+        rows = np.array(numbers, dtype=np.intp)
+        values = np.array(strengths, dtype=np.float32) * self.rarity[rows]
+        values /= math.sqrt(float(values @ values) + unseen * self.unseen_rarity**2) or 1
+        values[0] = _CONSTANT
+        return rows, values

@@ -1,21 +1,36 @@
 """A trained classifier and its guesses."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import numpy as np
+from router.coordinator.classifier.coverage import novelty, questions
+from router.coordinator.classifier.features import terms
+from router.coordinator.classifier.labels import OUT_OF_SCOPE, number_routes, route_of
+from router.coordinator.classifier.names import Names
+from router.coordinator.classifier.parameters import Parameters
+from router.coordinator.classifier.words import FUNCTION_WORDS, Speller, is_content, is_entity
 
-from router.coordinator.classifier.features import terms, tokens
-from router.coordinator.classifier.labels import route_of
+_LABEL_SHARE = 0.4  # of a route's score, the part that comes from its best label
+_SHARPNESS = 4.0  # turns scores into probabilities
+_ROUTE_SURE = 0.85
+_INTENT_SURE = 0.65
+_LEAST_SCORE = -0.25  # below it the best route only looks good because the others are worse
+_TYPICAL_SCORE = 0.0  # above it a question is so like its label's examples that one new word is only phrasing
 
 
 @dataclass(frozen=True)
 class Guess:
     ranked: tuple[str, ...]
+    """Every label, best first. The best is the best intent of the best route."""
     confidence: float
+    """The probability of the best route."""
     route_sure: bool
+    """Set for guesses whose route is right about 98% of the time, as measured with the bundled contracts."""
     intent_sure: bool
+    """The route is sure, and the intent within it is clear too."""
     covered: bool
+    """The text asks nothing beyond what the intent's examples ask, so a template can answer it."""
 
     @property
     def label(self) -> str:
@@ -27,20 +42,72 @@ class Guess:
 
 
 class Classifier:
-    def __init__(self, path: Path) -> None:
-        with np.load(path) as data:
-            self._labels: list[str] = data["labels"].tolist()
-            self._index = {term: i for i, term in enumerate(data["terms"].tolist())}
-            self._idf, self._weights, self._bias = data["idf"], data["weights"], data["bias"]
+    """Guesses the intent of one request. It does not split a message into requests or understand negation."""
+
+    def __init__(self, parameters: Parameters) -> None:
+        self._labels = parameters.labels
+        self._vocabulary = parameters.vocabulary
+        self._weights = parameters.weights
+        self._names = Names(parameters.goods)
+        self._speller = Speller([*parameters.vocabulary.numbers, *FUNCTION_WORDS], parameters.frequent_words)
+        self._label_words = [frozenset(words) for words in parameters.label_words]
+        self._route_of = number_routes(self._labels)
+        self._out_of_scope = self._route_of[self._labels.index(OUT_OF_SCOPE)]
+        self._members = [
+            [label for label, own in enumerate(self._route_of) if own == route]
+            for route in range(max(self._route_of) + 1)
+        ]
 
     def guess(self, text: str) -> Guess:
-        rows = [i for term in terms(tokens(text)) if (i := self._index.get(term)) is not None]
-        values = self._idf[rows]
-        odds = np.exp(5 * (values @ self._weights[rows] / (np.linalg.norm(values) or 1) + self._bias))
-        shares = dict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True))
-        routes: dict[str, float] = {}
-        for label, share in shares.items():
-            routes[route_of(label)] = routes.get(route_of(label), 0) + share
-        ranked = tuple(sorted(shares, key=lambda label: (-routes[route_of(label)], -shares[label])))
-        confidence = routes[route_of(ranked[0])]
-        return Guess(ranked, confidence, confidence > 0.8, confidence > 0.8 and shares[ranked[0]] > 0.6, True)
+        folded = self._names.fold(text)
+        words = self._words(folded)
+        by_route, by_label, within_route = self._scores(words)
+        scores = [
+            (1 - _LABEL_SHARE) * score + _LABEL_SHARE * max(by_label[label] for label in labels)
+            for score, labels in zip(by_route, self._members, strict=True)
+        ]
+        if any(is_entity(word) and word in self._vocabulary.numbers for word in words):
+            # Whatever is asked about one of the shop's own ids is some specialist's business.
+            rival = max(score for route, score in enumerate(scores) if route != self._out_of_scope)
+            scores[self._out_of_scope] = min(scores[self._out_of_scope], rival - 0.01)
+        routes, intents = _probabilities(scores), [0.0] * len(self._labels)
+        for labels in self._members:
+            for label, share in zip(labels, _probabilities([within_route[i] for i in labels]), strict=True):
+                intents[label] = share
+
+        route = scores.index(max(scores))
+        best = max(self._members[route], key=intents.__getitem__)
+        order = sorted(range(len(intents)), key=lambda i: (i != best, -routes[self._route_of[i]] * intents[i]))
+        says_something = len(words) > 2 or any(is_content(word) or is_entity(word) for word in words)
+        route_sure = says_something and routes[route] >= _ROUTE_SURE and scores[route] >= _LEAST_SCORE
+        return Guess(
+            ranked=tuple(self._labels[label] for label in order),
+            confidence=routes[route],
+            route_sure=route_sure,
+            intent_sure=route_sure and intents[best] >= _INTENT_SURE,
+            covered=all(self._covers(best, self._words(question)) for question in questions(folded)),
+        )
+
+    def _covers(self, label: int, question: Sequence[str]) -> bool:
+        new = novelty(question, self._label_words[label])
+        if new < 1:
+            return True
+        if new >= 2:
+            return False
+        _, by_label, _ = self._scores(question)
+        return by_label[label] == max(by_label) and by_label[label] >= _TYPICAL_SCORE
+
+    def _words(self, folded: str) -> list[str]:
+        return [self._speller.mend(word) for word in self._names.split(folded)]
+
+    def _scores(self, words: Sequence[str]) -> tuple[list[float], list[float], list[float]]:
+        rows, values = self._vocabulary.vector(terms(words))
+        scores: list[float] = (values @ self._weights[rows]).tolist()
+        routes, labels = len(self._members), len(self._labels)
+        return scores[:routes], scores[routes:-labels], scores[-labels:]
+
+
+def _probabilities(scores: Sequence[float]) -> list[float]:
+    odds = [math.exp(_SHARPNESS * score) for score in scores]
+    total = sum(odds)
+    return [value / total for value in odds]

@@ -1,26 +1,98 @@
-"""Training, run as a child process: examples as JSON on stdin, the model to the file named."""
+"""Training. Run as a child process, it reads the examples as JSON on stdin and writes the file it is given.
+
+The model is a set of linear support vector machines. They are fitted here rather than by scikit-learn, whose import
+alone takes longer than all of this, and a new contract is waiting to be routed to.
+"""
 
 import json
 import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.svm import LinearSVC
+from numpy.typing import NDArray
 
-from router.coordinator.classifier.features import terms, tokens
+from router.coordinator.classifier.coverage import topics
+from router.coordinator.classifier.features import Floats, Vector, Vocabulary, terms
+from router.coordinator.classifier.labels import HUMAN, OUT_OF_SCOPE, Examples, number_routes, read_lines
+from router.coordinator.classifier.names import Names, neutral_goods
+from router.coordinator.classifier.parameters import Parameters
+from router.coordinator.classifier.similarity import unclaimed
+from router.coordinator.classifier.words import is_entity
 
-if __name__ == "__main__":
-    rows = [(label, text) for label, texts in json.load(sys.stdin).items() for text in texts]
-    tfidf = TfidfVectorizer(analyzer=lambda text: terms(tokens(text)))
-    matrix = tfidf.fit_transform(text for _, text in rows)
-    labels = sorted({label for label, _ in rows})
-    fits = [LinearSVC(class_weight="balanced").fit(matrix, [own == label for own, _ in rows]) for label in labels]
-    with open(sys.argv[1], "wb") as file:  # noqa: PTH123
-        np.savez(
-            file,
-            labels=labels,
-            terms=tfidf.get_feature_names_out().astype(str),
-            idf=tfidf.idf_,
-            weights=np.vstack([fit.coef_ for fit in fits]).T,
-            bias=np.hstack([fit.intercept_ for fit in fits]),
-        )
+_PASSES = 8
+_COST = 1.5  # of a misplaced example, against the size of the weights
+_AMPLE = 40  # examples; a label with fewer has each of them count for more
+_SMALL_MARGIN = 0.6  # how much further from the boundary the examples of the smallest label are placed
+
+
+def train(examples: Examples) -> Parameters:
+    merged = _with_built_in(examples)
+    labels = list(merged)
+    goods = neutral_goods(examples)
+    names = Names(goods)
+    texts = [[names.split(names.fold(text)) for text in merged[label]] for label in labels]
+    flat = [words for group in texts for words in group]
+    described = [terms(words) for words in flat]
+    vocabulary = Vocabulary.learn(described)
+    vectors = [vocabulary.vector(text) for text in described]
+
+    route_of_label = np.array(number_routes(labels))
+    sizes = np.array([len(group) for group in texts])
+    label = np.repeat(np.arange(len(labels)), sizes)[:, None]
+    is_route = route_of_label[label] == np.arange(route_of_label.max() + 1)
+    is_label = label == np.arange(len(labels))
+    in_route = route_of_label[label] == route_of_label
+    members = np.hstack([is_route, is_label, is_label])
+    counted = np.hstack([np.ones_like(is_route), np.ones_like(is_label), in_route])
+
+    # A few examples meet a new phrasing only in part, so they must score higher for it to clear the boundary.
+    scarcity = np.clip(1 - members.sum(axis=0) / _AMPLE, 0, 1)
+    scarcity[-len(labels) :] = 0  # Within a route the intents are equally scarce.
+    margins = (1 + _SMALL_MARGIN * scarcity * members) * counted
+    # An id may say which specialist is meant, but not what is asked of it.
+    usable = np.ones((len(vocabulary.numbers), members.shape[1]), dtype=np.float32)
+    usable[[number for term, number in vocabulary.numbers.items() if is_entity(term)], -len(labels) :] = 0
+
+    word_counts = Counter(word for words in flat for word in words)
+    return Parameters(
+        labels=labels,
+        vocabulary=vocabulary,
+        weights=_fit(vectors, members, margins.astype(np.float32), usable),
+        goods=goods,
+        frequent_words=[word for word, count in word_counts.most_common() if count >= 2 and len(word) >= 4],
+        label_words=[sorted({topic for words in group for topic in topics(words)}) for group in texts],
+    )
+
+
+def _with_built_in(examples: Examples) -> dict[str, list[str]]:
+    merged = {label: list(texts) for label, texts in examples.items()}
+    merged[HUMAN] = [*read_lines(HUMAN), *examples.get(HUMAN, ())]
+    merged[OUT_OF_SCOPE] = [*unclaimed(read_lines(OUT_OF_SCOPE), examples), *examples.get(OUT_OF_SCOPE, ())]
+    return merged
+
+
+def _fit(vectors: Sequence[Vector], members: NDArray[np.bool_], margins: Floats, usable: Floats) -> Floats:
+    """Minimise squared hinge loss by dual coordinate descent, for every column at once.
+
+    `members` and `margins` have a row for each example: which side it belongs on, and how far (0 leaves it out).
+    `usable` has a row for each term: 0 where a column may not use it.
+    """
+    signs = np.where(members, 1, -1).astype(np.float32)
+    slack = 0.5 / _COST
+    steps = (margins > 0) / np.array([[values @ values + slack] for _, values in vectors], dtype=np.float32)
+    weights, duals = np.zeros_like(usable), np.zeros_like(margins)
+    shuffler = np.random.default_rng(0)
+    for _ in range(_PASSES):
+        for i in shuffler.permutation(len(vectors)).tolist():
+            rows, values = vectors[i]
+            block, dual, sign = weights[rows], duals[i], signs[i]
+            change = np.maximum((margins[i] - sign * (values @ block) - slack * dual) * steps[i], -dual)
+            dual += change
+            weights[rows] = block + values[:, None] * (change * sign) * usable[rows]
+    return weights
+
+
+def main() -> None:
+    train(json.load(sys.stdin)).write(Path(sys.argv[1]))
