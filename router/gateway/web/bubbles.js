@@ -1,0 +1,47 @@
+// The plain things in a transcript: what the customer said, what the desk said, and notices.
+
+import { el } from "./dom.js";
+import { formatTime, guessTag, t } from "./language.js";
+import { linkify } from "./links.js";
+
+export const speaker = (name) => el("span", { class: "visually-hidden" }, `${t(name)} `);
+
+export const paragraphsOf = (text) => text.split(/\n\s*\n/).map((part) => part.trim()).filter(Boolean);
+
+export const deskBubble = (text, lang) => el("p", { class: "bubble", lang }, linkify(text));
+
+/** Not live: customers need not hear their own words read back. */
+export function customerBubble(text) {
+  const bubble = el("p", { class: "bubble", lang: guessTag(text) }, text);
+  return el("div", { class: "customer", "aria-live": "off" }, speaker("you"), bubble);
+}
+
+export function noticeView({ text, at }) {
+  const heading = el("span", { class: "note" }, [t("notice"), formatTime(at)].filter(Boolean).join(" · "));
+  const bubbles = paragraphsOf(text).map((paragraph) => deskBubble(paragraph, guessTag(text)));
+  return { node: el("div", { class: "reply notice" }, heading, bubbles) };
+}
+
+/** A message in the outbox. */
+export function unsentView(message, actions) {
+  const button = (name) => el("button", { type: "button", class: "text-button", onclick: () => actions[name](message) }, t(name));
+  const node = customerBubble(message.text);
+  const retry = button("retry");
+  let status = null;
+  let shownFailure;
+  node.classList.add("unsent");
+
+  function update(usable) {
+    retry.disabled = message.held || !usable;
+    if (message.failure === shownFailure) return;
+    shownFailure = message.failure;
+    node.dataset.state = message.failure ? "failed" : "sending";
+    status?.remove();
+    status = message.failure
+      ? el("div", { class: "failure" }, el("span", { class: "error", role: "alert" }, t(message.failure)), el("span", {}, retry, button("edit")))
+      : el("span", { class: "note" }, t("sending"));
+    node.append(status);
+  }
+
+  return { node, update };
+}

@@ -1,0 +1,63 @@
+// The gateway's /v1 API, as one customer.
+
+import { request } from "./http.js";
+
+const conversationPath = (id) => `/v1/conversations/${encodeURIComponent(id)}`;
+
+export class Client {
+  expired = false;
+  #identity;
+  #onExpired;
+
+  constructor(identity, onExpired) {
+    this.#identity = identity;
+    this.#onExpired = onExpired;
+  }
+
+  conversations(cursor) {
+    return this.#json(`/v1/conversations?${new URLSearchParams({ limit: 30, ...(cursor && { cursor }) })}`);
+  }
+
+  createConversation() {
+    return this.#json("/v1/conversations", { method: "POST" });
+  }
+
+  conversation(id, before = null) {
+    return this.#json(conversationPath(id) + (before === null ? "" : `?before=${before}`));
+  }
+
+  send(id, text, key) {
+    const options = { method: "POST", body: { text }, headers: { "Idempotency-Key": key } };
+    return this.#json(`${conversationPath(id)}/turns`, options);
+  }
+
+  /** `decision` is "confirm" or "reject". */
+  decide(proposalId, decision) {
+    return this.#json(`/v1/proposals/${encodeURIComponent(proposalId)}/${decision}`, { method: "POST" });
+  }
+
+  events(id, lastEventId, signal) {
+    const headers = { Accept: "text/event-stream", "Last-Event-ID": String(lastEventId) };
+    return this.#request(`${conversationPath(id)}/events`, { headers, signal });
+  }
+
+  async #json(path, options) {
+    return (await this.#request(path, options)).json();
+  }
+
+  async #request(path, options = {}, renewed = false) {
+    const token = await this.#identity.token();
+    try {
+      return await request(path, { ...options, headers: { ...options.headers, Authorization: `Bearer ${token}` } });
+    } catch (error) {
+      if (error.status !== 401) throw error;
+      if (!this.#identity.refused(token)) {
+        this.expired = true;
+        this.#onExpired();
+      } else if (!renewed) {
+        return this.#request(path, options, true);
+      }
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,103 @@
+// What is known of one conversation. No I/O: pages, events and answers go in, in any order.
+
+const RANK = { queued: 0, running: 1, done: 2 };
+
+export class Conversation {
+  notices = [];
+  earlier = null;
+  /** By id, each in its current state. */
+  proposals = new Map();
+  /** By proposal id: `{turnId, failed}` for a click on Confirm or Decline. */
+  decisions = new Map();
+  #turns = new Map();
+  #drafts = new Map();
+
+  /** `id` is null until the first message is sent. */
+  constructor(id) {
+    this.id = id;
+    this.loaded = id === null;
+  }
+
+  get turns() {
+    return [...this.#turns.values()].sort((a, b) => a.number - b.number);
+  }
+
+  /** What has streamed so far for a turn that is not done. */
+  draft(turnId) {
+    if (!this.#drafts.has(turnId)) {
+      this.#drafts.set(turnId, { started: false, steps: new Map(), paragraphs: new Map(), proposals: new Map() });
+    }
+    return this.#drafts.get(turnId);
+  }
+
+  /** Whether a decision on this proposal is on its way or being carried out. */
+  deciding(proposalId) {
+    const decision = this.decisions.get(proposalId);
+    return Boolean(decision) && !decision.failed && this.#turns.get(decision.turnId)?.status !== "done";
+  }
+
+  /** Starts again from the latest page, keeping turns accepted since it was read. */
+  load(page) {
+    const first = page.turns[0]?.number ?? 0;
+    for (const turn of this.turns) if (turn.number < first) this.#turns.delete(turn.id);
+    this.proposals.clear();
+    this.notices = [];
+    this.addPage(page);
+    page.proposals.forEach((proposal) => this.proposals.set(proposal.id, proposal));
+    this.loaded = true;
+  }
+
+  addPage(page) {
+    page.turns.forEach((turn) => this.addTurn(turn));
+    page.notices.forEach((notice) => this.#addNotice(notice));
+    this.earlier = page.earlier;
+  }
+
+  /** A turn never moves backwards: a request's answer can arrive after the events that overtook it. */
+  addTurn(turn) {
+    const known = this.#turns.get(turn.id);
+    if (!known || RANK[turn.status] > RANK[known.status]) this.#turns.set(turn.id, turn);
+    if (turn.status === "done") this.#drafts.delete(turn.id);
+    for (const proposal of turn.proposals) {
+      if (!this.proposals.has(proposal.id)) this.proposals.set(proposal.id, proposal);
+    }
+  }
+
+  apply(event) {
+    switch (event.type) {
+      case "accepted":
+        return this.addTurn(event.turn);
+      case "finished":
+        this.#turns.set(event.turn.id, event.turn);
+        this.#drafts.delete(event.turn.id);
+        return event.turn.proposals.forEach((proposal) => this.proposals.set(proposal.id, proposal));
+      case "proposal_state": {
+        const proposal = this.proposals.get(event.proposal_id);
+        return proposal && this.proposals.set(proposal.id, { ...proposal, state: event.state });
+      }
+      case "notice":
+        return this.#addNotice({ after_turn: this.turns.at(-1)?.number ?? 0, ...event });
+      case "routing":
+      case "tool":
+      case "text":
+      case "proposal":
+        return this.#stream(event);
+    }
+  }
+
+  #stream(event) {
+    if (this.#turns.get(event.turn_id)?.status === "done") return;
+    const draft = this.draft(event.turn_id);
+    draft.started = true;
+    if (event.type === "tool") draft.steps.set(`${event.specialist}/${event.tool}`, event);
+    if (event.type === "text") draft.paragraphs.set(event.index, event.text);
+    if (event.type === "proposal") {
+      draft.proposals.set(event.proposal.id, event.proposal);
+      this.proposals.set(event.proposal.id, event.proposal);
+    }
+  }
+
+  #addNotice(notice) {
+    if (!this.notices.some(({ at, text }) => at === notice.at && text === notice.text)) this.notices.push(notice);
+  }
+}

@@ -1,0 +1,23 @@
+// JSON in web storage. Where the browser forbids storage the chat still works, and forgets on reload.
+
+const area = (name) => ({
+  get(key) {
+    try {
+      return JSON.parse(window[name].getItem(`switchdesk:${key}`));
+    } catch {
+      return null;
+    }
+  },
+  set(key, value) {
+    try {
+      if (value == null) window[name].removeItem(`switchdesk:${key}`);
+      else window[name].setItem(`switchdesk:${key}`, JSON.stringify(value));
+    } catch {
+      // Forbidden or full.
+    }
+  },
+});
+
+/** Ends with the tab: the place for tokens and for the customer's words. */
+export const tabStore = area("sessionStorage");
+export const deviceStore = area("localStorage");
