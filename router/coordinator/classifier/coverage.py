@@ -10,11 +10,10 @@ from itertools import pairwise
 
 from router.coordinator.classifier.words import GOODS, NUMBER, is_chinese, is_content, is_entity
 
-_BREAK = re.compile(
-    r"(?<=[?])|[,.;!。\n]|\b(?:and|but|also|plus|because|since)\b|另外|还有就是|顺便|而且|并且|但是|因为"
-)
+_BREAK = re.compile(r"[,.;!?。\n]|\b(?:and|but|also|plus|because|since)\b|另外|顺便|而且|并且|但是|因为")
 _QUESTION = re.compile(
-    r"^\W*(?:(?:so|then|hi|hey|please)\W+)?(?:is|are|was|were|do|does|did|has|will|should|(?:can|could|may) (?:i|it|the|my|\w+_id))\b"
+    r"^\W*(?:(?:so|then|hi|hey|please)\W+)?"
+    r"(?:is|are|was|were|do|does|did|has|will|should|(?:can|could|may) (?:i|it|the|my|\w+_id))\b"
     r"|\b(?:what|whats|which|who|when|where|wheres|why|how|whether|explain|recommend|(?:know|me|ask) if)\b"
     r"|吗|呢|么|啥|哪|谁|多少|多[久大长重高]|几|如何|是否|能否|(.)[不没]\1"
 )
@@ -27,12 +26,13 @@ _FILLER = frozenset(
         r"[a-z]+|\S",
         """
         able actually again ago anyone anything anyway asap ask assist assistance available away back bloody bought buy
-        check come could currently damn day dear earlier exact exactly find fucking give go goddamn going guy hell item
+        check come currently damn day dear earlier exact exactly find fucking give go goddamn going guy hell item
         last latest long look make many month more morning much new next number online ordered other placed possible
         product purchase quick quickly recent recently right see show sir some someone something soon stuff sure take
-        thing think time today tomorrow try trying use way week while wonder wondering yesterday all else should
-        今 明 昨 前 后 天 上 周 月 刚 现 已 经 到 底 大 概 买 东 西 商 品 查 看 说 知 道 告 诉 咨 询 忙 办 弄 时 候 多 少 久 几
-        需 为 如 何 否 来 去 点 直 之 行 对 该 应 用 那 么 咋 呗 两
+        thing think time today tomorrow try trying use way week while wonder wondering yesterday all else
+        monday tuesday wednesday thursday friday saturday sunday
+        今 明 昨 前 后 天 上 周 月 刚 现 已 经 到 底 大 概 买 东 西 商 品 查 看 说 知 道 告 诉 咨 询 忙 办 弄 时 候
+        多 少 久 几 需 为 如 何 否 来 去 点 直 之 行 对 该 应 用 那 么 咋 呗 两
         """,
     )
 )
@@ -50,7 +50,7 @@ def questions(folded: str) -> list[str]:
 
 
 def novelty(words: Sequence[str], known: Set[str]) -> float:
-    """How many of a question's words are new to an intent. One name ("my *desk lamp*") is free."""
+    """How many of a question's words are new to an intent. One name ("my *espresso machine*") counts for little."""
     total, name_taken = 0.0, GOODS in words
     for before, run in _new_runs(words, known):
         size = sum(0.5 if is_chinese(word) else 1.0 for word in run)
@@ -59,7 +59,7 @@ def novelty(words: Sequence[str], known: Set[str]) -> float:
             total += 2 * size
         elif not name_taken and (before in _INTRODUCES_A_NAME or opens_in_chinese):
             name_taken = True
-            total += max(0, size - 3)
+            total += max(0.5, size - 2.5)
         else:
             total += size
     return total

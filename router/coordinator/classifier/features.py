@@ -20,20 +20,21 @@ _CONSTANT = 0.3  # the value of term 0, which every text has: its weight is the 
 _HALF_WORD = 0.7  # a lone Chinese character; also a pair of English words
 _FRAGMENT = 0.4  # a character n-gram: there are many to a word
 _UNSEEN = 0.5  # of the rarest term's value: unseen terms weaken the rest, so a text mostly about other things is unsure
+# A contract with five examples uses one of these, and its customers use the others.
+_LOOKING = frozenset(("show", "see", "view", "check", "look", "status", "查", "看"))
 
 
 def terms(words: Sequence[str]) -> dict[str, float]:
     """Words, pairs of words and character n-grams, each with its strength."""
-    found: dict[str, float] = {}
-    for word in words:
-        found[word] = _HALF_WORD if is_chinese(word) else 1.0
-        if 2 < len(word) < 24 and is_content(word):
-            padded = f"<{word}>"
-            for size in (3, 4):
-                for start in range(len(padded) - size + 1):
-                    found["#" + padded[start : start + size]] = _FRAGMENT
-    for first, second in pairwise(word for word in words if not is_entity(word)):
-        found[f"{first} {second}"] = 1.0 if is_chinese(first) else _HALF_WORD
+    found = {word: _HALF_WORD if is_chinese(word) else 1.0 for word in words}
+    padded = [f"<{word}>" for word in found if 2 < len(word) < 24 and is_content(word)]
+    found |= {
+        "#" + word[i : i + size]: _FRAGMENT for word in padded for size in (3, 4) for i in range(len(word) - size + 1)
+    }
+    pairs = pairwise([word for word in words if not is_entity(word)])
+    found |= {f"{first} {second}": 1.0 if is_chinese(first) else _HALF_WORD for first, second in pairs}
+    if not _LOOKING.isdisjoint(words):
+        found["=look"] = 1.0
     if not any(map(is_content, words)):
         # An id with nothing said about it is a request of its own.
         found.update((f"={word}", 1.5) for word in words if is_entity(word))

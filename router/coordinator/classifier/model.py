@@ -14,8 +14,10 @@ from router.coordinator.classifier.words import FUNCTION_WORDS, Speller, is_cont
 _LABEL_SHARE = 0.4  # of a route's score, the part that comes from its best label
 _SHARPNESS = 4.0  # turns scores into probabilities
 _ROUTE_SURE = 0.85
-_INTENT_SURE = 0.65
+_OUT_OF_SCOPE_SURE = 0.92  # higher, since a request in unfamiliar words drifts there too
+_INTENT_SURE = 0.7
 _LEAST_SCORE = -0.25  # below it the best route only looks good because the others are worse
+_MOST_QUESTIONS = 4  # no template answers more
 _TYPICAL_SCORE = 0.0  # above it a question is so like its label's examples that one new word is only phrasing
 
 
@@ -50,6 +52,7 @@ class Classifier:
         self._weights = parameters.weights
         self._names = Names(parameters.goods)
         self._speller = Speller([*parameters.vocabulary.numbers, *FUNCTION_WORDS], parameters.frequent_words)
+        self._entities = frozenset(filter(is_entity, parameters.vocabulary.numbers))
         self._label_words = [frozenset(words) for words in parameters.label_words]
         self._route_of = number_routes(self._labels)
         self._out_of_scope = self._route_of[self._labels.index(OUT_OF_SCOPE)]
@@ -62,40 +65,46 @@ class Classifier:
         folded = self._names.fold(text)
         words = self._words(folded)
         by_route, by_label, within_route = self._scores(words)
+        scores = self._route_scores(words, by_route, by_label)
+        route = scores.index(max(scores))
+        confidence = _probability_of_best(scores)
+        best = max(self._members[route], key=within_route.__getitem__)
+        clarity = _probability_of_best([within_route[label] for label in self._members[route]])
+
+        merits = [scores[own] + score for own, score in zip(self._route_of, by_label, strict=True)]
+        merits[best] = math.inf
+        order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
+        says_something = len(words) > 2 or any(is_content(word) or is_entity(word) for word in words)
+        enough = _OUT_OF_SCOPE_SURE if route == self._out_of_scope else _ROUTE_SURE
+        route_sure = says_something and confidence >= enough and scores[route] >= _LEAST_SCORE
+        asked = questions(folded)
+        return Guess(
+            ranked=tuple([self._labels[label] for label in order]),
+            confidence=confidence,
+            route_sure=route_sure,
+            intent_sure=route_sure and clarity >= _INTENT_SURE,
+            covered=len(asked) <= _MOST_QUESTIONS and all(self._covers(best, self._words(one)) for one in asked),
+        )
+
+    def _route_scores(self, words: Sequence[str], by_route: Sequence[float], by_label: Sequence[float]) -> list[float]:
         scores = [
-            (1 - _LABEL_SHARE) * score + _LABEL_SHARE * max(by_label[label] for label in labels)
+            (1 - _LABEL_SHARE) * score + _LABEL_SHARE * max([by_label[label] for label in labels])
             for score, labels in zip(by_route, self._members, strict=True)
         ]
-        if any(is_entity(word) and word in self._vocabulary.numbers for word in words):
+        if not self._entities.isdisjoint(words):
             # Whatever is asked about one of the shop's own ids is some specialist's business.
             rival = max(score for route, score in enumerate(scores) if route != self._out_of_scope)
             scores[self._out_of_scope] = min(scores[self._out_of_scope], rival - 0.01)
-        routes, intents = _probabilities(scores), [0.0] * len(self._labels)
-        for labels in self._members:
-            for label, share in zip(labels, _probabilities([within_route[i] for i in labels]), strict=True):
-                intents[label] = share
-
-        route = scores.index(max(scores))
-        best = max(self._members[route], key=intents.__getitem__)
-        order = sorted(range(len(intents)), key=lambda i: (i != best, -routes[self._route_of[i]] * intents[i]))
-        says_something = len(words) > 2 or any(is_content(word) or is_entity(word) for word in words)
-        route_sure = says_something and routes[route] >= _ROUTE_SURE and scores[route] >= _LEAST_SCORE
-        return Guess(
-            ranked=tuple(self._labels[label] for label in order),
-            confidence=routes[route],
-            route_sure=route_sure,
-            intent_sure=route_sure and intents[best] >= _INTENT_SURE,
-            covered=all(self._covers(best, self._words(question)) for question in questions(folded)),
-        )
+        return scores
 
     def _covers(self, label: int, question: Sequence[str]) -> bool:
         new = novelty(question, self._label_words[label])
-        if new < 1:
+        if new == 0:
             return True
         if new >= 2:
             return False
         _, by_label, _ = self._scores(question)
-        return by_label[label] == max(by_label) and by_label[label] >= _TYPICAL_SCORE
+        return by_label[label] == max(by_label) and (new < 1 or by_label[label] >= _TYPICAL_SCORE)
 
     def _words(self, folded: str) -> list[str]:
         return [self._speller.mend(word) for word in self._names.split(folded)]
@@ -107,7 +116,6 @@ class Classifier:
         return scores[:routes], scores[routes:-labels], scores[-labels:]
 
 
-def _probabilities(scores: Sequence[float]) -> list[float]:
-    odds = [math.exp(_SHARPNESS * score) for score in scores]
-    total = sum(odds)
-    return [value / total for value in odds]
+def _probability_of_best(scores: Sequence[float]) -> float:
+    best = max(scores)
+    return 1 / sum([math.exp(_SHARPNESS * (score - best)) for score in scores])

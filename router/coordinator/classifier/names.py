@@ -36,7 +36,7 @@ class Names:
 
 
 def neutral_goods(examples: Examples) -> list[str]:
-    """The built-in names of goods, less those that an intent is about (a contract for laptop repairs needs "laptop")."""
+    """The built-in names of goods, less those that an intent is about: laptop repairs need "laptop"."""
     goods = read_lines(GOODS_FILE)
     subjects = {name for texts in examples.values() for name in _subjects(goods, texts)}
     return [name for name in goods if name not in subjects]
@@ -47,6 +47,5 @@ def _subjects(goods: Sequence[str], texts: Sequence[str]) -> list[str]:
     english = Counter(word.removesuffix("s") for text in folded for word in set(split(text)))
     whole = "\n".join(folded)
     enough = max(2, _SUBJECT_SHARE * len(texts))
-    return [
-        name for name in goods if (english[name.removesuffix("s")] if name.isascii() else whole.count(name)) >= enough
-    ]
+    counts = {name: english[name.removesuffix("s")] if name.isascii() else whole.count(name) for name in goods}
+    return [name for name, count in counts.items() if count >= enough]

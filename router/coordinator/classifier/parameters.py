@@ -9,7 +9,7 @@ import numpy as np
 
 from router.coordinator.classifier.features import Floats, Vocabulary
 
-FORMAT = 2
+FORMAT = 4
 """Part of the cache key. Raise it with any change to the words, the terms, the training or this file."""
 
 

@@ -44,15 +44,16 @@ def unclaimed(built_in: Sequence[str], examples: Examples) -> list[str]:
 
 
 def _subjects(routes: Sequence[Sequence[str]]) -> set[str]:
-    """Keywords that a small route repeats, and that the others hardly use."""
+    """Keywords that a small route repeats at ten times the rate of the others, or more."""
     counts = [Counter(keyword for text in texts for keyword in _keywords(text)) for texts in routes]
     everywhere = sum(counts, Counter[str]())
+    total = sum(map(len, routes))
     return {
         keyword
         for texts, own in zip(routes, counts, strict=True)
         if len(texts) < _SMALL_ROUTE
         for keyword, count in own.items()
-        if count >= max(2, len(texts) / 10) and everywhere[keyword] <= 3 * count
+        if count >= max(2, len(texts) / 10) and (everywhere[keyword] - count) / total <= count / len(texts) / 10
     }
 
 

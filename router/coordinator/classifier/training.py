@@ -24,7 +24,7 @@ from router.coordinator.classifier.words import is_entity
 _PASSES = 8
 _COST = 1.5  # of a misplaced example, against the size of the weights
 _AMPLE = 40  # examples; a label with fewer has each of them count for more
-_SMALL_MARGIN = 0.6  # how much further from the boundary the examples of the smallest label are placed
+_SMALL_MARGIN = 0.9  # how much further from the boundary the examples of the smallest label are placed
 
 
 def train(examples: Examples) -> Parameters:
@@ -67,7 +67,8 @@ def train(examples: Examples) -> Parameters:
 
 
 def _with_built_in(examples: Examples) -> dict[str, list[str]]:
-    merged = {label: list(texts) for label, texts in examples.items()}
+    # A label's own words ("loyalty balance") are one more example, which matters when it has only five.
+    merged = {label: [*texts, label.replace("_", " ")] for label, texts in examples.items()}
     merged[HUMAN] = [*read_lines(HUMAN), *examples.get(HUMAN, ())]
     merged[OUT_OF_SCOPE] = [*unclaimed(read_lines(OUT_OF_SCOPE), examples), *examples.get(OUT_OF_SCOPE, ())]
     return merged
