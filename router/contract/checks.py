@@ -1,0 +1,130 @@
+"""Mistakes in a contract that its shape alone does not show: names that lead nowhere, and unsafe tools."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from router.contract.model import Condition, Contract, Intent, Slot, Source, ToolSpec
+from router.contract.templates import PLACEHOLDER, root
+from router.language.entities import Entities, whole_token
+from router.messages import Text
+
+Place = tuple[str | int, ...]
+Problem = tuple[Place, str]
+
+RESERVED_NAMES = frozenset({"coordinator", "gateway", "human", "out_of_scope", "desk", "nats", "redis"})
+CUSTOMER = "customer"
+"""The URL placeholder for the token's customer. No parameter may take this name."""
+
+
+def find_problems(contract: Contract) -> list[Problem]:
+    problems: list[Problem] = []
+    if contract.name in RESERVED_NAMES:
+        problems.append((("name",), f"`{contract.name}` is reserved"))
+    for name, entity in contract.entities.items():
+        try:
+            Entities({name: entity})
+        except (re.error, IndexError) as error:
+            problems.append((("entities", name), f"bad regular expression: {error}"))
+    for name, tool in contract.tools.items():
+        problems += [(("tools", name, *place), why) for place, why in _tool_problems(contract, tool)]
+    for name, intent in contract.intents.items():
+        problems += [(("intents", name, *place), why) for place, why in _intent_problems(contract, intent)]
+    return problems
+
+
+def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
+    if CUSTOMER in tool.parameters:
+        yield ("parameters", CUSTOMER), "identity comes from the token and cannot be a parameter"
+    if not tool.description and not tool.python:
+        yield ("description",), "is missing"
+    if tool.guard:
+        yield from _read_tool(contract, tool.guard, ("guard",))
+        if tool.guard in contract.tools and contract.tools[tool.guard].guard:
+            yield ("guard",), "a guard cannot have a guard of its own"
+    if tool.permission == "read":
+        for key in ("confirm", "preview", "approval"):
+            if getattr(tool, key) not in (None, []):
+                yield (key,), "only a write tool has this; should `permission` be `write`?"
+        if tool.http and tool.http.method in ("PUT", "PATCH", "DELETE"):
+            yield ("permission",), f"a {tool.http.method} changes something, so it must be `write`"
+    else:
+        if not tool.confirm or tool.confirm[-1].when:
+            yield ("confirm",), "a write tool needs a `confirm` text, the last one without `when`"
+        if tool.owner and not tool.preview:
+            yield ("owner",), "after a write it is too late to check; add a `preview`, or name a read tool as `guard`"
+        if tool.preview and tool.preview.http and tool.preview.http == tool.http:
+            yield ("preview",), "is the same request as the write itself"
+    known = None if tool.python else _fields(tool.parameters, *([tool.preview] if tool.preview else []))
+    yield from _names(tool.confirm, known, ("confirm",))
+    for key, conditions in (("forbid", [case.when for case in tool.forbid]), ("approval", [tool.approval or {}])):
+        yield from _tested(conditions, known, (key,))
+
+
+def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Problem]:
+    tool = contract.tools.get(intent.tool or "")
+    if intent.tool and not tool:
+        yield ("tool",), f"there is no tool `{intent.tool}`"
+        return
+    if not intent.reply and not intent.skill and not (tool and tool.permission == "write"):
+        yield ("reply",), "is missing"
+    if intent.reply and intent.reply[-1].when:
+        yield ("reply",), "the last reply must have no `when`, so that one always applies"
+    for index, step in enumerate(intent.steps):
+        yield from _read_tool(contract, step.tool, ("steps", index, "tool"))
+        if step.require and not step.otherwise:
+            yield ("steps", index), "`require` needs an `otherwise` text"
+    for index, (name, slot) in enumerate(intent.slots.items()):
+        earlier = list(intent.slots)[:index]
+        yield from ((("slots", name, *place), why) for place, why in _slot_problems(contract, slot, earlier))
+    steps = [contract.tools[step.tool] for step in intent.steps if step.tool in contract.tools]
+    if tool and tool.permission == "write":  # worded long after the skill ran, from the write alone
+        known = None if tool.python else _fields(tool.parameters, tool)
+    else:
+        known = _fields([*intent.slots, *intent.arguments], *steps, *([tool] if tool else []))
+    yield from _names(intent.reply, known, ("reply",))
+    if tool and not intent.skill and (given := _fields([*intent.slots, *intent.arguments], *steps)) is not None:
+        for name, schema in tool.parameters.items():
+            if "default" not in schema and name not in given:
+                yield ("tool",), f"`{intent.tool}` needs `{name}`; add a slot of that name"
+
+
+def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterator[Problem]:
+    if slot.entity and slot.entity not in contract.entities:
+        yield ("entity",), f"there is no entity `{slot.entity}` in this contract"
+    if slot.choices:
+        yield from _read_tool(contract, slot.choices.tool, ("choices", "tool"))
+    if slot.each and (slot.each not in earlier or not slot.choices):
+        yield ("each",), "must name an earlier slot, and needs `choices`"
+    if slot.unsaid == "first" and not (slot.choices or slot.options):
+        yield ("unsaid",), "`first` needs `choices` or `options`"
+    for pattern in slot.pattern:
+        try:
+            whole_token(pattern)
+        except re.error as error:
+            yield ("pattern",), f"bad regular expression: {error.msg}"
+
+
+def _read_tool(contract: Contract, name: str, place: Place) -> Iterator[Problem]:
+    if name not in contract.tools:
+        yield place, f"there is no tool `{name}`"
+    elif contract.tools[name].permission != "read":
+        yield place, f"`{name}` writes; only a read tool can be used here"
+
+
+def _fields(given: Iterable[str], *sources: Source) -> set[str] | None:
+    """The names that a template can use, or None when a source does not declare what it returns."""
+    if any(source.returns is None for source in sources):
+        return None
+    return set(given).union(*(source.returns or () for source in sources))
+
+
+def _names(texts: Iterable[Text], known: set[str] | None, place: Place) -> Iterator[Problem]:
+    used = {root(path) for text in texts for path in PLACEHOLDER.findall(f"{text.en} {text.zh}")}
+    for name in sorted(used - known) if known is not None else ():
+        yield place, f"nothing gives {{{name}}}; known here: {', '.join(sorted(known or ())) or 'nothing'}"
+
+
+def _tested(conditions: Iterable[Condition], known: set[str] | None, place: Place) -> Iterator[Problem]:
+    for path in (path for condition in conditions for path in condition):
+        if known is not None and root(path) not in known:
+            yield place, f"`{path}` is neither a parameter nor a field of the preview"

@@ -1,0 +1,210 @@
+"""What a contract file may say. docs/contracts.md is its manual."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
+
+from router.messages import Entity, FieldName, Name, Permission, RateLimit, Strict, Text, Version
+
+Scalar = str | int | float | bool | None
+
+
+def _text(value: Any) -> Any:
+    return {"en": value} if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _cases(value: Any) -> Any:
+    return [_text(case) for case in _listed(value)]
+
+
+def _string_keys(value: Any) -> Any:
+    return {str(key): item for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def _named_paths(value: Any) -> Any:
+    if isinstance(value, list) and all(isinstance(path, str) for path in value):
+        return {path.rstrip("?").rpartition(".")[2]: path for path in value}
+    return value
+
+
+class Range(Strict):
+    above: Decimal | None = None
+    below: Decimal | None = None
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        if self.above is None and self.below is None:
+            raise ValueError("give `above`, `below` or both")
+        return self
+
+
+Condition = dict[str, Range | list[Scalar] | Scalar]
+Said = Annotated[Text, BeforeValidator(_text, json_schema_input_type=Text | str)]
+Texts = Annotated[dict[str, Said], BeforeValidator(_string_keys)]
+
+
+class Case(Text):
+    when: Condition = {}
+
+
+class Option(Text):
+    words: list[str] = []
+
+
+class Rows(Strict):
+    """A list in a result, with the fields to keep of each row."""
+
+    source: str = Field(alias="from")
+    fields: "Returns"
+
+
+Returns = Annotated[
+    dict[str, str | Rows], BeforeValidator(_named_paths, json_schema_input_type=list[str] | dict[str, str | Rows])
+]
+Rows.model_rebuild()
+
+
+class Backend(Strict):
+    url: str = ""
+    headers: dict[str, str] = {}
+    error_code: str = Field("code", description="Where an error's body holds the code that `errors` is keyed by.")
+
+
+class Http(Strict):
+    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(lambda m: str(m).upper())] = "GET"
+    url: str
+    headers: dict[str, str] = {}
+
+
+class Mcp(Strict):
+    tool: str
+    url: str | None = None
+    headers: dict[str, str] = {}
+    command: list[str] | None = Field(None, min_length=1)
+    env: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _has_one_transport(self) -> Self:
+        if (self.url is None) == (self.command is None):
+            raise ValueError("give either `url` or `command`")
+        return self
+
+
+class Source(Strict):
+    """Where a call goes, and what is kept of its answer."""
+
+    http: Http | None = None
+    python: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function in the workspace")
+    mcp: Mcp | None = None
+    returns: Returns | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if sum(source is not None for source in (self.http, self.python, self.mcp)) != 1:
+            raise ValueError("give exactly one of `http`, `python` and `mcp`")
+        return self
+
+
+class ToolSpec(Source):
+    version: Version
+    description: str = ""
+    permission: Permission
+    idempotent: bool = False
+    parameters: dict[FieldName, dict[str, JsonValue]] = {}
+    preview: Source | None = None
+    confirm: Annotated[list[Case], BeforeValidator(_cases, json_schema_input_type=list[Case] | Case | str)] = []
+    progress: Said | None = None
+    errors: Texts = {}
+    owner: str | None = None
+    guard: FieldName | None = Field(None, description="A read tool that must succeed first, on the same arguments.")
+    roles: list[str] = []
+    forbid: list[Case] = []
+    approval: Condition | None = None
+    rate_limit: RateLimit | None = None
+    timeout: float = Field(8, gt=0, le=300)
+    max_bytes: int = Field(1_048_576, gt=0)
+
+
+class Choices(Strict):
+    tool: FieldName
+    arguments: dict[str, JsonValue] = Field({}, alias="with")
+    source: str | None = Field(None, alias="from")
+    where: Condition = {}
+    value: str
+    label: str
+    words: str | None = Field(None, description="What picks a row when a request mentions it; by default its label.")
+    none: Said | None = Field(None, description="What to say when there is no candidate.")
+
+
+class Slot(Strict):
+    ask: Said | None = None
+    entity: FieldName | None = None
+    pattern: Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)] = []
+    free: bool = Field(False, description="Take a whole answer; `pattern` then only finds it inside a request.")
+    options: Annotated[dict[str, Option], BeforeValidator(_string_keys)] = {}
+    choices: Choices | None = None
+    many: bool = False
+    each: FieldName | None = Field(None, description="One value for each value of that earlier slot.")
+    when: Condition = {}
+    unsaid: Literal["ask", "always_ask", "skip", "first"] = "ask"
+
+    @property
+    def takes_any_text(self) -> bool:
+        return self.free or not (self.entity or self.pattern or self.options or self.choices)
+
+
+class Step(Strict):
+    """A read made as soon as its arguments are known. Its fields join the slots."""
+
+    tool: FieldName
+    arguments: dict[str, JsonValue] = Field({}, alias="with")
+    require: Condition = {}
+    otherwise: Said | None = None
+
+
+Examples = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=500, coerce_numbers_to_str=True)]],
+    BeforeValidator(lambda examples: examples, json_schema_input_type=list[str] | str),
+]
+
+
+class Intent(Strict):
+    examples: Examples = Field(min_length=1, description="A list, or a file's path from the contract's directory.")
+    title: Said | None = None
+    explain: Said | None = Field(None, description='The answer to "how do I …?".')
+    slots: dict[FieldName, Slot] = {}
+    steps: list[Step] = []
+    tool: FieldName | None = None
+    arguments: dict[str, JsonValue] = Field({}, alias="with")
+    reply: Annotated[list[Case], BeforeValidator(_cases, json_schema_input_type=list[Case] | Case | str)] = []
+    skill: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function, in place of the slot order.")
+
+
+class Limits(Strict):
+    steps: int = Field(6, ge=1, le=30, description="Model calls in one agent loop.")
+    repairs: int = Field(2, ge=0, le=10, description="Steps that may go on repairing bad calls.")
+    result_chars: int = Field(6_000, ge=200, description="The most of one tool result that a model sees.")
+
+
+class Contract(Strict):
+    contract: Literal[1]
+    name: Name
+    version: Version
+    title: Said | None = None
+    description: str = Field(min_length=1, max_length=1_000)
+    instructions: str = ""
+    traffic: int | None = Field(None, ge=0, le=100, description="Percent of new conversations, beside another version.")
+    tier: Literal["small", "medium", "main"] = "main"
+    limits: Limits = Limits()
+    backend: Backend = Backend()
+    entities: dict[FieldName, Entity] = {}
+    words: dict[str, Texts] = Field({}, description="Field -> value -> how to say it.")
+    errors: Texts = Field({}, description="Error code or status -> refusal, for every tool.")
+    tools: dict[FieldName, ToolSpec] = {}
+    intents: dict[FieldName, Intent] = Field(min_length=1)
+    out_of_scope: Examples = []

@@ -1,0 +1,109 @@
+"""The contract's little language: paths into values, `{placeholders}` and conditions.
+
+Values are substituted once and never read again, so a customer's braces stay text.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal, InvalidOperation
+
+from pydantic import JsonValue
+
+from router.contract.model import Case, Condition, Range, Scalar
+from router.errors import ResultMismatch
+from router.language.text import join
+from router.messages import Language, Text, Values
+
+PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_][\w.\[\]-]*)\}")
+_STEP = re.compile(r"\[(\d*)\]|([^.\[]+)")
+
+Words = Mapping[str, Mapping[str, Text]]
+
+
+def lookup(value: JsonValue, path: str) -> JsonValue:
+    """Follow `a.b`, `a[0].b` or, through every row, `a[].b`. `.` is the value itself. Raises KeyError."""
+    for step in _STEP.finditer(path):
+        if value is None:
+            return None
+        if step[2] is not None and isinstance(value, dict) and step[2] in value:
+            value = value[step[2]]
+        elif step[1] == "" and isinstance(value, list):
+            return [lookup(row, path[step.end() :]) for row in value]
+        elif step[1] and isinstance(value, list):
+            value = value[int(step[1])] if int(step[1]) < len(value) else None
+        else:
+            raise KeyError(path)
+    return value
+
+
+def root(path: str) -> str:
+    return re.split(r"[.\[]", path, maxsplit=1)[0]
+
+
+def render(template: str, values: Values, language: Language, words: Words | None = None) -> str:
+    def say(value: JsonValue, field: str) -> str:
+        if isinstance(value, list):
+            return join([say(item, field) for item in value], language)
+        if isinstance(value, dict):
+            return " ".join(say(item, key) for key, item in value.items() if item not in (None, ""))
+        plain = "" if value is None else str(value)
+        word = (words or {}).get(field, {}).get(plain)
+        return word[language] if word else plain
+
+    def fill(match: re.Match[str]) -> str:
+        try:
+            return say(lookup(values, match[1]), match[1].rpartition(".")[2])
+        except KeyError:
+            raise ResultMismatch(f"a template needs `{match[1]}`, which no result gave") from None
+
+    return PLACEHOLDER.sub(fill, template)
+
+
+def bind(value: JsonValue, values: Values) -> JsonValue:
+    """Fill the placeholders of a `with` value. One that stands alone keeps its type."""
+    if isinstance(value, str):
+        whole = PLACEHOLDER.fullmatch(value)
+        return _or_none(values, whole[1]) if whole else render(value, values, "en")
+    if isinstance(value, list):
+        return [bind(item, values) for item in value]
+    return {key: bind(item, values) for key, item in value.items()} if isinstance(value, dict) else value
+
+
+def holds(condition: Condition, values: Values, *, scope: Values | None = None, unsure: bool = False) -> bool:
+    """Whether every test passes. `unsure` is the verdict on a range whose value is not a number."""
+    for path, test in condition.items():
+        found = _or_none(values, path)
+        items = (found or [None]) if isinstance(found, list) else [found]
+        if isinstance(test, Range):
+            passed = any(_within(item, test, unsure) for item in items)
+        else:
+            wanted = [bind(one, scope or values) for one in (test if isinstance(test, list) else [test])]
+            passed = any(_same(item, one) for item in items for one in wanted)
+        if not passed:
+            return False
+    return True
+
+
+def first_case(cases: Sequence[Case], values: Values) -> Case | None:
+    return next((case for case in cases if holds(case.when, values)), None)
+
+
+def _or_none(values: Values, path: str) -> JsonValue:
+    try:
+        return lookup(values, path)
+    except KeyError:
+        return None
+
+
+def _same(value: JsonValue, wanted: JsonValue | Scalar) -> bool:
+    if wanted is None or value is None:
+        return value in (None, "") and wanted in (None, "")
+    return value == wanted or str(value).strip().casefold() == str(wanted).casefold()
+
+
+def _within(value: JsonValue, bounds: Range, unsure: bool) -> bool:
+    try:
+        number = Decimal(str(value))
+        return (bounds.above is None or number > bounds.above) and (bounds.below is None or number < bounds.below)
+    except InvalidOperation:
+        return unsure

@@ -1,0 +1,72 @@
+"""Errors, named by whose fault they are. Only a `Refusal`'s text is ever shown to a customer."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from router.messages import Text
+
+
+class SetupError(Exception):
+    """The operator's: a setting, server or file is wrong. The message names the cause and the cure."""
+
+
+class ContractError(SetupError):
+    """The contract author's."""
+
+    def __init__(self, path: Path, problems: list[tuple[int, str]]) -> None:
+        super().__init__("\n".join(f"{path}:{line}: {cause}" for line, cause in problems))
+
+
+class ToolError(Exception):
+    """A tool call gave no result."""
+
+
+class Refusal(ToolError):
+    """Nobody's: the shop's rules say no, and nothing was changed."""
+
+    def __init__(self, en: str = "", zh: str = "") -> None:
+        super().__init__("refused")
+        self.text = Text(en=en, zh=zh)
+
+
+class BadArguments(ToolError):
+    """The caller's: a model can repair the call, and a skill asks for the slot again."""
+
+    def __init__(self, detail: str, parameter: str | None = None) -> None:
+        super().__init__(detail)
+        self.parameter = parameter
+
+
+class ToolFailure(ToolError):
+    """The backend's. Unless `harmless`, a write may have been made all the same."""
+
+    def __init__(self, detail: str, *, harmless: bool = False) -> None:
+        super().__init__(detail)
+        self.harmless = harmless
+
+
+class BackendStatus(ToolFailure):
+    """The backend answered with an error. A contract's `errors` can make it a refusal."""
+
+    def __init__(self, status: int, code: str | None = None) -> None:
+        super().__init__(f"the backend answered {status} {code or ''}".strip(), harmless=400 <= status < 500)
+        self.status = status
+        self.code = code
+
+
+class ResultMismatch(ToolFailure):
+    """The backend succeeded, but its answer lacks what the contract says it returns."""
+
+
+class ModelError(Exception):
+    """The model's or its endpoint's: the next level down answers."""
+
+
+class BudgetSpent(ModelError):
+    """The turn may spend no more."""
+
+
+def causes(error: ValidationError) -> str:
+    """What failed and where, without the values, which may be a customer's words."""
+    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}".lstrip(": ") for e in error.errors()[:8])

@@ -1,0 +1,81 @@
+"""Checks on a model's prose before a customer sees it.
+
+Ids, amounts, dates and links must come from tool results. The screen for claims that something
+was done is a list of phrasings, and so best effort: what keeps writes safe is that no model makes one.
+"""
+
+import re
+from decimal import Decimal
+
+from router.language.text import fold
+
+_LINK = re.compile(r"(?:https?://|www\.)[!-~]*[\w/=]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.A)
+_ID = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]+[-_]?\d{3}[A-Za-z0-9]*")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?(?!\d)"
+_DATES = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        r"\d{4}[-/](?P<month>\d{1,2})[-/](?P<day>\d{1,2})",
+        r"(?P<month>\d{1,2})\s*月\s*(?P<day>\d{1,2})",
+        rf"\b{_MONTH} {_DAY}",
+        rf"\b{_DAY} (?:of )?{_MONTH}",
+    )
+]
+_MONEY = re.compile(r"[$¥￥€£]\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s*(?:元|块|yuan|dollars?|usd|cny|rmb|%)", re.I)
+_LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.M)
+_OWN_DEED = re.compile(
+    r"\b(?:i|we)(?:'ve| have|'ll| will|'m| am)?(?: (?:just|now|already|also|successfully|gone ahead and))* "
+    r"(?!looked|checked|checking|looking|need\b|noticed|searched|reviewed|understand|missed|tried)"
+    r"(?:\w+ed|sent|resent|made|put|set|given|paid|refund\w*|cancel\w*|process\w*|issu\w+)\b"
+    r"|\b(?:all|it'?s|that'?s) (?:done|set|sorted)\b|^\W*done\b|\bsuccessfully\b"
+    r"|(?:已经?|马上|这就)(?:成功)?[为帮给替][您你](?!查)|[为帮给替][您你](?!查)[^，。,.]{1,12}了|我们?已经?(?!查|看|了解)|办好了|办理完成",
+    re.I,
+)
+_STATES = {
+    "cancel": r"(?:been|is|was|now) cancell?ed|已经?(?:被|成功)?取消|取消成功",
+    "refund": r"(?:been|is|was|were|now) refunded|refund (?:\w+ ){0,4}(?:issued|processed|sent|approved)|已经?退[款回还]|退款成功",
+    "return": r"return (?:\w+ ){0,4}(?:approved|accepted|created|submitted)|退货(?:申请)?(?:已|成功)",
+    "chang|modif|updat": r"(?:been|is|was|now) (?:changed|updated|modified)|已经?(?:修改|更改|更新)|修改成功",
+    "resen[dt]": r"(?:been|was) re-?sent|已经?重新?发",
+}
+
+
+def ungrounded(prose: str, evidence: str, typed: str) -> str | None:
+    """Why the prose may not be shown, or None. `evidence` is the tool results, and `typed` the customer's words."""
+    prose, evidence = _LIST_MARK.sub("", fold(prose)), fold(evidence)
+    if _OWN_DEED.search(prose):
+        return "it claims to have done something"
+    for stem, claim in _STATES.items():
+        if re.search(claim, prose, re.I) and not re.search(rf':\s*"[a-z_ ]*(?:{stem})', evidence):
+            return "it claims a state that no tool result shows"
+    if any(link not in evidence for link in _LINK.findall(prose)):
+        return "it has a link or address that no tool returned"
+    prose = _LINK.sub(" ", prose)
+    known_ids = {_plain(found) for found in _ID.findall(f"{evidence} {fold(typed)}")}
+    if any(_plain(found) not in known_ids for found in _ID.findall(prose)):
+        return "it has an id that no tool returned"
+    prose = _ID.sub(" ", prose)
+    days = {(int(month), int(day)) for _, month, day in _ISO_DATE.findall(evidence)}
+    for pattern in _DATES:
+        for date in pattern.finditer(prose):
+            month = int(date["month"]) if "month" in pattern.groupindex else _MONTHS.index(date["name"].lower()) + 1
+            if (month, int(date["day"])) not in days and date[0] not in evidence:
+                return "it has a date that no tool returned"
+    amounts = _numbers(_ISO_DATE.sub(" ", _ID.sub(" ", _LINK.sub(" ", evidence))))
+    if not _numbers(" ".join(a or b for a, b in _MONEY.findall(prose))) <= amounts:
+        return "it has an amount that no tool returned"
+    # Small whole numbers are counts ("your 2 items"); long ones that the customer typed are ids.
+    known = _numbers(evidence) | {Decimal(n) for n in range(11)} | _numbers(" ".join(re.findall(r"\d{5,}", typed)))
+    return None if _numbers(prose) <= known else "it has a number that no tool returned"
+
+
+def _plain(identifier: str) -> str:
+    return re.sub(r"[-_]", "", identifier).upper()
+
+
+def _numbers(text: str) -> set[Decimal]:
+    return {Decimal(number.replace(",", "")) for number in _NUMBER.findall(text)}

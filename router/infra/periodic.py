@@ -1,0 +1,41 @@
+"""Background work that repeats."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import structlog
+
+log = structlog.get_logger()
+
+
+async def every(seconds: float, work: Callable[[], Awaitable[object]], sooner: asyncio.Event | None = None) -> None:
+    """Run `work` now and then for ever, at once when `sooner` is set. A failure is logged and retried."""
+    sooner = sooner or asyncio.Event()
+    last_cause = None
+    while True:
+        sooner.clear()
+        pause = seconds
+        try:
+            await work()
+            last_cause = None
+        except Exception as error:
+            if repr(error) != last_cause:
+                log.warning("background work failed", work=work.__qualname__, cause=repr(error))
+            last_cause, pause = repr(error), min(seconds, 0.5)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(pause):
+                await sooner.wait()
+
+
+@asynccontextmanager
+async def in_background(*jobs: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
+    """Run the jobs while the block does."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,55 @@
+"""Names on NATS. Each of a specialist's subjects holds its name, so permissions can fence it in."""
+
+WAKE = "sd.wake"
+WAKE_STREAM = "SD_WAKE"
+WAKE_CONSUMER = "coordinators"
+AUDIT = "sd.audit"
+AUDIT_STREAM = "SD_AUDIT"
+DEAD_STREAM = "SD_DEAD"
+CONTRACTS_BUCKET = "sd_contracts"
+ROLL_CALL = "sd.rollcall"
+COORDINATOR = "coordinator"
+
+
+def version_token(version: str) -> str:
+    return "v" + version.replace(".", "_")
+
+
+def task_stream(specialist: str) -> str:
+    return f"SD_TASKS_{specialist}"
+
+
+def task(specialist: str, version: str) -> str:
+    return f"sd.task.{specialist}.{version_token(version)}"
+
+
+def result(specialist: str, coordinator: str, request_id: str) -> str:
+    return f"sd.result.{specialist}.{coordinator}.{request_id}"
+
+
+def ping(specialist: str, version: str) -> str:
+    return f"sd.ping.{specialist}.{version_token(version)}"
+
+
+def heartbeat(name: str) -> str:
+    return f"sd.alive.{name}"
+
+
+def permit(specialist: str) -> str:
+    return f"sd.permit.{specialist}"
+
+
+def dead(name: str) -> str:
+    return f"sd.dead.{name}"
+
+
+def contract_key(specialist: str, version: str) -> str:
+    return f"{specialist}.{version_token(version)}"
+
+
+def contract(specialist: str, version: str) -> str:
+    return f"$KV.{CONTRACTS_BUCKET}.{contract_key(specialist, version)}"
+
+
+def inbox(name: str) -> str:
+    return f"_INBOX_{name}"

@@ -1,0 +1,157 @@
+"""The small, closed classes of words that steer a conversation: yes, no, but, don't, if, it.
+
+Everything here takes folded text. None of it knows what the shop sells or does.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from router.language.text import HAN, latin_words, terms
+
+
+def _any(english: str, chinese: str) -> str:
+    return rf"(?:(?<![a-z'])(?:{english})(?![a-z'])|{chinese})"
+
+
+def _cue(english: str, chinese: str) -> re.Pattern[str]:
+    return re.compile(_any(english, chinese), re.I)
+
+
+def _opening(english: str, chinese: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:{_any(english, chinese)}[\s,.!~。、-]*)+", re.I)
+
+
+_YES = _opening(
+    r"yes|y|yeah|yea|yep|yup|ok|okay|sure|(?:i )?confirm(?:ed)?|go ahead|do it|please do|proceed|correct|agreed?"
+    r"|that'?s (?:right|correct|fine)|sounds good|of course|absolutely|all ?right",
+    r"(?:好的|好啊|好呀|好吧|好嘞|是的|对的|可以的?|没问题|没错|确认|确定|同意|嗯)"
+    rf"|[好是对行](?![{HAN}])",
+)
+_NO = _opening(
+    r"no|n|nope|nah|never ?mind|forget (?:it|that)|decline|reject|not now|not yet|stop|leave it"
+    r"|(?:i )?changed my mind|(?:don'?t|do not)(?: do (?:it|that))?(?=\W*$)",
+    rf"不用了|不要了(?![{HAN}])|算了|暂不|不确认|不同意|不了|(?:先不要?|不要|不用|不行|拒绝|不是|不|否)(?![{HAN}])",
+)
+_AMEND = _opening(
+    r"wait|hold on|hang on|actually|sorry|oops|instead|rather|but|however|except|only|just|i meant?|make (?:it|that)",
+    r"等等|等一下|等下|不对|[说搞弄写选]错了|错了|但是|不过|可是|但|应该是|我是说|还是|改成|换成|改为|改用",
+)
+_SMALL_TALK: dict[Literal["greeting", "thanks", "farewell", "help"], re.Pattern[str]] = {
+    "thanks": _cue(
+        r"(?:many )?thanks?(?: you)?(?: (?:a lot|so much|very much))?(?: for (?:your|the) help)?"
+        r"|thx|ty|cheers|great|perfect|got it",
+        r"(?:非常|太)?(?:谢谢|感谢|多谢)[你您]?(?:的帮助)?|谢了|辛苦了?|知道了|明白了|收到(?=\W*$)",
+    ),
+    "farewell": _cue(r"(?:good ?)?bye|see you|that'?s all|nothing else", r"再见|拜拜|没事了|没有了"),
+    "help": _cue(r"help|menu|what can you do|who are you|i need help|can you help(?: me)?", r"帮助|你能做什么|你是谁"),
+    "greeting": _cue(
+        r"(?:hi+|hello+|hey+|hiya|howdy)(?: there)?|good (?:morning|afternoon|evening)|how are you|anyone there",
+        r"[你您]好|在吗|在么|在不在|嗨|哈[喽啰]|[早晚]上好|下午好",
+    ),
+}
+_FILLER = _cue(
+    r"please|pls|thanks|thank you|thx|the|a|an|one|ones|it|it'?s|is|that|that'?s|this|my|i|me|mean|meant|and|for|of"
+    r"|what about|how about|number|no\.|order|option|just|only|then|now|too|also|sorry|oh|um|them|instead",
+    r"麻烦|谢谢|订单号?|单号|那个|这个|那么|还有|一下|帮我|[请吧呢啊呀哦哈啦了的是就那这个和单号我亲嘛]",
+)
+
+NEGATOR = _cue(r"no|not|don'?t|dont|never|without|cannot|can'?t|won'?t|unless|if|but|wait|later", r"[不别没勿但等]|如果")
+PRONOUN = _cue(r"it|its|that|this|them|same", r"它|[这那该此][个一单笔件张份订]")
+OTHER = _cue(r"other|another|different", r"另[一外]|其他|其它|别的|换一[张个]")
+ADDITION = _cue(r"also|too|as well|add|plus", r"也|还有|加上|再加")
+CONDITION = _cue(r"if|unless|in case|as long as|provided", r"如果|要是|假如|若|的话")
+WISH = _cue(
+    r"want|wanna|need|like to|i'?d like|please|pls|can|could|would|help|tell|show|give|where|when|what|how|why",
+    r"[请帮想要把查看吗呢么]|麻烦|给我|一下|多久|哪|能否|是否",
+)
+HOW_TO = re.compile(
+    r"\bhow (?:do|can|could|would|should|does) (?:i|we|you|one)\b|\bhow to\b|\bwhat'?s the (?:process|procedure)"
+    r"|怎么(?!还|没|不|样了|办|回事)|如何|怎样",
+    re.I,
+)
+ASKS_IF_DONE = re.compile(
+    r"^\W*(?:was|were|did|has|have)\b|[了过](?:吗|么|没有?)\W*$|是否已|是不是已|有没有被",
+    re.I,
+)
+_QUESTION = re.compile(
+    r"\?|^\W*(?:what|where|when|why|how|who|which|can|could|do|does|is|are)\b|[吗呢么]\W*$|怎么|什么|多少|哪", re.I
+)
+_STATEMENT = re.compile(r"^\W*(?:i|i'm|i've|we|my|it|it's|its|the|this|that|they|a|an|there|because|since)\b|[了的]\W*$", re.I)
+_FORBIDS = re.compile(
+    r"^\W*(?:(?:please|pls|no|i|but|and|just|actually)\W+){0,3}(?:don'?t|do not|never|no need to)\s+"
+    r"(?:(?:want|need|wish) (?:you )?to\s+)?(?!want|need|like|know|have|see|think|understand|remember|forget)"
+    r"|^\W*(?:[请我你也先还]|暂时|千万){0,3}(?:不要|不用|不需要|不想|不必|无需|别|不(?=..了\W*$))(?:再|给我|帮我)?(?![了啦的这那要买\W])",
+    re.I,
+)
+_LEAD_IN = re.compile(
+    r"^(?:(?:please |pls )?(?:use|make it out to|(?:change|send|ship|set) (?:it|that) to)\s+|it'?s\s+|it is\s+"
+    r"|(?:the|my|our|new) [a-z ]{1,24}? (?:is|should be)\s+|[a-z ]{1,24}:\s*"
+    rf"|[{HAN}]{{0,7}}?(?:改成|改为|改到|换成|寄到|送到|发到|是|:):?\s*|(?:抬头|名称|新?地址)[为写开]?\s*)",
+    re.I,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Stance:
+    """How a message opens, and where its own content starts."""
+
+    word: Literal["yes", "no"] | None
+    amends: bool
+    rest: int
+
+
+def stance(text: str) -> Stance:
+    start = len(text) - len(re.sub(r"^(?:\W|please\b|请|那就?)+", "", text, flags=re.I))
+    no, yes = _NO.match(text, start), _YES.match(text, start)
+    opening = no or yes
+    rest = opening.end() if opening else start
+    amend = _AMEND.match(text, rest)
+    return Stance("no" if no else "yes" if yes else None, amend is not None, amend.end() if amend else rest)
+
+
+def residue(text: str) -> str:
+    """What is left once politeness and pointing words are gone."""
+    return " ".join(re.findall(r"[^\W_]+", _FILLER.sub(" ", text)))
+
+
+def only_repeats(text: str, shown: str) -> bool:
+    """Whether the text adds no word, doubt or question to what was shown."""
+    if NEGATOR.search(text) or _QUESTION.search(text):
+        return False
+    left = residue(text)
+    said = set(latin_words(left)) | set(re.findall(r"[^\x00-\x7f]", left))
+    return said <= terms(shown, characters=True)
+
+
+def small_talk(text: str) -> Literal["greeting", "thanks", "farewell", "help", "wordless"] | None:
+    if not re.search(r"[^\W_]", text):
+        return "wordless"
+    if len(text) > 60:
+        return None
+    kind, left = None, text
+    for name, pattern in _SMALL_TALK.items():
+        left, count = pattern.subn(" ", left)
+        kind = kind or (name if count else None)
+    return kind if kind and not residue(left) else None
+
+
+def is_question(text: str) -> bool:
+    return _QUESTION.search(text) is not None
+
+
+def is_background(text: str) -> bool:
+    """ "I bought a lamp last week" leads up to a request and is not one."""
+    return bool(_STATEMENT.search(text)) and not WISH.search(text) and not is_question(text)
+
+
+def forbidden_action(text: str) -> str | None:
+    """For "don't X", the X."""
+    match = _FORBIDS.match(text)
+    return text[match.end() :] or None if match else None
+
+
+def lead_in(text: str) -> int:
+    """How many characters of "my new address is …" come before the answer itself."""
+    match = _LEAD_IN.match(text)
+    return match.end() if match and match.end() < len(text) else 0

@@ -1,0 +1,103 @@
+"""Everything that the desk says in its own voice. `[wording]` in switchdesk.toml replaces any entry."""
+
+from router.messages import Strict, Text
+
+
+class Wording(Strict):
+    greeting: Text = Text(en="Hello! I can help with {topics}. What do you need?", zh="您好！我可以帮您处理{topics}。请问需要什么帮助？")
+    help: Text = Text(en="I can help with {topics}. What do you need?", zh="我可以帮您处理{topics}。请问需要什么帮助？")
+    thanks: Text = Text(en="You're welcome! Anything else?", zh="不客气！还有其他需要吗？")
+    farewell: Text = Text(en="Goodbye, and take care.", zh="再见，祝您愉快。")
+    wordless: Text = Text(en="I'm here. What can I do for you?", zh="我在的，请问有什么可以帮您？")
+    out_of_scope: Text = Text(
+        en="Sorry, that isn't something I can do here. I can help with {topics}. Would you like to talk to a person?",
+        zh="抱歉，这件事我这里办不了。我可以帮您处理{topics}。需要为您转人工吗？",
+    )
+    person: Text = Text(en="Talk to a person", zh="转人工")
+    handoff: Text = Text(
+        en="I've passed this conversation to our staff. In the meantime I can keep helping you here.",
+        zh="已将本次对话转交人工客服。等待期间，我仍可以继续为您服务。",
+    )
+    clarify: Text = Text(en="I'm not sure I understood. Is it one of these?", zh="我不太确定您的意思，是下面哪一项吗？")
+    about: Text = Text(en="About “{request}”: {text}", zh="关于“{request}”：{text}")
+    later: Text = Text(en="We'll come to “{request}” next.", zh="“{request}”稍后接着为您处理。")
+    skipped: Text = Text(
+        en="I haven't done “{request}”, because it depends on the part before it.",
+        zh="“{request}”取决于前一项的结果，所以没有处理。",
+    )
+    too_many: Text = Text(
+        en="That is more than I can take at once, so I haven't done “{request}”. Please send it again.",
+        zh="一次处理不了这么多，“{request}”还没有处理，请再发一次。",
+    )
+    left_alone: Text = Text(en="All right, I won't change anything.", zh="好的，不会做任何更改。")
+    nothing_open: Text = Text(
+        en="Nothing is waiting for your confirmation. What can I do for you?",
+        zh="目前没有等待您确认的事项。还有什么可以帮您？",
+    )
+    not_yet_confirmed: Text = Text(
+        en="I haven't done anything yet. Please read this and confirm it:", zh="目前还没有执行，请您看过后再确认："
+    )
+    still_open: Text = Text(en="This is still waiting for your answer:", zh="还有一项等待您确认：")
+    confirm_which: Text = Text(en="Which one shall I go ahead with?", zh="您要确认哪一项？")
+    decline_which: Text = Text(en="Which one shall I drop?", zh="您要放弃哪一项？")
+    not_corrected: Text = Text(
+        en="I couldn't make that change, and I haven't done anything yet. As it stands:",
+        zh="这项修改我没能办到，目前也还没有执行。现在的内容是：",
+    )
+    withdrawn: Text = Text(en="I've dropped the earlier request.", zh="之前那项请求已撤回。")
+    declined: Text = Text(en="All right, I won't do that. Nothing has changed.", zh="好的，这项不办了，没有做任何更改。")
+    expired: Text = Text(
+        en="That request has expired, and nothing was changed. Ask me again if you still want it.",
+        zh="这项请求已过期，没有做任何更改。如仍需要，请再告诉我。",
+    )
+    closed: Text = Text(
+        en="That request was withdrawn or replaced, so it was not carried out.", zh="这项请求已撤回或被替换，没有执行。"
+    )
+    already: Text = Text(en="That was already confirmed. {text}", zh="这项之前已经确认过了。{text}")
+    changed: Text = Text(
+        en="The details have changed since I asked, so I haven't gone ahead. Here they are now:",
+        zh="情况有变化，所以还没有执行。最新内容如下：",
+    )
+    done: Text = Text(en="That's done.", zh="已办理完成。")
+    not_done: Text = Text(
+        en="Sorry, that didn't go through, and nothing was changed.", zh="抱歉，这项操作没有成功，没有做任何更改。"
+    )
+    try_confirming_later: Text = Text(
+        en="I can't do that just now, and nothing was changed. Please confirm again in a moment:",
+        zh="暂时无法办理，没有做任何更改。请稍后再确认一次：",
+    )
+    outcome_unknown: Text = Text(
+        en="I've sent that through but have no result yet. Please don't repeat it: I'll tell you here once I know.",
+        zh="请求已提交，但还没有收到结果。请不要重复操作，有结果后我会在这里告诉您。",
+    )
+    needs_person: Text = Text(
+        en="I can't tell whether that went through, so I won't try again. I've asked our staff to check it.",
+        zh="我无法确定这项操作是否成功，所以不会重试，已请人工客服核实。",
+    )
+    awaiting_approval: Text = Text(
+        en="Thank you. This needs our staff's approval first; I'll tell you here once they decide.",
+        zh="收到。这项操作需要工作人员审批，有结果后我会在这里告诉您。",
+    )
+    denied: Text = Text(
+        en="Our staff did not approve that request, and nothing was changed.", zh="这项请求未通过审批，没有做任何更改。"
+    )
+    unavailable: Text = Text(
+        en="Sorry, I can't help with {topic} just now. Please try again in a moment.",
+        zh="抱歉，{topic}服务暂时不可用，请稍后再试。",
+    )
+    failed: Text = Text(
+        en="Sorry, something went wrong on our side. Please try again in a moment.", zh="抱歉，系统出了点问题，请稍后再试。"
+    )
+    switched_off: Text = Text(
+        en="Sorry, I can't do that here at the moment, and nothing was changed. You can ask me for a person.",
+        zh="抱歉，这项服务目前暂停办理，没有做任何更改。如有需要可以转人工。",
+    )
+    not_found: Text = Text(en="I couldn't find that in your account.", zh="在您的账户里没有找到这条记录。")
+    not_allowed: Text = Text(en="Sorry, that isn't available for your account.", zh="抱歉，您的账户无法办理这项业务。")
+    too_often: Text = Text(
+        en="That has been asked for too often just now. Please try again later.", zh="操作过于频繁，请稍后再试。"
+    )
+    ask: Text = Text(en="Please tell me the {slot}.", zh="请提供{slot}。")
+    ask_again: Text = Text(en="Sorry, I couldn't use that. {question}", zh="抱歉，这个我没法使用。{question}")
+    no_choices: Text = Text(en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。")
+    working: Text = Text(en="Checking", zh="正在查询")

@@ -1,0 +1,321 @@
+"""Every message that crosses NATS, and the subjects they travel on.
+
+Messages are frozen, forbid unknown fields and are checked at both ends. Adding a field is
+therefore a new wire version: see docs/wire.md.
+"""
+
+from decimal import Decimal
+from typing import Annotated, Final, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter, model_validator
+
+WIRE_VERSIONS: Final = (1,)
+MAX_MESSAGE_CHARS: Final = 8_000
+MAX_SUMMARY_CHARS: Final = 4_000
+MAX_SUMMARY_BYTES: Final = 96 * 1024
+MAX_LABEL_CHARS: Final = 300
+MAX_CHOICES: Final = 24
+MAX_DRAFTS: Final = 5
+
+Language = Literal["en", "zh"]
+Level = Literal["agent", "single_step", "rules", "human"]
+Permission = Literal["read", "write"]
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,47}$")]
+FieldName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
+Version = Annotated[str, Field(pattern=r"^[0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}$")]
+Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,96}$")]
+Prose = Annotated[str, Field(max_length=MAX_SUMMARY_CHARS)]
+Facts = Annotated[dict[FieldName, Annotated[str, Field(max_length=200)]], Field(max_length=16)]
+Values = dict[str, JsonValue]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Text(Strict):
+    """Something to say in English and Chinese. A missing language falls back to the other."""
+
+    en: str = ""
+    zh: str = ""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.en or self.zh):
+            raise ValueError("give the text in `en`, `zh` or both")
+        return self
+
+    def __getitem__(self, language: Language) -> str:
+        return (self.zh or self.en) if language == "zh" else (self.en or self.zh)
+
+
+class Identity(Strict):
+    """Who is asking, as their token says. It travels beside a tool's arguments, never in them."""
+
+    customer: str = Field(min_length=1, max_length=200)
+    roles: tuple[str, ...] = ()
+
+
+class Usage(Strict):
+    model_calls: int = Field(0, ge=0)
+    tokens: int = Field(0, ge=0)
+    cost: Decimal = Field(Decimal(0), ge=0)
+    estimated: bool = False
+
+    def __add__(self, other: "Usage") -> "Usage":
+        if not other.model_calls:
+            return self
+        return Usage(
+            model_calls=self.model_calls + other.model_calls,
+            tokens=self.tokens + other.tokens,
+            cost=self.cost + other.cost,
+            estimated=self.estimated or other.estimated,
+        )
+
+
+class Budget(Strict):
+    """The most that one turn, or one task's share of it, may spend."""
+
+    model_calls: int = Field(12, ge=0)
+    tool_calls: int = Field(40, ge=0)
+    tokens: int = Field(60_000, ge=0)
+    cost: Decimal = Field(Decimal("0.25"), ge=0)
+
+
+class Choice(Strict):
+    value: str = Field(max_length=200)
+    label: str = Field(min_length=1, max_length=MAX_LABEL_CHARS)
+    words: tuple[str, ...] = Field((), description="What picks this choice when a request mentions it in passing.")
+
+
+class Question(Strict):
+    """What a specialist needs to hear next. The wording is the summary's text."""
+
+    slot: FieldName | None = None
+    choices: tuple[Choice, ...] = Field((), max_length=MAX_CHOICES)
+    many: bool = False
+    free: bool = Field(False, description="Any text that is not a new request answers it.")
+
+
+class Exchange(Strict):
+    customer: Prose
+    desk: Prose
+
+
+class Draft(Strict):
+    """A write that a specialist would like to propose. Only the coordinator makes it a proposal."""
+
+    tool: FieldName
+    tool_version: Version
+    arguments: Values
+    text: str = Field(min_length=1, max_length=MAX_SUMMARY_CHARS)
+    preview_digest: str = Field("", max_length=64)
+    idempotent: bool = False
+    needs_approval: bool = False
+    facts: Facts = {}
+    intent: FieldName | None = None
+    slots: Values = {}
+
+
+class Message(Strict):
+    wire: Literal[1] = 1
+
+
+class Wake(Message):
+    """Gateway to coordinator: this conversation's inbox has a turn. Losing one only delays it."""
+
+    type: Literal["wake"] = "wake"
+    conversation_id: Token
+
+
+class Addressed(Message):
+    id: Token
+    coordinator: Token
+    trace_id: Token
+    specialist: Name
+    version: Version
+    identity: Identity
+    language: Language
+    deadline: float = Field(description="Unix time after which nobody is waiting: drop the message.")
+
+
+class Task(Addressed):
+    """One part of a turn. A task only reads, so running it twice is harmless."""
+
+    type: Literal["task"] = "task"
+    text: str = Field(max_length=MAX_MESSAGE_CHARS)
+    intent: FieldName | None = Field(None, description="Set only when the intent is sure.")
+    prefer_skill: bool = Field(True, description="The text asks for nothing beyond the intent.")
+    level: Level = "rules"
+    budget: Budget = Budget()
+    facts: Facts = Field({}, description="Entities that the conversation remembers.")
+    named: Facts = Field({}, description="Entities that this message gives this part.")
+    request: Prose = Field("", description="The words that began this request, when `text` continues it.")
+    slots: Values = {}
+    asked: FieldName | None = Field(None, description="The slot that `text` answers.")
+    picked: tuple[str, ...] = Field((), description="Values of the choices that `text` picked.")
+    correcting: bool = Field(False, description="`text` amends a proposal that was made from `slots`.")
+    earlier: tuple[Exchange, ...] = Field((), max_length=6)
+    switched_off: tuple[FieldName, ...] = ()
+
+
+class Recheck(Addressed):
+    """Run a confirmed proposal's preview again. It only reads."""
+
+    type: Literal["recheck"] = "recheck"
+    draft: Draft
+
+
+class Execute(Addressed):
+    """Make a confirmed write, with `proposal_id` as the backend's Idempotency-Key."""
+
+    type: Literal["execute"] = "execute"
+    proposal_id: Token
+    draft: Draft
+    repeat: bool = Field(False, description="An earlier attempt may have reached the backend.")
+
+
+class Progress(Message):
+    type: Literal["progress"] = "progress"
+    tool: FieldName
+    status: Literal["started", "finished", "failed"]
+    label: str = Field("", max_length=MAX_LABEL_CHARS)
+
+
+class Summary(Message):
+    """A specialist's whole answer to a task: no transcript and no tool log."""
+
+    type: Literal["summary"] = "summary"
+    status: Literal["done", "needs_input", "proposed", "refused", "failed", "handoff"]
+    text: Prose = ""
+    facts: Facts = {}
+    question: Question | None = None
+    slots: Values = {}
+    drafts: tuple[Draft, ...] = Field((), max_length=MAX_DRAFTS)
+    understood: bool = Field(True, description="False when the text gave the specialist nothing to act on.")
+    level: Level | None = Field(None, description="Set when the task was served below the level it asked for.")
+    usage: Usage = Usage()
+
+    @model_validator(mode="after")
+    def _matches_its_status(self) -> Self:
+        if (self.status == "proposed") != bool(self.drafts):
+            raise ValueError("drafts go with the status `proposed`, and only with it")
+        if (self.status == "needs_input") != (self.question is not None):
+            raise ValueError("a question goes with the status `needs_input`, and only with it")
+        if self.status in ("done", "needs_input", "refused") and not self.text.strip():
+            raise ValueError(f"the status `{self.status}` needs a text")
+        return self
+
+
+class Outcome(Message):
+    """The answer to a recheck (ready, changed, refused, failed) or an execute (done, refused, failed, unknown).
+
+    `refused` and `failed` promise that nothing was written.
+    """
+
+    type: Literal["outcome"] = "outcome"
+    status: Literal["ready", "changed", "done", "refused", "failed", "unknown"]
+    text: Prose = ""
+    draft: Draft | None = None
+
+
+class Unreadable(Message):
+    """The request broke the wire contract and went to the dead-letter stream."""
+
+    type: Literal["unreadable"] = "unreadable"
+
+
+class PermitRequest(Message):
+    """Specialist to coordinator: may this call be made? Replicas share limits through it."""
+
+    type: Literal["permit_request"] = "permit_request"
+    tool: FieldName
+    customer: str = Field(max_length=200)
+    rate_limit: "RateLimit | None" = None
+    proposal_id: Token | None = Field(None, description="Granted once per proposal, for a backend that cannot repeat.")
+
+
+class Permit(Message):
+    type: Literal["permit"] = "permit"
+    granted: bool
+
+
+class RateLimit(Strict):
+    calls: int = Field(gt=0)
+    seconds: int = Field(60, gt=0, le=86_400)
+    per: Literal["desk", "customer"] = "desk"
+
+
+class Entity(Strict):
+    """An identifier that customers type, such as an order number."""
+
+    pattern: str = Field(description="A regular expression for the proper spelling. Case and width do not matter.")
+    spellings: dict[str, str] = Field({}, description="Looser expression -> template of the proper spelling.")
+    remember: bool = Field(False, description='Shared between specialists: "it" means the last one.')
+
+
+class IntentCard(Strict):
+    examples: tuple[str, ...] = Field(min_length=1)
+    title: Text | None = None
+    writes: bool = False
+    explain: Text | None = None
+    entities: tuple[FieldName, ...] = ()
+
+
+class ToolCard(Strict):
+    version: Version
+    permission: Permission
+
+
+class Manifest(Message):
+    """The public part of a contract: what a coordinator needs, and no address or secret."""
+
+    type: Literal["manifest"] = "manifest"
+    name: Name
+    version: Version
+    wires: tuple[int, ...] = WIRE_VERSIONS
+    description: str = Field(max_length=1_000)
+    title: Text | None = None
+    traffic: int | None = Field(None, ge=0, le=100)
+    entities: dict[FieldName, Entity] = {}
+    intents: dict[FieldName, IntentCard] = Field(min_length=1)
+    tools: dict[FieldName, ToolCard] = {}
+    out_of_scope: tuple[str, ...] = ()
+
+
+class Heartbeat(Message):
+    """Sent every second by each replica of a specialist or of the coordinator."""
+
+    type: Literal["heartbeat"] = "heartbeat"
+    name: Name
+    version: Version
+    replica: Token
+    slots: int = Field(ge=0)
+    busy: int = Field(0, ge=0)
+    leaving: bool = False
+    routes: tuple[Name, ...] | None = Field(None, description="A coordinator's routable specialists, once trained.")
+
+
+class DeadLetter(Message):
+    type: Literal["dead_letter"] = "dead_letter"
+    subject: str
+    reason: str
+    body: str
+
+
+Request = Task | Recheck | Execute
+Response = Progress | Summary | Outcome | Unreadable
+REQUESTS: Final[TypeAdapter[Request]] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
+RESPONSES: Final[TypeAdapter[Response]] = TypeAdapter(Annotated[Response, Field(discriminator="type")])
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
+
+
+def same_major(one: str, other: str) -> bool:
+    return version_key(one)[0] == version_key(other)[0]
+
+
+def encode(message: Message) -> bytes:
+    return message.model_dump_json().encode()

@@ -1,0 +1,105 @@
+"""Chat completions over the `openai` client, with one retry policy and a budget."""
+
+import asyncio
+import json
+import os
+import time
+from decimal import Decimal
+from typing import Any
+
+import openai
+import structlog
+
+from router.errors import ModelError
+from router.messages import Usage
+from router.models.budget import Meter
+from router.models.completion import Completion, Prompt
+from router.settings import Settings
+
+log = structlog.get_logger()
+
+_MAX_ANSWER_TOKENS = 2_000
+_MAX_ANSWER_CHUNKS = 20_000
+
+
+class Models:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._client = openai.AsyncOpenAI(
+            api_key=os.environ.get("OPENAI_API_KEY") or "none",
+            base_url=os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1",
+            max_retries=0,
+            http_client=openai.DefaultAioHttpClient(),
+        )
+        # OpenAI's reasoning models reject `max_tokens`; many other servers know nothing else.
+        self._length_key = "max_completion_tokens" if self._client.base_url.host == "api.openai.com" else "max_tokens"
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def complete(self, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
+        """Raises `ModelError`, always before `deadline` (Unix time)."""
+        model = self._settings.model_for(prompt.tier) or ""
+        body = {"model": model, "messages": prompt.messages, "stream": True, **prompt.options}
+        body["stream_options"] = {"include_usage": True}
+        prompt_tokens = len(json.dumps(body, ensure_ascii=False).encode()) // 4
+        estimate = self._priced(model, prompt_tokens, 0)
+        for retries_left in range(self._settings.model_retries, -1, -1):
+            if (seconds := min(self._settings.model_seconds, deadline - time.time())) <= 0:
+                break
+            body[self._length_key] = min(meter.begin_model_call(estimate), _MAX_ANSWER_TOKENS)
+            try:
+                async with asyncio.timeout(seconds):
+                    completion = await self._stream(body)
+            except (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError) as error:
+                status = error.status_code if isinstance(error, openai.APIStatusError) else None
+                log.warning("a model call failed", model=model, cause=type(error).__name__, status=status)
+                pause = _pause_before_retry(error)
+                if pause is None or not retries_left or time.time() + pause >= deadline:
+                    raise ModelError(f"the endpoint failed: {type(error).__name__}") from error
+                await asyncio.sleep(pause)
+            else:
+                meter.end_model_call(estimate, self._usage(model, completion, prompt_tokens))
+                return completion
+        raise ModelError("no time is left for a model call")
+
+    async def _stream(self, body: dict[str, Any]) -> Completion:
+        # `post` skips the typed layer, which doubles the cost of a call and drops nothing that is needed.
+        stream = await self._client.post(
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+        )
+        completion, chunks = Completion(), 0
+        async with stream:
+            async for chunk in stream:
+                if not isinstance(chunk, dict) or (chunks := chunks + 1) > _MAX_ANSWER_CHUNKS:
+                    raise ValueError("not a chat completion")
+                completion.add(chunk)
+        if completion.finish_reason is None:
+            raise ValueError("the stream ended half way")
+        completion.content.encode()  # a lone surrogate raises here and not on the wire
+        return completion
+
+    def _usage(self, model: str, completion: Completion, prompt_tokens: int) -> Usage:
+        match completion.usage:
+            case {"prompt_tokens": int(sent), "completion_tokens": int(written)} if sent > 0 and written >= 0:
+                return self._priced(model, sent, written)
+        text = completion.content + "".join(call.name + call.arguments for call in completion.calls)
+        usage = self._priced(model, prompt_tokens, len(text.encode(errors="replace")) // 4 + 1)
+        return usage.model_copy(update={"estimated": True})
+
+    def _priced(self, model: str, sent: int, written: int) -> Usage:
+        price = self._settings.prices.get(model)
+        cost = (sent * price.input + written * price.output) / 1_000_000 if price else Decimal(0)
+        return Usage(model_calls=1, tokens=sent + written, cost=cost)
+
+
+def _pause_before_retry(error: Exception) -> float | None:
+    """None when trying again cannot help."""
+    if not isinstance(error, openai.APIStatusError):
+        return 0.1
+    if error.status_code not in (408, 429) and error.status_code < 500:
+        return None
+    try:
+        return max(float(error.response.headers.get("Retry-After", "")), 0)
+    except ValueError:
+        return 0.25

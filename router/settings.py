@@ -1,0 +1,135 @@
+"""Settings: `SWITCHDESK_*` variables over the workspace's `.env` over its `switchdesk.toml`."""
+
+import os
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+from typing import Literal
+
+from dotenv import dotenv_values
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from router.errors import SetupError, causes
+from router.language.wording import Wording
+from router.messages import Budget, Name, Strict, Text
+
+Tier = Literal["small", "medium", "main"]
+DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
+
+
+class Price(Strict):
+    """Per million tokens."""
+
+    input: Decimal = Field(ge=0)
+    output: Decimal = Field(ge=0)
+
+
+class Backend(Strict):
+    """An ASGI app in the workspace that `up` runs, unless `<NAME>_URL` is already set."""
+
+    app: str
+    commands: str | None = None
+
+
+class DemoCustomer(Strict):
+    id: str
+    note: Text
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SWITCHDESK_", env_nested_delimiter="__", env_ignore_empty=True)
+
+    workspace: Path = Path()
+    data_dir: Path = Path(".switchdesk")
+    name: str = "Switchdesk"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    nats_url: SecretStr | None = None
+    nats_ca_file: Path | None = None
+    nats_replicas: int = Field(1, ge=1, le=5)
+    redis_url: SecretStr | None = None
+
+    jwt_secret: SecretStr | None = Field(None, min_length=32)
+    jwks_url: str | None = None
+    jwt_issuer: str = "switchdesk"
+    jwt_audience: str = "switchdesk"
+
+    model: str | None = None
+    model_small: str | None = None
+    model_medium: str | None = None
+    model_main: str | None = None
+    model_seconds: float = Field(12, gt=0)
+    model_retries: int = Field(1, ge=0, le=5)
+    prices: dict[str, Price] = {}
+    skills_first: bool = True
+    local_routing: bool = True
+
+    budget: Budget = Budget()
+    turn_seconds: float = Field(30, ge=1, le=600)
+    proposal_seconds: float = Field(900, gt=0)
+    retention_days: int = Field(30, ge=1)
+    audit_days: int = Field(180, ge=1)
+    slots: int = Field(128, ge=1)
+    coordinator_slots: int = Field(2_000, ge=2)
+    queue_limit: int = Field(1_000, ge=1)
+    read_only: bool = False
+
+    wording: Wording = Wording()
+    suggestions: list[Text] = []
+    backends: dict[Name, Backend] = {}
+    demo_customers: list[DemoCustomer] = []
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    def model_for(self, tier: Tier) -> str | None:
+        """The tier's model, else the nearest one that is set. None means that the desk runs without models."""
+        own = {"small": self.model_small, "medium": self.model_medium, "main": self.model_main}[tier]
+        default = DEFAULT_OPENAI_MODEL if os.environ.get("OPENAI_API_KEY") else None
+        return own or self.model or self.model_main or self.model_medium or self.model_small or default
+
+
+def find_workspace(given: Path | None) -> Path:
+    """The one given, else the current directory if it is one, else the starter that ships with the package."""
+    if given := given or (Path(named) if (named := os.environ.get("SWITCHDESK_WORKSPACE")) else None):
+        if not (given / "contracts").is_dir():
+            raise SetupError(f"{given} has no contracts/ directory. Start a workspace with: switchdesk init {given}")
+        return given.resolve()
+    return Path.cwd() if Path("contracts").is_dir() else starter_workspace()
+
+
+def starter_workspace() -> Path:
+    package = Path(__file__).resolve().parent
+    return package / "starter" if (package / "starter").is_dir() else package.parent
+
+
+def environment(workspace: Path) -> dict[str, str]:
+    """The process's variables over the workspace's `.env`, which is read afresh."""
+    saved = dotenv_values(workspace / ".env", encoding="utf-8-sig")
+    return {name: value for name, value in saved.items() if value is not None} | dict(os.environ)
+
+
+def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -> Settings:
+    root = find_workspace(workspace)
+    path = root / "switchdesk.toml"
+    try:
+        os.environ.update({k: v for k, v in environment(root).items() if k.startswith(("SWITCHDESK_", "OPENAI_"))})
+        settings = Settings(**(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SetupError(f"{path} (or .env beside it) cannot be read as UTF-8 TOML: {error}") from error
+    except ValidationError as error:
+        raise SetupError(f"Bad setting in {path} or SWITCHDESK_*: {causes(error)}") from error
+    except SettingsError as error:
+        raise SetupError(f"Bad SWITCHDESK_* variable (lists and tables are written as JSON): {error}") from error
+    if os.environ.get("OPENAI_BASE_URL") and settings.model_for("main") is None:
+        raise SetupError("OPENAI_BASE_URL is set but no model is named. Set SWITCHDESK_MODEL too.")
+    return settings.model_copy(update={"workspace": root, "data_dir": (data_dir or settings.data_dir).resolve()})

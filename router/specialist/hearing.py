@@ -1,0 +1,93 @@
+"""Finding a slot's value in a customer's words. No I/O."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pydantic import JsonValue
+
+from router.contract.model import Choices, Slot
+from router.contract.templates import Words, holds, lookup, render
+from router.errors import ResultMismatch
+from router.language import cues
+from router.language.entities import Entities, blank, whole_token, without
+from router.language.text import clip, fold, terms
+from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Values
+
+_EDGES = " \n,，;；:：。、\"“”「」"
+_COPY = re.compile(r"~\d+$")
+
+
+def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> list[str]:
+    """Every match of the first pattern that has one. A pattern's first group, if any, is the value."""
+    folded = without(fold(text), entities.find(text))
+    if numeric:  # "1,000" is one number, and "-5" or "2.5" must not be read as 5 or 2
+        text = folded = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", folded)
+    for pattern in slot.pattern:
+        spans = [match.span(match.lastindex or 0) for match in _expression(pattern).finditer(folded)]
+        if numeric:
+            spans = [(a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])]
+        if values := [value for a, b in spans if (value := (text if slot.free else folded)[a:b].strip(_EDGES))]:
+            return values
+    return []
+
+
+def whole_answer(text: str, other_slots: Iterable[Slot]) -> str:
+    """The answer as typed, less its lead-in and whatever belongs to another slot."""
+    for slot in other_slots:
+        for pattern in slot.pattern if not slot.free else ():
+            text = blank(text, [match.span() for match in _expression(pattern).finditer(fold(text))])
+    text = text.strip(_EDGES)
+    return " ".join(text[cues.lead_in(fold(text)) :].replace("\n", ", ").split()).strip(_EDGES)
+
+
+def from_options(slot: Slot, language: Language) -> list[Choice]:
+    return [Choice(value=value, label=o[language], words=tuple(o.words)) for value, o in slot.options.items()]
+
+
+def from_result(spec: Choices, result: Values, scope: Values, language: Language, words: Words) -> list[Choice]:
+    """Rows with the same value (two of one item) stay apart as `id` and `id~2`."""
+
+    def field(row: Values, name: str) -> str:
+        return render(name if "{" in name else f"{{{name}}}", row, language, words)
+
+    choices, copies = [], Counter[str]()
+    for row in _rows(spec, result):
+        if holds(spec.where, row, scope=scope):
+            value, label = render(f"{{{spec.value}}}", row, language), field(row, spec.label)
+            copies[value] += 1
+            if copies[value] > 1:
+                value, label = f"{value}~{copies[value]}", f"{label} #{copies[value]}"
+            mention = field(row, spec.words) if spec.words else label
+            choices.append(Choice(value=value, label=clip(label or value, MAX_LABEL_CHARS), words=(mention,)))
+    return choices[:MAX_CHOICES]
+
+
+def real_value(value: JsonValue) -> JsonValue:
+    if isinstance(value, list):
+        return [real_value(item) for item in value]
+    return _COPY.sub("", value) if isinstance(value, str) else value
+
+
+def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list[Choice]:
+    """For "my other card", the choices besides the current one that share a word with the text."""
+    if not cues.OTHER.search(fold(text)):
+        return []
+    heard = terms(cues.residue(cues.OTHER.sub(" ", fold(text))), characters=True)
+    return [c for c in choices if c.value != current and heard & terms(c.label, characters=True)]
+
+
+def _expression(pattern: str) -> re.Pattern[str]:
+    """A pattern with a group says for itself what surrounds the value."""
+    plain = re.compile(pattern, re.I | re.A)
+    return plain if plain.groups else whole_token(pattern)
+
+
+def _rows(spec: Choices, result: Values) -> list[Values]:
+    try:
+        rows = lookup(result, spec.source) if spec.source else next(v for v in result.values() if isinstance(v, list))
+    except (KeyError, StopIteration):
+        rows = None
+    if not isinstance(rows, list):
+        raise ResultMismatch(f"`{spec.tool}` returned no list `{spec.source or ''}` to choose from")
+    return [row if isinstance(row, dict) else {spec.value: row} for row in rows]

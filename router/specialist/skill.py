@@ -1,0 +1,112 @@
+"""A skill: slots, then a tool, then a reply template. No model."""
+
+import json
+from collections.abc import Awaitable, Callable
+
+from pydantic import JsonValue
+
+from router.contract.model import Intent, Step
+from router.contract.templates import PLACEHOLDER, bind, first_case, holds, render, root
+from router.errors import BadArguments, Refusal, ToolFailure
+from router.language.text import clip
+from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
+from router.specialist.slots import NeedsInput, Slots
+from router.specialist.work import Report, Work
+
+
+class Skill:
+    """One run of an intent. A Python skill is an async function that takes this and returns `finish` or `say`.
+
+    A skill runs again from the top after every answer, so it must only read.
+    """
+
+    def __init__(self, work: Work, name: str, report: Report) -> None:
+        self._work, self._name, self._report = work, name, report
+        self._intent: Intent = work.contract.intents[name]
+        self._results: dict[str, Values] = {}
+        self._slots = Slots(work, self._intent, self._read)
+        self.language: Language = work.task.language
+
+    async def slot(self, name: str) -> JsonValue:
+        """The value of one of the intent's slots. If the customer must be asked, this run ends here."""
+        return await self._slots.fill(name)
+
+    async def read(self, tool: str, /, **arguments: JsonValue) -> Values:
+        """Call one of the contract's read tools."""
+        return await self._read(tool, arguments)
+
+    def say(self, en: str = "", zh: str = "") -> Summary:
+        return self._done((zh or en) if self.language == "zh" else (en or zh))
+
+    async def finish(self, **arguments: JsonValue) -> Summary:
+        """Call the intent's tool on the slots and these arguments: a read gives the reply, a write a proposal."""
+        intent, values = self._intent, self._slots.values
+        if intent.tool:
+            tool = self._work.registry.tools[intent.tool]
+            # A step's result is not the customer's wish, so it fills only what the tool cannot do without.
+            usable = {k for k in tool.parameters if k in intent.slots or k in tool.required}
+            given = {k: v for k, v in values.items() if k in usable}
+            given |= {k: bind(v, values) for k, v in intent.arguments.items()} | arguments
+            if tool.writes:
+                await self._report(self._work.started(tool.name))
+                draft = await self._work.draft(tool.name, given)
+                draft = draft.model_copy(update={"intent": self._name, "slots": self._slots.filled})
+                understood = self._slots.changed or not self._work.task.correcting
+                return Summary(status="proposed", drafts=(draft,), understood=understood)
+            values |= given | await self._read(tool.name, given)
+        case = first_case(intent.reply, values) or intent.reply[-1]
+        return self._done(render(case[self.language], values, self.language, self._work.contract.words))
+
+    async def run(self, own: "Callable[[Skill], Awaitable[Summary]] | None") -> Summary:
+        try:
+            try:
+                return await (own(self) if own else self._in_order())
+            except BadArguments as error:
+                if error.parameter not in self._intent.slots:
+                    raise ToolFailure(f"the skill `{self._name}` made a call that its tool rejects") from error
+                raise await self._slots.ask_again(error.parameter) from error
+        except NeedsInput as need:
+            return Summary(
+                status="needs_input",
+                text=clip(need.text, MAX_SUMMARY_CHARS),
+                question=need.question,
+                slots=self._slots.filled,
+                understood=not need.again,
+            )
+
+    async def _in_order(self) -> Summary:
+        """A step runs as soon as its slots are filled, so a doomed request is refused before more is asked."""
+        steps, unfilled = list(self._intent.steps), list(self._intent.slots)
+        while steps or unfilled:
+            if steps and not self._needs(steps[0]) & set(unfilled):
+                await self._take(steps.pop(0))
+            else:
+                await self.slot(unfilled.pop(0))
+        return await self.finish()
+
+    def _needs(self, step: Step) -> set[str]:
+        named = {root(path) for path in PLACEHOLDER.findall(json.dumps(step.arguments))}
+        return named | (set(self._work.registry.tools[step.tool].parameters) - set(step.arguments))
+
+    async def _take(self, step: Step) -> None:
+        values = self._slots.values
+        arguments = {k: values[k] for k in self._work.registry.tools[step.tool].parameters if k in values}
+        result = await self._read(step.tool, arguments | {k: bind(v, values) for k, v in step.arguments.items()})
+        self._slots.looked_up |= result
+        if step.otherwise and not holds(step.require, values | result):
+            text = render(step.otherwise[self.language], values | result, self.language, self._work.contract.words)
+            raise Refusal(text)
+
+    async def _read(self, tool: str, arguments: Values) -> Values:
+        key = json.dumps([tool, arguments], sort_keys=True)
+        if key not in self._results:
+            await self._report(self._work.started(tool))
+            try:
+                self._results[key] = await self._work.read(tool, arguments)
+            except ToolFailure:
+                await self._report(Progress(tool=tool, status="failed"))
+                raise
+        return self._results[key]
+
+    def _done(self, text: str) -> Summary:
+        return Summary(status="done", text=clip(text, MAX_SUMMARY_CHARS))

@@ -1,0 +1,184 @@
+"""Filling a skill's slots from the message, the conversation and the tools, or asking for them."""
+
+from collections.abc import Awaitable, Callable
+
+from pydantic import JsonValue
+
+from router.contract.model import Intent, Slot
+from router.contract.templates import bind, holds, render
+from router.errors import Refusal
+from router.language import cues
+from router.language.choosing import mentioned
+from router.language.text import fold
+from router.messages import Choice, Question, Values
+from router.specialist import hearing
+from router.specialist.work import Work
+from router.tools.arguments import json_type
+
+_SPENT = "_spent"
+"""Kept among the slots: the labels picked so far, whose words must not pick anything else."""
+
+
+class NeedsInput(Exception):
+    def __init__(self, text: str, question: Question, *, again: bool) -> None:
+        self.text, self.question, self.again = text, question, again
+
+
+class Slots:
+    def __init__(self, work: Work, intent: Intent, read: Callable[[str, Values], Awaitable[Values]]) -> None:
+        self._work, self._intent, self._read = work, intent, read
+        self._task = work.task
+        self._asked = work.task.asked
+        self.filled: Values = dict(work.task.slots)
+        self.looked_up: Values = {}
+        self.changed = False
+        self._follow_named_entities()
+
+    @property
+    def values(self) -> Values:
+        """Everything that a template or a condition can name."""
+        slots = self._intent.slots
+        own = {k: hearing.real_value(v) if slots[k].choices else v for k, v in self.filled.items() if k in slots}
+        return dict.fromkeys(slots) | self.looked_up | own
+
+    async def fill(self, name: str) -> JsonValue:
+        """Raises `NeedsInput` when the customer must be asked, and `Refusal` when there is nothing to choose."""
+        slot = self._intent.slots[name]
+        if not holds(slot.when, self.values):
+            self.filled.pop(name, None)
+            return None
+        if slot.each:
+            await self._fill_each(name, slot, slot.each)
+        elif name not in self.filled:
+            if (value := await self._first_value(name, slot, self.values)) is not None:
+                self.filled[name] = value
+                self.changed |= slot.unsaid != "first"
+        elif self._task.correcting:
+            await self._correct(name, slot)
+        return self.values[name]
+
+    async def ask_again(self, name: str) -> NeedsInput:
+        slot = self._intent.slots[name]
+        self.filled.pop(name, None)
+        return self._question(name, slot, await self._choices(slot, self.values), self.values, again=True)
+
+    def _follow_named_entities(self) -> None:
+        """Naming another order starts again from it: what was chosen out of the last one no longer applies."""
+        asked = self._intent.slots.get(self._asked or "")
+        for name, slot in self._intent.slots.items():
+            value = self._task.named.get(slot.entity or "")
+            if value and not slot.many and self.filled.get(name, value) != value and not (asked and asked.takes_any_text):
+                self._forget_after(name)
+                self.filled[name], self._asked, self.changed = value, None, True
+
+    def _forget_after(self, name: str) -> None:
+        names = list(self._intent.slots)
+        for later in names[names.index(name) + 1 :]:
+            if self._intent.slots[later].choices:
+                self.filled.pop(later, None)
+
+    async def _fill_each(self, name: str, slot: Slot, each: str) -> None:
+        elements, chosen = self.values[each], self.filled.get(name)
+        elements = elements if isinstance(elements, list) else [elements]
+        chosen = self.filled[name] = list(chosen) if isinstance(chosen, list) else []
+        for index, element in enumerate(elements):
+            scope = self.values | {each: element}
+            if index >= len(chosen):
+                chosen.append(await self._first_value(name, slot, scope))
+                self.changed = True
+            elif self._task.correcting:
+                found = self._mentioned(slot, await self._choices(slot, scope), self._task.text)
+                if found and found[0] != chosen[index]:
+                    chosen[index], self.changed = found[0], True
+
+    async def _first_value(self, name: str, slot: Slot, scope: Values) -> JsonValue:
+        task = self._task
+        answering = self._asked == name
+        if answering:
+            self._asked = None
+        if answering and slot.takes_any_text:
+            others = [other for other in self._intent.slots.values() if other is not slot]
+            if answer := hearing.whole_answer(task.text, others):
+                return answer
+        texts = [task.text] if answering or task.correcting else [task.text, task.request]
+        if not (answering and task.picked) and (typed := self._typed(name, slot, texts)):
+            return list(typed) if slot.many else typed[0]
+        choices = await self._choices(slot, scope)
+        found = [v for v in task.picked if any(c.value == v for c in choices)] if answering else []
+        found = found or next(filter(None, (self._mentioned(slot, choices, text) for text in texts)), [])
+        if not found and not answering:
+            found = self._unsaid(slot, choices)
+        if found:
+            spent = " ".join(choice.label for choice in choices if choice.value in found and not slot.entity)
+            self.filled[_SPENT] = f"{self.filled.get(_SPENT, '')} {spent}".strip()[-1_000:]
+            return list(found) if slot.many else found[0]
+        if slot.unsaid == "skip" and not answering:
+            return None
+        if slot.choices and not choices:
+            text = slot.choices.none or self._work.wording.no_choices
+            raise Refusal(render(text[task.language], scope, task.language, self._work.contract.words))
+        raise self._question(name, slot, choices, scope, again=answering)
+
+    def _typed(self, name: str, slot: Slot, texts: list[str]) -> list[str]:
+        entities = self._work.registry.entities
+        if slot.entity:
+            spelled = [m.value for text in texts for m in entities.find(text) if m.entity == slot.entity]
+            named = self._task.named.get(slot.entity)
+            return [named] if named and not (slot.many and spelled) else list(dict.fromkeys(spelled))
+        tool = self._work.registry.tools.get(self._intent.tool or "")
+        numeric = tool is not None and json_type(tool.parameters.get(name)) in ("integer", "number")
+        return next(filter(None, (hearing.by_pattern(slot, text, entities, numeric=numeric) for text in texts)), [])
+
+    def _mentioned(self, slot: Slot, choices: list[Choice], text: str) -> list[str]:
+        spent = "" if self._task.correcting or slot.options else str(self.filled.get(_SPENT, ""))
+        return list(mentioned(text, choices, many=slot.many, ignore=spent)) if choices and text else []
+
+    def _unsaid(self, slot: Slot, choices: list[Choice]) -> list[str]:
+        """The value to take when the customer named none."""
+        text = fold(self._task.text)
+        if remembered := self._task.facts.get(slot.entity or ""):
+            if cues.OTHER.search(text):
+                return []
+            fits = not slot.choices or any(choice.value == remembered for choice in choices)
+            return [remembered] if fits or cues.PRONOUN.search(text) else []
+        if slot.unsaid == "first":
+            others = hearing.the_others(text, choices, choices[0].value) if choices else []
+            return [] if len(others) > 1 else [choice.value for choice in (others or choices)[:1]]
+        return [choices[0].value] if len(choices) == 1 and slot.unsaid == "ask" else []
+
+    async def _correct(self, name: str, slot: Slot) -> None:
+        text, current = self._task.text, self.filled[name]
+        choices = await self._choices(slot, self.values)
+        others = hearing.the_others(text, choices, current) if not slot.many else []
+        if len(others) > 1:
+            self.changed = True
+            del self.filled[name]
+            raise self._question(name, slot, others, self.values, again=False)
+        found = self._typed(name, slot, [text]) or [c.value for c in others] or self._mentioned(slot, choices, text)
+        value: JsonValue = (list(found) if slot.many else found[0]) if found else current
+        if isinstance(value, list) and isinstance(current, list) and cues.ADDITION.search(fold(text)):
+            value = current + [item for item in value if item not in current]
+        if value != current:
+            self.filled[name], self.changed = value, True
+            for later, spec in self._intent.slots.items():
+                if spec.each == name:
+                    self.filled.pop(later, None)
+            if slot.entity:
+                self._forget_after(name)
+
+    async def _choices(self, slot: Slot, scope: Values) -> list[Choice]:
+        if slot.choices is None:
+            return hearing.from_options(slot, self._task.language)
+        tool = self._work.registry.tools[slot.choices.tool]
+        own = {name: scope[name] for name in tool.parameters if name in self.filled and name in scope}
+        result = await self._read(tool.name, own | {k: bind(v, scope) for k, v in slot.choices.arguments.items()})
+        return hearing.from_result(slot.choices, result, scope, self._task.language, self._work.contract.words)
+
+    def _question(self, name: str, slot: Slot, choices: list[Choice], scope: Values, *, again: bool) -> NeedsInput:
+        language, wording = self._task.language, self._work.wording
+        scope = scope | {"slot": name.replace("_", " ")}
+        text = render((slot.ask or wording.ask)[language], scope, language, self._work.contract.words)
+        if again:
+            text = render(wording.ask_again[language], {"question": text}, language)
+        question = Question(slot=name, choices=tuple(choices), many=slot.many, free=slot.takes_any_text)
+        return NeedsInput(text, question, again=again)

@@ -1,0 +1,107 @@
+"""A contract, ready to answer requests. It knows nothing of NATS."""
+
+import asyncio
+import time
+from typing import TYPE_CHECKING, assert_never
+
+import structlog
+
+from router.contract.loading import ContractFile, manifest_of
+from router.errors import BudgetSpent, ModelError, Refusal, ToolFailure
+from router.language.text import clip
+from router.messages import MAX_SUMMARY_CHARS, Execute, Outcome, Recheck, Request, Summary, Task
+from router.models.budget import Meter
+from router.specialist import writes
+from router.specialist.agent import AgentLoop
+from router.specialist.skill import Skill
+from router.specialist.work import Report, Work
+from router.tools.call import Call
+from router.tools.registry import Registry, Surroundings
+
+if TYPE_CHECKING:
+    from router.models.client import Models
+
+log = structlog.get_logger()
+
+
+class Specialist:
+    """Raises `ContractError` when the contract names a handler or a variable that is not there."""
+
+    def __init__(self, file: ContractFile, surroundings: Surroundings, models: "Models | None") -> None:
+        self.contract = file.contract
+        self.manifest = manifest_of(file.contract)
+        self.registry = Registry(file, surroundings)
+        self._surroundings = surroundings
+        self._models = models
+        self._own_skills = {}
+        for name, intent in self.contract.intents.items():
+            try:
+                self._own_skills[name] = surroundings.resolve(intent.skill) if intent.skill else None
+            except ValueError as error:
+                raise file.error([(("intents", name, "skill"), str(error))]) from error
+
+    async def aclose(self) -> None:
+        await self.registry.close()
+
+    async def answer(self, request: Request, report: Report) -> Summary | Outcome:
+        match request:
+            case Task():
+                return await self._summarise(self.work_on(request), report)
+            case Recheck():
+                return await writes.recheck(request, self.registry, self._call(request))
+            case Execute():
+                permits = self._surroundings.permits
+                return await writes.execute(request, self.contract, self.registry, self._call(request), permits)
+            case _:
+                assert_never(request)
+
+    def work_on(self, task: Task) -> Work:
+        wording = self._surroundings.wording
+        return Work(task, self.contract, self.registry, wording, self._call(task), Meter(task.budget))
+
+    def _call(self, request: Request) -> Call:
+        switched_off = request.switched_off if isinstance(request, Task) else ()
+        return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off)
+
+    async def _summarise(self, work: Work, report: Report) -> Summary:
+        try:
+            async with asyncio.timeout(work.task.deadline - time.time()):
+                summary = await self._cheapest_first(work, report)
+        except TimeoutError:
+            log.error("a task ran past its deadline")
+            summary = Summary(status="failed")
+        except Exception:
+            log.exception("a task failed")
+            summary = Summary(status="failed")
+        return summary.model_copy(update={"facts": work.facts, "usage": work.meter.usage})
+
+    async def _cheapest_first(self, work: Work, report: Report) -> Summary:
+        """The skill when it covers the request, else the agent loop, and the skill again if the model fails."""
+        task = work.task
+        models = self._models if task.level == "agent" else None
+        by_skill = None
+        if task.intent in self.contract.intents and (task.prefer_skill or models is None):
+            by_skill = await self._run_skill(work, task.intent, report)
+            if by_skill.understood or models is None:
+                return by_skill
+        if models is not None:
+            try:
+                async for event in AgentLoop(work, models).events():
+                    if isinstance(event, Summary):
+                        return event
+                    await report(event)
+            except ModelError as error:
+                log.warning("the model gave no usable answer", cause=str(error))
+        if by_skill is None and task.intent in self.contract.intents:
+            by_skill = await self._run_skill(work, task.intent, report)
+        return (by_skill or Summary(status="failed", understood=False)).model_copy(update={"level": "rules"})
+
+    async def _run_skill(self, work: Work, intent: str, report: Report) -> Summary:
+        work.meter.restart_tool_calls()
+        try:
+            return await Skill(work, intent, report).run(self._own_skills[intent])
+        except Refusal as refusal:
+            return Summary(status="refused", text=clip(refusal.text[work.task.language], MAX_SUMMARY_CHARS))
+        except (ToolFailure, BudgetSpent) as error:
+            log.error("a skill failed", intent=intent, cause=str(error))
+            return Summary(status="failed")

@@ -1,0 +1,59 @@
+"""The nouns that every tool source and policy shares."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from router.contract.model import ToolSpec
+from router.messages import Identity, Language, PermitRequest, Values
+
+
+class Requester(Protocol):
+    async def __call__(self, call: "Call", method: str, url: str, arguments: Values, /) -> JsonValue: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What a tool knows besides its arguments. A Python handler gets it by annotating a parameter `Call`."""
+
+    identity: Identity
+    language: Language
+    backend: Requester
+    idempotency_key: str | None = None
+    """The proposal's id. It is set only for a confirmed write."""
+    switched_off: tuple[str, ...] = ()
+
+    async def request(self, method: str, url: str, /, **arguments: JsonValue) -> JsonValue:
+        """Call the contract's `backend` just as an HTTP tool would, with the same escaping, headers and limits."""
+        return await self.backend(self, method, url, arguments)
+
+
+Handler = Callable[[Call, Values], Awaitable[JsonValue]]
+Permits = Callable[[PermitRequest], Awaitable[bool]]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    spec: ToolSpec
+    description: str
+    schema: Values
+    """JSON Schema of the arguments."""
+
+    @property
+    def writes(self) -> bool:
+        return self.spec.permission == "write"
+
+    @property
+    def parameters(self) -> Values:
+        properties = self.schema["properties"]
+        assert isinstance(properties, dict)
+        return properties
+
+    @property
+    def required(self) -> list[JsonValue]:
+        required = self.schema.get("required", [])
+        assert isinstance(required, list)
+        return required

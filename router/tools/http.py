@@ -1,0 +1,161 @@
+"""Tools that are HTTP requests."""
+
+import json
+import re
+from collections.abc import Mapping
+from urllib.parse import quote, urlencode
+
+import aiohttp
+from pydantic import JsonValue
+from yarl import URL
+
+from router.contract.checks import CUSTOMER
+from router.contract.model import Backend, Http
+from router.contract.templates import PLACEHOLDER, lookup
+from router.errors import BackendStatus, BadArguments, ResultMismatch, ToolFailure
+from router.messages import Values
+from router.tools.call import Call, Handler
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_ORIGIN = re.compile(r"https?://[^/?#{}\s]+(?:[/?]|$)")
+_MAX_REDIRECTS = 3
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    """Fill `${NAME}` and `${NAME:-default}`. Raises ValueError."""
+
+    def value(match: re.Match[str]) -> str:
+        found = variables.get(match[1], "").strip() or match[2]
+        if found is None:
+            raise ValueError(f"{match[1]} is not set; export it, or add it to the workspace's .env")
+        return found.rstrip("/") if text[match.end() :].startswith("/") else found
+
+    return _VARIABLE.sub(value, text)
+
+
+class HttpBackend:
+    """One contract's way out. Cookies are never kept, since one session serves every customer."""
+
+    def __init__(self, backend: Backend, variables: Mapping[str, str]) -> None:
+        self._variables = variables
+        self._base = expand(backend.url, variables).rstrip("/")
+        self._headers = self._expanded(backend.headers)
+        self._error_code = backend.error_code
+        self._session: aiohttp.ClientSession | None = None
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+    def handler(self, http: Http, parameters: Values, max_bytes: int) -> Handler:
+        url, headers = expand(http.url, self._variables), self._expanded(http.headers)
+        self._absolute(url)
+        if unknown := set(PLACEHOLDER.findall(url)) - {CUSTOMER, *parameters}:
+            raise ValueError(f"the URL has {{{min(unknown)}}}, which is not a parameter")
+
+        async def request(call: Call, arguments: Values) -> JsonValue:
+            return await self(call, http.method, url, arguments, headers, max_bytes)
+
+        return request
+
+    async def __call__(
+        self,
+        call: Call,
+        method: str,
+        url: str,
+        arguments: Values,
+        headers: Mapping[str, str] | None = None,
+        max_bytes: int = 1_048_576,
+    ) -> JsonValue:
+        target, rest = _fill(self._absolute(url), {**arguments, CUSTOMER: call.identity.customer})
+        sent = {
+            "Accept": "application/json",
+            "Accept-Language": call.language,
+            # The backend's credentials go only to the backend.
+            **(self._headers if not self._base or f"{target}/".startswith(f"{self._base}/") or url[0] == "/" else {}),
+            **(headers or {}),
+            "X-Customer-Id": quote(call.identity.customer, safe="@|:+="),
+            **({"Idempotency-Key": call.idempotency_key} if call.idempotency_key else {}),
+        }
+        in_query = method in ("GET", "DELETE")
+        if in_query and (query := _query(rest)):
+            target += ("&" if "?" in target else "?") + query
+        try:
+            return await self._send(method, URL(target, encoded=True), sent, None if in_query else rest, max_bytes)
+        except aiohttp.ClientConnectorError as error:
+            raise ToolFailure(f"cannot connect to {error.host}:{error.port}", harmless=True) from error
+        except aiohttp.ClientError as error:
+            raise ToolFailure(f"the connection failed: {type(error).__name__}") from error
+
+    async def _send(
+        self, method: str, url: URL, headers: dict[str, str], body: Values | None, max_bytes: int
+    ) -> JsonValue:
+        if self._session is None:
+            connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3)
+            self._session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        for _ in range(_MAX_REDIRECTS + 1):
+            async with self._session.request(method, url, headers=headers, json=body, allow_redirects=False) as answer:
+                if not 300 <= answer.status < 400:
+                    return self._decode(answer.status, await _read(answer, max_bytes))
+                moved = url.join(URL(answer.headers.get("Location", "")))
+            if method != "GET" or not moved.absolute or moved.origin() != url.origin():
+                raise ToolFailure("a redirect was not followed: only a GET follows one, and only to the same host")
+            url = moved
+        raise ToolFailure("too many redirects")
+
+    def _decode(self, status: int, raw: bytes) -> JsonValue:
+        try:
+            body: JsonValue = json.loads(raw or b"{}", parse_float=str, parse_constant=str)  # money is never a float
+        except (ValueError, RecursionError):
+            if status < 300:
+                raise ToolFailure("the backend's answer is not JSON") from None
+            body = None
+        if status < 300:
+            return body
+        try:
+            code = lookup(body, self._error_code)
+        except KeyError:
+            code = None
+        raise BackendStatus(status, None if code is None else str(code)[:80])
+
+    def _absolute(self, url: str) -> str:
+        url = self._base + url if url.startswith("/") else url
+        if not _ORIGIN.match(url):
+            raise ValueError("the URL must start with http(s):// and a fixed host, or with / under `backend.url`")
+        return url
+
+    def _expanded(self, headers: dict[str, str]) -> dict[str, str]:
+        return {name: expand(value, self._variables) for name, value in headers.items()}
+
+
+async def _read(answer: aiohttp.ClientResponse, max_bytes: int) -> bytes:
+    raw = b""
+    while chunk := await answer.content.readany():
+        raw += chunk
+        if len(raw) > max_bytes:
+            failure = ResultMismatch if answer.status < 300 else ToolFailure
+            raise failure(f"the backend's answer is over {max_bytes} bytes")
+    return raw
+
+
+def _fill(url: str, values: Values) -> tuple[str, Values]:
+    """The URL with its placeholders escaped, and the arguments that it did not use."""
+    pieces = PLACEHOLDER.split(url)
+    used = {CUSTOMER, *pieces[1::2]}
+    for index, piece in enumerate(pieces):
+        if index % 2 == 0:
+            pieces[index] = quote(piece, safe="%/:?&=@[]+,;!$'()*")
+        elif (value := _plain(values.get(piece))).strip(".") == "":
+            raise BadArguments(f"`{piece}` cannot be empty or only dots", piece)
+        else:
+            pieces[index] = quote(value, safe="")
+    return "".join(pieces), {name: value for name, value in values.items() if name not in used}
+
+
+def _query(arguments: Values) -> str:
+    listed = {name: value if isinstance(value, list) else [value] for name, value in arguments.items()}
+    return urlencode([(name, _plain(item)) for name, items in listed.items() for item in items if item is not None])
+
+
+def _plain(value: JsonValue) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)

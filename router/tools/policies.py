@@ -1,0 +1,134 @@
+"""What every call passes through, whatever its source. One policy is one wrapper round a handler."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from time import monotonic
+
+import structlog
+from pydantic import JsonValue
+
+from router.contract.model import Rows
+from router.contract.templates import render
+from router.errors import BackendStatus, Refusal, ResultMismatch, ToolError, ToolFailure
+from router.language.wording import Wording
+from router.messages import PermitRequest, Text, Values
+from router.tools.call import Call, Handler, Permits, Tool
+from router.tools.results import owned, project
+
+log = structlog.get_logger()
+
+Policy = Callable[[Handler], Handler]
+
+
+def refusal(text: Text) -> Refusal:
+    return Refusal(text.en, text.zh)
+
+
+def allowed(tool: Tool, wording: Wording) -> Policy:
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            if tool.name in call.switched_off:
+                raise refusal(wording.switched_off)
+            if not set(tool.spec.roles) <= set(call.identity.roles):
+                raise refusal(wording.not_allowed)
+            return await inner(call, arguments)
+
+        return handle
+
+    return wrap
+
+
+def rate_limited(tool: Tool, permits: Permits, wording: Wording) -> Policy:
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            wish = PermitRequest(tool=tool.name, customer=call.identity.customer, rate_limit=tool.spec.rate_limit)
+            if not await permits(wish):
+                raise refusal(wording.too_often)
+            return await inner(call, arguments)
+
+        return handle if tool.spec.rate_limit else inner
+
+    return wrap
+
+
+def refusing(tool: Tool, errors: Mapping[str, Text], wording: Wording) -> Policy:
+    """Turn a backend's error into a refusal, by its code or else its status."""
+
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            try:
+                return await inner(call, arguments)
+            except BackendStatus as error:
+                # With an owner check, a missing record must sound exactly like another customer's.
+                code = None if tool.spec.owner and error.status == 404 else error.code
+                text = errors.get(code or "") or errors.get(str(error.status))
+                if text is None and error.status == 404 and call.idempotency_key is None:
+                    log.info("a tool found nothing", tool=tool.name)
+                    text = wording.not_found
+                if text is None or error.status >= 500:
+                    raise
+                values = dict.fromkeys(tool.parameters) | arguments
+                raise Refusal(render(text.en, values, "en"), render(text.zh, values, "zh")) from error
+
+        return handle
+
+    return wrap
+
+
+def checked_result(returns: dict[str, str | Rows] | None, owner: str | None) -> Policy:
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            result = await inner(call, arguments)
+            return project(owned(result, owner, call.identity.customer) if owner else result, returns)
+
+        return handle
+
+    return wrap
+
+
+def circuit_breaker(failures: int = 5, rest_seconds: float = 5) -> Policy:
+    """After that many failures in a row, fail at once, and let one call through each rest to try again."""
+
+    def wrap(inner: Handler) -> Handler:
+        in_a_row, open_until = 0, 0.0
+
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            nonlocal in_a_row, open_until
+            if in_a_row >= failures:
+                if monotonic() < open_until:
+                    raise ToolFailure("the circuit is open after repeated failures", harmless=True)
+                open_until = monotonic() + rest_seconds
+            try:
+                result = await inner(call, arguments)
+            except ToolError as error:
+                answered = isinstance(error, ResultMismatch) or (isinstance(error, BackendStatus) and error.harmless)
+                in_a_row = in_a_row + 1 if isinstance(error, ToolFailure) and not answered else 0
+                open_until = monotonic() + rest_seconds
+                raise
+            in_a_row = 0
+            return result
+
+        return handle
+
+    return wrap
+
+
+def timed(tool: Tool) -> Policy:
+    """Innermost: whatever a source does wrong leaves here as a `ToolFailure`."""
+
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            try:
+                async with asyncio.timeout(tool.spec.timeout):
+                    return await inner(call, arguments)
+            except ToolError:
+                raise
+            except TimeoutError:
+                raise ToolFailure(f"no answer within {tool.spec.timeout:g} seconds") from None
+            except Exception as error:
+                log.exception("a tool raised", tool=tool.name)
+                raise ToolFailure(f"the tool raised {type(error).__name__}") from error
+
+        return handle
+
+    return wrap

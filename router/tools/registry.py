@@ -1,0 +1,168 @@
+"""A contract's tools, ready to call. `read` and `draft` change nothing; only `write` does."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from router.contract.checks import CUSTOMER, Place
+from router.contract.loading import ContractFile
+from router.contract.model import Source, ToolSpec
+from router.contract.templates import first_case, holds, render
+from router.errors import BadArguments, Refusal
+from router.language.entities import Entities
+from router.language.wording import Wording
+from router.messages import MAX_SUMMARY_CHARS, Draft, Values
+from router.records.audit import digest
+from router.tools import policies
+from router.tools.arguments import Arguments, object_schema
+from router.tools.call import Call, Handler, Permits, Tool
+from router.tools.http import HttpBackend
+from router.tools.python import PythonHandler
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What tools need from the process that hosts them."""
+
+    variables: Mapping[str, str]
+    resolve: Callable[[str], Any]
+    """From `module:name` to the Python object."""
+    permits: Permits
+    wording: Wording
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    tool: Tool
+    arguments: Arguments
+    look: Handler
+    """The read itself, or a write's preview."""
+    write: Handler | None
+
+
+class Registry:
+    """Raises `ContractError` when a handler, variable or schema is wrong."""
+
+    def __init__(self, file: ContractFile, surroundings: Surroundings) -> None:
+        self._file = file
+        self._contract = file.contract
+        self._surroundings = surroundings
+        self.entities = Entities(file.contract.entities)
+        with self._blaming("backend"):
+            self.backend = HttpBackend(file.contract.backend, surroundings.variables)
+        self._entries = {name: self._build(name, spec) for name, spec in file.contract.tools.items()}
+        self.tools = {name: entry.tool for name, entry in self._entries.items()}
+
+    async def close(self) -> None:
+        await self.backend.close()
+
+    def checked(self, name: str, arguments: Values) -> Values:
+        if name not in self._entries:
+            raise BadArguments(f"there is no tool `{name[:64]}`; use one of: {', '.join(self._entries)}")
+        return self._entries[name].arguments.checked(arguments)
+
+    def facts(self, values: Values) -> dict[str, str]:
+        remembered = self.entities.remembered
+        return {k: v for k, v in values.items() if k in remembered and isinstance(v, str) and 0 < len(v) <= 200}
+
+    async def read(self, name: str, call: Call, arguments: Values) -> Values:
+        """For a write tool, this is its preview."""
+        arguments = self.checked(name, arguments)
+        entry = self._entries[name]
+        self._forbid(entry.tool, arguments, unsure=False)
+        if guard := entry.tool.spec.guard:
+            await self.read(guard, call, {k: v for k, v in arguments.items() if k in self.tools[guard].parameters})
+        result = await entry.look(call, arguments)
+        assert isinstance(result, dict)
+        return result
+
+    async def draft(self, name: str, call: Call, arguments: Values) -> Draft:
+        arguments = self.checked(name, arguments)
+        tool = self.tools[name]
+        preview = await self.read(name, call, arguments)
+        values = dict.fromkeys(tool.parameters) | arguments | preview
+        self._forbid(tool, values, unsure=True)
+        case = first_case(tool.spec.confirm, values) or tool.spec.confirm[-1]
+        text = render(case[call.language], values, call.language, self._contract.words)
+        if len(text) > MAX_SUMMARY_CHARS:  # what is confirmed must be shown whole
+            raise BadArguments("the arguments are too long", max(arguments, key=lambda k: len(str(arguments[k])), default=None))
+        return Draft(
+            tool=name,
+            tool_version=tool.spec.version,
+            arguments=arguments,
+            text=text,
+            preview_digest=digest(preview),
+            idempotent=tool.spec.idempotent,
+            needs_approval=tool.spec.approval is not None and holds(tool.spec.approval, values, unsure=True),
+            facts=self.facts(arguments),
+        )
+
+    async def write(self, name: str, call: Call, arguments: Values) -> Values:
+        arguments = self.checked(name, arguments)
+        write = self._entries[name].write
+        assert write is not None and call.idempotency_key is not None
+        result = await write(call, arguments)
+        assert isinstance(result, dict)
+        return result
+
+    def _forbid(self, tool: Tool, values: Values, *, unsure: bool) -> None:
+        for case in tool.spec.forbid:
+            # Before the preview, only rules about the arguments can be judged.
+            judgeable = unsure or all(path in values for path in case.when)
+            given = all(values.get(path) is not None or path not in tool.parameters for path in case.when)
+            if judgeable and holds(case.when, values, unsure=given):
+                raise Refusal(case.en, case.zh)
+
+    def _build(self, name: str, spec: ToolSpec) -> _Entry:
+        around = self._surroundings
+        with self._blaming("tools", name):
+            function = PythonHandler(around.resolve(spec.python)) if spec.python else None
+            schema = function.schema if function and not spec.parameters else object_schema(spec.parameters)
+            tool = Tool(name, spec, spec.description or (function.description if function else ""), schema)
+            if CUSTOMER in tool.parameters:
+                raise ValueError("identity comes from the token: take a `Call`, not a `customer` parameter")
+            arguments = Arguments(schema, self.entities)
+
+        def reaching(source: Source, owner: str | None, *place: str) -> Handler:
+            with self._blaming("tools", name, *place):
+                handler = self._handler(source, tool)
+            return _wrapped(
+                handler,
+                policies.refusing(tool, self._contract.errors | spec.errors, around.wording),
+                policies.checked_result(source.returns, owner),
+                policies.circuit_breaker(),
+                policies.timed(tool),
+            )
+
+        # The order of policies, outermost first. A confirmed write skips the first two: it passed them when
+        # it was rechecked, and a retry must be able to learn what became of the first attempt.
+        gate = (policies.allowed(tool, around.wording), policies.rate_limited(tool, around.permits, around.wording))
+        if not tool.writes:
+            return _Entry(tool, arguments, _wrapped(reaching(spec, spec.owner), *gate), None)
+        preview = reaching(spec.preview, spec.owner, "preview") if spec.preview else _no_preview
+        return _Entry(tool, arguments, _wrapped(preview, *gate), reaching(spec, None))
+
+    def _handler(self, source: Source, tool: Tool) -> Handler:
+        if source.http:
+            return self.backend.handler(source.http, tool.parameters, tool.spec.max_bytes)
+        assert source.python
+        return PythonHandler(self._surroundings.resolve(source.python))
+
+    @contextmanager
+    def _blaming(self, *place: str) -> Iterator[None]:
+        where: Place = place
+        try:
+            yield
+        except (ValueError, TypeError, NameError) as error:
+            raise self._file.error([(where, str(error))]) from error
+
+
+def _wrapped(handler: Handler, *outermost_first: policies.Policy) -> Handler:
+    for policy in reversed(outermost_first):
+        handler = policy(handler)
+    return handler
+
+
+async def _no_preview(call: Call, arguments: Values) -> Values:
+    return {}
