@@ -52,7 +52,7 @@ class Replicas:
     def live(self, name: str, version: str | None = None) -> list[Heartbeat]:
         """Silence while this process was itself cut off from NATS is not held against anyone."""
         now = monotonic()
-        deaf = not self._bus.client.is_connected or now - self._bus.connected_at < SILENCE_SECONDS
+        deaf = not self._bus.client.is_connected or now - self._bus.reconnected_at < SILENCE_SECONDS
         beats = self._beats.get(name, {}).values()
         return [b for at, b in beats if (deaf or now - at < SILENCE_SECONDS) and version in (None, b.version)]
 

@@ -27,7 +27,7 @@ class Bus:
         self.name = name
         self.client = Client()
         self.jetstream = self.client.jetstream(timeout=3)
-        self.connected_at = monotonic()
+        self.reconnected_at = float("-inf")
         self.on_reconnect: list[Callable[[], None]] = []
         self.last_error = ""
 
@@ -42,7 +42,7 @@ class Bus:
 
     async def reconnected(self) -> None:
         log.info("NATS is back")
-        self.connected_at = monotonic()
+        self.reconnected_at = monotonic()
         for callback in self.on_reconnect:
             callback()
 

@@ -36,7 +36,7 @@ class QueueReader:
         self._expected = 0
         self._pull_ended = asyncio.Event()
         self._slot_freed = asyncio.Event()
-        self._stopping = False
+        self.stopping = False
 
     @property
     def busy(self) -> int:
@@ -44,7 +44,7 @@ class QueueReader:
 
     def stop(self) -> None:
         """Take nothing more. `run` returns once the work in hand is finished."""
-        self._stopping = True
+        self.stopping = True
         self._pull_ended.set()
         self._slot_freed.set()
 
@@ -53,7 +53,7 @@ class QueueReader:
         subscription = await self._bus.client.subscribe(inbox, cb=self._receive)
         keeping = asyncio.create_task(self._keep_in_progress())
         try:
-            while not self._stopping:
+            while not self.stopping:
                 if self.busy < self._slots:
                     await self._pull(inbox)
                 else:

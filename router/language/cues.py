@@ -60,6 +60,8 @@ NEGATOR = _cue(r"no|not|don'?t|dont|never|without|cannot|can'?t|won'?t|unless|if
 PRONOUN = _cue(r"it|its|that|this|them|same", r"它|[这那该此][个一单笔件张份订]")
 OTHER = _cue(r"other|another|different", r"另[一外]|其他|其它|别的|换一[张个]")
 ADDITION = _cue(r"also|too|as well|add|plus", r"也|还有|加上|再加")
+INSTEAD = _cue(r"instead|rather", r"改成|换成|改为|改用")
+EVERYTHING = _cue(r"(?:to )?(?:both|all|everything)", r"全部都?|[两三俩]?[个项]?都(?:确认|要)?")
 CONDITION = _cue(r"if|unless|in case|as long as|provided", r"如果|要是|假如|若|的话")
 WISH = _cue(
     r"want|wanna|need|like to|i'?d like|please|pls|can|could|would|help|tell|show|give|where|when|what|how|why",
@@ -102,12 +104,13 @@ class Stance:
 
 
 def stance(text: str) -> Stance:
-    start = len(text) - len(re.sub(r"^(?:\W|please\b|请|那就?)+", "", text, flags=re.I))
+    start = len(text) - len(re.sub(r"^(?:\W|please\b(?! do)|请|那就?|全部|[两三]?个?都)+", "", text, flags=re.I))
     no, yes = _NO.match(text, start), _YES.match(text, start)
     opening = no or yes
     rest = opening.end() if opening else start
     amend = _AMEND.match(text, rest)
-    return Stance("no" if no else "yes" if yes else None, amend is not None, amend.end() if amend else rest)
+    word: Literal["yes", "no"] | None = "no" if no else "yes" if yes else None
+    return Stance(word, amend is not None, amend.end() if amend else rest if opening else 0)
 
 
 def residue(text: str) -> str:
@@ -149,6 +152,11 @@ def forbidden_action(text: str) -> str | None:
     """For "don't X", the X."""
     match = _FORBIDS.match(text)
     return text[match.end() :] or None if match else None
+
+
+def wanted(text: str) -> str:
+    """The text without its "not A" and "instead of A"."""
+    return re.sub(r"(?:\b(?:not|instead of|rather than)\b|不是)[^,;。是]*", " ", text, flags=re.I)
 
 
 def lead_in(text: str) -> int:

@@ -20,6 +20,13 @@ class Wording(Strict):
     )
     clarify: Text = Text(en="I'm not sure I understood. Is it one of these?", zh="我不太确定您的意思，是下面哪一项吗？")
     about: Text = Text(en="About “{request}”: {text}", zh="关于“{request}”：{text}")
+    clarify_widely: Text = Text(
+        en="I'm not sure that's something I can do. I can help with {topics}. Is it one of these?",
+        zh="我不确定这件事能否办理。我可以帮您处理{topics}。是下面哪一项吗？",
+    )
+    not_understood: Text = Text(
+        en="I didn't understand “{request}”, so I haven't done it.", zh="“{request}”我没有理解，所以没有处理。"
+    )
     later: Text = Text(en="We'll come to “{request}” next.", zh="“{request}”稍后接着为您处理。")
     skipped: Text = Text(
         en="I haven't done “{request}”, because it depends on the part before it.",

@@ -1,0 +1,126 @@
+"""Carrying out a decision on a proposal.
+
+    pending ─ confirm → [awaiting_approval ─ approve →] executing → done | refused | failed | needs_person
+       │                       └ denied                     └ unknown ─ the reconciler ─┘
+       └ rejected | expired | superseded | refused
+
+Every move is a compare-and-set under the turn's lease. A turn that runs again after a crash finds
+the state that its first run left, and goes on from there.
+"""
+
+from contextlib import suppress
+
+from router.coordinator import execution
+from router.coordinator.desk import Turn
+from router.coordinator.steps import Decide, Result
+from router.infra.bus import BUS_ERRORS
+from router.messages import Text
+from router.store.records import Proposal, ProposalState, Standing
+
+_DECIDES_IN: dict[str, tuple[ProposalState, ...]] = {
+    "confirm": ("pending",),
+    "reject": ("pending", "awaiting_approval"),
+    "approve": ("awaiting_approval",),
+    "deny": ("awaiting_approval",),
+}
+
+
+async def decide(turn: Turn, step: Decide) -> Result:
+    found = await turn.desk.proposals.get(step.proposal_id)
+    if found is None:
+        return Result(turn.say(turn.desk.settings.wording.expired), closed=step.proposal_id, succeeded=False)
+    return await _Decision(turn, step, *found).carry_out()
+
+
+class _Decision:
+    def __init__(self, turn: Turn, step: Decide, proposal: Proposal, standing: Standing) -> None:
+        self._turn, self._decision, self._proposal, self._standing = turn, step.decision, proposal, standing
+        self._desk, self._wording, self._inbound = turn.desk, turn.desk.settings.wording, turn.lease.inbound
+
+    async def carry_out(self) -> Result:
+        state, wording = self._standing.state, self._wording
+        if state == "executing" and self._decision in ("confirm", "approve"):
+            return await self._execute(repeat=True)
+        if state not in _DECIDES_IN[self._decision]:
+            return self._retell()
+        if self._decision == "reject":
+            return await self._close("rejected", wording.declined)
+        if self._decision == "deny":
+            with suppress(*BUS_ERRORS):
+                await self._record("denied")
+            return await self._close("denied", wording.denied)
+        if state == "pending" and self._inbound.accepted_ms / 1000 > self._proposal.expires_at.timestamp():
+            return await self._close("expired", wording.expired)
+        return await self._go_ahead()
+
+    async def _go_ahead(self) -> Result:
+        desk, proposal, wording = self._desk, self._proposal, self._wording
+        desk.switches = await desk.controls.switches()
+        announced = execution.able_versions(proposal, desk.catalog.versions.get(proposal.specialist, []))
+        live = desk.live_versions(proposal.specialist)
+        if not announced or (live and not execution.able_versions(proposal, live)):
+            return await self._close("expired", wording.expired)
+        if proposal.draft.tool in desk.switched_off(announced[0]):
+            return await self._close("refused", wording.switched_off)
+        checked = await execution.recheck(desk, proposal, self._inbound.trace_id, self._turn.deadline)
+        if checked is None or checked[1].status not in ("ready", "changed", "refused"):
+            return self._leave_open()
+        manifest, outcome = checked
+        if outcome.status == "changed" and outcome.draft and outcome.draft.tool == proposal.draft.tool:
+            result = await self._close("superseded", wording.closed)
+            result.text = self._turn.say(wording.changed)
+            result.proposed = [self._turn.propose(manifest, outcome.draft, proposal.request, proposal.identity)]
+            return result
+        if outcome.status != "ready":
+            return await self._close("refused", Text(en=outcome.text) if outcome.text else wording.not_done)
+        try:
+            await self._record("confirmed" if self._decision == "confirm" else "approved")
+        except BUS_ERRORS:  # no write without its record
+            return self._leave_open()
+        needs_approval = proposal.draft.needs_approval or bool(outcome.draft and outcome.draft.needs_approval)
+        if needs_approval and self._decision == "confirm":
+            return await self._close("awaiting_approval", wording.awaiting_approval)
+        return await self._execute(repeat=False) if await self._move(Standing(state="executing")) else self._retell()
+
+    async def _execute(self, *, repeat: bool) -> Result:
+        trace_id = self._inbound.trace_id
+        await self._move(await execution.execute(self._desk, self._proposal, trace_id, self._turn.deadline, repeat=repeat))
+        with suppress(*BUS_ERRORS):
+            await self._record(self._standing.state)
+        return self._result(self._standing.told)
+
+    async def _close(self, state: ProposalState, text: Text) -> Result:
+        moved = await self._move(Standing(state=state, told=text[self._turn.language]))
+        return self._result(self._standing.told) if moved else self._retell()
+
+    async def _move(self, target: Standing) -> bool:
+        lease, proposals = self._turn.lease, self._desk.proposals
+        self._standing, moved = await proposals.move(lease, self._proposal.id, self._standing.state, target)
+        return moved
+
+    async def _record(self, action: str) -> None:
+        await execution.record(self._desk, self._proposal, action, self._inbound.actor.customer, self._inbound.trace_id)
+
+    def _retell(self) -> Result:
+        standing, turn = self._standing, self._turn
+        text = standing.told or turn.say(self._wording.outcome_unknown if standing.state == "executing" else self._wording.closed)
+        too_late = self._decision in ("reject", "deny") and standing.state in ("executing", "unknown", "done")
+        return self._result(turn.say(self._wording.already, text=text) if too_late else text)
+
+    def _leave_open(self) -> Result:
+        proposal = self._proposal
+        if self._decision == "approve":
+            return Result(self._standing.told, proposal.specialist, succeeded=False, reopened=proposal.id)
+        text = self._turn.say(self._wording.try_confirming_later)
+        return Result(text, proposal.specialist, succeeded=False, shown_again=[proposal], reopened=proposal.id)
+
+    def _result(self, text: str) -> Result:
+        proposal, state = self._proposal, self._standing.state
+        return Result(
+            text,
+            proposal.specialist,
+            succeeded=state == "done",
+            closed=proposal.id if state != "pending" else None,
+            told=proposal.id if state not in ("executing", "unknown") else None,
+            facts=proposal.draft.facts,
+        )

@@ -1,0 +1,151 @@
+"""Joining the results of a turn's steps into one reply and the conversation's next state. No I/O."""
+
+from collections.abc import Iterator
+
+from router.coordinator.desk import Turn
+from router.coordinator.own_answers import QUOTE_CHARS
+from router.coordinator.steps import Plan, Result
+from router.language.text import clip
+from router.messages import Exchange, Level
+from router.store.leases import Ending
+from router.store.memory import Memory, OpenProposal, OpenQuestion
+from router.store.records import Answer, Inbound, Proposal, ShownChoice
+
+MAX_OPEN_PROPOSALS = 10
+MAX_OPEN_QUESTIONS = 6
+QUESTION_SECONDS = 1_800
+_EXCHANGE_CHARS = 400
+
+
+def still_current(memory: Memory, inbound: Inbound) -> Memory:
+    """The memory without the questions and proposals that have lapsed."""
+    now = inbound.accepted_ms / 1000
+    questions = tuple(question for question in memory.questions if now - question.at < QUESTION_SECONDS)
+    # One that the last reply showed lingers past its expiry, so that a late yes is told why nothing happens.
+    open_ = tuple(e for e in memory.open if now < e.proposal.expires_at.timestamp() or e.shown_in == inbound.number - 1)
+    unchanged = (len(questions), len(open_)) == (len(memory.questions), len(memory.open))
+    return memory if unchanged else memory.model_copy(update={"questions": questions, "open": open_})
+
+
+class Convergence:
+    """Takes results in the order asked. One reply puts one question; others wait for the next."""
+
+    def __init__(self, turn: Turn, memory: Memory, plan: Plan) -> None:
+        self._turn, self._memory, self._wording = turn, memory, turn.desk.settings.wording
+        self._number, self._now = turn.lease.inbound.number, turn.lease.inbound.accepted_ms / 1000
+        self._results: list[Result] = []
+        self._paragraphs: list[str] = []
+        self._asking: OpenQuestion | None = None
+        self._questions = [q for q in memory.questions if q is not plan.closes and q.kind == "slot"]
+        self._open = {entry.proposal.id: entry for entry in memory.open}
+        self._shown: list[Proposal] = []
+        self._superseded: list[str] = []
+
+    def add(self, result: Result) -> Iterator[tuple[int, str]]:
+        """Yields the paragraphs that this result adds to the reply, with their positions."""
+        self._results.append(result)
+        for proposal_id in (*result.superseded, result.closed):
+            self._open.pop(proposal_id or "", None)
+        self._superseded += result.superseded
+        self._questions = [q for q in self._questions if not _same_request(q, result)]
+        yield from self._write(self._put(result.question, result.text) if result.question else result.text)
+        for proposal in result.proposed:
+            self._supersede_like(proposal)
+        for proposal in (*result.proposed, *result.shown_again):
+            yield from self._show(proposal)
+
+    def wrap_up(self) -> Iterator[tuple[int, str]]:
+        """Bring back what was waiting for this turn to be over."""
+        left = [e.proposal for e in self._open.values() if e.proposal.expires_at.timestamp() > self._now]
+        typed_a_decision = self._turn.lease.inbound.kind == "message" and any(r.closed for r in self._results)
+        if left and typed_a_decision and not self._shown and not self._asking:
+            yield from self._write(self._turn.say(self._wording.still_open))
+            for proposal in left:
+                yield from self._show(proposal)
+        waiting = next((question for question in self._questions if not question.asked_in), None)
+        if waiting and not self._asking and not self._shown:
+            self._questions.remove(waiting)
+            yield from self._write(self._put(waiting, waiting.text))
+
+    def ending(self) -> Ending:
+        turn, results, asking = self._turn, self._results, self._asking
+        usage, level = turn.meter.usage, turn.desk.level
+        for result in results:
+            usage += result.usage
+        served_at: Level = next((result.level for result in results if result.level), level)
+        answer = Answer(
+            reply="\n\n".join(self._paragraphs) or turn.say(self._wording.failed),
+            language=turn.language,
+            routes=tuple(dict.fromkeys(result.route for result in results if result.route)),
+            choices=tuple(ShownChoice(value=c.value, label=c.label) for c in asking.choices) if asking else (),
+            many=bool(asking and asking.many),
+            proposals=tuple(proposal.shown() for proposal in self._shown),
+            level=served_at,
+            usage=usage,
+        )
+        overflow = list(self._open)[:-MAX_OPEN_PROPOSALS]
+        return Ending(
+            answer,
+            self._next_memory(answer.reply),
+            proposed=[proposal for result in results for proposal in result.proposed],
+            superseded=self._superseded + overflow,
+            told=[result.told for result in results if result.told],
+            reopened=[result.reopened for result in results if result.reopened],
+        )
+
+    def _next_memory(self, reply: str) -> Memory:
+        memory, results = self._memory, self._results
+        facts, versions = dict(memory.facts), dict(memory.versions)
+        for result in results:
+            facts |= {k: v for k, v in result.facts.items() if k in self._turn.catalog.entities.remembered}
+            if result.route and result.version:
+                versions[result.route] = result.version
+        said = clip(self._turn.lease.inbound.text, _EXCHANGE_CHARS)
+        exchange = Exchange(customer=said, desk=clip(reply, _EXCHANGE_CHARS)) if self._turn.desk.models and said else None
+        return Memory(
+            language=self._turn.language,
+            facts=facts,
+            questions=tuple([*self._questions, *filter(None, [self._asking])][-MAX_OPEN_QUESTIONS:]),
+            open=tuple(self._open.values())[-MAX_OPEN_PROPOSALS:],
+            versions=versions,
+            last_label=next((result.label for result in reversed(results) if result.label), memory.last_label),
+            last_exchange=exchange,
+        )
+
+    def _put(self, question: OpenQuestion, text: str) -> str:
+        if self._asking is None:
+            self._asking = question.model_copy(update={"asked_in": self._number, "at": self._now})
+            return text
+        if question.part is None:
+            return text
+        request = clip(question.part.request or question.part.text, QUOTE_CHARS)
+        if question.kind != "slot":
+            return self._turn.say(self._wording.not_understood, request=request)
+        self._questions.append(question.model_copy(update={"asked_in": 0, "at": self._now}))
+        return self._turn.say(self._wording.later, request=request)
+
+    def _supersede_like(self, new: Proposal) -> None:
+        """Asking again for the same change to the same thing replaces the earlier proposal."""
+        for entry in list(self._open.values()):
+            old = entry.proposal
+            same = (old.specialist, old.draft.tool, old.draft.facts) == (new.specialist, new.draft.tool, new.draft.facts)
+            if same and entry.shown_in != self._number:
+                del self._open[old.id]
+                self._superseded.append(old.id)
+
+    def _show(self, proposal: Proposal) -> Iterator[tuple[int, str]]:
+        if proposal.id not in self._superseded:
+            self._open[proposal.id] = OpenProposal(proposal=proposal, shown_in=self._number)
+            self._shown.append(proposal)
+            yield from self._write(proposal.draft.text)
+
+    def _write(self, text: str) -> Iterator[tuple[int, str]]:
+        if text:
+            self._paragraphs.append(text)
+            yield len(self._paragraphs) - 1, text
+
+
+def _same_request(question: OpenQuestion, result: Result) -> bool:
+    """A request that was taken up afresh no longer needs its old question."""
+    part = question.part
+    return bool(question.asked_in and part and f"{part.specialist}.{part.intent}" == result.label)

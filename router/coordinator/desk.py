@@ -1,0 +1,82 @@
+"""What a coordinator's turns share."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from router.contract.directory import Replicas
+from router.contract.templates import render
+from router.coordinator.catalog import Catalog
+from router.coordinator.dispatch import Dispatcher
+from router.coordinator.events import TurnEvents
+from router.infra.bus import Bus
+from router.messages import Draft, Identity, Language, Level, Manifest, Text
+from router.models.budget import Meter
+from router.settings import Settings
+from router.store import keys
+from router.store.controls import Controls, Switches
+from router.store.leases import Lease, Leases
+from router.store.proposals import Proposals
+from router.store.records import Proposal
+
+if TYPE_CHECKING:
+    from router.models.client import Models
+
+
+@dataclass
+class Desk:
+    settings: Settings
+    bus: Bus
+    replicas: Replicas
+    dispatcher: Dispatcher
+    leases: Leases
+    proposals: Proposals
+    controls: Controls
+    models: "Models | None"
+    catalog: Catalog
+    switches: Switches = field(default_factory=Switches)
+
+    @property
+    def level(self) -> Level:
+        return "agent" if self.models else "rules"
+
+    def live_versions(self, specialist: str) -> list[Manifest]:
+        """The newest first. A version whose replicas are all draining is used only when there is no other."""
+        beats = self.replicas.live(specialist)
+        working = {beat.version for beat in beats if beat.slots} or {beat.version for beat in beats}
+        return [manifest for manifest in self.catalog.versions.get(specialist, ()) if manifest.version in working]
+
+    def switched_off(self, manifest: Manifest) -> tuple[str, ...]:
+        read_only = self.settings.read_only or self.switches.read_only
+        return tuple(
+            name
+            for name, tool in manifest.tools.items()
+            if f"{manifest.name}.{name}" in self.switches.tools or (read_only and tool.permission == "write")
+        )
+
+
+@dataclass
+class Turn:
+    desk: Desk
+    catalog: Catalog
+    lease: Lease
+    events: TurnEvents
+    meter: Meter
+    language: Language
+    deadline: float
+
+    def say(self, text: Text, **values: str) -> str:
+        return render(text[self.language], {"topics": self.catalog.topics(self.language), **values}, self.language)
+
+    def propose(self, manifest: Manifest, draft: Draft, request: str, identity: Identity) -> Proposal:
+        return Proposal(
+            id=keys.new_proposal_id(self.lease.conversation_id),
+            specialist=manifest.name,
+            version=manifest.version,
+            identity=identity,
+            language=self.language,
+            draft=draft,
+            request=request,
+            expires_at=datetime.now(UTC) + timedelta(seconds=self.desk.settings.proposal_seconds),
+            trace_id=self.lease.inbound.trace_id,
+        )

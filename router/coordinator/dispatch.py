@@ -1,0 +1,136 @@
+"""Sending a request to a specialist's queue and waiting for its answer."""
+
+import asyncio
+import itertools
+import secrets
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import structlog
+from nats.aio.msg import Msg
+from nats.errors import NoRespondersError
+from nats.js.errors import APIError
+from pydantic import ValidationError
+
+from router.contract.directory import SILENCE_SECONDS, Replicas
+from router.errors import causes
+from router.infra import subjects
+from router.infra.bus import BUS_ERRORS, Bus
+from router.messages import MAX_SUMMARY_BYTES, RESPONSES, Execute, Outcome, Progress, Request, Summary, Task, Unreadable, encode
+
+log = structlog.get_logger()
+
+_LOOK_SECONDS = 0.25
+_QUEUE_FULL = 10077
+
+
+class Unanswered(Exception):
+    """No valid answer came. An execute may have run all the same."""
+
+
+class NoReplica(Unanswered):
+    """Nobody serves that version. Another version may."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    answer: asyncio.Future[Summary | Outcome | Unreadable]
+    on_progress: Callable[[Progress], None]
+
+
+class Dispatcher:
+    def __init__(self, bus: Bus, replicas: Replicas, share: int, repair_queues: Callable[[], None]) -> None:
+        """`share` caps the requests waiting on one specialist, so that a flood on it leaves room for the rest."""
+        self.id = secrets.token_hex(6)
+        self._bus, self._replicas, self._share, self._repair_queues = bus, replicas, share, repair_queues
+        self._numbers = itertools.count(1)
+        self._waiting: dict[str, _Waiting] = {}
+        self._load = Counter[str]()
+        self._probed: dict[str, float] = {}
+
+    def new_id(self) -> str:
+        return f"r{next(self._numbers)}"
+
+    async def listen(self) -> None:
+        await self._bus.client.subscribe(subjects.result("*", self.id, "*"), cb=self._receive)
+
+    async def summary(self, task: Task, on_progress: Callable[[Progress], None]) -> Summary:
+        if not isinstance(answer := await self._ask(task, on_progress), Summary):
+            raise Unanswered("the answer broke the wire contract")
+        return answer
+
+    async def outcome(self, request: Request) -> Outcome:
+        if not isinstance(answer := await self._ask(request, lambda _: None), Outcome):
+            raise Unanswered("the answer broke the wire contract")
+        return answer
+
+    async def _ask(self, request: Request, on_progress: Callable[[Progress], None]) -> Summary | Outcome | Unreadable:
+        """The first answer counts. The request is sent again whenever NATS may have lost it."""
+        if self._load[request.specialist] >= self._share:
+            raise Unanswered("too many requests are waiting on it")
+        subject = subjects.result(request.specialist, self.id, request.id)
+        waiting = self._waiting[subject] = _Waiting(asyncio.get_running_loop().create_future(), on_progress)
+        self._load[request.specialist] += 1
+        sent_on = None
+        try:
+            while True:
+                if sent_on != (connection := self._bus.reconnected_at):
+                    sent_on = connection if await self._publish(request) else None
+                    request = request.model_copy(update={"repeat": True}) if isinstance(request, Execute) else request
+                if not waiting.answer.done():
+                    await asyncio.wait([waiting.answer], timeout=min(_LOOK_SECONDS, request.deadline - time.time()))
+                if not waiting.answer.done():
+                    await self._check_alive(request)
+                if waiting.answer.done():
+                    return waiting.answer.result()
+                if time.time() >= request.deadline:
+                    raise Unanswered("it did not answer in time")
+                if not self._replicas.live(request.specialist, request.version):
+                    raise NoReplica("it has no live replica")
+        finally:
+            del self._waiting[subject]
+            self._load[request.specialist] -= 1
+
+    async def _publish(self, request: Request) -> bool:
+        if not self._bus.client.is_connected:
+            return False
+        try:
+            await self._bus.jetstream.publish(subjects.task(request.specialist, request.version), encode(request), 1)
+        except BUS_ERRORS as error:
+            if isinstance(error, APIError) and error.err_code == _QUEUE_FULL:
+                raise Unanswered("its queue is full") from error
+            self._repair_queues()
+            return False
+        return True
+
+    async def _check_alive(self, request: Request) -> None:
+        """NATS knows at once when the last replica's connection closes; a frozen one is caught by its silence."""
+        ping, now = subjects.ping(request.specialist, request.version), time.monotonic()
+        reconnecting = not self._bus.client.is_connected or now - self._bus.reconnected_at < SILENCE_SECONDS
+        if reconnecting or now - self._probed.get(ping, 0) < _LOOK_SECONDS:
+            return
+        self._probed[ping] = now
+        try:
+            await self._bus.client.request(ping, timeout=_LOOK_SECONDS)
+        except NoRespondersError:
+            self._replicas.forget(request.specialist, request.version)
+        except BUS_ERRORS:
+            pass
+
+    async def _receive(self, message: Msg) -> None:
+        try:
+            response = RESPONSES.validate_json(message.data)
+            if len(message.data) > MAX_SUMMARY_BYTES:
+                raise ValueError(f"it is over {MAX_SUMMARY_BYTES} bytes")
+        except ValueError as error:
+            await self._bus.dead_letter(message, causes(error) if isinstance(error, ValidationError) else str(error))
+            response = Unreadable()
+        waiting = self._waiting.get(message.subject)
+        if waiting is None or waiting.answer.done():
+            return
+        if isinstance(response, Progress):
+            waiting.on_progress(response)
+        else:
+            waiting.answer.set_result(response)

@@ -1,0 +1,108 @@
+"""Sending a confirmed proposal to its specialist. A turn and the reconciler both come through here."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import structlog
+
+from router.coordinator.desk import Desk
+from router.coordinator.dispatch import NoReplica, Unanswered
+from router.messages import Execute, Manifest, Outcome, Recheck, same_major
+from router.records import audit
+from router.store import keys
+from router.store.records import Handoff, Proposal, Standing
+
+log = structlog.get_logger()
+
+WITHHELD = "withheld"
+"""Who holds a proposal's one attempt when the coordinator took it back unused."""
+
+
+def able_versions(proposal: Proposal, among: list[Manifest]) -> list[Manifest]:
+    """Those whose tool has the major version that was proposed, with the proposing version first."""
+    draft = proposal.draft
+    able = [m for m in among if draft.tool in m.tools and same_major(m.tools[draft.tool].version, draft.tool_version)]
+    return sorted(able, key=lambda manifest: manifest.version != proposal.version)
+
+
+async def recheck(desk: Desk, proposal: Proposal, trace_id: str, deadline: float) -> tuple[Manifest, Outcome] | None:
+    """None when no replica could say."""
+    for manifest in able_versions(proposal, desk.live_versions(proposal.specialist)):
+        try:
+            return manifest, await desk.dispatcher.outcome(Recheck(**_address(desk, proposal, manifest, trace_id, deadline)))
+        except NoReplica:
+            continue
+        except Unanswered:
+            break
+    return None
+
+
+async def execute(desk: Desk, proposal: Proposal, trace_id: str, deadline: float, *, repeat: bool) -> Standing:
+    """One attempt. `unknown` means that another may be made; a backend that cannot repeat never gets that."""
+    outcome = Outcome(status="unknown")
+    if proposal.draft.idempotent or not repeat:
+        for manifest in able_versions(proposal, desk.live_versions(proposal.specialist)):
+            address = _address(desk, proposal, manifest, trace_id, deadline)
+            try:
+                outcome = await desk.dispatcher.outcome(Execute(**address, proposal_id=proposal.id, repeat=repeat))
+                break
+            except Unanswered as error:
+                log.error("a write's outcome is unknown", proposal_id=proposal.id, cause=str(error))
+                if not isinstance(error, NoReplica):
+                    break
+                repeat = True
+    wording, language = desk.settings.wording, proposal.language
+    match outcome.status:
+        case "done":
+            return Standing(state="done", told=outcome.text or wording.done[language])
+        case "refused" | "failed":
+            return Standing(state=outcome.status, told=outcome.text or wording.not_done[language])
+    if proposal.draft.idempotent:
+        return Standing(state="unknown", told=wording.outcome_unknown[language])
+    if await desk.controls.take_once(proposal.id, WITHHELD) == WITHHELD:
+        return Standing(state="failed", told=wording.not_done[language])
+    return await ask_a_person(desk, proposal)
+
+
+async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
+    handoff = Handoff(
+        conversation_id=keys.conversation_of_proposal(proposal.id),
+        customer=proposal.identity.customer,
+        reason="outcome_unknown",
+        proposal_id=proposal.id,
+        at=datetime.now(UTC),
+    )
+    await desk.controls.hand_off(handoff)
+    log.error("a person must check a write", proposal_id=proposal.id)
+    return Standing(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
+
+
+async def record(desk: Desk, proposal: Proposal, action: str, actor: str, trace_id: str) -> None:
+    draft = proposal.draft
+    entry = audit.AuditRecord(
+        action=action,
+        actor=actor,
+        customer=proposal.identity.customer,
+        proposal_id=proposal.id,
+        specialist=proposal.specialist,
+        tool=draft.tool,
+        tool_version=draft.tool_version,
+        facts=draft.facts,
+        arguments_sha256=audit.digest(draft.arguments),
+        trace_id=trace_id,
+    )
+    await audit.append(desk.bus, entry)
+
+
+def _address(desk: Desk, proposal: Proposal, manifest: Manifest, trace_id: str, deadline: float) -> dict[str, Any]:
+    return {
+        "id": desk.dispatcher.new_id(),
+        "coordinator": desk.dispatcher.id,
+        "trace_id": trace_id,
+        "specialist": manifest.name,
+        "version": manifest.version,
+        "identity": proposal.identity,
+        "language": proposal.language,
+        "deadline": deadline,
+        "draft": proposal.draft,
+    }

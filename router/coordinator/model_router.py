@@ -1,0 +1,60 @@
+"""The third stage of routing: the small model picks a label for what the classifier was unsure of."""
+
+import json
+import time
+from typing import TYPE_CHECKING
+
+import structlog
+
+from router.coordinator.catalog import Catalog
+from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
+from router.coordinator.requests import step_for
+from router.coordinator.steps import Step, Unsure
+from router.errors import ModelError
+from router.messages import Exchange
+from router.models.budget import Meter
+from router.models.completion import Prompt, parse_object
+
+if TYPE_CHECKING:
+    from router.models.client import Models
+
+log = structlog.get_logger()
+
+UNCLEAR = "unclear"
+_SHARE_OF_TIME = 0.3
+
+
+async def ask_model(
+    step: Unsure, last: Exchange | None, catalog: Catalog, models: "Models", meter: Meter, deadline: float
+) -> Step:
+    """The step that the model chose, or the same one when it cannot tell, fails or answers out of the schema."""
+    labels = [*catalog.intents, HUMAN, OUT_OF_SCOPE, UNCLEAR]
+    schema = {
+        "type": "object",
+        "properties": {"intent": {"type": "string", "enum": labels}},
+        "required": ["intent"],
+        "additionalProperties": False,
+    }
+    before = [{"role": "user", "content": last.customer}, {"role": "assistant", "content": last.desk}] if last else []
+    messages = [{"role": "system", "content": _instructions(catalog)}, *before, {"role": "user", "content": step.text}]
+    shape = {"type": "json_schema", "json_schema": {"name": "route", "strict": True, "schema": schema}}
+    try:
+        until = time.time() + (deadline - time.time()) * _SHARE_OF_TIME
+        completion = await models.complete(Prompt("small", messages, {"response_format": shape}), meter, until)
+        label = parse_object(completion.text).get("intent")
+    except (ModelError, ValueError) as error:
+        log.warning("the routing model gave no usable answer", cause=type(error).__name__)
+        return step
+    if not isinstance(label, str) or label not in labels or label == UNCLEAR:
+        return step
+    guess = catalog.guess(step.text)
+    return step_for(label, step.text, step.named, covered=guess.covered and guess.label == label)
+
+
+def _instructions(catalog: Catalog) -> str:
+    lines = [f"Label the shop customer's last message. Answer only JSON like {json.dumps({'intent': 'a.b'})}."]
+    for name, manifests in catalog.versions.items():
+        own = [label for label in catalog.intents if label.startswith(f"{name}.")]
+        lines.append(f"{manifests[0].description} {', '.join(own)}")
+    lines.append(f"Otherwise: {HUMAN} (asks for a person), {OUT_OF_SCOPE}, {UNCLEAR}")
+    return "\n".join(lines)

@@ -1,0 +1,108 @@
+"""Having a specialist answer one part of a message."""
+
+import structlog
+
+from router.coordinator.catalog import choose_version
+from router.coordinator.desk import Turn
+from router.coordinator.dispatch import NoReplica, Unanswered
+from router.coordinator.steps import Result, Unsure, label_of
+from router.coordinator.own_answers import clarify, hand_off
+from router.language.text import clip
+from router.messages import MAX_SUMMARY_CHARS, Budget, Exchange, Manifest, Progress, Summary, Task
+from router.store.memory import OpenQuestion, Part
+
+log = structlog.get_logger()
+
+
+async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
+    try:
+        manifest, summary = await _summary(turn, part, budget)
+    except Unanswered as error:
+        log.error("a specialist did not answer", specialist=part.specialist, cause=str(error))
+        text = turn.say(turn.desk.settings.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
+        return Result(text, part.specialist, succeeded=False, superseded=[part.corrects] if part.corrects else [])
+    if part.otherwise and not summary.understood and not summary.usage.model_calls:
+        result = await answer_part(turn, part.otherwise, budget)
+    else:
+        result = await _result(turn, part, manifest, summary)
+    if part.corrects:
+        result.superseded.append(part.corrects)
+        if not result.proposed and not result.question:
+            result.text = f"{result.text} {turn.say(turn.desk.settings.wording.withdrawn)}"
+    return result
+
+
+async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Summary]:
+    """When a version's last replica leaves, the task moves to another version."""
+
+    def on_progress(progress: Progress) -> None:
+        turn.events.add("tool", specialist=part.specialist, tool=progress.tool, status=progress.status, label=progress.label)
+
+    desk, lease = turn.desk, turn.lease
+    while live := desk.live_versions(part.specialist):
+        able = [manifest for manifest in live if part.intent in manifest.intents] or live
+        manifest = choose_version(able, lease.conversation_id, lease.memory.versions.get(part.specialist))
+        try:
+            summary = await desk.dispatcher.summary(_task(turn, part, manifest, budget), on_progress)
+        except NoReplica:
+            continue
+        for draft in summary.drafts:
+            card = manifest.tools.get(draft.tool)
+            if card is None or card.permission != "write" or draft.tool in desk.switched_off(manifest):
+                raise Unanswered("it drafted a write that it may not make")
+        return manifest, summary
+    raise NoReplica("it has no live replica")
+
+
+def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
+    desk, memory, inbound = turn.desk, turn.lease.memory, turn.lease.inbound
+    continues = bool(part.asked or part.slots or (part.corrects and part.intent))
+    follows_on = desk.models and memory.last_exchange and (memory.last_label or "").partition(".")[0] == part.specialist
+    return Task(
+        id=desk.dispatcher.new_id(),
+        coordinator=desk.dispatcher.id,
+        trace_id=inbound.trace_id,
+        specialist=manifest.name,
+        version=manifest.version,
+        identity=inbound.actor,
+        language=turn.language,
+        deadline=turn.deadline,
+        text=part.text,
+        intent=part.intent,
+        prefer_skill=continues or (part.covered and desk.settings.skills_first and not part.earlier),
+        level=desk.level,
+        budget=budget,
+        facts={name: value for name, value in memory.facts.items() if name in manifest.entities},
+        named={name: value for name, value in part.named.items() if name in manifest.entities},
+        request=part.request,
+        slots=part.slots,
+        asked=part.asked,
+        picked=part.picked,
+        correcting=part.corrects is not None,
+        earlier=part.earlier or ((memory.last_exchange,) if follows_on and memory.last_exchange else ()),
+        switched_off=desk.switched_off(manifest),
+    )
+
+
+async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) -> Result:
+    wording, request = turn.desk.settings.wording, part.request or clip(part.text, MAX_SUMMARY_CHARS)
+    result = Result(summary.text, part.specialist, label_of(part), succeeded=summary.status in ("done", "proposed"))
+    if summary.status == "handoff":
+        result.text = " ".join(filter(None, (summary.text, (await hand_off(turn, "specialist")).text)))
+    elif summary.status == "failed" and not summary.understood:
+        own = tuple(label for label in turn.catalog.intents if label.startswith(f"{part.specialist}."))
+        result = clarify(turn, Unsure(request, part.candidates or own[:8], part.named, part.specialist))
+    elif summary.status == "failed":
+        result.text = turn.say(wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
+    elif question := summary.question:
+        exchange = Exchange(customer=clip(part.text or request, MAX_SUMMARY_CHARS), desk=summary.text)
+        update = {"request": request, "slots": summary.slots, "asked": question.slot, "picked": (), "corrects": None}
+        resumed = part.model_copy(update=update | {"earlier": (*part.earlier[-5:], exchange), "otherwise": None})
+        result.question = OpenQuestion(
+            kind="slot", text=summary.text, choices=question.choices, many=question.many, free=question.free, part=resumed
+        )
+    elif summary.drafts:
+        result.proposed = [turn.propose(manifest, draft, request, turn.lease.inbound.actor) for draft in summary.drafts]
+        result.text = summary.text if summary.understood else turn.say(wording.not_corrected)
+    result.facts, result.version, result.usage, result.level = summary.facts, manifest.version, summary.usage, summary.level
+    return result

@@ -1,0 +1,43 @@
+"""Settling writes whose outcome no turn could tell, and telling the customer."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+import structlog
+
+from router.coordinator import execution
+from router.coordinator.desk import Desk
+from router.infra.bus import BUS_ERRORS
+
+log = structlog.get_logger()
+
+_GIVE_UP_SECONDS = 6 * 3600  # well inside the day for which backends commonly keep an idempotency key
+
+
+async def reconcile(desk: Desk) -> None:
+    await asyncio.gather(*(_settle(desk, proposal_id) for proposal_id in await desk.proposals.take_unsettled(50)))
+
+
+async def _settle(desk: Desk, proposal_id: str) -> None:
+    found = await desk.proposals.get(proposal_id)
+    if found is None:
+        await desk.proposals.drop(proposal_id)
+        return
+    proposal, before = found
+    structlog.contextvars.bind_contextvars(trace_id=proposal.trace_id)
+    after = before  # an outcome that was stored but never told only needs telling
+    if before.state in ("executing", "unknown"):
+        age = time.time() - proposal.expires_at.timestamp() + desk.settings.proposal_seconds
+        deadline = time.time() + desk.settings.turn_seconds
+        after = await execution.execute(desk, proposal, proposal.trace_id, deadline, repeat=True)
+        if after.state == "unknown" and age < _GIVE_UP_SECONDS:
+            await desk.proposals.look_again(proposal_id, min(max(age / 10, 1), 60))
+            return
+        if after.state == "unknown":
+            after = await execution.ask_a_person(desk, proposal)
+    _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
+    if moved:
+        log.info("settled a write", proposal_id=proposal_id, state=after.state)
+        with suppress(*BUS_ERRORS):
+            await execution.record(desk, proposal, after.state, "reconciler", proposal.trace_id)

@@ -1,0 +1,184 @@
+"""The coordinator process: it keeps the catalog current, takes turns, and sweeps up what others dropped."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import structlog
+from nats.aio.msg import Msg
+from pydantic import ValidationError
+
+from router.contract.directory import HEARTBEAT_SECONDS, Directory, retire
+from router.coordinator.catalog import Catalog, build_catalog
+from router.coordinator.desk import Desk
+from router.coordinator.dispatch import Dispatcher
+from router.coordinator.permits import serve_permits
+from router.coordinator.reconciler import reconcile
+from router.coordinator.turn import take_turn
+from router.errors import causes
+from router.infra import streams, subjects
+from router.infra.bus import BUS_ERRORS, Bus
+from router.infra.periodic import every, in_background
+from router.infra.queue import QueueReader
+from router.messages import Heartbeat, Manifest, Wake
+from router.models.access import open_models
+from router.settings import Settings
+from router.store.controls import Controls
+from router.store.database import STORE_ERRORS, Database
+from router.store.leases import LeaseLost, Leases
+from router.store.proposals import Proposals
+
+if TYPE_CHECKING:
+    from router.models.client import Models
+
+log = structlog.get_logger()
+
+_FIRST_CONTRACTS_SECONDS = 5
+_REPLACED_SECONDS = 600
+"""A version with no replica for this long, while another version has one, is retired."""
+
+
+@asynccontextmanager
+async def coordinating(
+    settings: Settings, bus: Bus, database: Database, directory: Directory, expected: frozenset[str]
+) -> AsyncIterator[None]:
+    """Coordinate while the block runs. Leaving it finishes the turns in hand first."""
+    async with open_models(settings) as models:
+        coordinator = _Coordinator(settings, bus, database, directory, models)
+        async with in_background(every(10, coordinator.ensure_queues, coordinator.queues_in_doubt)):
+            running = asyncio.create_task(coordinator.run(expected))
+            try:
+                yield
+            finally:
+                coordinator.wakes.stop()
+                if coordinator.desk is None:
+                    running.cancel()
+                await asyncio.wait([running])
+
+
+class _Coordinator:
+    def __init__(
+        self, settings: Settings, bus: Bus, database: Database, directory: Directory, models: "Models | None"
+    ) -> None:
+        self._settings, self._bus, self._database, self._directory, self._models = settings, bus, database, directory, models
+        self.queues_in_doubt = asyncio.Event()
+        bus.on_reconnect.append(self.queues_in_doubt.set)
+        slots = settings.coordinator_slots
+        self._dispatcher = Dispatcher(bus, directory.replicas, slots // 2, self.queues_in_doubt.set)
+        self.wakes = QueueReader(bus, subjects.WAKE_STREAM, subjects.WAKE_CONSUMER, slots, self._on_wake)
+        self.desk: Desk | None = None
+        self._swept: set[asyncio.Task[None]] = set()
+        self._trained_on: tuple[Manifest, ...] | None = None
+        self._last_alive: dict[tuple[str, str], float] = {}
+        self._beat_now = asyncio.Event()
+        self._release = version("switchdesk")
+
+    async def ensure_queues(self) -> None:
+        await streams.ensure_desk_streams(self._bus, self._settings)
+        for manifest in self._directory.manifests or ():
+            await streams.ensure_task_queue(self._bus, self._settings, manifest.name, manifest.version)
+
+    async def run(self, expected: frozenset[str]) -> None:
+        settings, database = self._settings, self._database
+        proposals, controls = Proposals(database, settings.turn_seconds), Controls(database)
+        await self._dispatcher.listen()
+        async with serve_permits(self._bus, controls):
+            catalog = await self._first_catalog(expected)
+            replicas, leases = self._directory.replicas, Leases(database)
+            desk = Desk(settings, self._bus, replicas, self._dispatcher, leases, proposals, controls, self._models, catalog)
+            self.desk = desk
+            async with in_background(
+                every(5, self._retrain, self._directory.changed),
+                every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
+                every(0.5, self._sweep),
+                every(1, lambda: reconcile(desk)),
+            ):
+                await self.wakes.run()
+            if self._swept:
+                await asyncio.wait(self._swept)
+        with suppress(*BUS_ERRORS):
+            await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))
+
+    async def _first_catalog(self, expected: frozenset[str]) -> Catalog:
+        """Turns wait in their inboxes until there is a specialist, and briefly for all that are known to be starting."""
+        patience = time.monotonic() + _FIRST_CONTRACTS_SECONDS
+        while True:
+            await asyncio.sleep(0.05)
+            manifests = self._directory.manifests or ()
+            live = {manifest.name for manifest in manifests if self._directory.replicas.live(manifest.name)}
+            if manifests and (live >= (expected or {m.name for m in manifests}) or time.monotonic() > patience):
+                try:
+                    return await self._train(manifests)
+                except Exception:
+                    log.exception("the classifier could not be trained")
+                    await asyncio.sleep(2)
+
+    async def _train(self, manifests: tuple[Manifest, ...]) -> Catalog:
+        await self.ensure_queues()
+        catalog = await build_catalog(manifests, self._settings.data_dir / "cache")
+        self._trained_on = manifests
+        log.info("routing", specialists={name: [m.version for m in own] for name, own in catalog.versions.items()})
+        return catalog
+
+    async def _retrain(self) -> None:
+        manifests = self._directory.manifests
+        if self.desk and manifests is not None and manifests != self._trained_on:
+            self.desk.catalog = await self._train(manifests)
+            self._beat_now.set()
+
+    async def _beat(self) -> None:
+        if not self._bus.client.is_connected:
+            return
+        await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=False))
+        announced = {(manifest.name, manifest.version) for manifest in self._directory.manifests or ()}
+        alive = {(b.name, b.version) for b in self._directory.replicas.everyone() if b.slots and b.routes is None}
+        if alive - announced:
+            await self._bus.client.publish(subjects.ROLL_CALL)
+        now = time.monotonic()
+        self._last_alive = {key: now if key in alive else self._last_alive.get(key, now) for key in announced}
+        for (name, old), at in self._last_alive.items():
+            if now - at > _REPLACED_SECONDS and self._directory.replicas.live(name):
+                await retire(self._bus, name, old)
+
+    def _heartbeat(self, *, leaving: bool) -> Heartbeat:
+        return Heartbeat(
+            name=subjects.COORDINATOR,
+            version=self._release,
+            replica=self._dispatcher.id,
+            slots=self._settings.coordinator_slots,
+            busy=self.wakes.busy + len(self._swept),
+            leaving=leaving,
+            routes=tuple(self.desk.catalog.versions) if self.desk else (),
+        )
+
+    async def _sweep(self) -> None:
+        assert self.desk is not None
+        self.desk.switches = await self.desk.controls.switches()
+        if (room := self._settings.coordinator_slots - self.wakes.busy - len(self._swept)) > 0:
+            for conversation_id in await self.desk.leases.overdue(min(room, 200)):
+                task = asyncio.create_task(self._work_through(conversation_id))
+                self._swept.add(task)
+                task.add_done_callback(self._swept.discard)
+
+    async def _on_wake(self, message: Msg) -> None:
+        try:
+            wake = Wake.model_validate_json(message.data)
+        except ValidationError as error:
+            await self._bus.dead_letter(message, causes(error))
+        else:
+            await self._work_through(wake.conversation_id)
+
+    async def _work_through(self, conversation_id: str) -> None:
+        desk = self.desk
+        assert desk is not None
+        try:
+            while (lease := await desk.leases.claim(conversation_id)) and await take_turn(desk, lease):
+                if self.wakes.stopping:
+                    break
+        except LeaseLost:
+            log.warning("another replica took this turn over")
+        except STORE_ERRORS as error:
+            log.error("Redis failed; the turn will be taken up again", cause=repr(error))

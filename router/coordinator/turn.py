@@ -1,0 +1,137 @@
+"""A whole turn, top to bottom."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import assert_never
+
+import structlog
+
+from router.coordinator import own_answers
+from router.coordinator.confirmation import decide
+from router.coordinator.convergence import Convergence, still_current
+from router.coordinator.desk import Desk, Turn
+from router.coordinator.events import TurnEvents
+from router.coordinator.model_router import ask_model
+from router.coordinator.parts import answer_part
+from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
+from router.coordinator.understanding import Understanding
+from router.language.text import clip, detect_language
+from router.messages import Budget
+from router.models.budget import Meter
+from router.store.database import STORE_ERRORS
+from router.store.leases import Ending, Lease, LeaseLost
+from router.store.memory import Part
+from router.store.records import Answer
+
+log = structlog.get_logger()
+
+_MAX_ATTEMPTS = 5
+
+
+async def take_turn(desk: Desk, lease: Lease) -> bool:
+    """Answer the leased turn and store the answer. Returns whether more turns wait in this conversation.
+
+    If Redis fails or the lease is lost, nothing is stored and the turn runs again, here or elsewhere.
+    """
+    structlog.contextvars.bind_contextvars(trace_id=lease.inbound.trace_id)
+    events = TurnEvents(desk.leases, lease)
+    language = detect_language(lease.inbound.text, lease.memory.language)
+    deadline = time.time() + desk.settings.turn_seconds
+    turn = Turn(desk, desk.catalog, lease, events, Meter(desk.settings.budget), language, deadline)
+    try:
+        if lease.attempts > _MAX_ATTEMPTS:
+            raise RuntimeError("every coordinator that took this turn died")
+        ending = await _answer(turn)
+    except (LeaseLost, *STORE_ERRORS):
+        raise
+    except Exception:
+        log.exception("a turn failed")
+        ending = Ending(Answer(reply=turn.say(desk.settings.wording.failed), language=language, level=desk.level), lease.memory)
+    finally:
+        unsent = await events.close()
+    for proposal in ending.answer.proposals:
+        events.add("proposal", proposal=proposal.model_dump(mode="json"))
+    more = await desk.leases.finish(lease, ending, unsent)
+    log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)
+    return more
+
+
+async def _answer(turn: Turn) -> Ending:
+    inbound, settings = turn.lease.inbound, turn.desk.settings
+    memory = still_current(turn.lease.memory, inbound)
+    plan = Understanding(inbound, memory, turn.catalog, settings.wording, turn.language).plan()
+    if plan.keeps_language:
+        turn.language = memory.language
+    steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]
+    turn.events.add("routing", **routing_of(steps))
+
+    parts = sum(1 + len(step.then) for step in steps if isinstance(step, Part))
+    budget = turn.meter.share(max(parts, 1))
+    convergence = Convergence(turn, memory, plan)
+    # Parts run at once. Decisions wait their turn, since one write can change the next one's preview.
+    ahead = {i: asyncio.create_task(_parts(turn, s, budget)) for i, s in enumerate(steps) if i and isinstance(s, Part)}
+    try:
+        for index, step in enumerate(steps):
+            for result in await (ahead.get(index) or _carry_out(turn, step, budget, alone=len(steps) == 1)):
+                for position, text in convergence.add(result):
+                    turn.events.add("text", index=position, text=text)
+    finally:
+        for task in ahead.values():
+            task.cancel()
+    for position, text in convergence.wrap_up():
+        turn.events.add("text", index=position, text=text)
+    return convergence.ending()
+
+
+async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
+    """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
+    desk = turn.desk
+    if desk.models is None:
+        return step
+    last = turn.lease.memory.last_exchange
+    if isinstance(step, Part) and fresh and not step.corrects and not desk.settings.local_routing:
+        unsure = Unsure(step.text, (), step.named)
+        chosen = await ask_model(unsure, last, turn.catalog, desk.models, turn.meter, turn.deadline)
+        return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else step if chosen is unsure else chosen
+    if not isinstance(step, Unsure):
+        return step
+    if step.specialist:
+        return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
+    return await ask_model(step, last, turn.catalog, desk.models, turn.meter, turn.deadline)
+
+
+async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> list[Result]:
+    match step:
+        case Part():
+            return await _parts(turn, step, budget)
+        case Decide():
+            return [await decide(turn, step)]
+        case HandOff():
+            return [await own_answers.hand_off(turn, "asked")]
+        case Say():
+            return [own_answers.say(turn, step)]
+        case Unsure():
+            result = own_answers.clarify(turn, step)
+            about = turn.say(turn.desk.settings.wording.about, request=clip(step.text, own_answers.QUOTE_CHARS), text=result.text)
+            return [result if alone else replace(result, text=about)]
+        case OutOfScope():
+            return [own_answers.decline(turn, step, alone=alone)]
+        case ShowAgain():
+            return [Result(turn.say(turn.desk.settings.wording.not_yet_confirmed), shown_again=list(step.proposals))]
+        case _:
+            assert_never(step)
+
+
+async def _parts(turn: Turn, part: Part, budget: Budget) -> list[Result]:
+    """A part, then those that depend on it. If it asks a question, they wait in that question."""
+    first = await answer_part(turn, part, budget)
+    results = [first]
+    for dependent in () if first.question and first.question.kind == "slot" else part.then:
+        if first.succeeded:
+            named = first.facts | dependent.named
+            results.append(await answer_part(turn, dependent.model_copy(update={"named": named}), budget))
+        else:
+            request = clip(dependent.text, own_answers.QUOTE_CHARS)
+            results.append(Result(turn.say(turn.desk.settings.wording.skipped, request=request), succeeded=False))
+    return results

@@ -1,0 +1,127 @@
+"""The specialist process: one contract file, followed as it is edited."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import structlog
+
+from router.contract.directory import retire
+from router.contract.following import FollowedContract
+from router.contract.loading import ContractFile
+from router.errors import ContractError
+from router.infra.bus import BUS_ERRORS, Bus, open_bus
+from router.models.access import open_models
+from router.settings import Settings, environment
+from router.specialist.specialist import Specialist
+from router.specialist.worker import Worker, permits_over
+from router.tools.python import import_from
+from router.tools.registry import Surroundings
+
+if TYPE_CHECKING:
+    from router.models.client import Models
+
+log = structlog.get_logger()
+
+_LOOK_SECONDS = 0.5
+_HANDOVER_SECONDS = 8
+"""How long a replaced version goes on serving, while coordinators train on its successor."""
+
+
+async def serve_specialist(settings: Settings, path: Path, stop: asyncio.Event) -> None:
+    """Returns once the work in hand is done, after `stop` is set or the file is removed."""
+    followed = FollowedContract(path, settings)
+    async with open_models(settings) as models:
+        while not stop.is_set():
+            try:
+                file = followed.load()
+            except ContractError as error:
+                file = followed.last_good(instead_of=error)
+            async with open_bus(settings, file.contract.name) as bus:
+                await _Shift(settings, bus, models, followed, stop).serve(file)
+            if not followed.path.exists():
+                return
+
+
+class _Shift:
+    """Serves the file for as long as it keeps one name."""
+
+    def __init__(
+        self, settings: Settings, bus: Bus, models: "Models | None", followed: FollowedContract, stop: asyncio.Event
+    ) -> None:
+        self._settings, self._bus, self._models, self._followed, self._stop = settings, bus, models, followed, stop
+        self._opened = AsyncExitStack()
+        self._workers: dict[str, tuple[Worker, asyncio.Task[None]]] = {}
+        self._current = ""
+
+    async def serve(self, file: ContractFile) -> None:
+        async with self._opened:
+            try:
+                specialist = self._build(file)
+            except ContractError as error:
+                specialist = self._build(self._followed.last_good(instead_of=error))
+            async with asyncio.TaskGroup() as group:
+                self._adopt(specialist, group)
+                gone = await self._follow(partial(self._adopt, group=group))
+                if gone:
+                    self._followed.forget()
+                await asyncio.gather(*(self._end(version, retiring=gone) for version in list(self._workers)))
+
+    async def _follow(self, adopt: Callable[[Specialist], None]) -> bool:
+        """Whether the specialist is gone for good, and not merely stopping."""
+        while not self._stop.is_set():
+            if self._followed.removed():
+                return True
+            try:
+                if self._followed.edited():
+                    specialist = self._build(await asyncio.to_thread(self._followed.load))
+                    if specialist.contract.name != self._bus.name:
+                        return True
+                    adopt(specialist)
+            except ContractError as error:
+                log.error("the contract is broken; its last good version keeps serving", problem=str(error))
+            await self._pause(_LOOK_SECONDS)
+        return False
+
+    def _build(self, file: ContractFile) -> Specialist:
+        workspace = self._settings.workspace
+        permits = permits_over(self._bus, self._bus.name)
+        around = Surroundings(environment(workspace), partial(import_from, workspace), permits, self._settings.wording)
+        specialist = Specialist(file, around, self._models)
+        self._opened.push_async_callback(specialist.aclose)
+        return specialist
+
+    def _adopt(self, specialist: Specialist, group: asyncio.TaskGroup) -> None:
+        previous, self._current = self._current, specialist.contract.version
+        self._followed.keep(specialist.contract, str(os.getpid()))
+        if self._current in self._workers:
+            self._workers[self._current][0].replace(specialist)
+        else:
+            worker = Worker(self._bus, specialist, self._settings.slots)
+            self._workers[self._current] = (worker, group.create_task(worker.run()))
+        if previous and previous != self._current:
+            group.create_task(self._hand_over(previous))
+
+    async def _hand_over(self, version: str) -> None:
+        await self._pause(_HANDOVER_SECONDS)
+        if version != self._current and version in self._workers:
+            await self._end(version, retiring=True)
+
+    async def _end(self, version: str, *, retiring: bool) -> None:
+        if version not in self._workers:
+            return
+        worker, running = self._workers.pop(version)
+        worker.drain()
+        await running
+        if retiring:
+            log.info("retiring", specialist=worker.name, version=version)
+            with suppress(*BUS_ERRORS):
+                await retire(self._bus, worker.name, version)
+
+    async def _pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stop.wait(), seconds)

@@ -1,0 +1,58 @@
+"""What replicas and operators share besides conversations: switches, rate limits, one-time permits, handoffs."""
+
+from dataclasses import dataclass
+
+from router.messages import RateLimit
+from router.store import keys
+from router.store.database import Database
+from router.store.records import Handoff
+
+READ_ONLY = "read_only"
+_MAX_HANDOFFS = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Switches:
+    read_only: bool = False
+    tools: frozenset[str] = frozenset()
+    """Switched off, each as `specialist.tool`."""
+
+
+class Controls:
+    def __init__(self, database: Database) -> None:
+        self._redis = database.redis
+        self._keep_seconds = database.keep_seconds
+
+    async def switches(self) -> Switches:
+        thrown = set(await self._redis.smembers(keys.SWITCHES))
+        return Switches(READ_ONLY in thrown, frozenset(thrown - {READ_ONLY}))
+
+    async def throw(self, switch: str, *, thrown: bool) -> None:
+        await (self._redis.sadd if thrown else self._redis.srem)(keys.SWITCHES, switch)
+
+    async def within(self, limit: RateLimit, tool: str, customer: str) -> bool:
+        """Count a call in a window that opens with its first."""
+        key = f"sd:rate:{tool}:{customer if limit.per == 'customer' else ''}"
+        async with self._redis.pipeline() as batch:
+            count, _ = await batch.incr(key).expire(key, limit.seconds, nx=True).execute()
+        return bool(count <= limit.calls)
+
+    async def take_once(self, proposal_id: str, taker: str) -> str:
+        """Who took a proposal's one attempt: `taker`, unless somebody had before."""
+        earlier = await self._redis.set(f"sd:once:{proposal_id}", taker, nx=True, get=True, ex=self._keep_seconds)
+        return str(earlier or taker)
+
+    async def hand_off(self, handoff: Handoff) -> None:
+        entry = f"{handoff.conversation_id} {handoff.proposal_id or ''}"
+        async with self._redis.pipeline() as batch:
+            batch.set(f"{keys.HANDOFFS}:{entry}", handoff.model_dump_json(), nx=True, ex=self._keep_seconds)
+            batch.zadd(keys.HANDOFFS, {entry: handoff.at.timestamp()}, nx=True)
+            batch.zremrangebyscore(keys.HANDOFFS, "-inf", handoff.at.timestamp() - self._keep_seconds)
+            batch.zremrangebyrank(keys.HANDOFFS, 0, -_MAX_HANDOFFS - 1)
+            await batch.execute()
+
+    async def handoffs(self, limit: int) -> list[Handoff]:
+        """The latest first."""
+        entries = await self._redis.zrevrange(keys.HANDOFFS, 0, limit - 1)
+        stored = await self._redis.mget([f"{keys.HANDOFFS}:{entry}" for entry in entries]) if entries else []
+        return [Handoff.model_validate_json(handoff) for handoff in stored if handoff]

@@ -1,0 +1,159 @@
+"""Conversations as the gateway sees them. Every read checks the customer, so another's looks like none."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from router.language.text import clip
+from router.store import keys
+from router.store.database import Database
+from router.store.memory import Memory
+from router.store.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission
+
+MAX_WAITING_TURNS = 20
+MAX_TURNS = 5_000
+MAX_CONVERSATIONS = 1_000
+_EMPTY_SECONDS = 86_400
+
+
+class Missing(Exception):
+    """There is no such thing, or it is another customer's."""
+
+
+class Overfull(Exception):
+    def __init__(self, what: Literal["waiting", "full"]) -> None:
+        self.what = what
+
+
+@dataclass(frozen=True, slots=True)
+class StoredTurn:
+    inbound: Inbound
+    answer: Answer | None
+    running: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    accepted: int
+    finished: int
+    events: int
+    notices: int
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    id: str
+    title: str
+    updated_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEvent:
+    id: int
+    type: str
+    turn: int
+    data: str
+
+
+def once_field(kind: str, key: str) -> str:
+    return f"once:{kind}:{key}"
+
+
+class Conversations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._redis = database.redis
+
+    async def create(self, customer: str) -> str:
+        conversation_id, index = keys.new_conversation_id(), keys.conversations_of(customer)
+        async with self._redis.pipeline() as batch:
+            batch.hset(keys.conversation(conversation_id), mapping={"customer": customer, "accepted": 0, "finished": 0})
+            batch.expire(keys.conversation(conversation_id), _EMPTY_SECONDS)
+            batch.zadd(index, {conversation_id: int(datetime.now(UTC).timestamp() * 1e6)})
+            batch.zremrangebyrank(index, 0, -MAX_CONVERSATIONS - 1)
+            batch.expire(index, self._database.keep_seconds)
+            await batch.execute()
+        return conversation_id
+
+    async def accept(self, conversation_id: str, customer: str, submission: Submission) -> tuple[Inbound, bool]:
+        """The turn, and whether it is new. Once this returns, the turn will be answered."""
+        if not keys.is_conversation_id(conversation_id):
+            raise Missing
+        key = submission.proposal_id or submission.idempotency_key
+        verdict, *inbound = await self._database.run(
+            "accept",
+            conversation_id,
+            [keys.DUE, keys.conversations_of(customer)],
+            customer,
+            submission.model_dump_json(exclude_defaults=True),
+            once_field(submission.kind, key) if key else "",
+            submission.proposal_id or "",
+            clip(" ".join(submission.text[:200].split()), 60),
+            self._database.keep_seconds,
+            MAX_WAITING_TURNS,
+            MAX_TURNS,
+        )
+        if not inbound:
+            raise Missing if verdict == "missing" else Overfull(verdict)
+        return Inbound.model_validate_json(inbound[0]), verdict == "accepted"
+
+    async def head(self, conversation_id: str, customer: str) -> Head:
+        counts = await self._fields(conversation_id, customer, "accepted", "finished", "events", "notices")
+        return Head(*(int(count or 0) for count in counts))
+
+    async def turns(self, conversation_id: str, customer: str, numbers: list[int]) -> list[StoredTurn]:
+        names = [f"{side}:{number}" for number in numbers for side in ("in", "out")]
+        finished, fence, *stored = await self._fields(conversation_id, customer, "finished", "fence", *names)
+        if None in stored[::2]:
+            raise Missing
+        return [
+            StoredTurn(
+                Inbound.model_validate_json(inbound or ""),
+                Answer.model_validate_json(answer) if answer else None,
+                running=fence is not None and number == int(finished or 0) + 1,
+            )
+            for number, inbound, answer in zip(numbers, stored[::2], stored[1::2], strict=True)
+        ]
+
+    async def states(self, conversation_id: str, proposal_ids: list[str]) -> dict[str, ProposalState]:
+        if not proposal_ids:
+            return {}
+        states = await self._redis.hmget(keys.conversation(conversation_id), [f"state:{p}" for p in proposal_ids])
+        return {proposal_id: state or "expired" for proposal_id, state in zip(proposal_ids, states, strict=True)}
+
+    async def open_proposals(self, conversation_id: str) -> list[Proposal]:
+        memory = await self._redis.hget(keys.conversation(conversation_id), "memory")
+        return [entry.proposal for entry in Memory.model_validate_json(memory or "{}").open]
+
+    async def notices(self, conversation_id: str, customer: str, count: int) -> list[Notice]:
+        latest = [f"notice:{number}" for number in range(max(count - 50, 0) + 1, count + 1)]
+        return [Notice.model_validate_json(n or "") for n in await self._fields(conversation_id, customer, *latest)]
+
+    async def events(self, conversation_id: str, after: int) -> list[StoredEvent]:
+        """The caller has checked the customer."""
+        entries = await self._redis.xrange(keys.events(conversation_id), f"{after + 1}-0", "+", count=200)
+        return [StoredEvent(int(at[:-2]), entry["type"], int(entry["turn"]), entry["data"]) for at, entry in entries]
+
+    async def page(self, customer: str, before: int | None, limit: int) -> tuple[list[Listed], int | None]:
+        """The latest first, and where the next page starts."""
+        start = "+inf" if before is None else f"({before}"
+        index = keys.conversations_of(customer)
+        entries = await self._redis.zrevrangebyscore(index, start, "-inf", start=0, num=limit + 1, withscores=True)
+        async with self._redis.pipeline(transaction=False) as batch:
+            for conversation_id, _ in entries[:limit]:
+                batch.hmget(keys.conversation(conversation_id), "customer", "title")
+            heads = await batch.execute()
+        listed = [
+            Listed(conversation_id, title or "", datetime.fromtimestamp(score / 1e6, UTC))
+            for (conversation_id, score), (owner, title) in zip(entries, heads, strict=False)
+            if owner == customer
+        ]
+        return listed, int(entries[limit - 1][1]) if len(entries) > limit else None
+
+    async def _fields(self, conversation_id: str, customer: str, *names: str) -> list[str | None]:
+        if not keys.is_conversation_id(conversation_id):
+            raise Missing
+        owner, *values = await self._redis.hmget(keys.conversation(conversation_id), "customer", *names)
+        if owner != customer:
+            raise Missing
+        return list(values)

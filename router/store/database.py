@@ -1,0 +1,64 @@
+"""The connection to Redis, and the scripts that make each change to a conversation atomic."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from importlib.resources import files
+from typing import Any, Literal
+
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import RedisError
+
+from router.errors import SetupError
+from router.settings import Settings
+from router.store import keys
+from router.store.records import FORMAT
+
+Script = Literal["accept", "claim", "report", "finish", "move"]
+STORE_ERRORS = (RedisError, OSError)
+
+
+class Database:
+    def __init__(self, redis: Redis, settings: Settings) -> None:
+        self.redis: Any = redis  # the client's annotations do not tell its async replies from its sync ones
+        self.keep_seconds = settings.retention_days * 86_400
+        source = {file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()}
+        self._scripts = {name: redis.register_script(source["prelude"] + text) for name, text in source.items()}
+
+    async def run(self, script: Script, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:
+        own_keys = [keys.conversation(conversation_id), keys.events(conversation_id)]
+        return await self._scripts[script](own_keys + other_keys, [conversation_id, *arguments])
+
+    async def now_ms(self) -> int:
+        seconds, microseconds = await self.redis.time()
+        return int(seconds * 1000 + microseconds // 1000)
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    """Commands are never retried here, since a retried one can apply twice; callers wait for a free connection."""
+    if settings.redis_url is None:
+        raise SetupError("No Redis server is named. Set SWITCHDESK_REDIS_URL, or give the --data-dir of a running `up`.")
+    try:
+        pool = BlockingConnectionPool.from_url(
+            settings.redis_url.get_secret_value(),
+            max_connections=32,
+            timeout=5,
+            socket_timeout=3,
+            socket_connect_timeout=2,
+            socket_keepalive=True,
+            retry=Retry(NoBackoff(), 0),
+            decode_responses=True,
+            protocol=2,
+        )
+    except ValueError as error:
+        raise SetupError(f"SWITCHDESK_REDIS_URL is not usable: {error}") from error
+    async with aclosing(Redis.from_pool(pool)) as redis:
+        try:
+            stored = await redis.set(keys.FORMAT, FORMAT, nx=True, get=True)
+        except STORE_ERRORS as error:
+            raise SetupError(f"Cannot use Redis: {error} Check SWITCHDESK_REDIS_URL; Redis 7 is needed.") from error
+        if stored not in (None, str(FORMAT)):
+            raise SetupError(f"This Redis holds format {stored!s}, and this release reads {FORMAT}. Upgrade Switchdesk.")
+        yield Database(redis, settings)

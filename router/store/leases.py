@@ -1,0 +1,91 @@
+"""Conversations as a coordinator sees them: one turn at a time, under a fenced lease."""
+
+import json
+import secrets
+from dataclasses import dataclass, field
+
+from router.store import keys
+from router.store.conversations import once_field
+from router.store.database import Database
+from router.store.memory import Memory
+from router.store.records import Answer, Inbound, Proposal
+
+LEASE_MS = 4_000
+
+Event = tuple[str, str]
+"""A type, and its JSON."""
+
+
+class LeaseLost(Exception):
+    """Another replica has taken the turn over. Nothing more from this one is stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    conversation_id: str
+    fence: str
+    customer: str
+    memory: Memory
+    inbound: Inbound
+    attempts: int
+
+
+@dataclass
+class Ending:
+    answer: Answer
+    memory: Memory
+    proposed: list[Proposal] = field(default_factory=list)
+    superseded: list[str] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)
+    """Proposals whose final outcome this answer gives, so that the reconciler need not."""
+    reopened: list[str] = field(default_factory=list)
+    """Proposals that this turn could not carry out, so that confirming again makes a new turn."""
+
+
+class Leases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def claim(self, conversation_id: str) -> Lease | None:
+        fence = secrets.token_hex(8)
+        claimed = await self._database.run("claim", conversation_id, [keys.DUE], fence, LEASE_MS)
+        if claimed is None:
+            return None
+        customer, memory, inbound, attempts = claimed
+        parsed = Memory.model_validate_json(memory), Inbound.model_validate_json(inbound)
+        return Lease(conversation_id, fence, customer, *parsed, attempts)
+
+    async def report(self, lease: Lease, events: list[Event]) -> None:
+        """Append events, if any, and renew the lease."""
+        flat = [piece for event in events for piece in event]
+        arguments = (lease.fence, LEASE_MS, lease.inbound.number, *flat)
+        if not await self._database.run("report", lease.conversation_id, [keys.DUE], *arguments):
+            raise LeaseLost
+
+    async def finish(self, lease: Lease, ending: Ending, events: list[Event]) -> bool:
+        """Whether more turns are waiting."""
+        changes = {
+            "proposed": {proposal.id: proposal.model_dump_json() for proposal in ending.proposed},
+            "superseded": ending.superseded,
+            "told": ending.told,
+            "reopened": [once_field(kind, p) for p in ending.reopened for kind in ("confirm", "approve")],
+            "events": events,
+        }
+        waiting: int = await self._database.run(
+            "finish",
+            lease.conversation_id,
+            [keys.DUE, keys.UNSETTLED],
+            lease.fence,
+            lease.inbound.number,
+            ending.answer.model_dump_json(exclude_defaults=True),
+            ending.memory.model_dump_json(exclude_defaults=True),
+            json.dumps(changes, ensure_ascii=False),
+        )
+        if waiting < 0:
+            raise LeaseLost
+        return waiting > 0
+
+    async def overdue(self, limit: int) -> list[str]:
+        """Conversations whose wake-up was lost or whose lease ran out."""
+        now = await self._database.now_ms()
+        return list(await self._database.redis.zrangebyscore(keys.DUE, "-inf", now, start=0, num=limit))

@@ -1,0 +1,25 @@
+-- Append a turn to the inbox, or find the one that an earlier request with the same key made.
+local due, index = KEYS[3], KEYS[4]
+local customer, submission, once, proposal, title = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
+local keep_seconds, max_waiting, max_turns = ARGV[7], tonumber(ARGV[8]), tonumber(ARGV[9])
+
+local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished')
+if head[1] ~= customer then return {'missing'} end
+if proposal ~= '' and redis.call('HEXISTS', conversation, 'proposal:' .. proposal) == 0 then return {'missing'} end
+local earlier = once ~= '' and redis.call('HGET', conversation, once)
+if earlier then return {'repeat', redis.call('HGET', conversation, 'in:' .. earlier)} end
+
+local number, finished = head[2] + 1, tonumber(head[3])
+if number - finished > max_waiting then return {'waiting'} end
+if number > max_turns and (proposal == '' or number > 2 * max_turns) then return {'full'} end
+
+local stamp = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,'
+local inbound = string.format(stamp, number, finished, now, emit('accepted', number, '')) .. string.sub(submission, 2)
+redis.call('HSET', conversation, 'in:' .. number, inbound, 'accepted', number)
+if once ~= '' then redis.call('HSET', conversation, once, number) end
+if number == 1 then redis.call('HSET', conversation, 'title', title) end
+redis.call('ZADD', due, 'NX', whole(now + 1000), id)
+redis.call('ZADD', index, clock[1] .. string.format('%06d', clock[2]), id)
+for _, key in ipairs({conversation, events, index}) do redis.call('EXPIRE', key, keep_seconds) end
+announce()
+return {'accepted', inbound}

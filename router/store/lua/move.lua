@@ -1,0 +1,26 @@
+-- Move a proposal by compare-and-set. Returns the state it is in afterwards, its wording, and whether it moved.
+-- Without a fence this is the reconciler, whose wording goes to the customer at once as a notice.
+local unsettled, approvals = KEYS[3], KEYS[4]
+local fence, proposal, expected, target, told = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
+local once, number, settle_ms = ARGV[7], ARGV[8], ARGV[9]
+if fence ~= '' and not holds_lease(fence) then return false end
+
+local current = redis.call('HMGET', conversation, 'state:' .. proposal, 'told:' .. proposal)
+if current[1] ~= expected then return {current[1] or 'expired', current[2] or '', 0} end
+if fence == '' and redis.call('ZREM', unsettled, proposal) == 0 then return {expected, current[2] or '', 0} end
+
+if target ~= expected then set_state(proposal, target) end
+redis.call('HSET', conversation, 'told:' .. proposal, told)
+if once ~= '' then redis.call('HSETNX', conversation, once, number) end
+if target == 'executing' then redis.call('ZADD', unsettled, whole(now + settle_ms), proposal) end
+if target == 'unknown' then redis.call('ZADD', unsettled, whole(now + 1000), proposal) end
+if target == 'awaiting_approval' then redis.call('ZADD', approvals, whole(now), proposal) end
+if expected == 'awaiting_approval' then redis.call('ZREM', approvals, proposal) end
+if fence == '' then
+  local after = tonumber(redis.call('HGET', conversation, 'finished'))
+  local notice = cjson.encode({text = told, after_turn = after, at = tonumber(clock[1])})
+  redis.call('HSET', conversation, 'notice:' .. redis.call('HINCRBY', conversation, 'notices', 1), notice)
+  emit('notice', 0, notice)
+end
+announce()
+return {target, told, 1}

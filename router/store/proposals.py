@@ -1,0 +1,71 @@
+"""Proposals' records and states."""
+
+from router.store import keys
+from router.store.conversations import once_field
+from router.store.database import Database
+from router.store.leases import Lease, LeaseLost
+from router.store.records import Proposal, ProposalState, Standing
+
+
+class Proposals:
+    def __init__(self, database: Database, turn_seconds: float) -> None:
+        self._database = database
+        self._redis = database.redis
+        self._attempt_ms = int((turn_seconds + 2) * 1000)
+
+    async def get(self, proposal_id: str) -> tuple[Proposal, Standing] | None:
+        conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
+        fields = [f"{field}:{proposal_id}" for field in ("proposal", "state", "told")]
+        record, state, told = await self._redis.hmget(conversation, fields)
+        return (Proposal.model_validate_json(record), Standing(state=state, told=told or "")) if record else None
+
+    async def move(
+        self, lease: Lease | None, proposal_id: str, expected: ProposalState, target: Standing
+    ) -> tuple[Standing, bool]:
+        """Compare and set: the standing afterwards, and whether this call set it.
+
+        Outside a turn (no lease), the customer is sent the wording as a notice, once.
+        """
+        confirming = lease is not None and expected == "pending" and target.state in ("executing", "awaiting_approval")
+        moved = await self._database.run(
+            "move",
+            keys.conversation_of_proposal(proposal_id),
+            [keys.UNSETTLED, keys.APPROVALS],
+            lease.fence if lease else "",
+            proposal_id,
+            expected,
+            target.state,
+            target.told,
+            once_field("confirm", proposal_id) if confirming else "",
+            lease.inbound.number if lease else 0,
+            self._attempt_ms,
+        )
+        if moved is None:
+            raise LeaseLost
+        return Standing(state=moved[0], told=moved[1]), bool(moved[2])
+
+    async def take_unsettled(self, limit: int) -> list[str]:
+        """Those due another look. Each is put off by one attempt's time, so that other replicas leave it."""
+        now = await self._database.now_ms()
+        due = await self._redis.zrangebyscore(keys.UNSETTLED, "-inf", now, start=0, num=limit)
+        if due:
+            await self._redis.zadd(keys.UNSETTLED, dict.fromkeys(due, now + self._attempt_ms), xx=True)
+        return list(due)
+
+    async def look_again(self, proposal_id: str, seconds: float) -> None:
+        await self._redis.zadd(keys.UNSETTLED, {proposal_id: await self._database.now_ms() + seconds * 1000}, xx=True)
+
+    async def drop(self, proposal_id: str) -> None:
+        """For one whose conversation has expired."""
+        await self._redis.zrem(keys.UNSETTLED, proposal_id)
+        await self._redis.zrem(keys.APPROVALS, proposal_id)
+
+    async def awaiting_approval(self, limit: int) -> list[Proposal]:
+        """The oldest first."""
+        waiting = []
+        for proposal_id in await self._redis.zrange(keys.APPROVALS, 0, limit - 1):
+            if found := await self.get(proposal_id):
+                waiting.append(found[0])
+            else:
+                await self.drop(proposal_id)
+        return waiting
