@@ -3,7 +3,7 @@
 from . import invoices, orders
 from .bodies import AddressBody, CancelBody, PaymentBody, SwapBody
 from .customers import payment_method
-from .outcomes import Cancelled, ItemChange, AddressChange, PaymentChange
+from .outcomes import AddressChange, Cancelled, ItemChange, PaymentChange
 from .payments import charge, pay_back
 from .refusals import Code, Refusal
 from .selection import plan_swap

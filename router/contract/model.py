@@ -76,7 +76,9 @@ class Backend(Strict):
 
 
 class Http(Strict):
-    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(lambda m: str(m).upper())] = "GET"
+    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(lambda m: str(m).upper())] = (
+        "GET"
+    )
     url: str
     headers: dict[str, str] = {}
 

@@ -87,7 +87,8 @@ def read_clauses(text: str, catalog: Catalog) -> Reading:
 
 
 def _fragments(folded: str, mentions: list[Mention]) -> list[tuple[int, int, bool]]:
-    fragments, start, joined = [], 0, False
+    fragments: list[tuple[int, int, bool]] = []
+    start, joined = 0, False
     for gap in _BREAK.finditer(folded):
         if len(fragments) >= _MAX_FRAGMENTS:
             break

@@ -84,7 +84,9 @@ class _Decision:
 
     async def _execute(self, *, repeat: bool) -> Result:
         trace_id = self._inbound.trace_id
-        await self._move(await execution.execute(self._desk, self._proposal, trace_id, self._turn.deadline, repeat=repeat))
+        await self._move(
+            await execution.execute(self._desk, self._proposal, trace_id, self._turn.deadline, repeat=repeat)
+        )
         with suppress(*BUS_ERRORS):
             await self._record(self._standing.state)
         return self._result(self._standing.told)
@@ -103,7 +105,9 @@ class _Decision:
 
     def _retell(self) -> Result:
         standing, turn = self._standing, self._turn
-        text = standing.told or turn.say(self._wording.outcome_unknown if standing.state == "executing" else self._wording.closed)
+        text = standing.told or turn.say(
+            self._wording.outcome_unknown if standing.state == "executing" else self._wording.closed
+        )
         too_late = self._decision in ("reject", "deny") and standing.state in ("executing", "unknown", "done")
         return self._result(turn.say(self._wording.already, text=text) if too_late else text)
 

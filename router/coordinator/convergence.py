@@ -101,7 +101,9 @@ class Convergence:
             if result.route and result.version:
                 versions[result.route] = result.version
         said = clip(self._turn.lease.inbound.text, _EXCHANGE_CHARS)
-        exchange = Exchange(customer=said, desk=clip(reply, _EXCHANGE_CHARS)) if self._turn.desk.models and said else None
+        exchange = (
+            Exchange(customer=said, desk=clip(reply, _EXCHANGE_CHARS)) if self._turn.desk.models and said else None
+        )
         return Memory(
             language=self._turn.language,
             facts=facts,
@@ -128,7 +130,11 @@ class Convergence:
         """Asking again for the same change to the same thing replaces the earlier proposal."""
         for entry in list(self._open.values()):
             old = entry.proposal
-            same = (old.specialist, old.draft.tool, old.draft.facts) == (new.specialist, new.draft.tool, new.draft.facts)
+            same = (old.specialist, old.draft.tool, old.draft.facts) == (
+                new.specialist,
+                new.draft.tool,
+                new.draft.facts,
+            )
             if same and entry.shown_in != self._number:
                 del self._open[old.id]
                 self._superseded.append(old.id)

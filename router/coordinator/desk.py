@@ -65,7 +65,7 @@ class Turn:
     language: Language
     deadline: float
 
-    def say(self, text: Text, **values: str) -> str:
+    def say(self, text: Text, /, **values: str) -> str:
         return render(text[self.language], {"topics": self.catalog.topics(self.language), **values}, self.language)
 
     def propose(self, manifest: Manifest, draft: Draft, request: str, identity: Identity) -> Proposal:

@@ -18,7 +18,18 @@ from router.contract.directory import SILENCE_SECONDS, Replicas
 from router.errors import causes
 from router.infra import subjects
 from router.infra.bus import BUS_ERRORS, Bus
-from router.messages import MAX_SUMMARY_BYTES, RESPONSES, Execute, Outcome, Progress, Request, Summary, Task, Unreadable, encode
+from router.messages import (
+    MAX_SUMMARY_BYTES,
+    RESPONSES,
+    Execute,
+    Outcome,
+    Progress,
+    Request,
+    Summary,
+    Task,
+    Unreadable,
+    encode,
+)
 
 log = structlog.get_logger()
 

@@ -29,7 +29,9 @@ async def recheck(desk: Desk, proposal: Proposal, trace_id: str, deadline: float
     """None when no replica could say."""
     for manifest in able_versions(proposal, desk.live_versions(proposal.specialist)):
         try:
-            return manifest, await desk.dispatcher.outcome(Recheck(**_address(desk, proposal, manifest, trace_id, deadline)))
+            return manifest, await desk.dispatcher.outcome(
+                Recheck(**_address(desk, proposal, manifest, trace_id, deadline))
+            )
         except NoReplica:
             continue
         except Unanswered:

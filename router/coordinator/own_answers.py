@@ -27,7 +27,9 @@ def say(turn: Turn, step: Say) -> Result:
 
 def clarify(turn: Turn, step: Unsure) -> Result:
     labels = [label for label in step.candidates if label in turn.catalog.intents]
-    choices = [Choice(value=label, label=clip(turn.catalog.title(label, turn.language), MAX_LABEL_CHARS)) for label in labels]
+    choices = [
+        Choice(value=label, label=clip(turn.catalog.title(label, turn.language), MAX_LABEL_CHARS)) for label in labels
+    ]
     wording = turn.desk.settings.wording
     text = turn.say(wording.clarify if step.specialist else wording.clarify_widely)
     unclear = Part(text=step.text, specialist=step.specialist or "", named=step.named)
@@ -46,7 +48,9 @@ def decline(turn: Turn, step: OutOfScope, *, alone: bool) -> Result:
 
 async def hand_off(turn: Turn, reason: Literal["asked", "specialist"]) -> Result:
     lease = turn.lease
-    handoff = Handoff(conversation_id=lease.conversation_id, customer=lease.customer, reason=reason, at=datetime.now(UTC))
+    handoff = Handoff(
+        conversation_id=lease.conversation_id, customer=lease.customer, reason=reason, at=datetime.now(UTC)
+    )
     await turn.desk.controls.hand_off(handoff)
     log.warning("a person is wanted", conversation_id=lease.conversation_id, reason=reason)
     return Result(turn.say(turn.desk.settings.wording.handoff), HUMAN)

@@ -5,8 +5,8 @@ import structlog
 from router.coordinator.catalog import choose_version
 from router.coordinator.desk import Turn
 from router.coordinator.dispatch import NoReplica, Unanswered
-from router.coordinator.steps import Result, Unsure, label_of
 from router.coordinator.own_answers import clarify, hand_off
+from router.coordinator.steps import Result, Unsure, label_of
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Budget, Exchange, Manifest, Progress, Summary, Task
 from router.store.memory import OpenQuestion, Part
@@ -19,7 +19,9 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
         manifest, summary = await _summary(turn, part, budget)
     except Unanswered as error:
         log.error("a specialist did not answer", specialist=part.specialist, cause=str(error))
-        text = turn.say(turn.desk.settings.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
+        text = turn.say(
+            turn.desk.settings.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language)
+        )
         return Result(text, part.specialist, succeeded=False, superseded=[part.corrects] if part.corrects else [])
     if part.otherwise and not summary.understood and not summary.usage.model_calls:
         result = await answer_part(turn, part.otherwise, budget)
@@ -36,7 +38,9 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
     """When a version's last replica leaves, the task moves to another version."""
 
     def on_progress(progress: Progress) -> None:
-        turn.events.add("tool", specialist=part.specialist, tool=progress.tool, status=progress.status, label=progress.label)
+        turn.events.add(
+            "tool", specialist=part.specialist, tool=progress.tool, status=progress.status, label=progress.label
+        )
 
     desk, lease = turn.desk, turn.lease
     while live := desk.live_versions(part.specialist):
@@ -99,10 +103,20 @@ async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) 
         update = {"request": request, "slots": summary.slots, "asked": question.slot, "picked": (), "corrects": None}
         resumed = part.model_copy(update=update | {"earlier": (*part.earlier[-5:], exchange), "otherwise": None})
         result.question = OpenQuestion(
-            kind="slot", text=summary.text, choices=question.choices, many=question.many, free=question.free, part=resumed
+            kind="slot",
+            text=summary.text,
+            choices=question.choices,
+            many=question.many,
+            free=question.free,
+            part=resumed,
         )
     elif summary.drafts:
         result.proposed = [turn.propose(manifest, draft, request, turn.lease.inbound.actor) for draft in summary.drafts]
         result.text = summary.text if summary.understood else turn.say(wording.not_corrected)
-    result.facts, result.version, result.usage, result.level = summary.facts, manifest.version, summary.usage, summary.level
+    result.facts, result.version, result.usage, result.level = (
+        summary.facts,
+        manifest.version,
+        summary.usage,
+        summary.level,
+    )
     return result

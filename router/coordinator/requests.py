@@ -64,7 +64,9 @@ def _only(mentions: list[Mention]) -> dict[str, str]:
     return {mentions[0].entity: mentions[0].value} if len({m.value for m in mentions}) == 1 else {}
 
 
-def _step(text: str, clause: Clause, named: dict[str, str], memory: Memory, catalog: Catalog, language: Language) -> Step:
+def _step(
+    text: str, clause: Clause, named: dict[str, str], memory: Memory, catalog: Catalog, language: Language
+) -> Step:
     guess, folded = clause.guess, fold(text)
     label, sure = guess.label, guess.intent_sure or (guess.route_sure and guess.route in (HUMAN, OUT_OF_SCOPE))
     last = catalog.intents.get(memory.last_label or "")

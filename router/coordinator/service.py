@@ -63,7 +63,13 @@ class _Coordinator:
     def __init__(
         self, settings: Settings, bus: Bus, database: Database, directory: Directory, models: "Models | None"
     ) -> None:
-        self._settings, self._bus, self._database, self._directory, self._models = settings, bus, database, directory, models
+        self._settings, self._bus, self._database, self._directory, self._models = (
+            settings,
+            bus,
+            database,
+            directory,
+            models,
+        )
         self.queues_in_doubt = asyncio.Event()
         bus.on_reconnect.append(self.queues_in_doubt.set)
         slots = settings.coordinator_slots
@@ -88,7 +94,9 @@ class _Coordinator:
         async with serve_permits(self._bus, controls):
             catalog = await self._first_catalog(expected)
             replicas, leases = self._directory.replicas, Leases(database)
-            desk = Desk(settings, self._bus, replicas, self._dispatcher, leases, proposals, controls, self._models, catalog)
+            desk = Desk(
+                settings, self._bus, replicas, self._dispatcher, leases, proposals, controls, self._models, catalog
+            )
             self.desk = desk
             async with in_background(
                 every(5, self._retrain, self._directory.changed),
@@ -103,7 +111,7 @@ class _Coordinator:
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))
 
     async def _first_catalog(self, expected: frozenset[str]) -> Catalog:
-        """Turns wait in their inboxes until there is a specialist, and briefly for all that are known to be starting."""
+        """Turns wait in their inboxes until there is a specialist, and briefly for all that are starting."""
         patience = time.monotonic() + _FIRST_CONTRACTS_SECONDS
         while True:
             await asyncio.sleep(0.05)

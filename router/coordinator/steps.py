@@ -105,4 +105,7 @@ def routing_of(steps: Iterable[Step]) -> Values:
             case HandOff():
                 labels.append(HUMAN)
     routes = [label.partition(".")[0] for label in labels]
-    return {"routes": [*dict.fromkeys(routes)], "intents": [label.partition(".")[2] for label in labels if "." in label]}
+    return {
+        "routes": [*dict.fromkeys(routes)],
+        "intents": [label.partition(".")[2] for label in labels if "." in label],
+    }

@@ -47,7 +47,9 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
         raise
     except Exception:
         log.exception("a turn failed")
-        ending = Ending(Answer(reply=turn.say(desk.settings.wording.failed), language=language, level=desk.level), lease.memory)
+        ending = Ending(
+            Answer(reply=turn.say(desk.settings.wording.failed), language=language, level=desk.level), lease.memory
+        )
     finally:
         unsent = await events.close()
     for proposal in ending.answer.proposals:
@@ -93,7 +95,13 @@ async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
     if isinstance(step, Part) and fresh and not step.corrects and not desk.settings.local_routing:
         unsure = Unsure(step.text, (), step.named)
         chosen = await ask_model(unsure, last, turn.catalog, desk.models, turn.meter, turn.deadline)
-        return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else step if chosen is unsure else chosen
+        return (
+            chosen.model_copy(update={"then": step.then})
+            if isinstance(chosen, Part)
+            else step
+            if chosen is unsure
+            else chosen
+        )
     if not isinstance(step, Unsure):
         return step
     if step.specialist:
@@ -113,7 +121,9 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
             return [own_answers.say(turn, step)]
         case Unsure():
             result = own_answers.clarify(turn, step)
-            about = turn.say(turn.desk.settings.wording.about, request=clip(step.text, own_answers.QUOTE_CHARS), text=result.text)
+            about = turn.say(
+                turn.desk.settings.wording.about, request=clip(step.text, own_answers.QUOTE_CHARS), text=result.text
+            )
             return [result if alone else replace(result, text=about)]
         case OutOfScope():
             return [own_answers.decline(turn, step, alone=alone)]

@@ -85,7 +85,9 @@ class Understanding:
             steps = self._decide(chosen, decision, seen=question.asked_in <= self.inbound.seen)
         elif question.kind == "intent":
             known = values[0] in self.catalog.intents or "." not in values[0]
-            steps = [step_for(values[0] if known else OUT_OF_SCOPE, part.text if part else "", part.named if part else {})]
+            steps = [
+                step_for(values[0] if known else OUT_OF_SCOPE, part.text if part else "", part.named if part else {})
+            ]
         else:
             assert part is not None
             said = "" if found and found.bare else text
@@ -111,7 +113,9 @@ class Understanding:
         if word is None or (word == "yes" and stance.amends):
             return None
         if word == "yes" and cues.is_question(folded):
-            return Plan((ShowAgain(tuple(e.proposal for e in entries)),)) if entries and not cues.residue(rest) else None
+            return (
+                Plan((ShowAgain(tuple(e.proposal for e in entries)),)) if entries and not cues.residue(rest) else None
+            )
         everything = cues.EVERYTHING.search(folded) is not None
         rest = cues.EVERYTHING.sub(" ", rest)
         if plain := not cues.residue(rest) or cues.small_talk(rest):
@@ -138,9 +142,13 @@ class Understanding:
         return Plan((Say(self.wording.clarify, asks=question),), closes=question)
 
     def _ask_which(self, entries: list[OpenProposal], decision: Decision) -> Say:
-        choices = tuple(Choice(value=e.proposal.id, label=clip(e.proposal.draft.text, MAX_LABEL_CHARS)) for e in entries)
+        choices = tuple(
+            Choice(value=e.proposal.id, label=clip(e.proposal.draft.text, MAX_LABEL_CHARS)) for e in entries
+        )
         if decision == "confirm":
-            return Say(self.wording.confirm_which, asks=OpenQuestion(kind="confirm", text="", choices=choices, many=True))
+            return Say(
+                self.wording.confirm_which, asks=OpenQuestion(kind="confirm", text="", choices=choices, many=True)
+            )
         return Say(self.wording.decline_which, asks=OpenQuestion(kind="reject", text="", choices=choices, many=True))
 
     def _as_correction(self, text: str) -> Plan | None:
@@ -158,10 +166,19 @@ class Understanding:
         if not signalled and not (len(entries) == 1 and isinstance(fresh[0], Unsure) and not cues.is_question(rest)):
             return None
         proposal = entries[-1].proposal
-        own = request is not None and (request.specialist, request.intent) == (proposal.specialist, proposal.draft.intent)
+        own = request is not None and (request.specialist, request.intent) == (
+            proposal.specialist,
+            proposal.draft.intent,
+        )
         looks_up = request is not None and not self.catalog.writes(f"{request.specialist}.{request.intent}")
         adds = stance.word == "yes" and not stance.amends and bool(named) and request is not None
-        if isinstance(fresh[0], Decide | HandOff) or len(fresh) > 1 or looks_up or adds or (request and named and not own):
+        if (
+            isinstance(fresh[0], Decide | HandOff)
+            or len(fresh) > 1
+            or looks_up
+            or adds
+            or (request and named and not own)
+        ):
             if stance.word == "no" and len(entries) == 1 and not isinstance(fresh[0], Decide):
                 return Plan((Decide(proposal.id, "reject"), *fresh))
             again = [ShowAgain(tuple(entry.proposal for entry in entries))] if stance.word == "yes" else []
@@ -187,7 +204,14 @@ class Understanding:
         questions = [q for q in self.memory.questions if q.kind == "slot" and q.asked_in]
         first = fresh[0]
         if isinstance(first, Part) and len(fresh) == 1 and not is_bare(text, self.catalog):
-            same = next((q for q in reversed(questions) if q.part and q.part.intent == first.intent and q.part.specialist == first.specialist), None)
+            same = next(
+                (
+                    q
+                    for q in reversed(questions)
+                    if q.part and q.part.intent == first.intent and q.part.specialist == first.specialist
+                ),
+                None,
+            )
             if same and same.part and same.part.asked:
                 found = pick(text, same.choices, many=same.many) if same is self._asked else None
                 update = {"text": text, "named": first.named, "asked": same.part.asked if found else None}
@@ -202,7 +226,11 @@ class Understanding:
         stance = cues.stance(folded)
         asks = cues.is_question(folded) or cues.WISH.search(folded) is not None
         if is_bare(text[stance.rest :], self.catalog):
-            return current and not (question.free and question.part and question.part.asked) and not cues.is_question(folded.replace("呢", "?"))
+            return (
+                current
+                and not (question.free and question.part and question.part.asked)
+                and not cues.is_question(folded.replace("呢", "?"))
+            )
         if isinstance(first, Unsure | OutOfScope) and len(fresh) == 1:
             if isinstance(first, OutOfScope) and (asks or not question.free):
                 return current and pick(text, question.choices, many=question.many) is not None

@@ -25,7 +25,9 @@ _DATES = [
         rf"\b{_DAY} (?:of )?{_MONTH}",
     )
 ]
-_MONEY = re.compile(r"[$¥￥€£]\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s*(?:元|块|yuan|dollars?|usd|cny|rmb|%)", re.I)
+_MONEY = re.compile(
+    r"[$¥￥€£]\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s*(?:元|块|yuan|dollars?|usd|cny|rmb|%)", re.I
+)
 _LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.M)
 _OWN_DEED = re.compile(
     r"\b(?:i|we)(?:'ve| have|'ll| will|'m| am)?(?: (?:just|now|already|also|successfully|gone ahead and))* "
@@ -37,7 +39,8 @@ _OWN_DEED = re.compile(
 )
 _STATES = {
     "cancel": r"(?:been|is|was|now) cancell?ed|已经?(?:被|成功)?取消|取消成功",
-    "refund": r"(?:been|is|was|were|now) refunded|refund (?:\w+ ){0,4}(?:issued|processed|sent|approved)|已经?退[款回还]|退款成功",
+    "refund": r"(?:been|is|was|were|now) refunded|refund (?:\w+ ){0,4}(?:issued|processed|sent|approved)"
+    r"|已经?退[款回还]|退款成功",
     "return": r"return (?:\w+ ){0,4}(?:approved|accepted|created|submitted)|退货(?:申请)?(?:已|成功)",
     "chang|modif|updat": r"(?:been|is|was|now) (?:changed|updated|modified)|已经?(?:修改|更改|更新)|修改成功",
     "resen[dt]": r"(?:been|was) re-?sent|已经?重新?发",

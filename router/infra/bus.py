@@ -76,7 +76,9 @@ async def open_bus(settings: Settings, name: str) -> AsyncIterator[Bus]:
             )
     except (*BUS_ERRORS, ValueError) as error:
         cause = bus.last_error or error
-        raise SetupError(f"Cannot connect to NATS: {cause}. Check SWITCHDESK_NATS_URL and that it is running.") from error
+        raise SetupError(
+            f"Cannot connect to NATS: {cause}. Check SWITCHDESK_NATS_URL and that it is running."
+        ) from error
     try:
         yield bus
     finally:

@@ -60,7 +60,7 @@ class QueueReader:
                     self._slot_freed.clear()
                     await self._slot_freed.wait()
             with suppress(*BUS_ERRORS):
-                await asyncio.wait_for(subscription.drain(), 2)
+                await asyncio.wait_for(subscription.drain(), 2)  # type: ignore[no-untyped-call]
             while self._working:
                 await asyncio.wait(self._working)
         finally:

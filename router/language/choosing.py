@@ -16,7 +16,9 @@ _POSITION = re.compile(
     r"|(?P<last>\blast\b|最后一?[个件张项条笔单]?)",
     re.I,
 )
-_ALL = re.compile(r"\b(?:all|both|everything|whole|entire)\b|全部都?|所有|整单|[两三俩]个?都要?|全都|都要|^[都全]", re.I)
+_ALL = re.compile(
+    r"\b(?:all|both|everything|whole|entire)\b|全部都?|所有|整单|[两三俩]个?都要?|全都|都要|^[都全]", re.I
+)
 _EXCLUDED = re.compile(
     r"\b(?:except|not|keep(?:ing)?|instead of|rather than|(?<=all )but|(?<=everything )but)\b[^,;.]*"
     r"|(?:除了|不是|不包括)[^,;。都]*|[^,;。]{1,12}(?:不退|不换|留着|留下|除外)",

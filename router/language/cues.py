@@ -56,7 +56,9 @@ _FILLER = _cue(
     r"麻烦|谢谢|订单号?|单号|那个|这个|那么|还有|一下|帮我|[请吧呢啊呀哦哈啦了的是就那这个和单号我亲嘛]",
 )
 
-NEGATOR = _cue(r"no|not|don'?t|dont|never|without|cannot|can'?t|won'?t|unless|if|but|wait|later", r"[不别没勿但等]|如果")
+NEGATOR = _cue(
+    r"no|not|don'?t|dont|never|without|cannot|can'?t|won'?t|unless|if|but|wait|later", r"[不别没勿但等]|如果"
+)
 PRONOUN = _cue(r"it|its|that|this|them|same", r"它|[这那该此][个一单笔件张份订]")
 OTHER = _cue(r"other|another|different", r"另[一外]|其他|其它|别的|换一[张个]")
 ADDITION = _cue(r"also|too|as well|add|plus", r"也|还有|加上|再加")
@@ -79,7 +81,9 @@ ASKS_IF_DONE = re.compile(
 _QUESTION = re.compile(
     r"\?|^\W*(?:what|where|when|why|how|who|which|can|could|do|does|is|are)\b|[吗呢么]\W*$|怎么|什么|多少|哪", re.I
 )
-_STATEMENT = re.compile(r"^\W*(?:i|i'm|i've|we|my|it|it's|its|the|this|that|they|a|an|there|because|since)\b|[了的]\W*$", re.I)
+_STATEMENT = re.compile(
+    r"^\W*(?:i|i'm|i've|we|my|it|it's|its|the|this|that|they|a|an|there|because|since)\b|[了的]\W*$", re.I
+)
 _FORBIDS = re.compile(
     r"^\W*(?:(?:please|pls|no|i|but|and|just|actually)\W+){0,3}(?:don'?t|do not|never|no need to)\s+"
     r"(?:(?:want|need|wish) (?:you )?to\s+)?(?!want|need|like|know|have|see|think|understand|remember|forget)"

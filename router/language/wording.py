@@ -4,7 +4,9 @@ from router.messages import Strict, Text
 
 
 class Wording(Strict):
-    greeting: Text = Text(en="Hello! I can help with {topics}. What do you need?", zh="您好！我可以帮您处理{topics}。请问需要什么帮助？")
+    greeting: Text = Text(
+        en="Hello! I can help with {topics}. What do you need?", zh="您好！我可以帮您处理{topics}。请问需要什么帮助？"
+    )
     help: Text = Text(en="I can help with {topics}. What do you need?", zh="我可以帮您处理{topics}。请问需要什么帮助？")
     thanks: Text = Text(en="You're welcome! Anything else?", zh="不客气！还有其他需要吗？")
     farewell: Text = Text(en="Goodbye, and take care.", zh="再见，祝您愉快。")
@@ -52,7 +54,9 @@ class Wording(Strict):
         zh="这项修改我没能办到，目前也还没有执行。现在的内容是：",
     )
     withdrawn: Text = Text(en="I've dropped the earlier request.", zh="之前那项请求已撤回。")
-    declined: Text = Text(en="All right, I won't do that. Nothing has changed.", zh="好的，这项不办了，没有做任何更改。")
+    declined: Text = Text(
+        en="All right, I won't do that. Nothing has changed.", zh="好的，这项不办了，没有做任何更改。"
+    )
     expired: Text = Text(
         en="That request has expired, and nothing was changed. Ask me again if you still want it.",
         zh="这项请求已过期，没有做任何更改。如仍需要，请再告诉我。",
@@ -93,7 +97,8 @@ class Wording(Strict):
         zh="抱歉，{topic}服务暂时不可用，请稍后再试。",
     )
     failed: Text = Text(
-        en="Sorry, something went wrong on our side. Please try again in a moment.", zh="抱歉，系统出了点问题，请稍后再试。"
+        en="Sorry, something went wrong on our side. Please try again in a moment.",
+        zh="抱歉，系统出了点问题，请稍后再试。",
     )
     switched_off: Text = Text(
         en="Sorry, I can't do that here at the moment, and nothing was changed. You can ask me for a person.",
@@ -106,5 +111,7 @@ class Wording(Strict):
     )
     ask: Text = Text(en="Please tell me the {slot}.", zh="请提供{slot}。")
     ask_again: Text = Text(en="Sorry, I couldn't use that. {question}", zh="抱歉，这个我没法使用。{question}")
-    no_choices: Text = Text(en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。")
+    no_choices: Text = Text(
+        en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。"
+    )
     working: Text = Text(en="Checking", zh="正在查询")

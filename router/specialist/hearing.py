@@ -14,7 +14,7 @@ from router.language.entities import Entities, blank, whole_token, without
 from router.language.text import clip, fold, terms
 from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Values
 
-_EDGES = " \n,，;；:：。、\"“”「」"
+_EDGES = ' \n,，;；:：。、"“”「」'
 _COPY = re.compile(r"~\d+$")
 
 
@@ -26,7 +26,9 @@ def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> l
     for pattern in slot.pattern:
         spans = [match.span(match.lastindex or 0) for match in _expression(pattern).finditer(folded)]
         if numeric:
-            spans = [(a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])]
+            spans = [
+                (a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])
+            ]
         if values := [value for a, b in spans if (value := (text if slot.free else folded)[a:b].strip(_EDGES))]:
             return values
     return []

@@ -67,7 +67,12 @@ class Slots:
         asked = self._intent.slots.get(self._asked or "")
         for name, slot in self._intent.slots.items():
             value = self._task.named.get(slot.entity or "")
-            if value and not slot.many and self.filled.get(name, value) != value and not (asked and asked.takes_any_text):
+            if (
+                value
+                and not slot.many
+                and self.filled.get(name, value) != value
+                and not (asked and asked.takes_any_text)
+            ):
                 self._forget_after(name)
                 self.filled[name], self._asked, self.changed = value, None, True
 

@@ -49,7 +49,9 @@ async def execute(request: Execute, contract: Contract, registry: Registry, call
         return Outcome(status="unknown")
     try:
         result = await registry.write(draft.tool, replace(call, idempotency_key=request.proposal_id), draft.arguments)
-        return Outcome(status="done", text=_reply(request, contract, dict.fromkeys(registry.tools[draft.tool].parameters), result))
+        return Outcome(
+            status="done", text=_reply(request, contract, dict.fromkeys(registry.tools[draft.tool].parameters), result)
+        )
     except Refusal as refusal:
         return Outcome(status="refused", text=clip(refusal.text[request.language], MAX_SUMMARY_CHARS))
     except ResultMismatch as error:

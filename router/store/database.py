@@ -23,7 +23,9 @@ class Database:
     def __init__(self, redis: Redis, settings: Settings) -> None:
         self.redis: Any = redis  # the client's annotations do not tell its async replies from its sync ones
         self.keep_seconds = settings.retention_days * 86_400
-        source = {file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()}
+        source = {
+            file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
+        }
         self._scripts = {name: redis.register_script(source["prelude"] + text) for name, text in source.items()}
 
     async def run(self, script: Script, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:
@@ -39,7 +41,9 @@ class Database:
 async def open_database(settings: Settings) -> AsyncIterator[Database]:
     """Commands are never retried here, since a retried one can apply twice; callers wait for a free connection."""
     if settings.redis_url is None:
-        raise SetupError("No Redis server is named. Set SWITCHDESK_REDIS_URL, or give the --data-dir of a running `up`.")
+        raise SetupError(
+            "No Redis server is named. Set SWITCHDESK_REDIS_URL, or give the --data-dir of a running `up`."
+        )
     try:
         pool = BlockingConnectionPool.from_url(
             settings.redis_url.get_secret_value(),
@@ -60,5 +64,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         except STORE_ERRORS as error:
             raise SetupError(f"Cannot use Redis: {error} Check SWITCHDESK_REDIS_URL; Redis 7 is needed.") from error
         if stored not in (None, str(FORMAT)):
-            raise SetupError(f"This Redis holds format {stored!s}, and this release reads {FORMAT}. Upgrade Switchdesk.")
+            raise SetupError(
+                f"This Redis holds format {stored!s}, and this release reads {FORMAT}. Upgrade Switchdesk."
+            )
         yield Database(redis, settings)

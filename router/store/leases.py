@@ -58,7 +58,7 @@ class Leases:
     async def report(self, lease: Lease, events: list[Event]) -> None:
         """Append events, if any, and renew the lease."""
         flat = [piece for event in events for piece in event]
-        arguments = (lease.fence, LEASE_MS, lease.inbound.number, *flat)
+        arguments: list[str | int] = [lease.fence, LEASE_MS, lease.inbound.number, *flat]
         if not await self._database.run("report", lease.conversation_id, [keys.DUE], *arguments):
             raise LeaseLost
 

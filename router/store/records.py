@@ -86,7 +86,12 @@ class Proposal(Strict):
     def shown(self, state: ProposalState = "pending") -> ShownProposal:
         draft = self.draft
         return ShownProposal(
-            id=self.id, tool=draft.tool, arguments=draft.arguments, text=draft.text, expires_at=self.expires_at, state=state
+            id=self.id,
+            tool=draft.tool,
+            arguments=draft.arguments,
+            text=draft.text,
+            expires_at=self.expires_at,
+            state=state,
         )
 
 

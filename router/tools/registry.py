@@ -86,7 +86,9 @@ class Registry:
         case = first_case(tool.spec.confirm, values) or tool.spec.confirm[-1]
         text = render(case[call.language], values, call.language, self._contract.words)
         if len(text) > MAX_SUMMARY_CHARS:  # what is confirmed must be shown whole
-            raise BadArguments("the arguments are too long", max(arguments, key=lambda k: len(str(arguments[k])), default=None))
+            raise BadArguments(
+                "the arguments are too long", max(arguments, key=lambda k: len(str(arguments[k])), default=None)
+            )
         return Draft(
             tool=name,
             tool_version=tool.spec.version,
