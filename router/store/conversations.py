@@ -13,6 +13,7 @@ from router.store.records import Answer, Inbound, Notice, Proposal, ProposalStat
 MAX_WAITING_TURNS = 20
 MAX_TURNS = 5_000
 MAX_CONVERSATIONS = 1_000
+EVENTS_AT_ONCE = 200
 _EMPTY_SECONDS = 86_400
 
 
@@ -97,6 +98,13 @@ class Conversations:
             raise Missing if verdict == "missing" else Overfull(verdict)
         return Inbound.model_validate_json(inbound[0]), verdict == "accepted"
 
+    async def owner(self, conversation_id: str) -> str:
+        """For operators, who may read anyone's."""
+        valid = keys.is_conversation_id(conversation_id)
+        if valid and (customer := await self._redis.hget(keys.conversation(conversation_id), "customer")):
+            return str(customer)
+        raise Missing
+
     async def head(self, conversation_id: str, customer: str) -> Head:
         counts = await self._fields(conversation_id, customer, "accepted", "finished", "events", "notices")
         return Head(*(int(count or 0) for count in counts))
@@ -131,7 +139,7 @@ class Conversations:
 
     async def events(self, conversation_id: str, after: int) -> list[StoredEvent]:
         """The caller has checked the customer."""
-        entries = await self._redis.xrange(keys.events(conversation_id), f"{after + 1}-0", "+", count=200)
+        entries = await self._redis.xrange(keys.events(conversation_id), f"{after + 1}-0", "+", count=EVENTS_AT_ONCE)
         return [StoredEvent(int(at[:-2]), entry["type"], int(entry["turn"]), entry["data"]) for at, entry in entries]
 
     async def page(self, customer: str, before: int | None, limit: int) -> tuple[list[Listed], int | None]:

@@ -1,0 +1,30 @@
+"""Who is calling, as FastAPI dependencies."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from router.gateway.problems import Problem
+from router.gateway.tokens import OPERATOR, Caller, Verifier
+
+
+class _Bearer(HTTPBearer):
+    async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Problem(401, "no_token", "Send the header `Authorization: Bearer TOKEN`.")
+        verifier: Verifier = request.app.state.verifier
+        return await verifier.caller(token.strip())
+
+
+Customer = Annotated[Caller, Depends(_Bearer(scheme_name="token", bearerFormat="JWT"))]
+
+
+async def _operator(caller: Customer) -> Caller:
+    if OPERATOR not in caller.identity.roles:
+        raise Problem(403, "not_an_operator", f"This needs a token with the role `{OPERATOR}`.")
+    return caller
+
+
+Operator = Annotated[Caller, Depends(_operator)]

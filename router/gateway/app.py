@@ -1,0 +1,81 @@
+"""The HTTP API, put together."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request
+from starlette.types import ASGIApp
+
+from router.contract.directory import Directory
+from router.gateway import problems
+from router.gateway.customer_routes import add_customer_routes
+from router.gateway.demo import add_demo_routes, is_local
+from router.gateway.health import add_health_routes
+from router.gateway.news import News
+from router.gateway.operator_routes import add_operator_routes
+from router.gateway.pages import add_pages
+from router.gateway.shapes import DeskInfo
+from router.gateway.streams import Streams
+from router.gateway.tokens import Verifier
+from router.gateway.turns import Turns
+from router.infra.bus import Bus
+from router.settings import Settings
+from router.store.controls import Controls
+from router.store.conversations import Conversations
+from router.store.database import Database
+
+
+def build_app(
+    settings: Settings,
+    bus: Bus,
+    database: Database,
+    directory: Directory,
+    news: News,
+    *,
+    demo: bool,
+    expected: frozenset[str],
+) -> ASGIApp:
+    app = _Api(
+        title=f"{settings.name} API",
+        version=version("switchdesk"),
+        description="Another customer's conversation, turn or proposal answers like one that does not exist.",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=problems.MAX_BODY_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error),
+    )
+    app.state.verifier = Verifier(settings)
+    conversations = Conversations(database)
+    turns = Turns(conversations, news, bus)
+    add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
+    add_operator_routes(app.router, conversations, turns, Controls(database))
+    add_health_routes(app.router, bus, database, directory, expected)
+    demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
+    if demo:
+        add_demo_routes(app.router, settings)
+
+    @app.get("/v1/desk", tags=["service"])
+    async def describe_desk(request: Request) -> DeskInfo:
+        """What a chat page needs before anyone has signed in."""
+        return DeskInfo(name=settings.name, demo=demo and is_local(request), suggestions=settings.suggestions)
+
+    add_pages(app)
+    return problems.RefuseLargeBodies(app)
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Errors are problem documents, not the shape that FastAPI assumes."""
+        document = super().openapi()
+        schemas = document["components"]["schemas"]
+        schemas["Problem"] = problems.ProblemDocument.model_json_schema()
+        for unused in ("HTTPValidationError", "ValidationError"):
+            schemas.pop(unused, None)
+        content = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for operations in document["paths"].values():
+            for operation in operations.values():
+                operation["responses"].pop("422", None)
+                operation["responses"]["default"] = {"description": "A problem document.", "content": content}
+        return document

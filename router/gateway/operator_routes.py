@@ -1,0 +1,33 @@
+"""The routes that need the operator role."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from router.gateway import shapes
+from router.gateway.access import Operator
+from router.gateway.turns import Turns
+from router.store.controls import Controls
+from router.store.conversations import Conversations
+from router.store.records import Handoff
+
+Limit = Annotated[int, Query(ge=1, le=500)]
+
+
+class Handoffs(BaseModel):
+    handoffs: list[Handoff]
+
+
+def add_operator_routes(api: APIRouter, conversations: Conversations, turns: Turns, controls: Controls) -> None:
+    @api.get("/v1/operator/handoffs", tags=["operators"])
+    async def list_handoffs(_: Operator, limit: Limit = 100) -> Handoffs:
+        """Conversations that need a person, the latest first."""
+        return Handoffs(handoffs=await controls.handoffs(limit))
+
+    @api.get("/v1/operator/conversations/{id}", tags=["operators"])
+    async def read_conversation(
+        _: Operator, id: str, before: Annotated[int | None, Query(ge=1)] = None
+    ) -> shapes.Conversation:
+        """Any customer's conversation."""
+        return await turns.history(id, await conversations.owner(id), before)

@@ -1,0 +1,60 @@
+"""The gateway as a running server."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+
+from router.contract.directory import Directory
+from router.gateway.app import build_app
+from router.gateway.news import News
+from router.infra.bus import Bus
+from router.infra.periodic import every, in_background
+from router.settings import Settings
+from router.store.database import Database
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The process decides when to stop, since a coordinator may share it."""
+        yield
+
+
+@asynccontextmanager
+async def serving(
+    settings: Settings,
+    bus: Bus,
+    database: Database,
+    directory: Directory,
+    listener: socket.socket,
+    *,
+    demo: bool,
+    expected: frozenset[str],
+) -> AsyncIterator[None]:
+    """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
+    news = News(database)
+    config = uvicorn.Config(
+        build_app(settings, bus, database, directory, news, demo=demo, expected=expected),
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        interface="asgi3",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=int(settings.turn_seconds) + 1,
+    )
+    server = _Server(config)
+    async with in_background(every(0.2, news.listen)):
+        running = asyncio.create_task(server.serve([listener]))
+        try:
+            yield
+        finally:
+            news.close()
+            server.should_exit = True
+            await running

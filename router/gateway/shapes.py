@@ -1,0 +1,105 @@
+"""What the API takes and gives. These models are its OpenAPI document."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from router.language.text import tidy
+from router.messages import MAX_MESSAGE_CHARS, Language, Level, Text, Usage
+from router.store import keys
+from router.store.conversations import StoredTurn
+from router.store.records import Answer, Notice, ProposalState, ShownChoice, ShownProposal, TurnKind
+
+_NO_ANSWER = Answer()
+
+
+def _said(text: str) -> str:
+    if not (text := tidy(text)):
+        raise ValueError("the message is empty")
+    return text
+
+
+class NewTurn(BaseModel):
+    text: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, examples=["Where is my order?"]), AfterValidator(_said)]
+
+
+class Turn(BaseModel):
+    id: str
+    conversation_id: str
+    number: int
+    kind: TurnKind = Field(description="A message, or a decision on a proposal.")
+    text: str
+    idempotency_key: str | None
+    status: Literal["queued", "running", "done"]
+    reply: str = Field(description="Plain text. Empty until the turn is done.")
+    language: Language
+    routes: tuple[str, ...] = Field(description="Specialists' names, `human` or `out_of_scope`, in the order asked.")
+    choices: tuple[ShownChoice, ...] = Field(description="To pick one, send its `label` or `value` as a message.")
+    many: bool = Field(description="Several choices may be picked, one on each line.")
+    proposals: tuple[ShownProposal, ...]
+    level: Level | None
+    usage: Usage
+    trace_id: str
+    created_at: datetime
+
+
+class Created(BaseModel):
+    id: str
+
+
+class ConversationEntry(BaseModel):
+    id: str
+    title: str
+    updated_at: datetime
+
+
+class ConversationList(BaseModel):
+    conversations: list[ConversationEntry]
+    next_cursor: str | None
+
+
+class Conversation(BaseModel):
+    id: str
+    turns: list[Turn] = Field(description="The latest 50, oldest first.")
+    earlier: int | None = Field(description="Pass as `before` for the page before this one.")
+    proposals: list[ShownProposal] = Field(description="Those that can still be confirmed.")
+    notices: list[Notice] = Field(description="What the desk said outside a turn.")
+    last_event_id: int = Field(description="Pass as `Last-Event-ID` to follow on from this page.")
+
+
+class DeskInfo(BaseModel):
+    name: str
+    demo: bool
+    max_message_chars: int = MAX_MESSAGE_CHARS
+    suggestions: list[Text]
+
+
+def turn_view(conversation_id: str, stored: StoredTurn, states: Mapping[str, ProposalState]) -> Turn:
+    inbound, answer = stored.inbound, stored.answer or _NO_ANSWER
+    return Turn(
+        id=keys.turn_id(conversation_id, inbound.number),
+        conversation_id=conversation_id,
+        number=inbound.number,
+        kind=inbound.kind,
+        text=inbound.text,
+        idempotency_key=inbound.idempotency_key,
+        status="done" if stored.answer else "running" if stored.running else "queued",
+        reply=answer.reply,
+        language=answer.language,
+        routes=answer.routes,
+        choices=answer.choices,
+        many=answer.many,
+        proposals=tuple(as_it_stands(proposal, states) for proposal in answer.proposals),
+        level=answer.level,
+        usage=answer.usage,
+        trace_id=inbound.trace_id,
+        created_at=datetime.fromtimestamp(inbound.accepted_ms / 1000, UTC),
+    )
+
+
+def as_it_stands(proposal: ShownProposal, states: Mapping[str, ProposalState]) -> ShownProposal:
+    state = states.get(proposal.id, proposal.state)
+    lapsed = state == "pending" and proposal.expires_at <= datetime.now(UTC)
+    return proposal.model_copy(update={"state": "expired" if lapsed else state})
