@@ -1,1 +1,1 @@
-"""The OpenAI-compatible client and its scripted double."""
+"""The OpenAI-compatible client, and what a turn may spend on it."""

@@ -1,0 +1,96 @@
+"""What a script is given, and what it answers."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+Arguments = Mapping[str, Any] | str
+"""A string is sent as it is, so that it can be bad JSON."""
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """One request for a chat completion."""
+
+    body: dict[str, Any]
+
+    @property
+    def model(self) -> str:
+        return str(self.body["model"])
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return list(self.body["messages"])
+
+    @property
+    def tools(self) -> list[str]:
+        """The names of the tools on offer."""
+        return [tool["function"]["name"] for tool in self.body.get("tools") or ()]
+
+    @property
+    def text(self) -> str:
+        """The last user message."""
+        return next((str(m["content"]) for m in reversed(self.messages) if m["role"] == "user"), "")
+
+    @property
+    def results(self) -> list[Any]:
+        """The tool results so far, oldest first: parsed when they are JSON, else text such as `Refused: …`."""
+        return [_parsed(message["content"]) for message in self.messages if message["role"] == "tool"]
+
+    @property
+    def routing(self) -> bool:
+        """Whether the coordinator is asking for a route. Answer it with `Reply.route`."""
+        return bool((self.body.get("response_format") or {}).get("json_schema", {}).get("name") == "route")
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One answer of the model. In a script, a plain string stands for `Reply(text)`."""
+
+    text: str = ""
+    tool_calls: tuple[tuple[str, Arguments], ...] = ()
+    finish_reason: str | None = None
+    """By default `tool_calls` or `stop`, whichever fits."""
+    status: int = 200
+    retry_after: float | None = None
+    chunks: tuple[Mapping[str, Any] | str, ...] | None = None
+    stalls: bool = False
+    delay: float = 0
+
+    @classmethod
+    def route(cls, label: str) -> "Reply":
+        """`specialist.intent`, `human`, `out_of_scope` or `unclear`."""
+        return cls(json.dumps({"intent": label}))
+
+    @classmethod
+    def call(cls, tool: str, /, **arguments: Any) -> "Reply":
+        return cls.calls((tool, arguments))
+
+    @classmethod
+    def calls(cls, *calls: tuple[str, Arguments]) -> "Reply":
+        """Several tool calls in one answer, each a name and its arguments."""
+        return cls(tool_calls=calls)
+
+    @classmethod
+    def error(cls, status: int, *, retry_after: float | None = None) -> "Reply":
+        return cls(status=status, retry_after=retry_after)
+
+    @classmethod
+    def raw(cls, *chunks: Mapping[str, Any] | str, stalls: bool = False) -> "Reply":
+        """Stream exactly these chunks, to play an odd endpoint. With `stalls`, the stream then stays open for ever."""
+        return cls(chunks=chunks, stalls=stalls)
+
+    def after(self, seconds: float) -> "Reply":
+        """The same reply, that much later. Other requests are served meanwhile."""
+        return replace(self, delay=seconds)
+
+
+Script = Sequence[Reply | str] | Callable[[ModelRequest], Reply | str]
+
+
+def _parsed(content: Any) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, TypeError):
+        return content

@@ -1,0 +1,146 @@
+"""The scripted endpoint's HTTP server."""
+
+import asyncio
+import json
+import socket
+import threading
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from types import TracebackType
+from typing import Any, Self
+
+from aiohttp import web
+
+from router.testing.script import ModelRequest, Reply, Script
+from router.testing.wire import Rendering, check_history, error_body
+
+_MODELS = {tier: f"scripted-{tier}" for tier in ("small", "medium", "main")}
+
+
+class ScriptError(AssertionError):
+    """The test's: its script ran out or raised, or was sent a request that a real endpoint would refuse."""
+
+
+class ScriptedModel:
+    """An OpenAI-compatible endpoint on loopback, served from its own thread for the length of a `with` block.
+
+    A desk hides a failing model by falling back to its skills, so a script that runs out or raises is
+    reported here: leaving the block raises `ScriptError`. A function script runs on the server's thread,
+    one request at a time; to be slow, it returns `Reply(...).after(seconds)`.
+    """
+
+    def __init__(self, script: Script = ()) -> None:
+        self.requests: list[ModelRequest] = []
+        """What was asked since the script was set, in order of arrival."""
+        self._failures: list[BaseException] = []
+        self._served = 0
+        self._running = ExitStack()
+        self._port: int | None = None
+        self.play(script)
+
+    @property
+    def url(self) -> str:
+        """The value for `OPENAI_BASE_URL`."""
+        if self._port is None:
+            raise RuntimeError("a ScriptedModel has an address only inside its `with` block")
+        return f"http://127.0.0.1:{self._port}/v1"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables that point a desk here. They also override a real key or model that is already set."""
+        tiers = {f"SWITCHDESK_MODEL_{tier.upper()}": name for tier, name in _MODELS.items()}
+        return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "scripted", **tiers}
+
+    def play(self, script: Script) -> None:
+        """Change the script and start `requests` afresh, so that many tests can share one desk."""
+        if isinstance(script, str):
+            raise TypeError("a script is a list of replies or a function; put the text in a list")
+        self._script = script if callable(script) else list(script)
+        self.requests = []
+
+    def check(self) -> None:
+        """Raise `ScriptError` now if anything has gone wrong since the last check."""
+        failures, self._failures = self._failures, []
+        if failures:
+            first = failures[0]
+            raise ScriptError(f"{len(failures)} model request(s) failed: {type(first).__name__}: {first}") from first
+
+    def __enter__(self) -> Self:
+        app = web.Application(client_max_size=16 * 1024 * 1024)
+        app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_get("/v1/models", self._list_models)
+        runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+        with ExitStack() as stack:
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            loop = asyncio.new_event_loop()
+            stack.callback(loop.close)
+            thread = threading.Thread(target=loop.run_forever, name="scripted-model", daemon=True)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(loop.call_soon_threadsafe, loop.stop)
+            asyncio.run_coroutine_threadsafe(_start(runner, listener), loop).result()
+            stack.callback(lambda: asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result())
+            self._port, self._running = listener.getsockname()[1], stack.pop_all()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._running.close()
+        self._port = None
+        if error is None or isinstance(error, Exception):  # a broken script is likely why the test failed
+            self.check()
+
+    async def _list_models(self, _: web.Request) -> web.Response:
+        models = [{"id": name, "object": "model", "created": 0, "owned_by": "switchdesk"} for name in _MODELS.values()]
+        return web.json_response({"object": "list", "data": models})
+
+    async def _complete(self, http: web.Request) -> web.StreamResponse:
+        body = await http.read()
+        try:
+            request = ModelRequest(json.loads(body))
+            self.requests.append(request)
+            self._served += 1
+            check_history(request)
+            reply = self._next_reply(request)
+            rendering = Rendering(request, reply, self._served)
+        except BaseException as failure:  # pytest.fail raises one that is no Exception; nothing here is awaited
+            self._failures.append(failure)
+            return web.json_response(error_body(str(failure)), status=400)
+        await asyncio.sleep(reply.delay)
+        if reply.status != 200:
+            headers = {} if reply.retry_after is None else {"Retry-After": f"{reply.retry_after:g}"}
+            return web.json_response(error_body("a scripted error"), status=reply.status, headers=headers)
+        if reply.chunks is not None:
+            return await _stream(http, reply.chunks, stalls=reply.stalls)
+        if request.body.get("stream"):
+            return await _stream(http, rendering.chunks(), stalls=reply.stalls)
+        return web.json_response(rendering.whole())
+
+    def _next_reply(self, request: ModelRequest) -> Reply:
+        if callable(self._script):
+            reply = self._script(request)
+        elif self._script:
+            reply = self._script.pop(0)
+        else:
+            raise LookupError(f"the script has no reply left for request {len(self.requests)}: {request.text!r}")
+        if not isinstance(reply, Reply | str):
+            raise TypeError(f"the script gave {reply!r} for {request.text!r}, and not a Reply or a string")
+        return Reply(reply) if isinstance(reply, str) else reply
+
+
+async def _start(runner: web.AppRunner, listener: socket.socket) -> None:
+    await runner.setup()
+    await web.SockSite(runner, listener).start()
+
+
+async def _stream(http: web.Request, chunks: Iterable[Mapping[str, Any] | str], *, stalls: bool) -> web.StreamResponse:
+    response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+    with suppress(ConnectionError):  # the client gave up waiting
+        await response.prepare(http)
+        for chunk in chunks:
+            await response.write(f"data: {chunk if isinstance(chunk, str) else json.dumps(chunk)}\n\n".encode())
+        if stalls:
+            await asyncio.Event().wait()
+        await response.write_eof(b"data: [DONE]\n\n")
+    return response
