@@ -1,0 +1,36 @@
+"""Reaching the desk that `up` runs on a data directory, with no variables set by hand."""
+
+import os
+from pathlib import Path
+
+from router.errors import SetupError
+from router.infra.local.data_dir import read_state
+from router.settings import Settings, environment, load_settings
+
+
+def attached_settings(workspace: Path | None, data_dir: Path | None) -> Settings:
+    """The workspace, servers and secrets that are not set otherwise come from the data directory's `desk.json`."""
+    settings = load_settings(workspace, data_dir)
+    state = read_state(settings.data_dir)
+    named = workspace or os.environ.get("SWITCHDESK_WORKSPACE")
+    if not named and state.workspace and (state.workspace / "contracts").is_dir():
+        settings = load_settings(state.workspace, settings.data_dir)
+    given = {name for name, value in environment(settings.workspace).items() if value}
+    given |= {f"SWITCHDESK_{field.upper()}" for field in settings.model_fields_set}
+    if settings.jwks_url:
+        given.add("SWITCHDESK_JWT_SECRET")
+    os.environ.update({name: value for name, value in state.environment.items() if name not in given})
+    return load_settings(settings.workspace, settings.data_dir)
+
+
+def token_for(settings: Settings, customer: str, roles: tuple[str, ...], hours: float) -> str:
+    from router.gateway.tokens import issue_token
+
+    if not customer.strip():
+        raise SetupError("The customer's id is empty.")
+    if settings.jwt_secret is None:
+        raise SetupError(
+            f"There is no secret to sign a token with: {settings.data_dir} holds none. "
+            "Run `switchdesk up` first, give its --data-dir, or set SWITCHDESK_JWT_SECRET."
+        )
+    return issue_token(settings, customer, roles, hours * 3600)

@@ -1,0 +1,1 @@
+"""`switchdesk up`: the whole desk on one machine, as supervised child processes."""

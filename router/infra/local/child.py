@@ -1,0 +1,106 @@
+"""A child process that cannot outlive the supervisor, and can be run again after it dies."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+from router.infra.local.log_file import LogFile
+
+_FIRST_PAUSE_SECONDS = 0.2
+_LONGEST_PAUSE_SECONDS = 15.0
+_STEADY_SECONDS = 10
+"""A process that lived this long was not crashing in a loop."""
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: Sequence[str]
+    environment: Mapping[str, str]
+    directory: Path | None = None
+    descriptors: tuple[int, ...] = ()
+
+
+@contextmanager
+def _doomed_group() -> Iterator[int]:
+    """A process group that is killed when the block ends, or when this process does, however it dies.
+
+    Its leader is a shell that waits for the end of a pipe which only this process holds. Being a group of
+    its own also keeps a terminal's Ctrl-C from the child, so that the supervisor can stop things in order.
+    """
+    script = "trap '' HUP INT TERM; read -r _; kill -s KILL 0"
+    with subprocess.Popen(["/bin/sh", "-c", script], stdin=subprocess.PIPE, process_group=0) as reaper:
+        yield reaper.pid
+
+
+class Child:
+    """`name` is its key in the table of pids, so each replica of a service needs its own."""
+
+    def __init__(self, name: str, log: LogFile, on_pid: Callable[[str, int | None], None]) -> None:
+        self.name, self.log, self._on_pid = name, log, on_pid
+        self._process: asyncio.subprocess.Process | None = None
+        self._stopped = asyncio.Event()
+        self._started_at = 0.0
+        self._pause = 0.0
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    async def run(self, command: Command) -> int:
+        """One life of the process. Gives its exit status, negative for a signal."""
+        self.log.begin_run()
+        self._started_at = monotonic()
+        with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output:
+            try:
+                self._process = await asyncio.create_subprocess_exec(
+                    *command.arguments,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    env=command.environment,
+                    cwd=command.directory,
+                    pass_fds=command.descriptors,
+                    process_group=group,
+                )
+            except OSError as error:
+                output.write(f"{error}\n".encode())
+                return os.EX_OSERR
+            self._on_pid(self.name, self._process.pid)
+            if self.stopped:
+                self.signal(signal.SIGTERM)
+            try:
+                return await self._process.wait()
+            finally:
+                self._process = None
+                self._on_pid(self.name, None)
+
+    def next_pause(self) -> float:
+        """How long to wait before the next life. It doubles while lives are short."""
+        steady = monotonic() - self._started_at > _STEADY_SECONDS
+        self._pause = min(max(_FIRST_PAUSE_SECONDS, 0 if steady else self._pause * 2), _LONGEST_PAUSE_SECONDS)
+        return self._pause
+
+    async def rest(self, seconds: float) -> None:
+        """Ends early when the child is stopped."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
+
+    def stop(self, number: signal.Signals) -> None:
+        """For good: it is not run again."""
+        self._stopped.set()
+        self.signal(number)
+
+    def signal(self, number: signal.Signals) -> None:
+        if self._process is not None and self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(self._process.pid, number)
+
+
+def describe_exit(status: int) -> str:
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"

@@ -1,0 +1,60 @@
+"""What `up` has to run, and the addresses and secrets by which the parts find each other."""
+
+import os
+import socket
+import sys
+from dataclasses import dataclass
+
+from router.errors import SetupError
+from router.infra.local.child import Command
+from router.infra.local.data_dir import State, private_directory
+from router.infra.local.ports import LOOPBACK, free_ports, url_of
+from router.infra.local.servers import NATS, REDIS, LocalServer
+from router.settings import Settings, environment
+
+DESK = "desk"
+SERVICES = (DESK, "gateway", "coordinator")
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    state: State
+    listener: socket.socket
+    servers: list[LocalServer]
+    backends: dict[str, int]
+    """The port of each."""
+
+    def serve(self, target: str, *flags: str, descriptors: tuple[int, ...] = ()) -> Command:
+        """`-P` keeps the working directory off the import path."""
+        places = ("--workspace", str(self.settings.workspace), "--data-dir", str(self.settings.data_dir))
+        arguments = [sys.executable, "-P", "-m", "router.cli", "serve", target, *flags, *places]
+        return Command(arguments, os.environ | self.state.environment, descriptors=descriptors)
+
+
+def make_plan(settings: Settings, state: State, listener: socket.socket) -> Plan:
+    """Fills in `state`. What the operator has set wins; the rest is as it was last time, or else new."""
+    if taken := settings.backends.keys() & {*SERVICES, NATS.name, REDIS.name}:
+        raise SetupError(f"A backend cannot be called {min(taken)}. Rename it in switchdesk.toml.")
+    given = {name: value for name, value in environment(settings.workspace).items() if value}
+    secrets = {NATS.variable: settings.nats_url, REDIS.variable: settings.redis_url}
+    secrets["SWITCHDESK_JWT_SECRET"] = settings.jwt_secret
+    shared = {variable: secret.get_secret_value() for variable, secret in secrets.items() if secret}
+    if not settings.jwt_secret and not settings.jwks_url:
+        shared["SWITCHDESK_JWT_SECRET"] = state.secret("jwt")
+    shared |= {"SWITCHDESK_JWT_ISSUER": settings.jwt_issuer, "SWITCHDESK_JWT_AUDIENCE": settings.jwt_audience}
+
+    kinds = [kind for kind in (NATS, REDIS) if kind.variable not in shared]
+    backends = [name for name in settings.backends if f"{name.upper()}_URL" not in given]
+    state.ports |= free_ports([*backends, *(kind.name for kind in kinds)], state.ports)
+    servers = [LocalServer(k, settings.data_dir / k.name, state.ports[k.name], state.secret(k.name)) for k in kinds]
+    shared |= {server.kind.variable: server.url for server in servers}
+    for name in backends:
+        token, data = f"{name.upper()}_TOKEN", f"{name.upper()}_DATA_DIR"
+        shared[f"{name.upper()}_URL"] = f"http://{LOOPBACK}:{state.ports[name]}"
+        shared[token] = given.get(token) or state.secret(f"backend:{name}")
+        shared[data] = given.get(data) or str(private_directory(settings.data_dir / "backends" / name))
+
+    state.ports[DESK] = listener.getsockname()[1]
+    state.url, state.workspace, state.environment, state.pids = url_of(listener), settings.workspace, shared, {}
+    return Plan(settings, state, listener, servers, {name: state.ports[name] for name in backends})
