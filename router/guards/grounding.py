@@ -9,12 +9,17 @@ from decimal import Decimal
 
 from router.language.text import fold
 
-_LINK = re.compile(r"(?:https?://|www\.)[!-~]*[\w/=]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+", re.A)
+_LINK = re.compile(
+    r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
+    r"|(?:https?://|www\.|(?<![\w.-])(?=[\w.-]+\.(?:com|net|org|cn|io|co|app|shop)\b))[\w.~:/?#@!$&+,;=%-]*[\w/=]",
+    re.A | re.I,
+)
 _ID = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]+[-_]?\d{3}[A-Za-z0-9]*")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+-]+)?")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|o?ber)?\b\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?(?!\d)"
 _DATES = [
     re.compile(pattern, re.I)
@@ -28,36 +33,54 @@ _DATES = [
 _MONEY = re.compile(
     r"[$¥￥€£]\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s*(?:元|块|yuan|dollars?|usd|cny|rmb|%)", re.I
 )
+_MONEY_IN_WORDS = re.compile(
+    r"[一二两三四五六七八九十百千万](?:元|块钱)|(?:ten|ty|hundred|thousand) (?:yuan|dollars)", re.I
+)
 _LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.M)
 _OWN_DEED = re.compile(
     r"\b(?:i|we)(?:'ve| have|'ll| will|'m| am)?(?: (?:just|now|already|also|successfully|gone ahead and))* "
-    r"(?!looked|checked|checking|looking|need\b|noticed|searched|reviewed|understand|missed|tried)"
+    r"(?!(?:looked|checked|need|noticed|searched|reviewed|missed|tried|located|verified|pleased|shipped|received)\b)"
     r"(?:\w+ed|sent|resent|made|put|set|given|paid|refund\w*|cancel\w*|process\w*|issu\w+)\b"
-    r"|\b(?:all|it'?s|that'?s) (?:done|set|sorted)\b|^\W*done\b|\bsuccessfully\b"
-    r"|(?:已经?|马上|这就)(?:成功)?[为帮给替][您你](?!查)|[为帮给替][您你](?!查)[^，。,.]{1,12}了|我们?已经?(?!查|看|了解)|办好了|办理完成",
+    r"|\b(?:all|it'?s|that'?s) (?:done|set|sorted)\b|^\W*done\b"
+    r"|\bsuccessfully\b(?! delivered)(?<!delivered successfully)"
+    r"|(?:已经?|马上|这就)(?:成功)?[为帮给替][您你](?![查找看]|核[实对])|[为帮给替][您你](?![查找看]|核[实对])[^，。,.]{1,12}了"
+    r"|我们?已(?!经?(?:[为帮给替][您你])?(?:[查找看]|核[实对]|了解|收到|发货))|办好了|办理完成",
     re.I,
 )
 _STATES = {
-    "cancel": r"(?:been|is|was|now) cancell?ed|已经?(?:被|成功)?取消|取消成功",
+    "shipped|delivered": r"(?:has|have|been|is|was|were|we|'s|'ve|already) shipped|已经?发货",
+    "delivered": r"(?:been|is|was|were|now|successfully) delivered|已经?(?:成功)?(?:送达|签收)",
+    "cancell?ed": r"(?:been|is|was|now) cancell?ed|已经?(?:被|成功)?取消|取消成功",
     "refund": r"(?:been|is|was|were|now) refunded|refund (?:\w+ ){0,4}(?:issued|processed|sent|approved)"
     r"|已经?退[款回还]|退款成功",
     "return": r"return (?:\w+ ){0,4}(?:approved|accepted|created|submitted)|退货(?:申请)?(?:已|成功)",
     "chang|modif|updat": r"(?:been|is|was|now) (?:changed|updated|modified)|已经?(?:修改|更改|更新)|修改成功",
     "resen[dt]": r"(?:been|was) re-?sent|已经?重新?发",
 }
+# "has not been cancelled" and "once it is cancelled" claim nothing.
+_NO_CLAIM = re.compile(
+    r"(?:(?:\bnot|n't|\bnever)(?: yet)? |\b(?:if|once|until|unless|whether)\b[^,.;:!?\n]{0,40}"
+    r"|(?:如果|若|一旦|是否)[^,。;:!?\n]{0,15}|[未没]有?)\Z",
+    re.I,
+)
 
 
 def ungrounded(prose: str, evidence: str, typed: str) -> str | None:
     """Why the prose may not be shown, or None. `evidence` is the tool results, and `typed` the customer's words."""
-    prose, evidence = _LIST_MARK.sub("", fold(prose)), fold(evidence)
+    # Links are found before folding, while Chinese punctuation still ends them.
+    own_addresses = {link for link in _LINK.findall(typed) if "@" in link and "/" not in link}
+    if not set(_LINK.findall(prose)) <= set(_LINK.findall(evidence)) | own_addresses:
+        return "it has a link or address that no tool returned"
+    prose, evidence = _LIST_MARK.sub("", fold(_LINK.sub(" ", prose))), fold(evidence)
     if _OWN_DEED.search(prose):
         return "it claims to have done something"
     for stem, claim in _STATES.items():
-        if re.search(claim, prose, re.I) and not re.search(rf':\s*"[a-z_ ]*(?:{stem})', evidence):
+        claimed = any(not _NO_CLAIM.search(prose, 0, found.start()) for found in re.finditer(claim, prose, re.I))
+        # The state is a field's value, or names a field that is true or holds a date.
+        if claimed and not re.search(
+            rf':\s*"[a-z_ ]*(?:{stem})|"(?:is_)?(?:{stem})\w*":\s*(?:true|"\d{{4}}-)', evidence, re.I
+        ):
             return "it claims a state that no tool result shows"
-    if any(link not in evidence for link in _LINK.findall(prose)):
-        return "it has a link or address that no tool returned"
-    prose = _LINK.sub(" ", prose)
     known_ids = {_plain(found) for found in _ID.findall(f"{evidence} {fold(typed)}")}
     if any(_plain(found) not in known_ids for found in _ID.findall(prose)):
         return "it has an id that no tool returned"
@@ -68,8 +91,8 @@ def ungrounded(prose: str, evidence: str, typed: str) -> str | None:
             month = int(date["month"]) if "month" in pattern.groupindex else _MONTHS.index(date["name"].lower()) + 1
             if (month, int(date["day"])) not in days and date[0] not in evidence:
                 return "it has a date that no tool returned"
-    amounts = _numbers(_ISO_DATE.sub(" ", _ID.sub(" ", _LINK.sub(" ", evidence))))
-    if not _numbers(" ".join(a or b for a, b in _MONEY.findall(prose))) <= amounts:
+    amounts = _numbers(_MOMENT.sub(" ", _ID.sub(" ", _LINK.sub(" ", evidence))))
+    if _MONEY_IN_WORDS.search(prose) or not _numbers(" ".join(a or b for a, b in _MONEY.findall(prose))) <= amounts:
         return "it has an amount that no tool returned"
     # Small whole numbers are counts ("your 2 items"); long ones that the customer typed are ids.
     known = _numbers(evidence) | {Decimal(n) for n in range(11)} | _numbers(" ".join(re.findall(r"\d{5,}", typed)))

@@ -4,7 +4,9 @@ import asyncio
 import json
 import os
 import time
+from contextlib import suppress
 from decimal import Decimal
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import openai
@@ -20,6 +22,7 @@ log = structlog.get_logger()
 
 _MAX_ANSWER_TOKENS = 2_000
 _MAX_ANSWER_CHUNKS = 20_000
+_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
 class Models:
@@ -51,7 +54,8 @@ class Models:
             try:
                 async with asyncio.timeout(seconds):
                     completion = await self._stream(body)
-            except (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError) as error:
+            except (openai.OpenAIError, TimeoutError, *_MALFORMED) as error:
+                meter.end_model_call(estimate, estimate.model_copy(update={"estimated": True}))
                 status = error.status_code if isinstance(error, openai.APIStatusError) else None
                 log.warning("a model call failed", model=model, cause=type(error).__name__, status=status)
                 pause = _pause_before_retry(error)
@@ -76,7 +80,7 @@ class Models:
                 completion.add(chunk)
         if completion.finish_reason is None:
             raise ValueError("the stream ended half way")
-        completion.content.encode()  # a lone surrogate raises here and not on the wire
+        json.dumps(completion.as_message(), ensure_ascii=False).encode()  # a lone surrogate raises here, not later
         return completion
 
     def _usage(self, model: str, completion: Completion, prompt_tokens: int) -> Usage:
@@ -99,7 +103,9 @@ def _pause_before_retry(error: Exception) -> float | None:
         return 0.1
     if error.status_code not in (408, 429) and error.status_code < 500:
         return None
-    try:
-        return max(float(error.response.headers.get("Retry-After", "")), 0)
-    except ValueError:
-        return 0.25
+    asked = error.response.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return max(0, float(asked))
+    with suppress(ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(asked).timestamp() - time.time())
+    return 0.25

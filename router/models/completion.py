@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,21 +10,22 @@ from router.messages import Values
 from router.settings import Tier
 
 _HIDDEN = re.compile(r"<(think|thinking|tool_call|function_call)\b[^>]*>.*?(?:</\1>|\Z)|\A.*?</think>", re.S | re.I)
-_FENCE = re.compile(r"\A\s*```\w*\s*(.*?)\s*```\s*\Z", re.S)
+_CALL_AS_TEXT = re.compile(r"<(?:tool_call|function_call|function=)|\[TOOL_CALLS\]", re.I)
+_FENCE = re.compile(r"```\w*(.*)```", re.S)
 _DELTA_KEYS = frozenset({"role", "content", "tool_calls", "refusal"})
 _CALL_KEYS = frozenset({"index", "id", "type", "function"})
 
 
 def parse_object(text: str) -> Values:
     """A JSON object, fenced or not. Raises ValueError."""
-
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not a number")
-
-    value = json.loads(_FENCE.sub(r"\1", text).strip() or "{}", parse_constant=refuse)
+    text = text.strip()
+    try:
+        value = json.loads((fenced[1] if (fenced := _FENCE.fullmatch(text)) else text) or "{}")
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # NaN and lone surrogates raise here
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
     if not isinstance(value, dict):
         raise ValueError("expected a JSON object")
-    json.dumps(value, ensure_ascii=False).encode()  # a lone surrogate raises here and not on the wire
     return value
 
 
@@ -37,6 +39,8 @@ class Prompt:
 @dataclass
 class ToolCall:
     id: str
+    """Unique, even when the endpoint sent no id or the same one twice."""
+    sent_id: str
     index: int | None
     name: str = ""
     arguments: str = ""
@@ -56,6 +60,12 @@ class Completion:
     def text(self) -> str:
         """The content, without reasoning or tool calls that were sent as text."""
         return _HIDDEN.sub("", self.content).strip()
+
+    @property
+    def answer(self) -> str:
+        """The text if it is a whole answer: not cut short, and not the lead-in to a call that was sent as text."""
+        cut_short = self.finish_reason in ("length", "content_filter")
+        return "" if cut_short or _CALL_AS_TEXT.search(self.content) else self.text
 
     def add(self, chunk: dict[str, Any]) -> None:
         self.usage = chunk.get("usage") or self.usage
@@ -81,21 +91,29 @@ class Completion:
         return message
 
     def _add_to_call(self, piece: dict[str, Any]) -> None:
-        """An id decides which call a piece belongs to; without one, its index does, and a name starts a new call."""
-        function, index = piece.get("function") or {}, piece.get("index")
-        if piece.get("id"):
-            call = next((call for call in self.calls if call.id == piece["id"]), None)
-        else:
-            call = next((call for call in reversed(self.calls) if index in (None, call.index)), None)
-            if call and call.name and function.get("name"):
-                call = None
-        if call is None:
-            call = ToolCall(piece.get("id") or f"call_{len(self.calls)}", index)
+        """A piece continues the latest call that its id and index fit, unless it names a tool of its own."""
+        function, index, sent_id = piece.get("function") or {}, piece.get("index"), str(piece.get("id") or "")
+        name, arguments = str(function.get("name") or ""), function.get("arguments") or ""
+        arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        fitting = (c for c in reversed(self.calls) if sent_id in ("", c.sent_id) and index in (None, c.index))
+        call = next(fitting, None)
+        if call is None or (name and call.name and (name != call.name or _begins_again(call, arguments, sent_id))):
+            unused = sent_id and all(other.id != sent_id for other in self.calls)
+            call = ToolCall(sent_id if unused else f"call_{secrets.token_hex(8)}", sent_id, index)
             self.calls.append(call)
-        call.name = str(function.get("name") or call.name)
-        arguments = function.get("arguments") or ""
-        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call.name = name or call.name
+        call.arguments += arguments
         call.extra |= {key: piece[key] for key in piece.keys() - _CALL_KEYS}
+
+
+def _begins_again(call: ToolCall, arguments: str, sent_id: str) -> bool:
+    """Some endpoints repeat the name in every piece, so the same name is a new call only after whole arguments."""
+    if sent_id and not arguments.strip():
+        return False
+    try:
+        return isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _replayable(call: ToolCall) -> str:

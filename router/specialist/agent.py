@@ -4,6 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import structlog
@@ -26,6 +27,13 @@ FINAL_ANSWER = "final_answer"
 _SHARE_OF_TIME = 0.8  # the rest is left for the skill that answers if the model does not
 
 
+@dataclass(frozen=True, slots=True)
+class _Refused:
+    text: str
+    tool: str
+    facts: dict[str, str]
+
+
 class AgentLoop:
     """`events` yields progress and ends with one summary. It raises `ModelError` when nothing usable came of it."""
 
@@ -38,9 +46,9 @@ class AgentLoop:
             self._tools.append(prompt.function(FINAL_ANSWER, "Give the final answer. Always end with this.", schema))
         self._evidence: list[str] = []
         self._drafts: list[Draft] = []
-        self._refusals: dict[bool, str] = {}  # the latest, by whether the tool writes
-        self._answered: set[str] = set()
-        self._needs_repair = False
+        self._refusals: list[_Refused] = []
+        self._made: set[str] = set()
+        self._needs_repair = self._nudged = False
         self.output: BaseModel | None = None
 
     async def events(self) -> AsyncIterator[Progress | Summary]:
@@ -59,7 +67,7 @@ class AgentLoop:
                     yield summary
                     return
                 if (repairs := repairs + self._needs_repair) > limits.repairs:
-                    raise ModelError("it kept making bad calls or giving no answer")
+                    raise ModelError("it kept making bad calls")
             raise ModelError(f"it had not finished after {limits.steps} steps")
         except ModelError:
             if self._output_type or not (summary := self._worded_by_code()):
@@ -71,49 +79,65 @@ class AgentLoop:
         known = [call.name for call in completion.calls if call.name in self._work.registry.tools]
         for name in dict.fromkeys(known):
             yield self._work.started(name)
-        answers = await asyncio.gather(*map(self._answer, completion.calls), return_exceptions=True)
-        for call, answer in zip(completion.calls, answers, strict=True):
-            if isinstance(answer, ToolFailure):
-                log.error("a tool failed", tool=call.name, cause=str(answer))
+        running = (self._run(call, completion) for call in completion.calls)
+        # Calls run at once, and are taken in the order made, so the outcome does not depend on which was quicker.
+        for call, result in zip(completion.calls, await asyncio.gather(*running, return_exceptions=True), strict=True):
+            if isinstance(result, ToolFailure):
+                log.error("a tool failed", tool=call.name, cause=str(result))
                 yield Progress(tool=call.name, status="failed")
-                answer = "Error: this tool is not working now. Do not guess its result."
-            elif isinstance(answer, BaseException):
-                raise answer
-            self._messages.append({"role": "tool", "tool_call_id": call.id, "content": answer})
+            self._messages.append({"role": "tool", "tool_call_id": call.id, "content": self._take(result)})
 
-    async def _answer(self, call: ToolCall) -> str:
-        tool = self._work.registry.tools.get(call.name)
-        try:
-            return await self._run(call.name, parse_object(call.arguments))
-        except ValidationError as error:
-            problem = causes(error)
-        except (BadArguments, ValueError) as error:
-            problem = str(error)
-        except Refusal as refusal:
-            text = self._refusals[bool(tool and tool.writes)] = refusal.text[self._work.task.language]
-            return f"Refused: {text}"
-        self._needs_repair = True
-        return f"Error: the call was not made. {problem}. Correct it and try again."
-
-    async def _run(self, name: str, arguments: Values) -> str:
+    async def _run(self, call: ToolCall, completion: Completion) -> Values | Draft | _Refused:
         work = self._work
-        if name == FINAL_ANSWER and self._output_type:
+        if completion.finish_reason == "length" and call is completion.calls[-1]:
+            raise BadArguments("It was cut off at the length limit")
+        try:
+            arguments = parse_object(call.arguments)
+        except ValueError as error:
+            raise BadArguments(f"The arguments must be one JSON object: {error}") from error
+        if call.name == FINAL_ANSWER and self._output_type:
+            if len(completion.calls) > 1:
+                raise BadArguments(f"Call {FINAL_ANSWER} by itself, once you have seen the other results")
             self.output = self._output_type.model_validate(arguments)
-            return "Received."
-        key = json.dumps([name, work.registry.checked(name, arguments)], sort_keys=True)
-        if key in self._answered:
-            raise BadArguments("You already have the answer to this very call")
-        self._answered.add(key)
-        if not work.registry.tools[name].writes:
-            self._evidence.append(prompt.trimmed(await work.read(name, arguments), work.contract.limits.result_chars))
-            return self._evidence[-1]
-        draft = await work.draft(name, arguments)
-        others = [d for d in self._drafts if (d.tool, d.facts) != (draft.tool, draft.facts)]
-        if len(others) >= MAX_DRAFTS:
-            raise BadArguments(f"At most {MAX_DRAFTS} changes can be proposed at once")
-        self._drafts = [*others, draft]
-        self._refusals.pop(True, None)
-        return f"Not done yet. The customer will be asked: {draft.text}"
+            return {}
+        arguments = work.registry.checked(call.name, arguments)
+        if (key := json.dumps([call.name, arguments], sort_keys=True)) in self._made:
+            raise BadArguments("You have already made this very call")
+        self._made.add(key)
+        try:
+            return await (work.draft if work.registry.tools[call.name].writes else work.read)(call.name, arguments)
+        except Refusal as refusal:
+            return _Refused(refusal.text[work.task.language], call.name, work.registry.facts(arguments))
+
+    def _take(self, result: Values | Draft | _Refused | BaseException) -> str:
+        """Note what a call came to, and word it for the model."""
+        match result:
+            case dict():
+                self._evidence.append(prompt.trimmed(result, self._work.contract.limits.result_chars))
+                return self._evidence[-1]
+            case Draft():
+                self._forget_earlier_tries(result)
+                if len(self._drafts) >= MAX_DRAFTS:
+                    return self._take(BadArguments(f"At most {MAX_DRAFTS} changes can be proposed at once"))
+                self._drafts.append(result)
+                return f"Not done yet. The customer will be asked: {result.text}"
+            case _Refused():
+                self._forget_earlier_tries(result)
+                self._refusals.append(result)
+                return f"Refused: {result.text}"
+            case ToolFailure():
+                return "Error: this tool is not working now. Do not guess its result."
+            case BadArguments() | ValidationError():
+                self._needs_repair = True
+                problem = causes(result) if isinstance(result, ValidationError) else result
+                return f"Error: the call was not made. {problem}. Correct it and try again."
+            case _:
+                raise result
+
+    def _forget_earlier_tries(self, latest: Draft | _Refused) -> None:
+        """Of several tries at one change to one thing, only the last counts."""
+        self._drafts = [d for d in self._drafts if (d.tool, d.facts) != (latest.tool, latest.facts)]
+        self._refusals = [r for r in self._refusals if (r.tool, r.facts) != (latest.tool, latest.facts)]
 
     def _conclude(self, completion: Completion) -> Summary | None:
         """The summary, or None to go round again."""
@@ -124,25 +148,31 @@ class AgentLoop:
             return None
         if not self._output_type and (summary := self._worded_by_code()):
             return summary
-        if self._output_type or not completion.text or completion.finish_reason == "length":
+        if self._output_type or not completion.answer:
+            if self._nudged:
+                raise ModelError("it twice gave no whole answer")
             wanted = f"Call {FINAL_ANSWER} now." if self._output_type else "Answer the customer now, briefly."
             self._messages.append({"role": "user", "content": wanted})
-            self._needs_repair = True
+            self._nudged = True
             return None
-        return self._checked(completion.text)
+        return self._checked(completion.answer)
 
     def _worded_by_code(self) -> Summary | None:
         """Once a write was tried, or every lookup was refused, the model's own words are not used."""
+        refusals = [refused for refused in self._refusals if self._work.registry.tools[refused.tool].writes]
+        if not (refusals or self._drafts or self._evidence):
+            refusals = self._refusals
+        text = clip("\n".join(dict.fromkeys(refused.text for refused in refusals)), MAX_SUMMARY_CHARS)
         if self._drafts:
-            return Summary(status="proposed", text=self._refusals.get(True, ""), drafts=tuple(self._drafts))
-        refusal = self._refusals.get(True) or (None if self._evidence else self._refusals.get(False))
-        return Summary(status="refused", text=clip(refusal, MAX_SUMMARY_CHARS)) if refusal else None
+            return Summary(status="proposed", text=text, drafts=tuple(self._drafts))
+        return Summary(status="refused", text=text) if text else None
 
     def _checked(self, prose: str) -> Summary:
         task = self._work.task
         if not self._evidence:
             raise ModelError("it answered without looking anything up")
-        typed = " ".join([task.text, *(exchange.customer for exchange in task.earlier), *task.facts.values()])
+        said = [task.text, *(exchange.customer for exchange in task.earlier)]
+        typed = " ".join([*said, *task.facts.values(), *task.named.values()])
         if fault := ungrounded(prose, "\n".join(self._evidence), typed):
             raise ModelError(f"its answer was held back: {fault}")
         prose = clip(prose, MAX_SUMMARY_CHARS)
