@@ -17,8 +17,8 @@ class Health(BaseModel):
 def add_health_routes(
     api: APIRouter, bus: Bus, database: Database, directory: Directory, expected: frozenset[str]
 ) -> None:
-    """With `expected`, those specialists must have started, and every announced one must be up."""
-    starting = set(expected)
+    """With `expected`, those specialists must have started, and every one that has served must be up until it retires."""
+    served: set[str] = set()
 
     def lacking() -> str | None:
         if not bus.client.is_connected:
@@ -27,8 +27,8 @@ def add_health_routes(
         if not coordinators:
             return "No coordinator is ready."
         serving = {name for beat in coordinators for name in beat.routes or () if directory.replicas.live(name)}
-        wanted = starting | {manifest.name for manifest in directory.manifests or () if expected}
-        starting.difference_update(serving)
+        served.update(serving)
+        wanted = (expected - served) | (served & {manifest.name for manifest in directory.manifests or () if expected})
         if absent := wanted - serving:
             return f"Not serving: {', '.join(sorted(absent))}."
         return None if serving else "No specialist has a live replica."
