@@ -28,11 +28,13 @@ Port = Annotated[int, Option(min=0, max=65_535, help="The port to listen on; 0 p
 def up(port: Port = 8000, host: Host = "127.0.0.1", data_dir: DataDir = None, workspace: Workspace = None) -> None:
     """Run everything on this machine, and print the chat's address."""
     from router.infra.local.supervisor import run_desk
+    from router.records.logs import configure_logs
     from router.settings import load_settings
 
     def on_ready(url: str) -> None:
         print(f"Switchdesk is ready. Chat at {url}", flush=True)
 
+    configure_logs("up", "error")
     run_desk(load_settings(workspace, data_dir), host, port, say=_say, on_ready=on_ready)
 
 
@@ -82,6 +84,21 @@ def route(
     from router.settings import load_settings
 
     route_lines(load_settings(workspace, data_dir), as_json=as_json)
+
+
+@app.command()
+def chat(
+    customer: Annotated[str | None, Argument(help="Whom to speak as.", show_default="the first demo customer")] = None,
+    url: Annotated[str | None, Option(help="The gateway's address.", show_default="that of the local desk")] = None,
+    token: Annotated[
+        str | None, Option(envvar="SWITCHDESK_TOKEN", help="A bearer token, in place of CUSTOMER.")
+    ] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Talk to a running desk in the terminal."""
+    from router.cli.chat import connect, converse
+
+    converse(connect(customer, url, token, data_dir))
 
 
 def _say(message: str) -> None:

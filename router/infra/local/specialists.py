@@ -12,6 +12,7 @@ from router.errors import ContractError
 from router.infra.local.child import Child
 from router.infra.local.children import Children, Rank, Say
 from router.infra.local.plan import DESK, Plan
+from router.infra.local.retirement import retire_files
 
 BROKEN_CONTRACT = os.EX_DATAERR
 """The exit status of a specialist that has no contract it could serve."""
@@ -25,30 +26,23 @@ class Specialists:
         self._workspace = plan.settings.workspace
         self._running: dict[Path, Child] = {}
         self._expected: dict[Path, str] = {}
-        self._leftovers: set[Path] = set()
 
     @property
     def expected(self) -> frozenset[str]:
         """The names of those that `up` started with, less any that has since proved broken or retired."""
         return frozenset(self._expected.values())
 
-    @property
-    def retiring(self) -> bool:
-        """Whether a file that was removed while `up` was down still has its contract announced."""
-        return any(not path.exists() for path in self._leftovers & self._running.keys())
-
-    def start(self) -> None:
-        contracts = self._workspace / "contracts"
-        kept = {k.path: k.contract.name for k in kept_contracts(self._plan.settings) if k.path.parent == contracts}
-        for path in contract_paths(self._workspace):
+    async def start(self) -> None:
+        """A contract that was served from a file which is not in the workspace now is retired first."""
+        paths = contract_paths(self._workspace)
+        kept = {kept.path: kept.contract.name for kept in kept_contracts(self._plan.settings)}
+        await retire_files(self._plan, kept.keys() - paths)
+        for path in paths:
             self._add(path)
             if path in kept:
-                self._expected[path] = kept.pop(path)
+                self._expected[path] = kept[path]
             with suppress(ContractError):  # its own process reports the problem
                 self._expected[path] = load_contract(path).contract.name
-        self._leftovers = set(kept)
-        for path in self._leftovers:
-            self._add(path)
 
     def look(self) -> None:
         with suppress(FileNotFoundError):  # the directory is being replaced, by a checkout for instance
@@ -74,6 +68,7 @@ class Specialists:
             if child.stopped:
                 break
             if status in (0, BROKEN_CONTRACT) and stamp(path) == [None]:
+                await retire_files(self._plan, {path})
                 self._say(f"{path} is gone, and its specialist has retired.")
                 break
             if status != BROKEN_CONTRACT:

@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from router.errors import SetupError
 from router.infra.local.child import Child, Command, describe_exit
@@ -48,9 +49,10 @@ async def _supervise(plan: Plan, say: Say, on_ready: Callable[[str], None]) -> N
             asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
     running = asyncio.create_task(_Supervisor(plan, children, say).run(on_ready))
     stopping = asyncio.create_task(stop.wait())
-    ends: list[asyncio.Future[object]] = [running, stopping, children.failure]  # type: ignore[list-item]
+    ends: list[asyncio.Future[Any]] = [running, stopping, children.failure]
     await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
     running.cancel()
+    plan.listener.close()
     await children.stop()
     if children.failure.done():
         raise children.failure.result()
@@ -75,7 +77,7 @@ class _Supervisor:
             self._add(name, Rank.BACKEND, partial(plan.serve, name, "--host", LOOPBACK, "--port", str(port)))
         for server in plan.servers:
             await server.until_ready()
-        self._specialists.start()
+        await self._specialists.start()
         self._desk = self._add(DESK, Rank.DESK, self._desk_command)
         async with asyncio.TaskGroup() as group:
             group.create_task(self._announce(on_ready))
@@ -93,7 +95,7 @@ class _Supervisor:
             await until_http((LOOPBACK, port), "/")
         while True:
             await until_http(address_of(plan.listener), "/readyz", 200)
-            if not self._specialists.retiring and not self._desk_outdated:
+            if not self._desk_outdated:
                 break
             await asyncio.sleep(0.1)
         warning.cancel()

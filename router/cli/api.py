@@ -1,0 +1,94 @@
+"""The gateway's HTTP API, as one customer."""
+
+import http.client
+import secrets
+import time
+import urllib.request
+from typing import TypeVar
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ValidationError
+
+from router.errors import SetupError
+from router.gateway import shapes
+from router.store.records import Notice
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+_WAIT_SECONDS = 25
+_ATTEMPTS = 5
+
+
+class Refused(Exception):
+    """The gateway would not take this message. The next one may fare better."""
+
+
+class _Problem(BaseModel):
+    detail: str
+
+
+class Api:
+    def __init__(self, url: str, token: str) -> None:
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise SetupError(f"{url} is not a gateway's address. Write it like http://127.0.0.1:8000.")
+        if not (token.isascii() and token.isprintable()):
+            raise SetupError("That is not a token. Get one with: switchdesk token CUSTOMER")
+        self.url, self._token = url.rstrip("/"), token
+        local = parts.hostname in ("127.0.0.1", "::1", "localhost")
+        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if local else None))
+
+    def start_conversation(self) -> str:
+        try:
+            return self._request(shapes.Created, "/v1/conversations", b"", attempts=1).id
+        except Refused as error:
+            raise SetupError(f"{self.url} would not start a conversation: {error}") from error
+
+    def ask(self, conversation_id: str, text: str) -> shapes.Turn:
+        """The finished turn."""
+        body = shapes.NewTurn.model_construct(text=text).model_dump_json().encode()
+        turn = self._request(shapes.Turn, f"/v1/conversations/{conversation_id}/turns?wait={_WAIT_SECONDS}", body)
+        while turn.status != "done":
+            turn = self._request(shapes.Turn, f"/v1/turns/{turn.id}?wait={_WAIT_SECONDS}")
+        return turn
+
+    def notices(self, conversation_id: str) -> list[Notice]:
+        return self._request(shapes.Conversation, f"/v1/conversations/{conversation_id}").notices
+
+    def _request(self, shape: type[Answer], path: str, body: bytes | None = None, attempts: int = _ATTEMPTS) -> Answer:
+        """Attempts share one idempotency key, so a message is taken once even if the desk restarts under it."""
+        headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
+        request = urllib.request.Request(self.url + path, body, headers)
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        while True:
+            attempts -= 1
+            try:
+                with self._opener.open(request, timeout=_WAIT_SECONDS + 10) as response:
+                    return shape.model_validate_json(response.read())
+            except HTTPError as error:
+                if error.code < 500 or not attempts:
+                    raise _refusal(error) from error
+            except ValidationError as error:
+                raise SetupError(f"What answers at {self.url} is not a Switchdesk gateway of this release.") from error
+            except (OSError, http.client.HTTPException) as error:
+                if not attempts:
+                    raise SetupError(
+                        f"No desk is running at {self.url} ({getattr(error, 'reason', error)}). "
+                        "Start one with `switchdesk up`, or give its --url."
+                    ) from error
+            time.sleep(1)
+
+
+def _refusal(error: HTTPError) -> Exception:
+    try:
+        detail = _Problem.model_validate_json(error.read()).detail
+    except ValidationError:
+        detail = f"HTTP {error.code} {error.reason}"
+    if error.code == 401:
+        return SetupError(f"{detail}\nGive the --data-dir of that desk, or a --token that it accepts.")
+    return Refused(detail)
