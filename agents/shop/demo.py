@@ -8,7 +8,7 @@ from . import invoices
 from .bodies import InvoiceBody
 from .database import insert
 from .links import Links
-from .views import Address, OrderStatus
+from .views import Address, OrderStatus, PaymentKind
 from .visit import Visit
 
 
@@ -18,6 +18,14 @@ class _Variant(NamedTuple):
     options_zh: str
     price: int
     available: bool = True
+
+
+class _Method(NamedTuple):
+    id: str
+    kind: PaymentKind
+    brand: str | None = None
+    last_four: str | None = None
+    balance: int | None = None
 
 
 class _Parcel(NamedTuple):
@@ -78,14 +86,14 @@ _CATALOGUE = {
     ],
 }
 
-# id, kind, brand, last four, balance. The first of each customer's paid for all their orders.
+# The first of each customer's paid for all their orders.
 _PAYMENT_METHODS = {
     "customer-1": [
-        ("PM-VISA-4242", "credit_card", "Visa", "4242", None),
-        ("PM-MC-4444", "credit_card", "Mastercard", "4444", None),
-        ("PM-GIFT-1", "gift_card", None, None, 500_00),
+        _Method("PM-VISA-4242", "credit_card", "Visa", "4242"),
+        _Method("PM-MC-4444", "credit_card", "Mastercard", "4444"),
+        _Method("PM-GIFT-1", "gift_card", balance=500_00),
     ],
-    "customer-2": [("PM-VISA-1881", "credit_card", "Visa", "1881", None)],
+    "customer-2": [_Method("PM-VISA-1881", "credit_card", "Visa", "1881")],
 }
 _ADDRESSES = {
     "customer-1": Address(
@@ -132,7 +140,7 @@ def seed(db: sqlite3.Connection, links: Links, today: date) -> None:
         name, email = f"Demo Customer {number}", f"{customer_id}@example.com"
         insert(db, "customers", id=customer_id, name=name, email=email, address=address.model_dump_json())
         for method in _PAYMENT_METHODS[customer_id]:
-            db.execute("INSERT INTO payment_methods VALUES (?, ?, ?, ?, ?, ?)", (customer_id, *method))
+            insert(db, "payment_methods", customer_id=customer_id, **method._asdict())
     for order in _ORDERS:
         _place(db, order, today)
     on_delivery = Visit(db, "customer-1", "en", links, today=today - timedelta(days=6))
@@ -140,7 +148,7 @@ def seed(db: sqlite3.Connection, links: Links, today: date) -> None:
 
 
 def _place(db: sqlite3.Connection, order: _Order, today: date) -> None:
-    paid_by = {"customer_id": order.customer_id, "payment_method_id": _PAYMENT_METHODS[order.customer_id][0][0]}
+    paid_by = {"customer_id": order.customer_id, "payment_method_id": _PAYMENT_METHODS[order.customer_id][0].id}
     insert(
         db,
         "orders",

@@ -69,7 +69,7 @@ def reissue(visit: Visit, order_id: str, body: ReissueBody) -> InvoiceReissued:
     title_type = body.title_type or ("company" if body.tax_id else old.title_type)
     # A company's name, tax id and kind of VAT mean nothing on a personal invoice.
     kept = {} if (old.title_type, title_type) == ("company", "personal") else asdict(_heading_of(old))
-    wanted = InvoiceBody.model_construct(**kept | body.model_dump(exclude_none=True) | {"title_type": title_type})
+    wanted = InvoiceBody.model_validate(kept | body.model_dump(exclude_none=True) | {"title_type": title_type})
     heading = _checked_heading(visit, wanted)
     if heading == _heading_of(old):
         raise Refusal(Code.nothing_to_change)
