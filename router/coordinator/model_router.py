@@ -41,7 +41,7 @@ async def ask_model(
     try:
         until = time.time() + (deadline - time.time()) * _SHARE_OF_TIME
         completion = await models.complete(Prompt("small", messages, {"response_format": shape}), meter, until)
-        label = parse_object(completion.text).get("intent")
+        label = parse_object(completion.answer).get("intent")
     except (ModelError, ValueError) as error:
         log.warning("the routing model gave no usable answer", cause=type(error).__name__)
         return step
@@ -54,7 +54,8 @@ async def ask_model(
 def _instructions(catalog: Catalog) -> str:
     lines = [f"Label the shop customer's last message. Answer only JSON like {json.dumps({'intent': 'a.b'})}."]
     for name, manifests in catalog.versions.items():
-        own = [label for label in catalog.intents if label.startswith(f"{name}.")]
+        labels = [label for label in catalog.intents if label.startswith(f"{name}.")]
+        own = [f"{label} ({catalog.title(label, 'en')})" for label in labels]
         lines.append(f"{manifests[0].description} {', '.join(own)}")
     lines.append(f"Otherwise: {HUMAN} (asks for a person), {OUT_OF_SCOPE}, {UNCLEAR}")
     return "\n".join(lines)
