@@ -17,7 +17,7 @@ class Health(BaseModel):
 def add_health_routes(
     api: APIRouter, bus: Bus, database: Database, directory: Directory, expected: frozenset[str]
 ) -> None:
-    """With `expected`, those specialists must have started, and every one that has served must be up until it retires."""
+    """With `expected`, those specialists must have started, and any that has served must be up until it retires."""
     served: set[str] = set()
 
     def lacking() -> str | None:
