@@ -14,8 +14,11 @@ from router.errors import ResultMismatch
 from router.language.text import join
 from router.messages import Language, Text, Values
 
-PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_][\w.\[\]-]*)\}")
+PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.\[\]-]*)\}")
 _STEP = re.compile(r"\[(\d*)\]|([^.\[]+)")
+
+EACH_ROW = "*"
+"""In `words`, the key of the line that each row of a list becomes."""
 
 Words = Mapping[str, Mapping[str, Text]]
 
@@ -42,6 +45,9 @@ def root(path: str) -> str:
 
 def render(template: str, values: Values, language: Language, words: Words | None = None) -> str:
     def say(value: JsonValue, field: str) -> str:
+        if isinstance(value, list) and (line := (words or {}).get(field, {}).get(EACH_ROW)):
+            rows: list[Values] = [row if isinstance(row, dict) else {field: row} for row in value]
+            return "\n".join(render(line[language], row, language, {**(words or {}), field: {}}) for row in rows)
         if isinstance(value, list):
             return join([say(item, field) for item in value], language)
         if isinstance(value, dict):

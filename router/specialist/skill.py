@@ -27,9 +27,12 @@ class Skill:
         self._slots = Slots(work, self._intent, self._read)
         self.language: Language = work.task.language
 
-    async def slot(self, name: str) -> JsonValue:
-        """The value of one of the intent's slots. If the customer must be asked, this run ends here."""
-        return await self._slots.fill(name)
+    async def slot(self, name: str, *, ask: bool = True) -> JsonValue:
+        """The value of one of the intent's slots. If the customer must be asked, this run ends here.
+
+        With `ask=False`, one that they have not given is None.
+        """
+        return await self._slots.fill(name, ask=ask)
 
     async def read(self, tool: str, /, **arguments: JsonValue) -> Values:
         """Call one of the contract's read tools."""

@@ -41,12 +41,14 @@ class Slots:
         own = {k: hearing.real_value(v) if slots[k].choices else v for k, v in self.filled.items() if k in slots}
         return dict.fromkeys(slots) | self.looked_up | own
 
-    async def fill(self, name: str) -> JsonValue:
+    async def fill(self, name: str, *, ask: bool = True) -> JsonValue:
         """Raises `NeedsInput` when the customer must be asked, and `Refusal` when there is nothing to choose."""
         slot = self._intent.slots[name]
         if not holds(slot.when, self.values):
             self.filled.pop(name, None)
             return None
+        if not ask:
+            slot = slot.model_copy(update={"unsaid": "skip"})
         if slot.each:
             await self._fill_each(name, slot, slot.each)
         elif name not in self.filled:
@@ -102,7 +104,7 @@ class Slots:
         if answering:
             self._asked = None
         if answering and slot.takes_any_text:
-            others = [other for other in self._intent.slots.values() if other is not slot]
+            others = [other for other in self._intent.slots.values() if other is not self._intent.slots[name]]
             if answer := hearing.whole_answer(task.text, others):
                 return answer
         texts = [task.text] if answering or task.correcting else [task.text, task.request]

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from pydantic import JsonValue
 
@@ -25,7 +25,7 @@ class Call:
     """The proposal's id. It is set only for a confirmed write."""
     switched_off: tuple[str, ...] = ()
 
-    async def request(self, method: str, url: str, /, **arguments: JsonValue) -> JsonValue:
+    async def request(self, method: str, url: str, /, **arguments: Any) -> Any:
         """Call the contract's `backend` just as an HTTP tool would, with the same escaping, headers and limits."""
         return await self.backend(self, method, url, arguments)
 

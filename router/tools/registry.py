@@ -72,7 +72,9 @@ class Registry:
         entry = self._entries[name]
         self._forbid(entry.tool, arguments, unsure=False)
         if guard := entry.tool.spec.guard:
-            await self.read(guard, call, {k: v for k, v in arguments.items() if k in self.tools[guard].parameters})
+            shared = {k: v for k, v in arguments.items() if k in self.tools[guard].parameters}
+            if shared or not entry.tool.parameters.keys() & self.tools[guard].parameters:  # else none was given
+                await self.read(guard, call, shared)
         result = await entry.look(call, arguments)
         assert isinstance(result, dict)
         return result

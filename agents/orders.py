@@ -1,0 +1,42 @@
+"""Reading orders. All three specialists use these; the writes are plain HTTP tools in the contracts."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from router import Call
+
+Status = Literal[
+    "pending", "pending_modified", "shipped", "delivered", "cancelled", "return_requested", "exchange_requested"
+]
+OrderId = Annotated[str, Field(min_length=1, max_length=64)]
+
+_CARD = re.compile(r"\bcard\b|卡", re.I)
+
+
+async def list_orders(call: Call, status: list[Status] | None = None) -> dict[str, Any]:
+    """The customer's latest orders, newest first. Use when no order id is known.
+
+    Args:
+        status: Only orders in these states.
+    """
+    found = await call.request("GET", "/orders", status=status)
+    for order in found["orders"]:
+        order["item_names"] = [item["name"] for item in order["items"]]
+    return {"orders": found["orders"], "more": found["total"] - len(found["orders"])}
+
+
+async def get_order(call: Call, order_id: OrderId) -> Any:
+    """One order: its status, tracking, items, address and payment."""
+    return await call.request("GET", "/orders/{order_id}", order_id=order_id)
+
+
+async def get_options(call: Call, order_id: OrderId) -> Any:
+    """The variants in stock that could replace an order's items, and the customer's payment methods."""
+    options = await call.request("GET", "/orders/{order_id}/options", order_id=order_id)
+    for variant in options["variants"]:
+        variant["currency"] = options["currency"]
+    for method in options["payment_methods"]:
+        method["name"] = _CARD.sub("", method["label"]).strip()  # "to my card" must not pick the gift card
+    return options

@@ -1,0 +1,292 @@
+contract: 1
+name: after_sales
+version: 1.0.0
+title: {en: returns and refunds, zh: 退换货}
+description: Returns, exchanges, refunds, and damaged, wrong or missing items. Not for unshipped orders or invoices.
+instructions: Only a delivered order can be returned or exchanged, and only once, so include every item in one request.
+
+backend:
+  url: ${SHOP_URL}
+  headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
+
+entities:
+  order_id:
+    pattern: 'SO-\d{4,10}|#W\d{7}'
+    remember: true
+    spellings:
+      '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
+      'W(\d{7})': '#W\1'
+      # Five bare digits, only where they cannot be a postcode, a house number or an amount.
+      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
+      : 'SO-\1'
+
+words:
+  currency: {CNY: ¥, USD: $}
+  status:
+    pending: {en: not shipped yet, zh: 待发货}
+    pending_modified: {en: "changed, not shipped yet", zh: 已修改，待发货}
+    shipped: {en: on its way, zh: 运输中}
+    delivered: {en: delivered, zh: 已签收}
+    cancelled: {en: cancelled, zh: 已取消}
+    return_requested: {en: being returned, zh: 退货中}
+    exchange_requested: {en: being exchanged, zh: 换货中}
+  refunds:
+    "*":
+      en: "• {order_id}, {kind}: {currency}{amount} to your {payment_label}, {progress}"
+      zh: "• {order_id}，{kind}：{currency}{amount} 退回{payment_label}，{progress}"
+  kind:
+    cancellation: {en: cancellation, zh: 取消订单}
+    return: {en: return, zh: 退货}
+    exchange: {en: exchange, zh: 换货}
+    price_difference: {en: price difference, zh: 退差价}
+    payment_change: {en: change of payment, zh: 更换支付方式}
+    damaged: {en: damaged, zh: 商品损坏}
+    wrong: {en: wrong item, zh: 发错商品}
+    missing: {en: missing, zh: 少件}
+  progress:
+    refunded: {en: refunded, zh: 已到账}
+    processing: {en: on its way (5 to 7 working days), zh: 退款处理中（5 至 7 个工作日）}
+    awaiting_return: {en: waiting for the items to come back, zh: 等待商品寄回}
+    under_review: {en: under review, zh: 审核中}
+
+errors:
+  404: {en: I couldn't find that order in your account. Please check the number., zh: 在您的账户里没有找到这个订单，请核对订单号。}
+  not_delivered: {en: "Order {order_id} hasn't been delivered yet.", zh: "订单 {order_id} 还没有签收。"}
+  already_cancelled: {en: "Order {order_id} was cancelled.", zh: "订单 {order_id} 已经取消。"}
+  after_sales_open: {en: "A return or exchange is already open for order {order_id}.", zh: "订单 {order_id} 已经有退换货申请了。"}
+  already_reported: {en: A problem has already been reported for that item., zh: 这件商品的问题已经登记过了。}
+  refund_method_not_allowed: {en: A refund can only go to the original payment method or to a gift card., zh: 退款只能原路退回或退到礼品卡。}
+  item_not_in_order: {en: "That item isn't in order {order_id}.", zh: "订单 {order_id} 里没有这件商品。"}
+  variant_mismatch: {en: An item can only be swapped for another variant of the same product., zh: 只能更换为同款商品的其他规格。}
+  variant_unavailable: {en: "Sorry, that variant is out of stock.", zh: 抱歉，这个规格暂时缺货。}
+  insufficient_balance: {en: Your gift card's balance is too low for that., zh: 礼品卡余额不足。}
+  unknown_payment_method: {en: That payment method isn't on your account., zh: 您的账户里没有这种支付方式。}
+  nothing_to_change: {en: "That is how it is already, so there is nothing to change.", zh: 目前已经是这样了，无需修改。}
+
+tools:
+  list_orders:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:list_orders
+    owner: orders[].customer_id
+    returns:
+      orders: {from: orders, fields: {order_id: id, status: status, item_names: item_names, total: total, currency: currency}}
+      more: more
+    progress: {en: Looking up your orders, zh: 正在查询您的订单}
+
+  get_order:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:get_order
+    owner: customer_id
+    returns:
+      order_id: id
+      status: status
+      total: total
+      currency: currency
+      items: {from: items, fields: [item_id, name, options, price]}
+      delivered_on: tracking.delivered_on
+    progress: {en: Looking up the order, zh: 正在查询订单}
+
+  get_options:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:get_options
+    guard: get_order
+    returns:
+      variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
+      payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
+    progress: {en: Checking the options, zh: 正在查询可选项}
+
+  list_refunds:
+    version: 1.0.0
+    permission: read
+    python: agents.after_sales:list_refunds
+    returns:
+      refunds:
+        from: refunds
+        fields: {order_id: order_id, kind: kind, progress: status, amount: amount, currency: currency, payment_label: payment_label, expected_on: expected_on}
+    progress: {en: Looking up your refunds, zh: 正在查询退款}
+
+  request_return:
+    version: 1.0.0
+    description: Return items of a delivered order for a refund. Use only when asked to.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: &order_id {type: string, minLength: 1, maxLength: 64}
+      item_ids: &item_ids {type: array, items: {type: string}, minItems: 1, description: "From get_order; repeat an id for each unit."}
+      payment_method_id: {type: string, default: null, description: "A gift card; by default the order's own method."}
+    http: {method: POST, url: "/orders/{order_id}/return"}
+    returns: [item_names, refund, currency, payment_label, refund_id]
+    preview: {http: {method: POST, url: "/orders/{order_id}/return/preview"}, returns: &refund [item_names, refund, currency, payment_label]}
+    confirm:
+      en: "Return {item_names} from order {order_id}? {currency}{refund} will go to your {payment_label} once we have it back. An order can have only one return or exchange."
+      zh: "确认退回订单 {order_id} 的{item_names}吗？收到退货后，{currency}{refund} 将退回{payment_label}。每个订单只能申请一次退换货。"
+    progress: {en: Working out the refund, zh: 正在计算退款}
+
+  request_exchange:
+    version: 1.0.0
+    description: Exchange items of a delivered order for other variants of the same products.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: *order_id
+      item_ids: *item_ids
+      new_item_ids: {type: array, items: {type: string}, minItems: 1, description: "From get_options, one for each of item_ids."}
+      payment_method_id: {type: string, default: null, description: "Settles the difference; by default the order's own."}
+    http: {method: POST, url: "/orders/{order_id}/exchange"}
+    returns: [item_names, new_item_names, refund_id]
+    preview:
+      http: {method: POST, url: "/orders/{order_id}/exchange/preview"}
+      returns: [item_names, new_item_names, difference, direction, currency, payment_label]
+    confirm:
+      - when: {direction: charge}
+        en: "Exchange {item_names} from order {order_id} for {new_item_names}? Your {payment_label} will be charged {currency}{difference}."
+        zh: "确认把订单 {order_id} 的{item_names}换成{new_item_names}吗？需通过{payment_label}补差价 {currency}{difference}。"
+      - when: {direction: refund}
+        en: "Exchange {item_names} from order {order_id} for {new_item_names}? {currency}{difference} will go back to your {payment_label}."
+        zh: "确认把订单 {order_id} 的{item_names}换成{new_item_names}吗？差价 {currency}{difference} 将退回{payment_label}。"
+      - en: "Exchange {item_names} from order {order_id} for {new_item_names}? The price is the same."
+        zh: "确认把订单 {order_id} 的{item_names}换成{new_item_names}吗？无需补差价。"
+
+  report_problem:
+    version: 1.0.0
+    description: Open a claim for items that arrived damaged, were the wrong ones or are missing.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: *order_id
+      kind: {enum: [damaged, wrong, missing]}
+      item_ids: *item_ids
+    http: {method: POST, url: "/orders/{order_id}/problem"}
+    returns: [item_names, refund, currency, payment_label, refund_id]
+    preview: {http: {method: POST, url: "/orders/{order_id}/problem/preview"}, returns: *refund}
+    confirm:
+      en: "Report {item_names} from order {order_id} ({kind})? If the claim is accepted, {currency}{refund} goes back to your {payment_label}."
+      zh: "确认为订单 {order_id} 的{item_names}登记“{kind}”吗？审核通过后，{currency}{refund} 将退回{payment_label}。"
+
+intents:
+  return:
+    title: {en: Return items, zh: 申请退货}
+    examples: examples/after_sales/return.txt
+    explain:
+      en: "Tell me which delivered items you don't want. You are refunded once they are back with us. Would you like to start a return?"
+      zh: 告诉我要退哪些已签收的商品即可，我们收到退货后退款。现在申请退货吗？
+    slots:
+      order_id: &delivered
+        entity: order_id
+        ask: {en: "Which order is it from?", zh: 请问是哪个订单？}
+        choices:
+          tool: list_orders
+          with: {status: [delivered]}
+          from: orders
+          value: order_id
+          label: "{order_id} · {item_names}"
+          words: item_names
+          none: {en: You have no delivered order that this applies to., zh: 您目前没有可以申请售后的已签收订单。}
+      item_ids:
+        many: true
+        ask: {en: "Which items from {order_id} would you like to return?", zh: "订单 {order_id} 要退哪些商品？"}
+        choices: &items {tool: get_order, from: items, value: item_id, label: "{name} ({options})", words: name}
+      payment_method_id:
+        unsaid: first
+        ask: {en: "Where should the refund go?", zh: 退款退到哪里？}
+        choices: {tool: get_options, from: payment_methods, where: {refundable: true}, value: id, label: label, words: name}
+    steps: &is_delivered
+      - tool: get_order
+        require: {status: [shipped, delivered, cancelled, return_requested, exchange_requested]}
+        otherwise:
+          en: "Order {order_id} hasn't shipped yet. You can ask me to cancel or change it instead."
+          zh: "订单 {order_id} 还没有发货，您可以直接让我取消或修改订单。"
+      - tool: get_order
+        require: {status: delivered}
+        otherwise:
+          en: "Order {order_id} is {status}. I can only do this for a delivered order with no return or exchange open."
+          zh: "订单 {order_id} {status}。只有已签收且没有在退换货的订单才能办理。"
+    tool: request_return
+    reply:
+      en: "Your return {refund_id} is open for {item_names}. {currency}{refund} goes to your {payment_label} once we have it back."
+      zh: "退货申请 {refund_id} 已提交：{item_names}。收到退货后，{currency}{refund} 将退回{payment_label}。"
+
+  exchange:
+    title: {en: Exchange items, zh: 申请换货}
+    examples: examples/after_sales/exchange.txt
+    explain:
+      en: "A delivered item can be exchanged for another size or colour, and any difference is charged or refunded. Would you like to start an exchange?"
+      zh: 已签收的商品可以换成同款的其他规格，差价多退少补。现在申请换货吗？
+    slots:
+      order_id: *delivered
+      item_ids:
+        many: true
+        ask: {en: "Which items from {order_id} would you like to exchange?", zh: "订单 {order_id} 要换哪些商品？"}
+        choices: *items
+      new_item_ids:
+        each: item_ids
+        unsaid: always_ask
+        ask: {en: "Which would you like instead?", zh: 您想换成哪一款？}
+        choices:
+          tool: get_options
+          from: variants
+          where: {replaces: "{item_ids}"}
+          value: item_id
+          label: "{name} ({options}) {currency}{price}"
+          words: options
+          none: {en: "Sorry, no other variant of that item is in stock.", zh: 抱歉，这件商品暂时没有其他规格可换。}
+      payment_method_id:
+        unsaid: first
+        ask: {en: "Which payment method should settle the difference?", zh: 差价用哪种支付方式结算？}
+        choices: {tool: get_options, from: payment_methods, value: id, label: label, words: name}
+    steps: *is_delivered
+    tool: request_exchange
+    reply:
+      en: "Your exchange {refund_id} is open: {item_names} for {new_item_names}."
+      zh: "换货申请 {refund_id} 已提交：{item_names}换成{new_item_names}。"
+
+  report_problem:
+    title: {en: "Report a damaged, wrong or missing item", zh: 反馈损坏、错发或少件}
+    examples: examples/after_sales/report_problem.txt
+    slots:
+      order_id: *delivered
+      item_ids:
+        many: true
+        ask: {en: "I'm sorry about that. Which items from {order_id} is it?", zh: "很抱歉。是订单 {order_id} 里的哪些商品？"}
+        choices: *items
+      kind:
+        ask: {en: "What went wrong?", zh: 请问是什么问题？}
+        options:
+          damaged:
+            en: Damaged or faulty
+            zh: 损坏或有故障
+            words: [damaged, broken, broke, cracked, chipped, torn, dented, scratched, faulty, defective, work, working, 坏了, 坏的, 损坏, 破损, 破了, 碎了, 裂了, 故障, 不亮, 质量]
+          wrong: {en: Not what I ordered, zh: 发错了商品, words: [wrong, incorrect, different, 发错, 寄错, 错发, 不符]}
+          missing: {en: Missing from the parcel, zh: 包裹里少件, words: [missing, 少了, 少发, 少件, 漏发, 漏了, 缺少]}
+    steps: *is_delivered
+    tool: report_problem
+    reply:
+      en: "Your claim {refund_id} for {item_names} is under review. If it is accepted, {currency}{refund} goes back to your {payment_label}."
+      zh: "已为{item_names}登记售后单 {refund_id}，正在审核。审核通过后，{currency}{refund} 将退回{payment_label}。"
+
+  refund_status:
+    title: {en: Check a refund, zh: 查询退款进度}
+    examples: examples/after_sales/refund_status.txt
+    slots:
+      order_id:
+        entity: order_id
+        unsaid: skip
+        choices: {tool: list_refunds, from: refunds, value: order_id, label: order_id}
+    tool: list_refunds
+    reply:
+      - {when: {refunds: null, order_id: null}, en: You have no refund or return in progress., zh: 您目前没有退款或退换货记录。}
+      - {when: {refunds: null}, en: "Order {order_id} has no refund or return.", zh: "订单 {order_id} 没有退款或退换货记录。"}
+      - {en: "Here is how things stand:\n{refunds}", zh: "进度如下：\n{refunds}"}
+
+  policy:
+    title: {en: The returns policy, zh: 退换货规则}
+    examples: examples/after_sales/policy.txt
+    reply:
+      en: "Delivered items can be returned, or exchanged for another variant, once for each order. A refund goes to the original payment method or to your gift card once the items are back: at once for a gift card, otherwise in 5 to 7 working days. For anything else, ask me for a person."
+      zh: 已签收的商品可以退货或换成同款其他规格，每个订单限一次。收到退货后原路退款或退到礼品卡：礼品卡即时到账，其他方式 5 至 7 个工作日。其他问题可以转人工咨询。

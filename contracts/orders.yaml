@@ -1,0 +1,367 @@
+contract: 1
+name: orders
+version: 1.0.0
+title: {en: orders, zh: 订单}
+description: Orders, tracking, cancelling and changes before delivery. Not for returns or invoices.
+instructions: Only an order that has not shipped can be cancelled or changed, and its items only once.
+
+backend:
+  url: ${SHOP_URL}
+  headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
+
+entities:
+  order_id:
+    pattern: 'SO-\d{4,10}|#W\d{7}'
+    remember: true
+    spellings:
+      '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
+      'W(\d{7})': '#W\1'
+      # Five bare digits, only where they cannot be a postcode, a house number or an amount.
+      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
+      : 'SO-\1'
+
+words:
+  currency: {CNY: ¥, USD: $}
+  status:
+    pending: {en: not shipped yet, zh: 待发货}
+    pending_modified: {en: "changed, not shipped yet", zh: 已修改，待发货}
+    shipped: {en: on its way, zh: 运输中}
+    delivered: {en: delivered, zh: 已签收}
+    cancelled: {en: cancelled, zh: 已取消}
+    return_requested: {en: being returned, zh: 退货中}
+    exchange_requested: {en: being exchanged, zh: 换货中}
+  orders:
+    "*": {en: "• {order_id}: {item_names}, {currency}{total}, {status}", zh: "• {order_id}：{item_names}，{currency}{total}，{status}"}
+  refund_timing:
+    immediate: {en: at once, zh: 即时到账}
+    days: {en: in 5 to 7 working days, zh: 5 至 7 个工作日到账}
+
+errors:
+  404: {en: I couldn't find that order in your account. Please check the number., zh: 在您的账户里没有找到这个订单，请核对订单号。}
+  already_shipped:
+    en: "Order {order_id} has already shipped, so it can no longer be cancelled or changed. You can return it once it arrives."
+    zh: "订单 {order_id} 已经发货，无法取消或修改。收到后可以申请退货。"
+  already_delivered: &delivered
+    en: "Order {order_id} has already been delivered, so it can no longer be cancelled or changed. You can ask for a return or an exchange."
+    zh: "订单 {order_id} 已经签收，无法取消或修改。您可以申请退货或换货。"
+  after_sales_open: *delivered
+  already_cancelled: {en: "Order {order_id} has already been cancelled.", zh: "订单 {order_id} 之前已经取消了。"}
+  already_modified:
+    en: "The items in order {order_id} have been changed once, so it can't be cancelled or changed again."
+    zh: "订单 {order_id} 已经修改过商品，不能再取消或修改。"
+  same_payment_method: {en: "Order {order_id} is already paid that way.", zh: "订单 {order_id} 用的就是这种支付方式。"}
+  item_not_in_order: {en: "That item isn't in order {order_id}.", zh: "订单 {order_id} 里没有这件商品。"}
+  variant_mismatch: {en: An item can only be swapped for another variant of the same product., zh: 只能更换为同款商品的其他规格。}
+  variant_unavailable: {en: "Sorry, that variant is out of stock.", zh: 抱歉，这个规格暂时缺货。}
+  insufficient_balance: {en: Your gift card's balance is too low for that., zh: 礼品卡余额不足。}
+  unknown_payment_method: {en: That payment method isn't on your account., zh: 您的账户里没有这种支付方式。}
+  nothing_to_change: {en: "That is how it is already, so there is nothing to change.", zh: 目前已经是这样了，无需修改。}
+
+tools:
+  list_orders:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:list_orders
+    owner: orders[].customer_id
+    returns:
+      orders: {from: orders, fields: {order_id: id, status: status, item_names: item_names, total: total, currency: currency}}
+      more: more
+    progress: {en: Looking up your orders, zh: 正在查询您的订单}
+
+  get_order:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:get_order
+    owner: customer_id
+    returns:
+      order_id: id
+      status: status
+      total: total
+      currency: currency
+      items: {from: items, fields: [item_id, name, options, price]}
+      address: address_text
+      paid_with: payment_label
+      carrier: tracking.carrier
+      tracking_number: tracking.number
+      last_event: tracking.last_event
+      expected_on: tracking.expected_on
+      delivered_on: tracking.delivered_on
+    progress: {en: Looking up the order, zh: 正在查询订单}
+
+  get_options:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:get_options
+    guard: get_order
+    returns:
+      variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
+      payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
+    progress: {en: Checking the options, zh: 正在查询可选项}
+
+  cancel_order:
+    version: 1.0.0
+    description: Cancel a whole order that has not shipped, and refund it. Use only when asked to.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: &order_id {type: string, minLength: 1, maxLength: 64}
+      reason: {enum: [no longer needed, ordered by mistake], default: null}
+    http: {method: POST, url: "/orders/{order_id}/cancel"}
+    returns: &cancelled [item_names, refund, currency, payment_label, refund_timing]
+    preview: {http: {method: POST, url: "/orders/{order_id}/cancel/preview"}, returns: *cancelled}
+    confirm:
+      en: "Cancel order {order_id} ({item_names})? {currency}{refund} will go back to your {payment_label} {refund_timing}."
+      zh: "确认取消订单 {order_id}（{item_names}）吗？{currency}{refund} 将退回{payment_label}，{refund_timing}。"
+    progress: {en: Checking whether it can be cancelled, zh: 正在核对能否取消}
+
+  change_order_address:
+    version: 1.0.0
+    description: Send one unshipped order to another address.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: *order_id
+      <<: &address
+        address1: {type: string, minLength: 6, maxLength: 300, description: "The street, or the whole address."}
+        address2: &line {type: string, maxLength: 300, default: null}
+        city: *line
+        state: *line
+        zip: *line
+        country: *line
+    http: {method: POST, url: "/orders/{order_id}/address"}
+    returns: [address_text]
+    preview: {http: {method: POST, url: "/orders/{order_id}/address/preview"}, returns: [address_text]}
+    confirm: {en: "Send order {order_id} to “{address_text}”?", zh: "确认把订单 {order_id} 的收货地址改为“{address_text}”吗？"}
+
+  change_order_items:
+    version: 1.0.0
+    description: Swap items of an unshipped order for other variants. It works once, so include every item.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: *order_id
+      item_ids: {type: array, items: {type: string}, minItems: 1}
+      new_item_ids: {type: array, items: {type: string}, minItems: 1, description: "From get_options, one for each of item_ids."}
+      payment_method_id: {type: string, default: null, description: "Settles the difference; by default the order's own."}
+    http: {method: POST, url: "/orders/{order_id}/items"}
+    returns: &swapped [item_names, new_item_names, difference, direction, currency, payment_label]
+    preview: {http: {method: POST, url: "/orders/{order_id}/items/preview"}, returns: *swapped}
+    confirm:
+      - when: {direction: charge}
+        en: "In order {order_id}, change {item_names} to {new_item_names}? Your {payment_label} will be charged {currency}{difference}. After this the order can't be changed again or cancelled."
+        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？将通过{payment_label}补差价 {currency}{difference}。修改后订单不能再修改或取消。"
+      - when: {direction: refund}
+        en: "In order {order_id}, change {item_names} to {new_item_names}? {currency}{difference} will go back to your {payment_label}. After this the order can't be changed again or cancelled."
+        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？差价 {currency}{difference} 将退回{payment_label}。修改后订单不能再修改或取消。"
+      - en: "In order {order_id}, change {item_names} to {new_item_names}? The price stays the same. After this the order can't be changed again or cancelled."
+        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？价格不变。修改后订单不能再修改或取消。"
+
+  change_order_payment:
+    version: 1.0.0
+    description: Pay for an unshipped order with another of the customer's methods.
+    permission: write
+    idempotent: true
+    guard: get_order
+    parameters:
+      order_id: *order_id
+      payment_method_id: {type: string, description: From get_options.}
+    http: {method: POST, url: "/orders/{order_id}/payment"}
+    returns: &repaid [total, currency, payment_label, old_payment_label]
+    preview: {http: {method: POST, url: "/orders/{order_id}/payment/preview"}, returns: *repaid}
+    confirm:
+      en: "Pay {currency}{total} for order {order_id} with your {payment_label}? Your {old_payment_label} will be refunded."
+      zh: "确认改用{payment_label}支付订单 {order_id} 的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
+
+  change_default_address:
+    version: 1.0.0
+    description: Set the address for future orders. It changes no existing order.
+    permission: write
+    idempotent: true
+    parameters: *address
+    http: {method: POST, url: /customer/address}
+    returns: [address_text]
+    preview: {http: {method: POST, url: /customer/address/preview}, returns: [address_text]}
+    confirm:
+      en: "Make “{address_text}” your default address? Orders already placed keep theirs."
+      zh: "确认把默认收货地址改为“{address_text}”吗？已下的订单不受影响。"
+
+intents:
+  list:
+    title: {en: Show my orders, zh: 查看我的订单}
+    examples: examples/orders/list.txt
+    tool: list_orders
+    reply:
+      - {when: {orders: null}, en: You have no orders yet., zh: 您还没有订单。}
+      - {when: {more: {above: 0}}, en: "Your latest orders:\n{orders}\nThere are {more} older ones; give me a number to look one up.", zh: "您最近的订单：\n{orders}\n另有 {more} 笔更早的订单，告诉我订单号即可查询。"}
+      - {en: "Your orders:\n{orders}", zh: "您的订单：\n{orders}"}
+
+  status:
+    title: {en: Track an order, zh: 查询订单状态}
+    examples: examples/orders/status.txt
+    explain: {en: "Give me the order number and I'll tell you where it is. Shall I look one up?", zh: 告诉我订单号就能查到进度。现在帮您查吗？}
+    slots:
+      order_id:
+        entity: order_id
+        ask: {en: "Which order do you mean?", zh: 请问是哪个订单？}
+        choices: &orders
+          tool: list_orders
+          from: orders
+          value: order_id
+          label: "{order_id} · {item_names} · {status}"
+          words: item_names
+          none: {en: You have no orders yet., zh: 您还没有订单。}
+    tool: get_order
+    reply:
+      - when: {status: [pending, pending_modified]}
+        en: "Order {order_id} ({items[].name}, {currency}{total}) hasn't shipped yet. It will go to {address}."
+        zh: "订单 {order_id}（{items[].name}，{currency}{total}）还没有发货，收货地址是 {address}。"
+      - when: {status: cancelled}
+        en: "Order {order_id} ({items[].name}) was cancelled."
+        zh: "订单 {order_id}（{items[].name}）已取消。"
+      - when: {tracking_number: null}
+        en: "Order {order_id} ({items[].name}) is {status}. It has no tracking number."
+        zh: "订单 {order_id}（{items[].name}）{status}，暂无运单号。"
+      - when: {carrier: null}
+        en: "Order {order_id} ({items[].name}) is {status}. Its tracking number is {tracking_number}."
+        zh: "订单 {order_id}（{items[].name}）{status}，运单号 {tracking_number}。"
+      - when: {status: shipped, expected_on: null}
+        en: "Order {order_id} ({items[].name}) has shipped with {carrier}, tracking number {tracking_number}."
+        zh: "订单 {order_id}（{items[].name}）已发货，{carrier}，运单号 {tracking_number}。"
+      - when: {status: shipped}
+        en: "Order {order_id} ({items[].name}) has shipped with {carrier}, tracking number {tracking_number}. Latest: {last_event}. It should arrive on {expected_on}."
+        zh: "订单 {order_id}（{items[].name}）已发货，{carrier}，运单号 {tracking_number}。最新动态：{last_event}，预计 {expected_on} 送达。"
+      - when: {status: delivered}
+        en: "Order {order_id} ({items[].name}) was delivered on {delivered_on} by {carrier}, tracking number {tracking_number}."
+        zh: "订单 {order_id}（{items[].name}）已于 {delivered_on} 签收，{carrier}，运单号 {tracking_number}。"
+      - en: "Order {order_id} ({items[].name}) was delivered on {delivered_on}, and is now {status}."
+        zh: "订单 {order_id}（{items[].name}）已于 {delivered_on} 签收，目前{status}。"
+
+  cancel:
+    title: {en: Cancel an order, zh: 取消订单}
+    examples: examples/orders/cancel.txt
+    explain:
+      en: "An order can be cancelled until it ships, and the money goes back the way it was paid. Would you like to cancel one?"
+      zh: 订单发货前都可以取消，款项原路退回。需要帮您取消吗？
+    slots:
+      order_id:
+        entity: order_id
+        unsaid: always_ask
+        ask: {en: "Which order would you like to cancel?", zh: 您要取消哪个订单？}
+        choices:
+          <<: *orders
+          with: {status: [pending]}
+          none: {en: "You have no order that can still be cancelled: that is possible only before it ships.", zh: 您目前没有可以取消的订单，只有未发货的订单才能取消。}
+      reason:
+        unsaid: skip
+        options:
+          no longer needed: {en: No longer needed, zh: 不需要了, words: [longer, anymore, 不想]}
+          ordered by mistake: {en: Ordered by mistake, zh: 下错单了, words: [mistake, accident, accidentally, 下错, 拍错, 买错, 点错]}
+    tool: cancel_order
+    reply:
+      en: "Order {order_id} is cancelled. {currency}{refund} goes back to your {payment_label} {refund_timing}."
+      zh: "订单 {order_id} 已取消。{currency}{refund} 退回{payment_label}，{refund_timing}。"
+
+  change_address:
+    title: {en: Change an order's address, zh: 修改订单地址}
+    examples: examples/orders/change_address.txt
+    explain: {en: "An order's address can be changed until it ships. Would you like to change one?", zh: 订单发货前可以修改收货地址。需要帮您修改吗？}
+    slots:
+      order_id: &unshipped
+        entity: order_id
+        ask: {en: "Which order would you like to change?", zh: 您要修改哪个订单？}
+        choices:
+          <<: *orders
+          with: {status: [pending, pending_modified]}
+          none: {en: "You have no order that can still be changed: that is possible only before it ships.", zh: 您目前没有可以修改的订单，只有未发货的订单才能修改。}
+      address1: &new_address
+        free: true
+        ask: {en: "What is the new address, in full?", zh: 请告诉我完整的新地址。}
+        pattern:
+          - '(?:\b(?:to|is|be|use)\b:?|:)\s+((?:(?:flat|apt|apartment|room|unit|suite|no)\b\.?\s*)?\d+[a-z]?,?\s+\D{3}[^\n?]{0,250}?)(?:,? (?:please|instead|thanks))?[.!?]?$'
+          - '(?:改成|改为|改到|换成|换到|寄到|寄往|改寄|送到|发到|地址是|地址为|:)\s*([^\n]{0,30}?[省市区县路街道巷][^\n]{0,60}?\d[^\n。?]{0,120}?)(?:吧|,?谢谢|可以吗|行吗)?[。?!]?$'
+    steps: &not_shipped
+      - tool: get_order
+        require: {status: [pending, pending_modified]}
+        otherwise:
+          en: "Order {order_id} is {status}, so it can no longer be changed."
+          zh: "订单 {order_id} {status}，已经不能修改了。"
+    tool: change_order_address
+    reply: {en: "Order {order_id} will now go to {address_text}.", zh: "订单 {order_id} 的收货地址已改为 {address_text}。"}
+
+  change_items:
+    title: {en: Change an order's items, zh: 修改订单商品}
+    examples: examples/orders/change_items.txt
+    explain:
+      en: "Until an order ships, its items can be swapped once for another size or colour. Would you like to do that?"
+      zh: 订单发货前，可以把商品改成同款的其他规格，仅限一次。需要帮您修改吗？
+    slots:
+      order_id: *unshipped
+      item_ids:
+        many: true
+        ask: {en: "Which items would you like to change?", zh: 您要修改哪些商品？}
+        choices: {tool: get_order, from: items, value: item_id, label: "{name} ({options})", words: name}
+      new_item_ids:
+        each: item_ids
+        unsaid: always_ask
+        ask: {en: "Which would you like instead?", zh: 您想换成哪一款？}
+        choices:
+          tool: get_options
+          from: variants
+          where: {replaces: "{item_ids}"}
+          value: item_id
+          label: "{name} ({options}) {currency}{price}"
+          words: options
+          none: {en: "Sorry, no other variant of that item is in stock.", zh: 抱歉，这件商品暂时没有其他规格可换。}
+      payment_method_id:
+        unsaid: first
+        ask: {en: "Which payment method should settle the difference?", zh: 差价用哪种支付方式结算？}
+        choices: {tool: get_options, from: payment_methods, value: id, label: label, words: name}
+    steps:
+      - tool: get_order
+        require: {status: pending}
+        otherwise:
+          en: "Order {order_id} is {status}, so its items can't be changed now. That is possible once, before it ships."
+          zh: "订单 {order_id} {status}，不能修改商品了。商品只能在发货前修改一次。"
+    tool: change_order_items
+    reply: {en: "Order {order_id} now has {new_item_names} in place of {item_names}.", zh: "订单 {order_id} 的{item_names}已改为{new_item_names}。"}
+
+  change_payment:
+    title: {en: Change how an order is paid, zh: 更换支付方式}
+    examples: examples/orders/change_payment.txt
+    explain: {en: "Until an order ships, it can be moved to another of your payment methods. Would you like to do that?", zh: 订单发货前可以改用您账户里的其他支付方式。需要帮您更换吗？}
+    slots:
+      order_id: *unshipped
+      payment_method_id:
+        ask: {en: "How would you like to pay instead?", zh: 您想改用哪种支付方式？}
+        choices:
+          tool: get_options
+          from: payment_methods
+          where: {current: false}
+          value: id
+          label: label
+          words: name
+          none: {en: Your account has no other payment method., zh: 您的账户里没有其他支付方式。}
+    steps: *not_shipped
+    tool: change_order_payment
+    reply:
+      en: "Order {order_id} is now paid with your {payment_label}, and {currency}{total} goes back to your {old_payment_label}."
+      zh: "订单 {order_id} 已改用{payment_label}支付，{currency}{total} 退回{old_payment_label}。"
+
+  change_default_address:
+    title: {en: Change my default address, zh: 修改默认地址}
+    examples: examples/orders/change_default_address.txt
+    explain: {en: "I can set the address that your future orders go to. Would you like to change it?", zh: 我可以帮您修改今后订单使用的默认地址。现在修改吗？}
+    slots:
+      address1: *new_address
+    tool: change_default_address
+    reply: {en: "Your default address is now {address_text}.", zh: "默认收货地址已改为 {address_text}。"}
+
+  delivery_info:
+    title: {en: How delivery works, zh: 配送说明}
+    examples: examples/orders/delivery_info.txt
+    reply:
+      en: "Orders go out by express courier. Once one has shipped, I can give you its carrier, tracking number and expected date. For anything else about delivery, ask me for a person."
+      zh: 订单通过快递发出。发货后我可以为您查询快递公司、运单号和预计送达日期。其他配送问题可以转人工咨询。

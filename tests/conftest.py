@@ -1,0 +1,17 @@
+import pytest
+
+from tests.support.desk import RunningDesk
+
+
+@pytest.fixture(scope="session")
+def desk(tmp_path_factory):
+    """Shared by every test that changes nothing in the shop."""
+    with RunningDesk(tmp_path_factory.mktemp("shared") / "data") as running:
+        yield running
+
+
+@pytest.fixture
+def own_desk(tmp_path):
+    """For a test that writes, or that stops something."""
+    with RunningDesk(tmp_path / "data") as running:
+        yield running
