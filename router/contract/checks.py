@@ -14,6 +14,7 @@ Problem = tuple[Place, str]
 RESERVED_NAMES = frozenset({"coordinator", "gateway", "human", "out_of_scope", "desk", "nats", "redis"})
 CUSTOMER = "customer"
 """The URL placeholder for the token's customer. No parameter may take this name."""
+_BAD_PATTERN = (re.error, IndexError, OverflowError, RecursionError, ValueError)  # all that `re` raises for one
 
 
 def find_problems(contract: Contract) -> list[Problem]:
@@ -23,7 +24,7 @@ def find_problems(contract: Contract) -> list[Problem]:
     for name, entity in contract.entities.items():
         try:
             Entities({name: entity})
-        except (re.error, IndexError) as error:
+        except _BAD_PATTERN as error:
             problems.append((("entities", name), f"bad regular expression: {error}"))
     for name, tool in contract.tools.items():
         problems += [(("tools", name, *place), why) for place, why in _tool_problems(contract, tool)]
@@ -56,6 +57,8 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
             yield ("preview",), "is the same request as the write itself"
     known = None if tool.python else _fields(tool.parameters, *([tool.preview] if tool.preview else []))
     yield from _names(tool.confirm, known, ("confirm",))
+    for code, text in tool.errors.items():
+        yield from _names([text], None if tool.python else set(tool.parameters), ("errors", code))
     for key, conditions in (("forbid", [case.when for case in tool.forbid]), ("approval", [tool.approval or {}])):
         yield from _tested(conditions, known, (key,))
 
@@ -100,8 +103,8 @@ def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterat
     for pattern in slot.pattern:
         try:
             whole_token(pattern)
-        except re.error as error:
-            yield ("pattern",), f"bad regular expression: {error.msg}"
+        except _BAD_PATTERN as error:
+            yield ("pattern",), f"bad regular expression: {error.msg if isinstance(error, re.error) else error}"
 
 
 def _read_tool(contract: Contract, name: str, place: Place) -> Iterator[Problem]:

@@ -1,6 +1,7 @@
 """Reading a contract file, with every problem reported by line."""
 
 import difflib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
+from yaml.reader import ReaderError
 
 from router.contract.checks import Place, Problem, find_problems
 from router.contract.model import Contract
@@ -16,6 +18,7 @@ from router.messages import IntentCard, Manifest, ToolCard, encode
 
 MAX_FILE_BYTES = 900_000  # a manifest must fit in one NATS message
 _MAX_NODES = 50_000
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,9 @@ def load_contract(path: Path | str) -> ContractFile:
     path = Path(path)
     tree, data = _parse(path)
     files = [path]
-    holders = [(data, "out_of_scope", ("out_of_scope",))]
+    holders: list[tuple[object, str, Place]] = [(data, "out_of_scope", ("out_of_scope",))]
     if isinstance(intents := data.get("intents"), dict):
-        holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]  # type: ignore[misc]
+        holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
     for holder, key, place in holders:
         if isinstance(holder, dict) and isinstance(holder.get(key), str):
             files.append(path.parent / holder[key])
@@ -103,11 +106,36 @@ def _cause(error: Exception) -> str:
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets Python's own errors out for a value that it cannot build. Give each its place in the file."""
+
+    def get_single_node(self) -> yaml.Node | None:
+        try:
+            return super().get_single_node()
+        except (ValueError, OverflowError) as error:
+            raise _marked("an escape names no character", self.get_mark()) from error
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            value = super().construct_object(node, deep)
+        except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
+            kind = node.tag.rpartition(":")[2]
+            raise _marked(f"this is not a valid {kind}; if it is text, put it in quotes", node.start_mark) from error
+        if isinstance(value, str) and _SURROGATE.search(value):
+            raise _marked("an escape names half of a surrogate pair; write the character itself", node.start_mark)
+        return value
+
+
+def _marked(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
 def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
     try:
-        loader = yaml.SafeLoader(_read(path))
+        text = _read(path)
+        loader = _Loader(text)
         tree = loader.get_single_node()
-        if not isinstance(tree, yaml.MappingNode):
+        if not isinstance(tree, yaml.MappingNode) or tree.tag != loader.DEFAULT_MAPPING_TAG:
             raise ValueError("a contract is a YAML mapping that begins with `contract: 1`")
         _check_keys(tree)
         return tree, loader.construct_document(tree)
@@ -115,7 +143,12 @@ def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise ContractError(path, [(line, f"{error.problem}{start}")]) from error
-    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise ContractError(path, [(line, f"YAML does not allow the character U+{error.character:04X}")]) from error
+    except RecursionError as error:
+        raise ContractError(path, [(1, "it is nested too deeply")]) from error
+    except (OSError, ValueError) as error:
         raise ContractError(path, [(1, _cause(error))]) from error
 
 
@@ -131,9 +164,11 @@ def _check_keys(tree: yaml.Node) -> None:
         elif isinstance(node, yaml.MappingNode):
             keys = set()
             for key, value in node.value:
-                if str(key.value) in keys:
-                    raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
-                keys.add(str(key.value))
+                if not isinstance(key, yaml.ScalarNode):
+                    raise _marked("a key must be a plain value; quote a text that starts with { or [", key.start_mark)
+                if key.value in keys:
+                    raise _marked(f"`{key.value}` is given twice", key.start_mark)
+                keys.add(key.value)
                 waiting.append(value)
 
 
