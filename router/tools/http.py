@@ -67,12 +67,13 @@ class HttpBackend:
         headers: Mapping[str, str] | None = None,
         max_bytes: int = 1_048_576,
     ) -> JsonValue:
+        method = method.upper()
         target, rest = _fill(self._absolute(url), {**arguments, CUSTOMER: call.identity.customer})
+        at_backend = not self._base or url[0] == "/" or f"{target}/".startswith((f"{self._base}/", f"{self._base}?"))
         sent = {
             "Accept": "application/json",
             "Accept-Language": call.language,
-            # The backend's credentials go only to the backend.
-            **(self._headers if not self._base or f"{target}/".startswith(f"{self._base}/") or url[0] == "/" else {}),
+            **(self._headers if at_backend else {}),  # its credentials go nowhere else
             **(headers or {}),
             "X-Customer-Id": quote(call.identity.customer, safe="@|:+="),
             **({"Idempotency-Key": call.idempotency_key} if call.idempotency_key else {}),
@@ -93,13 +94,17 @@ class HttpBackend:
         if self._session is None:
             connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3)
             self._session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        repeatable = method == "GET" and "Idempotency-Key" not in headers
+        middlewares = () if repeatable else (_only_once,)
         for _ in range(_MAX_REDIRECTS + 1):
-            async with self._session.request(method, url, headers=headers, json=body, allow_redirects=False) as answer:
+            async with self._session.request(
+                method, url, headers=headers, json=body, allow_redirects=False, middlewares=middlewares
+            ) as answer:
                 if not 300 <= answer.status < 400:
                     return self._decode(answer.status, await _read(answer, max_bytes))
                 moved = url.join(URL(answer.headers.get("Location", "")))
-            if method != "GET" or not moved.absolute or moved.origin() != url.origin():
-                raise ToolFailure("a redirect was not followed: only a GET follows one, and only to the same host")
+            if not repeatable or not moved.absolute or moved.origin() != url.origin():
+                raise ToolFailure("a redirect was not followed: only a read by GET follows one, to the same origin")
             url = moved
         raise ToolFailure("too many redirects")
 
@@ -126,6 +131,16 @@ class HttpBackend:
 
     def _expanded(self, headers: dict[str, str]) -> dict[str, str]:
         return {name: expand(value, self._variables) for name, value in headers.items()}
+
+
+async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """When a connection drops, aiohttp repeats a GET, PUT or DELETE, though the first may have been carried out."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise ToolFailure(f"the connection failed: {type(error).__name__}") from error
 
 
 async def _read(answer: aiohttp.ClientResponse, max_bytes: int) -> bytes:

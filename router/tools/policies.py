@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 from time import monotonic
 
 import structlog
-from pydantic import JsonValue
+from pydantic import JsonValue, ValidationError
 
 from router.contract.model import Rows
 from router.contract.templates import render
-from router.errors import BackendStatus, Refusal, ResultMismatch, ToolError, ToolFailure
+from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.language.wording import Wording
 from router.messages import PermitRequest, Text, Values
 from router.tools.call import Call, Handler, Permits, Tool
@@ -68,7 +68,12 @@ def refusing(tool: Tool, errors: Mapping[str, Text], wording: Wording) -> Policy
                 if text is None or error.status >= 500:
                     raise
                 values = dict.fromkeys(tool.parameters) | arguments
-                raise Refusal(render(text.en, values, "en"), render(text.zh, values, "zh")) from error
+                try:
+                    worded = Refusal(render(text.en, values, "en"), render(text.zh, values, "zh"))
+                except (ResultMismatch, ValidationError):  # a mismatch would pass for a write that was made
+                    log.error("an `errors` text needs an argument that the call lacks", tool=tool.name, code=code)
+                    raise error from None
+                raise worded from error
 
         return handle
 
@@ -100,6 +105,8 @@ def circuit_breaker(failures: int = 5, rest_seconds: float = 5) -> Policy:
                 open_until = monotonic() + rest_seconds
             try:
                 result = await inner(call, arguments)
+            except BadArguments:
+                raise  # it never reached the backend, so it says nothing of its health
             except ToolError as error:
                 answered = isinstance(error, ResultMismatch) or (isinstance(error, BackendStatus) and error.harmless)
                 in_a_row = in_a_row + 1 if isinstance(error, ToolFailure) and not answered else 0
