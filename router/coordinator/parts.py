@@ -60,7 +60,7 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
 
 def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
     desk, memory, inbound = turn.desk, turn.lease.memory, turn.lease.inbound
-    continues = bool(part.asked or part.slots or (part.corrects and part.intent))
+    continues = bool(part.asked or part.slots)
     follows_on = desk.models and memory.last_exchange and (memory.last_label or "").partition(".")[0] == part.specialist
     return Task(
         id=desk.dispatcher.new_id(),

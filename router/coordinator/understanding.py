@@ -12,6 +12,7 @@ from router.coordinator.requests import is_bare, read_requests, step_for
 from router.coordinator.steps import Decide, Decision, HandOff, OutOfScope, Plan, Say, ShowAgain, Step, Unsure
 from router.language import cues
 from router.language.choosing import Pick, pick
+from router.language.entities import without
 from router.language.text import clip, fold
 from router.language.wording import Wording
 from router.messages import MAX_LABEL_CHARS, MAX_SUMMARY_CHARS, Choice, Exchange, Language
@@ -19,6 +20,12 @@ from router.store.memory import Memory, OpenProposal, OpenQuestion, Part
 from router.store.records import Inbound
 
 _CANCEL = re.compile(r"\W*(cancel|取消)(?: that|吧)?\W*", re.I)
+_CONFIRM = re.compile(r"confirm|确认|确定", re.I)
+
+
+def _takes_a_yes(question: OpenQuestion) -> bool:
+    by_a_model = question.kind == "slot" and question.part is not None and not question.part.asked
+    return question.kind == "intent" or by_a_model
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,9 @@ class Understanding:
             if not current and self._asked and self._asked.free:
                 break
             found = pick(text, question.choices, many=question.many)
-            if found and found.bare and (current or not self._named(text) or text.strip().isdigit()):
+            mentions = self.catalog.entities.find(text)
+            asks_about_it = mentions and re.search(r"[^\W_]|\?", without(fold(text), mentions))  # "and SO-2?"
+            if found and found.bare and (current or not asks_about_it or any(c.label == text for c in question.choices)):
                 return self._answered(question, text, found)
         return None
 
@@ -121,6 +130,8 @@ class Understanding:
         if plain := not cues.residue(rest) or cues.small_talk(rest):
             if asked and not any(map(self._just_shown, entries)) and asked.kind in ("slot", "intent"):
                 return self._yes_or_no_to(asked, text, word)
+            if asked and word == "yes" and _takes_a_yes(asked) and not _CONFIRM.search(folded):
+                return Plan((ShowAgain(tuple(e.proposal for e in entries)),))  # it may have meant the question
         elif word == "no" or not (entries := [e for e in entries if cues.only_repeats(rest, e.proposal.draft.text)]):
             return None
         decision: Decision = "confirm" if word == "yes" else "reject"
@@ -189,7 +200,7 @@ class Understanding:
             text=rest,
             specialist=proposal.specialist,
             intent=proposal.draft.intent,
-            named=named or ({} if proposal.draft.intent else proposal.draft.facts),
+            named=named or ({} if proposal.draft.slots else proposal.draft.facts),
             request=proposal.request,
             slots=proposal.draft.slots,
             corrects=proposal.id,

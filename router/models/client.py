@@ -57,10 +57,10 @@ class Models:
             except (openai.OpenAIError, TimeoutError, *_MALFORMED) as error:
                 meter.end_model_call(estimate, estimate.model_copy(update={"estimated": True}))
                 status = error.status_code if isinstance(error, openai.APIStatusError) else None
-                log.warning("a model call failed", model=model, cause=type(error).__name__, status=status)
+                log.warning("a model call failed", model=model, cause=_cause(error), status=status)
                 pause = _pause_before_retry(error)
                 if pause is None or not retries_left or time.time() + pause >= deadline:
-                    raise ModelError(f"the endpoint failed: {type(error).__name__}") from error
+                    raise ModelError(f"the endpoint failed: {_cause(error)}") from error
                 await asyncio.sleep(pause)
             else:
                 meter.end_model_call(estimate, self._usage(model, completion, prompt_tokens))
@@ -95,6 +95,14 @@ class Models:
         price = self._settings.prices.get(model)
         cost = (sent * price.input + written * price.output) / 1_000_000 if price else Decimal(0)
         return Usage(model_calls=1, tokens=sent + written, cost=cost)
+
+
+def _cause(error: BaseException) -> str:
+    """The client calls a refused connection a timeout, so its own name for one would mislead an operator."""
+    if isinstance(error, openai.APIConnectionError):
+        while error.__cause__:
+            error = error.__cause__
+    return type(error).__name__
 
 
 def _pause_before_retry(error: Exception) -> float | None:

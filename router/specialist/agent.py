@@ -119,7 +119,7 @@ class AgentLoop:
                 self._forget_earlier_tries(result)
                 if len(self._drafts) >= MAX_DRAFTS:
                     return self._take(BadArguments(f"At most {MAX_DRAFTS} changes can be proposed at once"))
-                self._drafts.append(result)
+                self._drafts.append(result.model_copy(update={"intent": self._intent_of(result)}))
                 return f"Not done yet. The customer will be asked: {result.text}"
             case _Refused():
                 self._forget_earlier_tries(result)
@@ -133,6 +133,11 @@ class AgentLoop:
                 return f"Error: the call was not made. {problem}. Correct it and try again."
             case _:
                 raise result
+
+    def _intent_of(self, draft: Draft) -> str | None:
+        """The coordinator goes by a proposal's intent to tell whether "don't cancel it" means that proposal."""
+        fitting = [name for name, intent in self._work.contract.intents.items() if intent.tool == draft.tool]
+        return self._work.task.intent if self._work.task.intent in fitting else next(iter(fitting), None)
 
     def _forget_earlier_tries(self, latest: Draft | _Refused) -> None:
         """Of several tries at one change to one thing, only the last counts."""

@@ -1,5 +1,6 @@
 """The model client over HTTP: tiers, usage, one retry policy, and the budget."""
 
+import socket
 import time
 from decimal import Decimal
 
@@ -111,6 +112,14 @@ async def test_the_deadline_cuts_a_call_short(model):
     model.play([Reply("too late").after(3_600)])
     with pytest.raises(ModelError, match="TimeoutError"):
         await ask(seconds=0.3, model_seconds=3_600)
+
+
+async def test_a_refused_connection_is_named_as_one(model, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{deaf.getsockname()[1]}/v1")
+        with pytest.raises(ModelError, match="ConnectionRefusedError"):
+            await ask()
 
 
 async def test_retries_stop_when_the_calls_are_spent(model):
