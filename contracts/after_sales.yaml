@@ -1,7 +1,7 @@
 contract: 1
 name: after_sales
 version: 1.0.0
-title: {en: returns and refunds, zh: 退换货}
+title: {en: returns, zh: 退换货}
 description: Returns, exchanges, refunds, and damaged, wrong or missing items. Not for unshipped orders or invoices.
 instructions: Only a delivered order can be returned or exchanged, and only once, so include every item in one request.
 

@@ -111,8 +111,8 @@ tools:
     returns: &cancelled [item_names, refund, currency, payment_label, refund_timing]
     preview: {http: {method: POST, url: "/orders/{order_id}/cancel/preview"}, returns: *cancelled}
     confirm:
-      en: "Cancel order {order_id} ({item_names})? {currency}{refund} will go back to your {payment_label} {refund_timing}."
-      zh: "确认取消订单 {order_id}（{item_names}）吗？{currency}{refund} 将退回{payment_label}，{refund_timing}。"
+      en: "Cancel order {order_id}, for {item_names}? {currency}{refund} will go back to your {payment_label} {refund_timing}."
+      zh: "确认取消订单 {order_id} 吗？商品是{item_names}，{currency}{refund} 将退回{payment_label}，{refund_timing}。"
     progress: {en: Checking whether it can be cancelled, zh: 正在核对能否取消}
 
   change_order_address:

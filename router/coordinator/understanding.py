@@ -81,7 +81,11 @@ class Understanding:
             found = pick(text, question.choices, many=question.many)
             mentions = self.catalog.entities.find(text)
             asks_about_it = mentions and re.search(r"[^\W_]|\?", without(fold(text), mentions))  # "and SO-2?"
-            if found and found.bare and (current or not asks_about_it or any(c.label == text for c in question.choices)):
+            if (
+                found
+                and found.bare
+                and (current or not asks_about_it or any(c.label == text for c in question.choices))
+            ):
                 return self._answered(question, text, found)
         return None
 
@@ -205,7 +209,7 @@ class Understanding:
             slots=proposal.draft.slots,
             corrects=proposal.id,
             earlier=(Exchange(customer=proposal.request, desk=clip(proposal.draft.text, MAX_SUMMARY_CHARS)),),
-            otherwise=None if own else request,
+            otherwise=None if own or stance.word == "yes" else request,
         )
         return Plan((part,), keeps_language=request is None)
 
@@ -242,6 +246,11 @@ class Understanding:
                 and not (question.free and question.part and question.part.asked)
                 and not cues.is_question(folded.replace("呢", "?"))
             )
+        own = isinstance(first, Part) and question.part is not None and first.specialist == question.part.specialist
+        if current and not (question.choices or question.free) and len(fresh) == 1 and not self._named(text):
+            fits = own or isinstance(first, Unsure | OutOfScope)
+            if fits and re.search(r"[\d@]", folded):  # a number or a code was asked for, and here is one
+                return True
         if isinstance(first, Unsure | OutOfScope) and len(fresh) == 1:
             if isinstance(first, OutOfScope) and (asks or not question.free):
                 return current and pick(text, question.choices, many=question.many) is not None
@@ -250,6 +259,5 @@ class Understanding:
         if not current or not isinstance(first, Part) or asks or first.named or len(fresh) > 1:
             return False
         # "Send it to 5 Elm Street" sounds like a request, but it is what was asked for.
-        own = question.part is not None and first.specialist == question.part.specialist
         described = pick(text, question.choices, many=question.many) is not None
         return (described and own) or (question.free and cues.lead_in(folded) > 0)

@@ -161,7 +161,9 @@ class Slots:
             self.changed = True
             del self.filled[name]
             raise self._question(name, slot, others, self.values, again=False)
-        found = self._typed(name, slot, [text]) or [c.value for c in others] or self._mentioned(slot, choices, text)
+        # "Make it …" was cut off the correction, and a free slot's patterns look for such a lead-in.
+        texts = [text, f"to {text}", f"改成{text}"] if slot.free else [text]
+        found = self._typed(name, slot, texts) or [c.value for c in others] or self._mentioned(slot, choices, text)
         value: JsonValue = (list(found) if slot.many else found[0]) if found else current
         if isinstance(value, list) and isinstance(current, list) and cues.ADDITION.search(fold(text)):
             value = current + [item for item in value if item not in current]

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -79,6 +80,15 @@ class RunningDesk:
     @property
     def state(self):
         return json.loads((self.data_dir / "desk.json").read_text())
+
+    @contextmanager
+    def frozen(self, service):
+        pid = self.state["pids"][service]
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def token(self, customer, **claims):
         standard = {"sub": customer, "iss": "switchdesk", "aud": "switchdesk", "exp": int(time.time()) + 3600}
