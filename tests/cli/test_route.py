@@ -1,10 +1,11 @@
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.support.desk import clean_environment
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +14,7 @@ def home(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 def route(home: Path, lines: bytes, *flags: str) -> subprocess.CompletedProcess[bytes]:
-    environment = os.environ | {"XDG_CACHE_HOME": str(home / "user-cache")}
+    environment = clean_environment() | {"XDG_CACHE_HOME": str(home / "user-cache")}
     command = [sys.executable, "-m", "router.cli", "route", *flags]
     return subprocess.run(command, input=lines, capture_output=True, cwd=home, env=environment, timeout=120)
 

@@ -41,6 +41,6 @@ def test_last_words_are_the_plain_lines_of_the_latest_run(tmp_path: Path) -> Non
     log.path.write_text("An old failure.\n")
     log.begin_run()
     with log.path.open("a") as writer:
-        writer.write('{"event": "listening"}\nCannot use Redis.\n')
+        writer.write('{"event": "listening", "timestamp": "2026-01-01T00:00:00Z"}\nCannot use Redis.\n')
 
     assert log.last_words() == "Cannot use Redis."

@@ -14,6 +14,7 @@ from router.errors import SetupError, causes
 
 FORMAT = 1
 _STATE = "desk.json"
+_OWN = {_STATE, "up.lock", "backends", "cache", "last-good", "logs", "nats", "redis"}
 
 
 class State(BaseModel):
@@ -74,7 +75,7 @@ def private_directory(path: Path) -> Path:
 def locked(data_dir: Path) -> Iterator[None]:
     """Creates the directory. One that already holds someone's other files keeps its permissions."""
     try:
-        if not any(private_directory(data_dir).iterdir()) or (data_dir / _STATE).exists():
+        if {entry.name for entry in private_directory(data_dir).iterdir()} <= _OWN:
             data_dir.chmod(0o700)
         lock = (data_dir / "up.lock").open("a")
     except OSError as error:

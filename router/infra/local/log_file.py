@@ -8,7 +8,6 @@ from pathlib import Path
 
 MAX_BYTES = 10 * 2**20
 _BROKEN = b'"the contract is broken'
-_LAST_BYTES = 8_192
 _LAST_LINES = 12
 
 
@@ -36,8 +35,8 @@ class LogFile:
 
     def last_words(self) -> str:
         """The end of what the latest process wrote outside its JSON lines: an error message or a traceback."""
-        lines = self._since(max(self._run_began, self._size() - _LAST_BYTES)).decode(errors="replace").splitlines()
-        plain = [line for line in lines if line.strip() and not line.endswith('"}')]
+        lines = self._since(self._run_began).decode(errors="replace").splitlines()
+        plain = [line for line in lines if line.strip() and not line.startswith('{"')]
         return "\n".join(plain[-_LAST_LINES:])
 
     def trim(self) -> None:
