@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -49,7 +50,21 @@ def test_a_killed_child_is_restarted_and_the_conversation_goes_on(battered, name
     assert f"{name} was ended by signal 9; restarting it" in battered.console.read_text()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], ids=lambda number: number.name)
+def test_ctrl_c_lets_a_turn_in_hand_finish(own_desk):
+    customer, shop = own_desk.customer(), own_desk.state["pids"]["shop"]
+    os.kill(shop, signal.SIGSTOP)
+    with ThreadPoolExecutor() as threads:
+        turn = threads.submit(customer.say, "Where is my order SO-10086?")
+        eventually(lambda: any(line["event"] == "accepted" for line in own_desk.log("desk")))
+        own_desk.process.send_signal(signal.SIGINT)
+        eventually(lambda: "Stopping" in own_desk.console.read_text())
+        os.kill(shop, signal.SIGCONT)
+
+    assert "SF1029384756" in turn.result()["reply"]
+    assert own_desk.process.wait(60) == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_no_process_outlives_up(own_desk, number):
     family = psutil.Process(own_desk.process.pid).children(recursive=True)
     pids = own_desk.state["pids"]
