@@ -2,17 +2,17 @@
 
 import { el } from "./dom.js";
 import { formatTime, guessTag, t } from "./language.js";
-import { linkify } from "./links.js";
+import { prose, unbroken } from "./prose.js";
 
 export const speaker = (name) => el("span", { class: "visually-hidden" }, `${t(name)} `);
 
 export const paragraphsOf = (text) => text.split(/\n\s*\n/).map((part) => part.trim()).filter(Boolean);
 
-export const deskBubble = (text, lang) => el("p", { class: "bubble", lang }, linkify(text));
+export const deskBubble = (text, lang) => el("div", { class: "bubble", lang }, prose(text));
 
 /** Not live: customers need not hear their own words read back. */
 export function customerBubble(text) {
-  const bubble = el("p", { class: "bubble", lang: guessTag(text) }, text);
+  const bubble = el("p", { class: "bubble", lang: guessTag(text) }, unbroken(text));
   return el("div", { class: "customer", "aria-live": "off" }, speaker("you"), bubble);
 }
 

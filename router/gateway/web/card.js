@@ -3,6 +3,7 @@
 import { arrange, el, setText } from "./dom.js";
 import { serverNow } from "./http.js";
 import { formatTime, language, t, tagFor } from "./language.js";
+import { unbroken } from "./prose.js";
 
 /** The state to show. A pending proposal expires on time, without waiting to be told. */
 function stateOf(proposal, deciding) {
@@ -23,7 +24,7 @@ export function cardView({ id, text }, lang, actions) {
   const node = el(
     "div",
     { class: "card", role: "group", "aria-label": t("proposal"), "data-proposal": id },
-    el("p", { class: "card-text", lang }, text),
+    el("p", { class: "card-text", lang }, unbroken(text)),
     foot,
   );
 

@@ -40,10 +40,10 @@ function withoutPunctuation(address) {
   }
 }
 
-/** The real host is always shown whole: never a look-alike, or a name before an @. */
+/** The real host is always shown whole: never a look-alike, or a name before an @. A long path ends at a slash. */
 function shown(address, url) {
   if (address.length <= LONGEST_SHOWN && [address, `${address}/`].includes(url.href) && !address.includes("@")) return address;
   const rest = (url.pathname + url.search + url.hash).replace(/^\/$/, "");
   const room = Math.max(LONGEST_SHOWN - url.host.length - 8, 1);
-  return url.host + (rest.length > room ? `${rest.slice(0, room)}…` : rest);
+  return url.host + (rest.length > room ? `${rest.slice(0, rest.lastIndexOf("/", room) + 1)}…` : rest);
 }
