@@ -261,9 +261,9 @@ intents:
           damaged:
             en: Damaged or faulty
             zh: 损坏或有故障
-            words: [damaged, broken, broke, cracked, chipped, torn, dented, scratched, faulty, defective, work, working, 坏了, 坏的, 损坏, 破损, 破了, 碎了, 裂了, 故障, 不亮, 质量]
+            words: [damaged, broken, broke, smashed, cracked, chipped, torn, dented, scratched, faulty, defective, work, working, 坏了, 坏的, 损坏, 破损, 破了, 碎了, 裂了, 故障, 不亮, 质量]
           wrong: {en: Not what I ordered, zh: 发错了商品, words: [wrong, incorrect, different, 发错, 寄错, 错发, 不符]}
-          missing: {en: Missing from the parcel, zh: 包裹里少件, words: [missing, 少了, 少发, 少件, 漏发, 漏了, 缺少]}
+          missing: {en: Missing from the parcel, zh: 包裹里少件, words: [missing, never, 没收, 少了, 少发, 少件, 漏发, 漏了, 缺少]}
     steps: *is_delivered
     tool: report_problem
     reply:

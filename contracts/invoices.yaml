@@ -210,6 +210,13 @@ intents:
           pattern:
             - '(?:(?:(?:and |with )?(?:the |our |my )?tax (?:id|number|no\.?)|税号|纳税人识别号)\s*(?:is|是|为)?[:\s]*)?(?<![a-z0-9])((?=[a-z]{0,19}\d)[a-z0-9]{15,20})(?![a-z0-9])'
             - '^(\d[a-z0-9]{1,5}(?:[ -][a-z]{0,5}\d[a-z0-9]{0,9}){2,5})$'
+      own_name:
+        when: {title_type: personal}
+        unsaid: skip
+        free: true
+        pattern:
+          - '\b(?:title|name|out)\b(?: is| to| should be|:)\s+((?-i:[A-Z][a-z]+(?: [A-Z][a-z]+){0,3}))'
+          - '(?:抬头|名字)(?:改成|改为|[是为写开:\s])*+(?!个人|我|本人)([^\s,;。]{2,4})(?=[,;。\s]|$)'
       vat_type: &vat_type
         unsaid: skip
         options:
@@ -219,6 +226,7 @@ intents:
       - {tool: get_order, require: {invoice_id: null}, otherwise: *exists}
       - {tool: get_order, require: {status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested]}, otherwise: *cancelled}
     tool: issue_invoice
+    with: {title: "{own_name}"}
     reply:
       en: "Invoice {invoice_id} is issued to “{title}”.\nDownload: {download_url}"
       zh: "发票 {invoice_id} 已开具，抬头“{title}”。\n下载：{download_url}"

@@ -124,7 +124,7 @@ tools:
     parameters:
       order_id: *order_id
       <<: &address
-        address1: {type: string, minLength: 6, maxLength: 300, description: "The street, or the whole address."}
+        address1: {type: string, minLength: 6, maxLength: 300, pattern: '\d|[市区县镇村]', description: "The street, or the whole address."}
         address2: &line {type: string, maxLength: 300, default: null}
         city: *line
         state: *line
@@ -280,7 +280,7 @@ intents:
         free: true
         ask: {en: "What is the new address, in full?", zh: 请告诉我完整的新地址。}
         pattern:
-          - '(?:\b(?:to|is|be|use)\b:?|:)\s+((?:(?:flat|apt|apartment|room|unit|suite|no)\b\.?\s*)?\d+[a-z]?,?\s+\D{3}[^\n?]{0,250}?)(?:,? (?:please|instead|thanks))?[.!?]?$'
+          - '(?:\b(?:to|is|be|use)\b:?|:)\s+((?:(?:flat|apt|apartment|room|unit|suite|no)\b\.?\s*)?\d+[a-z]?,?\s+\D{3}[^\n?]{0,250}?)(?:(?:,? (?:please|instead|thanks))?[.!?]?$|,? and (?:use|also|then|send|change|update)\b)'
           - '(?:改成|改为|改到|换成|换到|寄到|寄往|改寄|送到|发到|地址是|地址为|:)\s*([^\n]{0,30}?[省市区县路街道巷][^\n]{0,60}?\d[^\n。?]{0,120}?)(?:吧|,?谢谢|可以吗|行吗)?[。?!]?$'
     steps: &not_shipped
       - tool: get_order

@@ -11,10 +11,11 @@ from pydantic import JsonValue
 
 from router.contract.model import Case, Condition, Range, Scalar
 from router.errors import ResultMismatch
-from router.language.text import join
+from router.language.text import HAN, join
 from router.messages import Language, Text, Values
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.\[\]-]*)\}")
+_HAN_THEN_LATIN = re.compile(f"[{HAN}][A-Za-z]")
 _STEP = re.compile(r"\[(\d*)\]|([^.\[]+)")
 
 EACH_ROW = "*"
@@ -58,9 +59,10 @@ def render(template: str, values: Values, language: Language, words: Words | Non
 
     def fill(match: re.Match[str]) -> str:
         try:
-            return say(lookup(values, match[1]), match[1].rpartition(".")[2])
+            said = say(lookup(values, match[1]), match[1].rpartition(".")[2])
         except KeyError:
             raise ResultMismatch(f"a template needs `{match[1]}`, which no result gave") from None
+        return f" {said}" if _HAN_THEN_LATIN.fullmatch(template[: match.start()][-1:] + said[:1]) else said
 
     return PLACEHOLDER.sub(fill, template)
 

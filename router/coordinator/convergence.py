@@ -38,12 +38,15 @@ class Convergence:
         self._asking: OpenQuestion | None = None
         self._questions = [q for q in memory.questions if q is not plan.closes and q.kind == "slot"]
         self._open = {entry.proposal.id: entry for entry in memory.open}
+        self._doubted = {entry.proposal.id for entry in memory.open if entry.doubted}
         self._shown: list[Proposal] = []
         self._superseded: list[str] = []
 
     def add(self, result: Result) -> Iterator[tuple[int, str]]:
         """Yields the paragraphs that this result adds to the reply, with their positions."""
         self._results.append(result)
+        amended = [self._open[old].proposal.draft.arguments for old in result.superseded if old in self._open]
+        self._doubted |= {proposal.id for proposal in result.proposed if proposal.draft.arguments in amended}
         for proposal_id in (*result.superseded, result.closed):
             self._open.pop(proposal_id or "", None)
         self._superseded += result.superseded
@@ -141,7 +144,8 @@ class Convergence:
 
     def _show(self, proposal: Proposal) -> Iterator[tuple[int, str]]:
         if proposal.id not in self._superseded:
-            self._open[proposal.id] = OpenProposal(proposal=proposal, shown_in=self._number)
+            doubted = proposal.id in self._doubted
+            self._open[proposal.id] = OpenProposal(proposal=proposal, shown_in=self._number, doubted=doubted)
             self._shown.append(proposal)
             yield from self._write(proposal.draft.text)
 

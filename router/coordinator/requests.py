@@ -75,6 +75,12 @@ def _step(
     if catalog.writes(label) and cues.ASKS_IF_DONE.search(folded) and not cues.HOW_TO.search(folded):
         reads = [other for other in guess.ranked if other.startswith(f"{guess.route}.") and not catalog.writes(other)]
         label = next((other for other in reads if catalog.intents[other].entities), reads[0] if reads else label)
+    rivals = [other for other in guess.ranked[:2] if catalog.writes(other) and other.startswith(f"{guess.route}.")]
+    able = [other for other in rivals if {m.entity for m in clause.mentions} & {*catalog.intents[other].entities}]
+    if len(rivals) == 2 and len(able) == 1 and label in rivals:  # "change the address of A" means the write on A
+        label, sure = able[0], guess.route_sure
+    if catalog.writes(label) and cues.ASKS_WHAT_IT_IS.search(folded) and not cues.HOW_TO.search(folded):
+        sure = False
     if not sure:
         own = [other for other in guess.ranked if other.startswith(f"{guess.route}.")] if guess.route_sure else []
         candidates = own or [other for other in guess.ranked if other != OUT_OF_SCOPE]

@@ -14,8 +14,9 @@ from router.coordinator.desk import Desk, Turn
 from router.coordinator.events import TurnEvents
 from router.coordinator.model_router import ask_model
 from router.coordinator.parts import answer_part
+from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
-from router.coordinator.understanding import Understanding
+from router.coordinator.understanding import understand
 from router.language.text import clip, detect_language
 from router.messages import Budget
 from router.models.budget import Meter
@@ -62,7 +63,7 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 async def _answer(turn: Turn) -> Ending:
     inbound, settings = turn.lease.inbound, turn.desk.settings
     memory = still_current(turn.lease.memory, inbound)
-    plan = Understanding(inbound, memory, turn.catalog, settings.wording, turn.language).plan()
+    plan = understand(Situation(inbound, memory, turn.catalog, settings.wording, turn.language))
     if plan.keeps_language:
         turn.language = memory.language
     steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]

@@ -38,7 +38,8 @@ def build_app(
     app = _Api(
         title=f"{settings.name} API",
         version=version("switchdesk"),
-        description="Another customer's conversation, turn or proposal answers like one that does not exist.",
+        description="Start a conversation, send it messages, and confirm what the desk proposes. "
+        "Another customer's conversation, turn or proposal answers like one that does not exist.",
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,

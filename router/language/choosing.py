@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from router.language import cues
-from router.language.text import fold, latin_words, terms
+from router.language.text import HAN, fold, latin_words, terms
 from router.messages import Choice
 
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _NUMERALS = "一二三四五六七八九十"
 _POSITION = re.compile(
     rf"\b(?P<word>{'|'.join(_ORDINALS)})\b|第\s*(?P<numeral>[{_NUMERALS}])[个件张项条笔单]?"
-    r"|第\s*(?P<nth>\d{1,2})\s*[个件张项条笔单]?|(?<![\w.-])(?P<digits>\d{1,2})(?:st|nd|rd|th)?(?![\w-]|\.\d)"
+    r"|第\s*(?P<nth>\d{1,2})\s*[个件张项条笔单]?|(?<![a-z0-9.-])(?P<digits>\d{1,2})(?:st|nd|rd|th)?(?![a-z0-9-]|\.\d)"
     r"|(?P<last>\blast\b|最后一?[个件张项条笔单]?)",
     re.I,
 )
@@ -106,7 +106,8 @@ def _positions(text: str, choices: Sequence[Choice]) -> Pick | None:
 def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bool, ignore: str) -> tuple[str, ...]:
     def own_terms(choice: Choice) -> set[str]:
         words = (choice.label, *choice.words) if answering else choice.words
-        return terms(" ".join(words), characters=answering) - _DULL
+        short_names = {f"{word[-1]}子" for word in choice.words if re.fullmatch(f"[{HAN}]{{3,}}", word)}  # 马克杯: 杯子
+        return terms(" ".join(words), characters=answering) - _DULL | short_names
 
     known = {choice.value: own_terms(choice) for choice in choices}
     if many and _ALL.search(text):

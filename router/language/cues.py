@@ -33,6 +33,14 @@ _NO = _opening(
     r"|(?:i )?changed my mind|(?:don'?t|do not)(?: do (?:it|that))?(?=\W*$)",
     rf"不用了|不要了(?![{HAN}])|算了|暂不|不确认|不同意|不了|(?:先不要?|不要|不用|不行|拒绝|不是|不|否)(?![{HAN}])",
 )
+_BACKING_OUT = _cue(
+    r"never ?mind|nvm|nah|forget (?:about )?(?:it|that)|(?:i'?ll |just )?(?:keep|leave) (?:it|them|that)(?: as it is)?"
+    r"|(?:i(?:'ve)? )?changed my mind|on second thoughts?|(?:let me|i'?ll|i need to) think(?: about it)?|maybe later"
+    r"|hold off|scratch that|no need|neither|none(?: of them)?",
+    rf"算了|(?:还是|先|暂时|都)*(?:不|别)(?:用|想)?(?!要|到|见|行|动|亮)[{HAN}]{{1,2}}了"
+    r"|(?:先|都)不[要用]了?|再(?:想想|看看|考虑一?下?|说)|留着",
+)
+_HESITATION = _cue(r"actually|no|wait|hm+|ok|okay|well|after all|sorry", r"等等|还是|不用了|不要了|[嗯额]")
 _AMEND = _opening(
     r"wait|hold on|hang on|actually|sorry|oops|instead|rather|but|however|except|only|just|i meant?|make (?:it|that)",
     r"等等|等一下|等下|不对|[说搞弄写选]错了|错了|但是|不过|可是|但|应该是|我是说|还是|改成|换成|改为|改用",
@@ -43,7 +51,7 @@ _SMALL_TALK: dict[Literal["greeting", "thanks", "farewell", "help"], re.Pattern[
         r"|thx|ty|cheers|great|perfect|got it",
         r"(?:非常|太)?(?:谢谢|感谢|多谢)[你您]?(?:的帮助)?|谢了|辛苦了?|知道了|明白了|收到(?=\W*$)",
     ),
-    "farewell": _cue(r"(?:good ?)?bye|see you|that'?s all|nothing else", r"再见|拜拜|没事了|没有了"),
+    "farewell": _cue(r"(?:good ?)?bye|see you|that'?s all|nothing else", r"再见|拜拜|没事了|没有了|没了"),
     "help": _cue(r"help|menu|what can you do|who are you|i need help|can you help(?: me)?", r"帮助|你能做什么|你是谁"),
     "greeting": _cue(
         r"(?:hi+|hello+|hey+|hiya|howdy)(?: there)?|good (?:morning|afternoon|evening)|how are you|anyone there",
@@ -63,7 +71,7 @@ PRONOUN = _cue(r"it|its|that|this|them|same", r"它|[这那该此][个一单笔�
 OTHER = _cue(r"other|another|different", r"另[一外]|其他|其它|别的|换一[张个]")
 ADDITION = _cue(r"also|too|as well|add|plus", r"也|还有|加上|再加")
 INSTEAD = _cue(r"instead|rather", r"改成|换成|改为|改用")
-EVERYTHING = _cue(r"(?:to )?(?:both|all|everything)", r"全部都?|[两三俩]?[个项]?都(?:确认|要)?")
+EVERYTHING = _cue(r"(?:to )?(?:both|all|everything|neither|none)", r"全部都?|[两三俩]?[个项]?都(?:确认|要)?")
 CONDITION = _cue(r"if|unless|in case|as long as|provided", r"如果|要是|假如|若|的话")
 WISH = _cue(
     r"want|wanna|need|like to|i'?d like|please|pls|can|could|would|help|tell|show|give|where|when|what|how|why",
@@ -74,12 +82,16 @@ HOW_TO = re.compile(
     r"|怎么(?!还|没|不|样了|办|回事)|如何|怎样",
     re.I,
 )
+ASKS_WHAT_IT_IS = re.compile(
+    r"^\W*(?:what'?s|what is|which is) (?:my|the|our)\b|是(?:什么|啥|多少|哪[个里]?)\W*$", re.I
+)
 ASKS_IF_DONE = re.compile(
     r"^\W*(?:was|were|did|has|have)\b|[了过](?:吗|么|没有?)\W*$|是否已|是不是已|有没有被",
     re.I,
 )
 _QUESTION = re.compile(
-    r"\?|^\W*(?:what|where|when|why|how|who|which|can|could|do|does|is|are)\b|[吗呢么]\W*$|怎么|什么|多少|哪", re.I
+    r"\?|^\W*(?:(?:and|hm+|so|wait|ok)\W+)?(?:whats|what|where|when|why|how|who|which|can|could|do|does|is|are)\b|[吗呢么]\W*$|怎么|什么|多少|哪",
+    re.I,
 )
 _STATEMENT = re.compile(
     r"^\W*(?:i|i'm|i've|we|my|it|it's|its|the|this|that|they|a|an|there|because|since)\b|[了的]\W*$", re.I
@@ -91,7 +103,7 @@ _FORBIDS = re.compile(
     re.I,
 )
 _LEAD_IN = re.compile(
-    r"^(?:(?:please |pls )?(?:use|make it out to|(?:change|send|ship|set) (?:it|that) to)\s+|it'?s\s+|it is\s+"
+    r"^(?:(?:please |pls )?(?:use|make it out to|(?:change|send|ship|set) (?:it|that) to)\s+|it'?s\s+|it is\s+|(?:it )?should (?:be|say)\s+"
     r"|(?:the|my|our|new) [a-z ]{1,24}? (?:is|should be)\s+|[a-z ]{1,24}:\s*"
     rf"|[{HAN}]{{0,7}}?(?:改成|改为|改到|换成|寄到|送到|发到|是|:):?\s*|(?:抬头|名称|新?地址)[为写开]?\s*)",
     re.I,
@@ -115,6 +127,12 @@ def stance(text: str) -> Stance:
     amend = _AMEND.match(text, rest)
     word: Literal["yes", "no"] | None = "no" if no else "yes" if yes else None
     return Stance(word, amend is not None, amend.end() if amend else rest if opening else 0)
+
+
+def backs_out(text: str) -> bool:
+    """ "Actually never mind", with nothing asked for in its place."""
+    left, count = _BACKING_OUT.subn(" ", text)
+    return count > 0 and not residue(_HESITATION.sub(" ", left))
 
 
 def residue(text: str) -> str:

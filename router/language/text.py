@@ -18,7 +18,7 @@ _LATIN = re.compile(r"[a-z0-9]+(?:['.][a-z0-9]+)*")
 _ENGLISH_GRAMMAR = re.compile(
     r"(?<![a-z])(?:i|my|me|you|the|is|it|to|for|of|and|please|where|what|how|can|has|want|need)(?![a-z])", re.I
 )
-_ENGLISH_WORD = re.compile(r"(?<![\w@.#/-])(?!ok(?:ay)?\b)[a-z]{2,}(?![\w@/-]|\.\w| ?\d)", re.I)
+_ENGLISH_WORD = re.compile(r"(?<![\w@.#/-])(?!ok(?:ay)?\b|x+[sl]\b)[a-z]{2,}(?![\w@/-]|\.\w| ?\d)", re.I)
 
 
 def tidy(text: str) -> str:

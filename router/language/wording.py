@@ -44,14 +44,14 @@ class Wording(Strict):
         zh="目前没有等待您确认的事项。还有什么可以帮您？",
     )
     not_yet_confirmed: Text = Text(
-        en="I haven't done anything yet. Please read this and confirm it:", zh="目前还没有执行，请您看过后再确认："
+        en="I haven't done anything yet. To go ahead with this, say “confirm”:", zh="目前还没有执行，要办理请说“确认”："
     )
     still_open: Text = Text(en="This is still waiting for your answer:", zh="还有一项等待您确认：")
     confirm_which: Text = Text(en="Which one shall I go ahead with?", zh="您要确认哪一项？")
     decline_which: Text = Text(en="Which one shall I drop?", zh="您要放弃哪一项？")
     not_corrected: Text = Text(
-        en="I couldn't make that change, and I haven't done anything yet. As it stands:",
-        zh="这项修改我没能办到，目前也还没有执行。现在的内容是：",
+        en="I couldn't apply that, and I haven't done anything yet. Say “confirm” to go ahead with this, or “no”:",
+        zh="这句我没能理解或办到，目前还没有执行。要按下面的内容办理请说“确认”，不办请说“不用”：",
     )
     withdrawn: Text = Text(en="I've dropped the earlier request.", zh="之前那项请求已撤回。")
     declined: Text = Text(
@@ -110,7 +110,7 @@ class Wording(Strict):
         en="That has been asked for too often just now. Please try again later.", zh="操作过于频繁，请稍后再试。"
     )
     ask: Text = Text(en="Please tell me the {slot}.", zh="请提供{slot}。")
-    ask_again: Text = Text(en="Sorry, I couldn't use that. {question}", zh="抱歉，这个我没法使用。{question}")
+    ask_again: Text = Text(en="Sorry, I couldn't use that. {question}", zh="抱歉，我没能识别。{question}")
     no_choices: Text = Text(
         en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。"
     )

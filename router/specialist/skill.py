@@ -49,7 +49,8 @@ class Skill:
             # A step's result is not the customer's wish, so it fills only what the tool cannot do without.
             usable = {k for k in tool.parameters if k in intent.slots or k in tool.required}
             given = {k: v for k, v in values.items() if k in usable}
-            given |= {k: bind(v, values) for k, v in intent.arguments.items()} | arguments
+            given |= {k: bound for k, v in intent.arguments.items() if (bound := bind(v, values)) is not None}
+            given |= arguments
             if tool.writes:
                 await self._report(self._work.started(tool.name))
                 draft = await self._work.draft(tool.name, given)

@@ -48,6 +48,8 @@ class OpenQuestion(Strict):
 class OpenProposal(Strict):
     proposal: Proposal
     shown_in: int
+    doubted: bool = False
+    """The customer answered it with something that changed nothing, and may have meant no."""
 
 
 class Memory(Strict):

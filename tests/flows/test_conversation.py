@@ -143,6 +143,60 @@ def test_a_correction_that_cannot_be_met_confirms_nothing(desk):
     assert set(states(customer)) == {"superseded"}
 
 
+@pytest.mark.parametrize(
+    "no", ["actually never mind", "nah keep it", "算了还是不取消了吧", "我再想想", "hmm, I'll think about it"]
+)
+def test_backing_out_in_other_words_declines(desk, no):
+    customer = desk.customer()
+    customer.say("cancel SO-10088", no, "ok")
+    assert states(customer) == ["rejected"]
+
+
+def test_after_a_reply_that_was_not_understood_ok_is_not_a_confirmation(own_desk):
+    customer = own_desk.customer()
+    assert "haven't done anything" in customer.say("cancel SO-10088", "wait, my brother might like that")["reply"]
+    customer.say("ok thanks", "好的")
+    assert own_desk.refunds("SO-10088") == []
+    assert "is cancelled" in customer.say("confirm")["reply"]
+
+
+def test_two_proposals_can_be_answered_apart(own_desk):
+    both = "cancel SO-10088 and resend the invoice for SO-10087"
+    for answers, sent in [
+        (["neither"], 0),
+        (["yes to the invoice, no to the cancel"], 1),
+        (["only the invoice", "yes"], 2),
+    ]:
+        own_desk.customer().say(both, *answers)
+        assert (len(own_desk.shop("/outbox")["mails"]), own_desk.refunds("SO-10088")) == (sent, [])
+
+
+@pytest.mark.parametrize(
+    "text", ["hmm what address do you have now?", "and which cards do I have", "just tell me what it is", "SO-10088"]
+)
+def test_a_question_or_a_remark_is_not_taken_for_an_address(desk, text):
+    customer = desk.customer()
+    assert customer.say("change the address of SO-10088", text)["proposals"] == []
+    assert proposed(customer.say("12 Mill Lane, Leeds"))["arguments"]["address1"] == "12 Mill Lane, Leeds"
+
+
+@pytest.mark.parametrize(
+    ("texts", "arguments"),
+    [
+        (["SO-10088 地址改成 杭州市西湖区文三路100号"], {"order_id": "SO-10088"}),
+        (["return SO-10087", "SO-10089", "the lamp"], {"order_id": "SO-10089"}),
+        (["SO-10089 我要退货", "2和3"], {"item_ids": ["IT-2301", "IT-2401"]}),
+        (["SO-10089 的台灯和杯子要退货"], {"item_ids": ["IT-2301", "IT-2401"]}),
+        (["SO-10089 的台灯要退货", "还有马克杯"], {"item_ids": ["IT-2301", "IT-2401"]}),
+        (["return the lamp from SO-10089", "refund to gift card please"], {"item_ids": ["IT-2301"], "payment_method_id": "PM-GIFT-1"}),
+        (["10089开个人发票，抬头示例名"], {"title": "示例名"}),
+        (["I need a company invoice for SO-10089", "Acme Ltd", "whats a tax id?", "91310000MA1FL8XQ30"], {"title": "Acme Ltd"}),
+    ],
+)  # fmt: skip
+def test_details_are_heard_however_they_come(desk, texts, arguments):
+    assert arguments.items() <= proposed(desk.customer().say(*texts))["arguments"].items()
+
+
 def test_messages_sent_before_an_answer_are_answered_in_order(desk):
     customer = desk.customer()
     with desk.frozen("orders"):
