@@ -1,6 +1,7 @@
 """`switchdesk serve`: one service in this process. Each imports only its own part of the desk."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -61,6 +62,7 @@ def _until_signal(serve: Callable[[asyncio.Event], Awaitable[None]]) -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        gc.set_threshold(20_000, 20, 20)  # a turn's objects die by reference count; by default it pays for a collection
         await serve(stop)
 
     uvloop.run(run())
@@ -86,14 +88,17 @@ async def _serve_desk(
                 raise SetupError(f"Cannot create the streams: {error!r}. NATS must run with JetStream on.") from error
         directory = Directory(bus)
         await stack.enter_async_context(directory.following())
+        offer = None
         if service != "gateway":
             from router.coordinator.service import coordinating
 
-            await stack.enter_async_context(coordinating(settings, bus, database, directory, expected))
+            offer = await stack.enter_async_context(coordinating(settings, bus, database, directory, expected))
         if listener is not None:
             from router.gateway.service import serving
 
-            gateway = serving(settings, bus, database, directory, listener, demo=listening.demo, expected=expected)
+            gateway = serving(
+                settings, bus, database, directory, listener, demo=listening.demo, expected=expected, offer=offer
+            )
             await stack.enter_async_context(gateway)
         await stop.wait()
 

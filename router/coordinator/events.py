@@ -10,12 +10,12 @@ from router.store import keys
 from router.store.database import STORE_ERRORS
 from router.store.leases import LEASE_MS, Event, Lease, LeaseLost, Leases
 
-_GATHER_SECONDS = 0.025
+_GATHER_SECONDS = 0.1
 _MAX_EVENTS = 200
 
 
 class TurnEvents:
-    """Events gather for 25 ms before they are stored, so a quick turn writes them all with its answer."""
+    """Events gather for 100 ms before they are stored, so a quick turn writes them all with its answer."""
 
     def __init__(self, leases: Leases, lease: Lease) -> None:
         self._leases, self._lease = leases, lease

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 _FIRST_CONTRACTS_SECONDS = 5
+_OFFERS_AT_ONCE = 32
 _REPLACED_SECONDS = 600
 """A version with no replica for this long, while another version has one, is retired."""
 
@@ -44,14 +45,17 @@ _REPLACED_SECONDS = 600
 @asynccontextmanager
 async def coordinating(
     settings: Settings, bus: Bus, database: Database, directory: Directory, expected: frozenset[str]
-) -> AsyncIterator[None]:
-    """Coordinate while the block runs. Leaving it finishes the turns in hand first."""
+) -> AsyncIterator[Callable[[str], bool]]:
+    """Coordinate while the block runs. Leaving it finishes the turns in hand first.
+
+    Yields a way for a gateway in the same process to offer a conversation without a trip through NATS.
+    """
     async with open_models(settings) as models:
         coordinator = _Coordinator(settings, bus, database, directory, models)
         async with in_background(every(10, coordinator.ensure_queues, coordinator.queues_in_doubt)):
             running = asyncio.create_task(coordinator.run(expected))
             try:
-                yield
+                yield coordinator.offer
             finally:
                 coordinator.wakes.stop()
                 if coordinator.desk is None:
@@ -76,7 +80,7 @@ class _Coordinator:
         self._dispatcher = Dispatcher(bus, directory.replicas, slots // 2, self.queues_in_doubt.set)
         self.wakes = QueueReader(bus, subjects.WAKE_STREAM, subjects.WAKE_CONSUMER, slots, self._on_wake)
         self.desk: Desk | None = None
-        self._swept: set[asyncio.Task[None]] = set()
+        self._taken: set[asyncio.Task[None]] = set()
         self._trained_on: tuple[Manifest, ...] | None = None
         self._last_alive: dict[tuple[str, str], float] = {}
         self._beat_now = asyncio.Event()
@@ -105,8 +109,8 @@ class _Coordinator:
                 every(1, lambda: reconcile(desk)),
             ):
                 await self.wakes.run()
-            if self._swept:
-                await asyncio.wait(self._swept)
+            if self._taken:
+                await asyncio.wait(self._taken)
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))
 
@@ -157,7 +161,7 @@ class _Coordinator:
             version=self._release,
             replica=self._dispatcher.id,
             slots=self._settings.coordinator_slots,
-            busy=self.wakes.busy + len(self._swept),
+            busy=self.wakes.busy + len(self._taken),
             leaving=leaving,
             routes=tuple(self.desk.catalog.versions) if self.desk else (),
         )
@@ -165,11 +169,21 @@ class _Coordinator:
     async def _sweep(self) -> None:
         assert self.desk is not None
         self.desk.switches = await self.desk.controls.switches()
-        if (room := self._settings.coordinator_slots - self.wakes.busy - len(self._swept)) > 0:
+        if (room := self._settings.coordinator_slots - self.wakes.busy - len(self._taken)) > 0:
             for conversation_id in await self.desk.leases.overdue(min(room, 200)):
-                task = asyncio.create_task(self._work_through(conversation_id))
-                self._swept.add(task)
-                task.add_done_callback(self._swept.discard)
+                self._take(conversation_id)
+
+    def offer(self, conversation_id: str) -> bool:
+        """Whether it was taken. Once this replica is busy, the queue shares turns out among all of them."""
+        room = min(_OFFERS_AT_ONCE, self._settings.coordinator_slots - self.wakes.busy)
+        if taken := self.desk is not None and not self.wakes.stopping and len(self._taken) < room:
+            self._take(conversation_id)
+        return taken
+
+    def _take(self, conversation_id: str) -> None:
+        task = asyncio.create_task(self._work_through(conversation_id))
+        self._taken.add(task)
+        task.add_done_callback(self._taken.discard)
 
     async def _on_wake(self, message: Msg) -> None:
         try:

@@ -17,8 +17,7 @@ from router.gateway.pages import add_pages
 from router.gateway.shapes import DeskInfo
 from router.gateway.streams import Streams
 from router.gateway.tokens import Verifier
-from router.gateway.turns import Turns
-from router.infra.bus import Bus
+from router.gateway.turns import Turns, Waker
 from router.settings import Settings
 from router.store.controls import Controls
 from router.store.conversations import Conversations
@@ -27,7 +26,7 @@ from router.store.database import Database
 
 def build_app(
     settings: Settings,
-    bus: Bus,
+    waker: Waker,
     database: Database,
     directory: Directory,
     news: News,
@@ -49,10 +48,10 @@ def build_app(
     )
     app.state.verifier = Verifier(settings)
     conversations = Conversations(database)
-    turns = Turns(conversations, news, bus)
+    turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
     add_operator_routes(app.router, conversations, turns, Controls(database))
-    add_health_routes(app.router, bus, database, directory, expected)
+    add_health_routes(app.router, waker.bus, database, directory, expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:
         add_demo_routes(app.router, settings)

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
@@ -10,6 +10,7 @@ import uvicorn
 from router.contract.directory import Directory
 from router.gateway.app import build_app
 from router.gateway.news import News
+from router.gateway.turns import Waker
 from router.infra.bus import Bus
 from router.infra.periodic import every, in_background
 from router.settings import Settings
@@ -33,11 +34,12 @@ async def serving(
     *,
     demo: bool,
     expected: frozenset[str],
+    offer: Callable[[str], bool] | None,
 ) -> AsyncIterator[None]:
     """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
     news = News(database)
     config = uvicorn.Config(
-        build_app(settings, bus, database, directory, news, demo=demo, expected=expected),
+        build_app(settings, Waker(bus, offer), database, directory, news, demo=demo, expected=expected),
         http="httptools",
         ws="none",
         lifespan="off",

@@ -1,7 +1,9 @@
 """Accepting turns, waiting for them and reading them back."""
 
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from time import monotonic
 
 import structlog
@@ -27,17 +29,28 @@ def new_trace_id() -> str:
     return secrets.token_hex(16)
 
 
+@dataclass(frozen=True)
+class Waker:
+    bus: Bus
+    offer: Callable[[str], bool] | None
+    """To a coordinator in this process."""
+
+    async def __call__(self, conversation_id: str) -> None:
+        if not (self.offer and self.offer(conversation_id)):
+            with suppress(*BUS_ERRORS):  # the sweeper finds a turn whose wake-up is lost
+                await self.bus.send(subjects.WAKE, Wake(conversation_id=conversation_id))
+
+
 class Turns:
-    def __init__(self, conversations: Conversations, news: News, bus: Bus) -> None:
-        self._conversations, self._news, self._bus = conversations, news, bus
+    def __init__(self, conversations: Conversations, news: News, wake: Waker) -> None:
+        self._conversations, self._news, self._wake = conversations, news, wake
 
     async def submit(self, conversation_id: str, customer: str, submission: Submission, wait: float) -> shapes.Turn:
         with self._news.watching(conversation_id) as watcher:
             inbound, is_new = await self._conversations.accept(conversation_id, customer, submission)
             if is_new:
                 log.info("accepted", trace_id=inbound.trace_id, turn_id=keys.turn_id(conversation_id, inbound.number))
-                with suppress(*BUS_ERRORS):  # the sweeper finds a turn whose wake-up is lost
-                    await self._bus.send(subjects.WAKE, Wake(conversation_id=conversation_id))
+                await self._wake(conversation_id)
                 return await self._awaited(conversation_id, customer, StoredTurn(inbound, None), watcher, wait)
         if submission.idempotency_key and inbound.text != submission.text:
             raise Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")

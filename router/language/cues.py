@@ -103,7 +103,8 @@ _FORBIDS = re.compile(
     re.I,
 )
 _LEAD_IN = re.compile(
-    r"^(?:(?:please |pls )?(?:use|make it out to|(?:change|send|ship|set) (?:it|that) to)\s+|it'?s\s+|it is\s+|(?:it )?should (?:be|say)\s+"
+    r"^(?:(?:please |pls )?(?:use|make it out to|(?:change|send|ship|set) (?:it|that) to)\s+|it'?s\s+|it is\s+"
+    r"|(?:it )?should (?:be|say)\s+"
     r"|(?:the|my|our|new) [a-z ]{1,24}? (?:is|should be)\s+|[a-z ]{1,24}:\s*"
     rf"|[{HAN}]{{0,7}}?(?:改成|改为|改到|换成|寄到|送到|发到|是|:):?\s*|(?:抬头|名称|新?地址)[为写开]?\s*)",
     re.I,

@@ -20,6 +20,7 @@ from router.messages import (
     REQUESTS,
     Execute,
     Heartbeat,
+    Message,
     Permit,
     PermitRequest,
     Progress,
@@ -42,6 +43,31 @@ def permits_over(bus: Bus, name: str) -> Permits:
             raise ToolFailure("no coordinator answered a permit request", harmless=True) from error
 
     return ask
+
+
+class _Responder:
+    """Progress waits 50 ms, so that a quick task sends it in one packet with its answer."""
+
+    def __init__(self, bus: Bus, subject: str) -> None:
+        self._bus, self._subject = bus, subject
+        self._unsent: list[Message] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._sending: asyncio.Task[None] | None = None
+
+    async def report(self, progress: Progress) -> None:
+        self._unsent.append(progress)
+        self._timer = self._timer or asyncio.get_running_loop().call_later(0.05, self._send_progress)
+
+    async def send(self, *last: Message) -> None:
+        if self._timer:
+            self._timer.cancel()
+        messages, self._unsent, self._timer = [*self._unsent, *last], [], None
+        with suppress(*BUS_ERRORS):  # a coordinator asks again after a reconnection
+            for message in messages:
+                await self._bus.send(self._subject, message)
+
+    def _send_progress(self) -> None:
+        self._sending = asyncio.create_task(self.send())
 
 
 class Worker:
@@ -129,12 +155,9 @@ class Worker:
             request = request.model_copy(update={"repeat": True})
         subject = subjects.result(self.name, request.coordinator, request.id)
 
-        async def report(progress: Progress) -> None:
-            with suppress(*BUS_ERRORS):
-                await self._bus.send(subject, progress)
-
-        answer = await self.specialist.answer(request, report)
-        await self._bus.send(subject, answer)
+        responder = _Responder(self._bus, subject)
+        answer = await self.specialist.answer(request, responder.report)
+        await responder.send(answer)
         log.info("answered", type=request.type, status=answer.status)
 
     async def _reject(self, message: Msg, reason: str) -> None:

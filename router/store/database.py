@@ -1,8 +1,7 @@
-"""The connection to Redis, and the scripts that make each change to a conversation atomic."""
+"""The connection to Redis. Each change to a conversation is one script, and so atomic."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from importlib.resources import files
 from typing import Any, Literal
 
 from redis.asyncio import BlockingConnectionPool, Redis
@@ -14,6 +13,7 @@ from router.errors import SetupError
 from router.settings import Settings
 from router.store import keys
 from router.store.records import FORMAT
+from router.store.scripts import Scripts
 
 Script = Literal["accept", "claim", "report", "finish", "move"]
 STORE_ERRORS = (RedisError, OSError)
@@ -23,14 +23,11 @@ class Database:
     def __init__(self, redis: Redis, settings: Settings) -> None:
         self.redis: Any = redis  # the client's annotations do not tell its async replies from its sync ones
         self.keep_seconds = settings.retention_days * 86_400
-        source = {
-            file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
-        }
-        self._scripts = {name: redis.register_script(source["prelude"] + text) for name, text in source.items()}
+        self._scripts = Scripts(redis)
 
     async def run(self, script: Script, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:
         own_keys = [keys.conversation(conversation_id), keys.events(conversation_id)]
-        return await self._scripts[script](own_keys + other_keys, [conversation_id, *arguments])
+        return await self._scripts.run(script, own_keys + other_keys, [conversation_id, *arguments])
 
     async def now_ms(self) -> int:
         seconds, microseconds = await self.redis.time()

@@ -8,6 +8,7 @@ import pytest
 
 from router.infra import subjects
 from router.messages import Heartbeat, IntentCard, Manifest, encode
+from tests.support.desk import eventually
 
 
 @pytest.fixture
@@ -41,11 +42,12 @@ async def test_an_unreadable_task_or_summary_is_a_dead_letter_and_the_turn_still
     manifest = Manifest(name="weather", version="1.0.0", description="Weather.", intents=intents)
     await jetstream.publish(subjects.contract("weather", "1.0.0"), encode(manifest))
     beating = asyncio.create_task(beat())
-    async with asyncio.timeout(30):
-        while (turn := await asyncio.to_thread(own_desk.customer().say, "weather forecast for the warehouse"))[
-            "routes"
-        ] != ["weather"]:
-            await asyncio.sleep(0.2)
+
+    def routed():
+        turn = own_desk.customer().say("weather forecast for the warehouse")
+        return turn["routes"] == ["weather"] and turn
+
+    turn = await asyncio.to_thread(eventually, routed)
     beating.cancel()
     assert "can't help with weather" in turn["reply"]
     assert "transcript" in json.loads((await letters.next_msg(10)).data)["reason"]

@@ -1,0 +1,48 @@
+"""Running the Lua scripts. Those that arrive while Redis is busy go together, for one packet and one disk sync."""
+
+import asyncio
+from importlib.resources import files
+from typing import Any
+
+from redis.asyncio import Redis
+from redis.exceptions import NoScriptError
+
+_AT_ONCE = 200
+
+
+class Scripts:
+    """A script is never sent twice, unless Redis says that it did not run."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        source = {
+            file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
+        }
+        self._scripts = {name: redis.register_script(source["prelude"] + text) for name, text in source.items()}
+        self._waiting: list[tuple[tuple[str | int, ...], asyncio.Future[Any]]] = []
+        self._sending: asyncio.Task[None] | None = None
+
+    async def run(self, name: str, keys: list[str], arguments: list[str | int]) -> Any:
+        script, answer = self._scripts[name], asyncio.get_running_loop().create_future()
+        self._waiting.append((("EVALSHA", script.sha, len(keys), *keys, *arguments), answer))
+        self._sending = self._sending or asyncio.create_task(self._send())
+        try:
+            return await answer
+        except NoScriptError:  # a restarted server; this call loads it
+            return await script(keys, arguments)
+
+    async def _send(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:_AT_ONCE], self._waiting[_AT_ONCE:]
+            pipeline = self._redis.pipeline(transaction=False)
+            for command, _ in batch:
+                pipeline.execute_command(*command)
+            try:
+                results = await pipeline.execute(raise_on_error=False)
+            except Exception as error:  # those behind it would only wait to fail in turn
+                batch, self._waiting = batch + self._waiting, []
+                results = [error] * len(batch)
+            for (_, answer), result in zip(batch, results, strict=True):
+                if not answer.done():
+                    (answer.set_exception if isinstance(result, Exception) else answer.set_result)(result)
+        self._sending = None
