@@ -1,0 +1,5 @@
+"""Commands for the people who operate a running desk."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,14 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Workspace = Annotated[
+    Path | None,
+    Option(help="The directory that holds contracts/.", show_default="this one if it does, else the bundled starter"),
+]
+DataDir = Annotated[Path | None, Option(help="Where the desk keeps its data and secrets.", show_default=".switchdesk")]
+Host = Annotated[str, Option(help="The address to listen on.")]
+Port = Annotated[int, Option(min=0, max=65_535, help="The port to listen on; 0 picks a free one.")]

@@ -1,0 +1,51 @@
+"""Commands that run the desk."""
+
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from router.cli.commands.options import DataDir, Host, Port, Workspace
+
+app = typer.Typer()
+
+
+@app.command()
+def up(port: Port = 8000, host: Host = "127.0.0.1", data_dir: DataDir = None, workspace: Workspace = None) -> None:
+    """Run everything on this machine, and print the chat's address."""
+    from router.infra.local.supervisor import run_desk
+    from router.records.logs import configure_logs
+    from router.settings import load_settings
+
+    def on_ready(url: str) -> None:
+        print(f"Switchdesk is ready. Chat at {url}", flush=True)
+
+    configure_logs("up", "error")
+    run_desk(load_settings(workspace, data_dir), host, port, say=_say, on_ready=on_ready)
+
+
+@app.command()
+def serve(
+    service: Annotated[
+        str, Argument(help="desk, gateway, coordinator, a backend's name, or a contract's name or path.")
+    ],
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    data_dir: DataDir = None,
+    workspace: Workspace = None,
+    fd: Annotated[int | None, Option(hidden=True)] = None,
+    demo: Annotated[bool, Option(hidden=True)] = False,
+    expect: Annotated[list[str] | None, Option(hidden=True)] = None,
+) -> None:
+    """Run one service. SIGTERM lets it finish the work in hand."""
+    from router.cli.attach import attached_settings
+    from router.cli.serve import Listening, serve_one
+
+    serve_one(service, attached_settings(workspace, data_dir), Listening(host, port, fd, demo), frozenset(expect or ()))
+
+
+def _say(message: str) -> None:
+    with suppress(OSError):  # the terminal may have been closed
+        print(message, file=sys.stderr, flush=True)
