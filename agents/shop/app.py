@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from . import demo, mail, reads, service, writes
 from .access import RequireCredential, Shop, is_public, problem_response
-from .database import Database, connect, transaction
+from .database import Database, connect, link_key, transaction
 from .links import Links
 from .refusals import PROBLEM_JSON, Code, Problem, Refusal
 from .settings import Settings
@@ -26,10 +26,10 @@ def create_app() -> FastAPI:
 
 def build_app(settings: Settings) -> FastAPI:
     with closing(connect(settings.database)) as db:
-        links = Links(settings.public_url, db.execute("SELECT value FROM secrets WHERE name = 'links'").fetchone()[0])
+        links = Links(settings.public_url, link_key(db))
         if demo.is_wanted(db):
             with transaction(db):
-                demo.seed(db, links, date.today())
+                demo.seed(db, date.today())
     database = Database(settings.database)
 
     @asynccontextmanager

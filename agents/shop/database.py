@@ -13,6 +13,10 @@ from .refusals import Code, Refusal
 
 VERSION = 1
 LOCK_WAIT_SECONDS = 5.0
+RECORD_TABLES = (  # each before those that it refers to
+    *("answers", "outbox", "invoices", "units", "refunds", "ledger"),
+    *("orders", "variants", "products", "payment_methods", "customers"),
+)
 
 T = TypeVar("T")
 
@@ -93,6 +97,16 @@ def insert(db: sqlite3.Connection, table: str, **columns: object) -> int:
     marks = ", ".join("?" * len(columns))
     cursor = db.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", tuple(columns.values()))
     return cursor.lastrowid or 0
+
+
+def clear(db: sqlite3.Connection) -> None:
+    """Delete every record. The key that signs links stays, because a running shop holds it."""
+    for table in RECORD_TABLES:
+        db.execute(f"DELETE FROM {table}")
+
+
+def link_key(db: sqlite3.Connection) -> bytes:
+    return bytes(db.execute("SELECT value FROM secrets WHERE name = 'links'").fetchone()[0])
 
 
 class Database:

@@ -1,12 +1,14 @@
 """The demo records: two customers, a small catalogue in both languages, and five orders."""
 
 import sqlite3
+from contextlib import closing
 from datetime import date, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 from . import invoices
 from .bodies import InvoiceBody
-from .database import insert
+from .database import clear, connect, insert, link_key, transaction
 from .links import Links
 from .views import Address, OrderStatus, PaymentKind
 from .visit import Visit
@@ -129,7 +131,14 @@ def is_wanted(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM customers UNION ALL SELECT 1 FROM products LIMIT 1").fetchone() is None
 
 
-def seed(db: sqlite3.Connection, links: Links, today: date) -> None:
+def reset(database_path: Path) -> None:
+    """Replace every record with fresh demo data, in one transaction. The shop may be running."""
+    with closing(connect(database_path)) as db, transaction(db):
+        clear(db)
+        seed(db, date.today())
+
+
+def seed(db: sqlite3.Connection, today: date) -> None:
     if not is_wanted(db):  # asked again under the write lock, as another process may have been first
         return
     for product, variants in _CATALOGUE.items():
@@ -143,6 +152,7 @@ def seed(db: sqlite3.Connection, links: Links, today: date) -> None:
             insert(db, "payment_methods", customer_id=customer_id, **method._asdict())
     for order in _ORDERS:
         _place(db, order, today)
+    links = Links("", link_key(db))  # the invoice's link is not kept, so it needs no address
     on_delivery = Visit(db, "customer-1", "en", links, today=today - timedelta(days=6))
     invoices.issue(on_delivery, "SO-10087", InvoiceBody(title_type="personal"))
 
