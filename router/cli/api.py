@@ -1,6 +1,7 @@
-"""The gateway's HTTP API, as one customer."""
+"""The gateway's HTTP API, for one token."""
 
 import http.client
+import re
 import secrets
 import time
 import urllib.request
@@ -16,12 +17,18 @@ from router.store.records import Notice
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
-_WAIT_SECONDS = 25
+WAIT_SECONDS = 25
 _ATTEMPTS = 5
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class Refused(Exception):
-    """The gateway would not take this message. The next one may fare better."""
+def printable(text: str) -> str:
+    """What comes from the desk must not be able to drive the terminal."""
+    return _CONTROL.sub("", text)
+
+
+class Refused(SetupError):
+    """The gateway would not take this request. The next one may fare better."""
 
 
 class _Problem(BaseModel):
@@ -37,6 +44,7 @@ class Api:
             usable = False
         if not usable:
             raise SetupError(f"{url} is not a gateway's address. Write it like http://127.0.0.1:8000.")
+        token = token.strip()
         if not (token.isascii() and token.isprintable()):
             raise SetupError("That is not a token. Get one with: switchdesk token CUSTOMER")
         self.url, self._token = url.rstrip("/"), token
@@ -45,30 +53,33 @@ class Api:
 
     def start_conversation(self) -> str:
         try:
-            return self._request(shapes.Created, "/v1/conversations", b"", attempts=1).id
+            return self.request(shapes.Created, "POST", "/v1/conversations", attempts=1).id
         except Refused as error:
             raise SetupError(f"{self.url} would not start a conversation: {error}") from error
 
     def ask(self, conversation_id: str, text: str) -> shapes.Turn:
         """The finished turn."""
-        body = shapes.NewTurn.model_construct(text=text).model_dump_json().encode()
-        turn = self._request(shapes.Turn, f"/v1/conversations/{conversation_id}/turns?wait={_WAIT_SECONDS}", body)
+        body = shapes.NewTurn.model_construct(text=text)
+        turn = self.request(shapes.Turn, "POST", f"/v1/conversations/{conversation_id}/turns?wait={WAIT_SECONDS}", body)
         while turn.status != "done":
-            turn = self._request(shapes.Turn, f"/v1/turns/{turn.id}?wait={_WAIT_SECONDS}")
+            turn = self.request(shapes.Turn, "GET", f"/v1/turns/{turn.id}?wait={WAIT_SECONDS}")
         return turn
 
     def notices(self, conversation_id: str) -> list[Notice]:
-        return self._request(shapes.Conversation, f"/v1/conversations/{conversation_id}").notices
+        return self.request(shapes.Conversation, "GET", f"/v1/conversations/{conversation_id}").notices
 
-    def _request(self, shape: type[Answer], path: str, body: bytes | None = None, attempts: int = _ATTEMPTS) -> Answer:
+    def request(
+        self, shape: type[Answer], method: str, path: str, body: BaseModel | None = None, attempts: int = _ATTEMPTS
+    ) -> Answer:
         """Attempts share one idempotency key, so a message is taken once even if the desk restarts under it."""
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
-        request = urllib.request.Request(self.url + path, body, headers)
+        sent = body.model_dump_json().encode() if body else None
+        request = urllib.request.Request(self.url + path, sent, headers, method=method)
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         while True:
             attempts -= 1
             try:
-                with self._opener.open(request, timeout=_WAIT_SECONDS + 10) as response:
+                with self._opener.open(request, timeout=WAIT_SECONDS + 10) as response:
                     return shape.model_validate_json(response.read())
             except HTTPError as error:
                 if error.code < 500 or not attempts:
@@ -86,7 +97,7 @@ class Api:
 
 def _refusal(error: HTTPError) -> Exception:
     try:
-        detail = _Problem.model_validate_json(error.read()).detail
+        detail = printable(_Problem.model_validate_json(error.read()).detail)
     except ValidationError:
         detail = f"HTTP {error.code} {error.reason}"
     if error.code == 401:

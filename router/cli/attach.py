@@ -23,6 +23,14 @@ def attached_settings(workspace: Path | None, data_dir: Path | None) -> Settings
     return load_settings(settings.workspace, settings.data_dir)
 
 
+def gateway_url(settings: Settings) -> str:
+    if url := read_state(settings.data_dir).url:
+        return url
+    raise SetupError(
+        f"No desk is running on {settings.data_dir}. Run `switchdesk up`, or give its --data-dir or --url."
+    )
+
+
 def token_for(settings: Settings, customer: str, roles: tuple[str, ...], hours: float) -> str:
     from router.gateway.tokens import issue_token
 

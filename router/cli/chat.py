@@ -1,22 +1,19 @@
 """`switchdesk chat`: a line in, a reply out. The desk itself reads a choice's number, and a yes or no."""
 
 import importlib
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Console
 
-from router.cli.api import Api, Refused
-from router.cli.attach import attached_settings, token_for
+from router.cli.api import Api, Refused, printable
+from router.cli.attach import attached_settings, gateway_url, token_for
 from router.errors import SetupError
 from router.gateway.shapes import Turn
-from router.infra.local.data_dir import read_state
 from router.messages import Text
 from router.store.records import Notice
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a reply must not be able to drive the terminal
 _YES_OR_NO = Text(en="Type yes to confirm, or no to decline.", zh="输入“确认”继续，输入“不用”放弃。")
 _TOKEN_HOURS = 24
 
@@ -25,12 +22,9 @@ def connect(customer: str | None, url: str | None, token: str | None, data_dir: 
     if customer and token:
         raise SetupError("A token already names its customer. Give CUSTOMER or --token, not both.")
     settings = attached_settings(None, data_dir)
-    if not (url := url or read_state(settings.data_dir).url):
-        raise SetupError(
-            f"No desk is running on {settings.data_dir}. Run `switchdesk up`, or give its --data-dir or --url."
-        )
+    url = url or gateway_url(settings)
     if token:
-        return Api(url, token.strip())
+        return Api(url, token)
     if not (customer := customer or next((demo.id for demo in settings.demo_customers), None)):
         raise SetupError("This workspace has no demo customers. Name one: switchdesk chat CUSTOMER")
     return Api(url, token_for(settings, customer, (), _TOKEN_HOURS))
@@ -52,14 +46,14 @@ def converse(api: Api) -> None:
             for notice in api.notices(conversation_id):
                 if notice not in told:
                     told.append(notice)
-                    console.print(_CONTROL.sub("", notice.text), end="\n\n")
+                    console.print(printable(notice.text), end="\n\n")
         except Refused as error:
-            print(f"The desk refused: {_CONTROL.sub('', str(error))}", file=sys.stderr)
+            print(f"The desk refused: {error}", file=sys.stderr)
 
 
 def show_turn(console: Console, turn: Turn) -> None:
     def show(text: str, style: str = "") -> None:
-        console.print(_CONTROL.sub("", text), style=style)
+        console.print(printable(text), style=style)
 
     show(turn.reply)
     pending = [proposal for proposal in turn.proposals if proposal.state == "pending"]

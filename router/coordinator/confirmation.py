@@ -55,7 +55,7 @@ class _Decision:
 
     async def _go_ahead(self) -> Result:
         desk, proposal, wording = self._desk, self._proposal, self._wording
-        desk.switches = await desk.controls.switches()
+        desk.switches = await desk.controls.switched_off()
         announced = execution.able_versions(proposal, desk.catalog.versions.get(proposal.specialist, []))
         live = desk.live_versions(proposal.specialist)
         if not announced or (live and not execution.able_versions(proposal, live)):

@@ -1,6 +1,6 @@
 """What a coordinator's turns share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from router.messages import Draft, Identity, Language, Level, Manifest, Text
 from router.models.budget import Meter
 from router.settings import Settings
 from router.store import keys
-from router.store.controls import Controls, Switches
+from router.store.controls import WRITES, Controls
 from router.store.leases import Lease, Leases
 from router.store.proposals import Proposals
 from router.store.records import Proposal
@@ -34,7 +34,8 @@ class Desk:
     controls: Controls
     models: "Models | None"
     catalog: Catalog
-    switches: Switches = field(default_factory=Switches)
+    switches: frozenset[str] = frozenset()
+    """Those that are off."""
 
     @property
     def level(self) -> Level:
@@ -47,11 +48,11 @@ class Desk:
         return [manifest for manifest in self.catalog.versions.get(specialist, ()) if manifest.version in working]
 
     def switched_off(self, manifest: Manifest) -> tuple[str, ...]:
-        read_only = self.settings.read_only or self.switches.read_only
+        read_only = self.settings.read_only or WRITES in self.switches
         return tuple(
             name
             for name, tool in manifest.tools.items()
-            if f"{manifest.name}.{name}" in self.switches.tools or (read_only and tool.permission == "write")
+            if f"{manifest.name}.{name}" in self.switches or (read_only and tool.permission == "write")
         )
 
 

@@ -168,7 +168,7 @@ class _Coordinator:
 
     async def _sweep(self) -> None:
         assert self.desk is not None
-        self.desk.switches = await self.desk.controls.switches()
+        self.desk.switches = await self.desk.controls.switched_off()
         if (room := self._settings.coordinator_slots - self.wakes.busy - len(self._taken)) > 0:
             for conversation_id in await self.desk.leases.overdue(min(room, 200)):
                 self._take(conversation_id)

@@ -8,6 +8,7 @@ from starlette.types import ASGIApp
 
 from router.contract.directory import Directory
 from router.gateway import problems
+from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
 from router.gateway.health import add_health_routes
@@ -22,6 +23,7 @@ from router.settings import Settings
 from router.store.controls import Controls
 from router.store.conversations import Conversations
 from router.store.database import Database
+from router.store.proposals import Proposals
 
 
 def build_app(
@@ -50,7 +52,10 @@ def build_app(
     conversations = Conversations(database)
     turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
-    add_operator_routes(app.router, conversations, turns, Controls(database))
+    controls = Controls(database)
+    add_operator_routes(app.router, conversations, turns, controls)
+    add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))
+    add_switch_routes(app.router, controls, directory, read_only=settings.read_only)
     add_health_routes(app.router, waker.bus, database, directory, expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:

@@ -1,21 +1,13 @@
 """What replicas and operators share besides conversations: switches, rate limits, one-time permits, handoffs."""
 
-from dataclasses import dataclass
-
 from router.messages import RateLimit
 from router.store import keys
 from router.store.database import Database
 from router.store.records import Handoff
 
-READ_ONLY = "read_only"
+WRITES = "writes"
+"""The switch for every write tool. Any other is named `specialist.tool`."""
 _MAX_HANDOFFS = 10_000
-
-
-@dataclass(frozen=True, slots=True)
-class Switches:
-    read_only: bool = False
-    tools: frozenset[str] = frozenset()
-    """Switched off, each as `specialist.tool`."""
 
 
 class Controls:
@@ -23,12 +15,11 @@ class Controls:
         self._redis = database.redis
         self._keep_seconds = database.keep_seconds
 
-    async def switches(self) -> Switches:
-        thrown = set(await self._redis.smembers(keys.SWITCHES))
-        return Switches(READ_ONLY in thrown, frozenset(thrown - {READ_ONLY}))
+    async def switched_off(self) -> frozenset[str]:
+        return frozenset(await self._redis.smembers(keys.SWITCHES))
 
-    async def throw(self, switch: str, *, thrown: bool) -> None:
-        await (self._redis.sadd if thrown else self._redis.srem)(keys.SWITCHES, switch)
+    async def switch(self, name: str, *, on: bool) -> None:
+        await (self._redis.srem if on else self._redis.sadd)(keys.SWITCHES, name)
 
     async def within(self, limit: RateLimit, tool: str, customer: str) -> bool:
         """Count a call in a window that opens with its first."""

@@ -4,7 +4,7 @@ from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database
 from router.store.leases import Lease, LeaseLost
-from router.store.records import Proposal, ProposalState, Standing
+from router.store.records import Proposal, ProposalState, Standing, TurnKind
 
 
 class Proposals:
@@ -59,6 +59,10 @@ class Proposals:
         """For one whose conversation has expired."""
         await self._redis.zrem(keys.UNSETTLED, proposal_id)
         await self._redis.zrem(keys.APPROVALS, proposal_id)
+
+    async def was_ruled(self, proposal_id: str, ruling: TurnKind) -> bool:
+        conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
+        return bool(await self._redis.hexists(conversation, once_field(ruling, proposal_id)))
 
     async def awaiting_approval(self, limit: int) -> list[Proposal]:
         """The oldest first."""

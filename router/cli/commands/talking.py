@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from router.cli.commands.options import DataDir
+from router.cli.commands.options import DataDir, Token, Url
 
 app = typer.Typer()
 
@@ -28,10 +28,8 @@ def token(
 @app.command()
 def chat(
     customer: Annotated[str | None, Argument(help="Whom to speak as.", show_default="the first demo customer")] = None,
-    url: Annotated[str | None, Option(help="The gateway's address.", show_default="that of the local desk")] = None,
-    token: Annotated[
-        str | None, Option(envvar="SWITCHDESK_TOKEN", help="A bearer token, in place of CUSTOMER.")
-    ] = None,
+    url: Url = None,
+    token: Token = None,
     data_dir: DataDir = None,
 ) -> None:
     """Talk to a running desk in the terminal."""
