@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from router.cli.commands import authoring, backends, operating, running, talking
+from router.cli.commands import authoring, backends, deploying, operating, running, talking
 
 app = typer.Typer(
     help="A customer-service desk for English and Chinese. Start with: switchdesk up",
@@ -12,7 +12,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, talking, authoring, operating, backends):
+for group in (running, talking, authoring, operating, deploying, backends):
     app.add_typer(group.app)
 
 

@@ -1,4 +1,4 @@
-"""Names on NATS. Each of a specialist's subjects holds its name, so permissions can fence it in."""
+"""Names on NATS. Each of a specialist's subjects holds its name, so `accounts.py` can fence it in."""
 
 WAKE = "sd.wake"
 WAKE_STREAM = "SD_WAKE"
@@ -9,6 +9,8 @@ DEAD_STREAM = "SD_DEAD"
 CONTRACTS_BUCKET = "sd_contracts"
 ROLL_CALL = "sd.rollcall"
 COORDINATOR = "coordinator"
+ACROSS_ACCOUNTS = "_R_"
+"""NATS gives a request from another account a reply subject under this, which leads back to that account only."""
 
 
 def version_token(version: str) -> str:
@@ -31,6 +33,10 @@ def ping(specialist: str, version: str) -> str:
     return f"sd.ping.{specialist}.{version_token(version)}"
 
 
+def pong(specialist: str, token: str) -> str:
+    return f"sd.pong.{specialist}.{token}"
+
+
 def heartbeat(name: str) -> str:
     return f"sd.alive.{name}"
 
@@ -41,6 +47,10 @@ def permit(specialist: str) -> str:
 
 def dead(name: str) -> str:
     return f"sd.dead.{name}"
+
+
+def record(name: str) -> str:
+    return f"sd.record.{name}"
 
 
 def contract_key(specialist: str, version: str) -> str:
