@@ -18,6 +18,7 @@ from router.messages import IntentCard, Manifest, ToolCard, encode
 
 MAX_FILE_BYTES = 900_000  # a manifest must fit in one NATS message
 _MAX_NODES = 50_000
+_MAX_PROBLEMS = 50
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -32,6 +33,9 @@ class ContractFile:
     def error(self, problems: list[Problem]) -> ContractError:
         return _located(self.path, self.tree, problems)
 
+    def line(self, place: Place) -> int:
+        return _line(self.tree, place)
+
 
 def contract_paths(workspace: Path) -> list[Path]:
     """Editors' hidden and lock files are not contracts."""
@@ -39,11 +43,15 @@ def contract_paths(workspace: Path) -> list[Path]:
     return sorted(p for p in paths if p.suffix.lower() in (".yaml", ".yml") and not p.name.startswith((".", "~", "#")))
 
 
-def load_contract(path: Path | str) -> ContractFile:
-    """Raises `ContractError`. Handlers and variables are checked later, when a specialist is built from it."""
+def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFile:
+    """Raises `ContractError`. Handlers and variables are checked later, when a specialist is built from it.
+
+    Without `example_files`, each such file's name stands in for its examples.
+    """
     path = Path(path)
     tree, data = _parse(path)
     files = [path]
+    problems: list[Problem] = []
     holders: list[tuple[object, str, Place]] = [(data, "out_of_scope", ("out_of_scope",))]
     if isinstance(intents := data.get("intents"), dict):
         holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
@@ -51,14 +59,16 @@ def load_contract(path: Path | str) -> ContractFile:
         if isinstance(holder, dict) and isinstance(holder.get(key), str):
             files.append(path.parent / holder[key])
             try:
-                holder[key] = _read_examples(files[-1])
+                holder[key] = _read_examples(files[-1]) if example_files else [holder[key]]
             except (OSError, ValueError) as error:
-                raise _located(path, tree, [(place, f"cannot read {holder[key]}: {_cause(error)}")]) from error
+                problems.append((place, f"cannot read {holder[key]}: {_cause(error)}"))
+                holder[key] = ["unread"]
     try:
         contract = Contract.model_validate(data)
     except ValidationError as error:
-        raise _located(path, tree, [(e["loc"], _explain(e)) for e in error.errors()[:10]]) from error
-    if problems := find_problems(contract):
+        problems += [(e["loc"], _explain(e)) for e in error.errors()[:_MAX_PROBLEMS]]
+        raise _located(path, tree, problems) from error
+    if problems := problems + find_problems(contract):
         raise _located(path, tree, problems)
     if len(encode(manifest_of(contract))) > MAX_FILE_BYTES:
         raise _located(path, tree, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])

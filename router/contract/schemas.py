@@ -1,4 +1,4 @@
-"""The JSON Schemas in `contracts/schemas/`. Run as a module, this writes them to the directory it is given."""
+"""The JSON Schemas and AsyncAPI document in `contracts/schemas/`. As a module, it writes them where it is told."""
 
 import json
 import sys
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from router import messages
+from router.contract.asyncapi import asyncapi
 from router.contract.model import Contract
 
 MESSAGES: dict[str, type[messages.Message]] = {
@@ -20,6 +21,7 @@ def documents() -> dict[str, str]:
     """Each file's text, by its name."""
     schemas: dict[str, Any] = {f"{name}.schema.json": _DIALECT | m.model_json_schema() for name, m in MESSAGES.items()}
     schemas["contract.schema.json"] = _DIALECT | Contract.model_json_schema()
+    schemas["asyncapi.json"] = asyncapi(MESSAGES)
     return {name: json.dumps(schema, ensure_ascii=False, indent=1) + "\n" for name, schema in schemas.items()}
 
 
