@@ -53,7 +53,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
             yield ("confirm",), "a write tool needs a `confirm` text, the last one without `when`"
         if tool.owner and not tool.preview:
             yield ("owner",), "after a write it is too late to check; add a `preview`, or name a read tool as `guard`"
-        if tool.preview and tool.preview.http and tool.preview.http == tool.http:
+        if tool.preview and _target(tool.preview) == _target(tool) and not tool.python:
             yield ("preview",), "is the same request as the write itself"
     known = None if tool.python else _fields(tool.parameters, *([tool.preview] if tool.preview else []))
     yield from _names(tool.confirm, known, ("confirm",))
@@ -61,6 +61,10 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
         yield from _names([text], None if tool.python else set(tool.parameters), ("errors", code))
     for key, conditions in (("forbid", [case.when for case in tool.forbid]), ("approval", [tool.approval or {}])):
         yield from _tested(conditions, known, (key,))
+
+
+def _target(source: Source) -> object:
+    return source.http or source.mcp or source.python
 
 
 def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Problem]:

@@ -94,6 +94,8 @@ class Mcp(Strict):
     def _has_one_transport(self) -> Self:
         if (self.url is None) == (self.command is None):
             raise ValueError("give either `url` or `command`")
+        if self.headers if self.command else self.env:
+            raise ValueError("`headers` go with `url`, and `env` with `command`")
         return self
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from router.contract.checks import CUSTOMER, Place
 from router.contract.loading import ContractFile
@@ -19,6 +20,9 @@ from router.tools.arguments import Arguments, object_schema
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.http import HttpBackend
 from router.tools.python import PythonHandler
+
+if TYPE_CHECKING:
+    from router.tools.mcp import McpServers
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,14 @@ class Registry:
         self.entities = Entities(file.contract.entities)
         with self._blaming("backend"):
             self.backend = HttpBackend(file.contract.backend, surroundings.variables)
+        self._mcp: McpServers | None = None
         self._entries = {name: self._build(name, spec) for name, spec in file.contract.tools.items()}
         self.tools = {name: entry.tool for name, entry in self._entries.items()}
 
     async def close(self) -> None:
         await self.backend.close()
+        if self._mcp:
+            await self._mcp.close()
 
     def checked(self, name: str, arguments: Values) -> Values:
         if name not in self._entries:
@@ -150,8 +157,18 @@ class Registry:
     def _handler(self, source: Source, tool: Tool) -> Handler:
         if source.http:
             return self.backend.handler(source.http, tool.parameters, tool.spec.max_bytes)
+        if source.mcp:
+            return self._mcp_servers().handler(source.mcp, tool.spec)
         assert source.python
         return PythonHandler(self._surroundings.resolve(source.python))
+
+    def _mcp_servers(self) -> "McpServers":
+        try:
+            from router.tools.mcp import McpServers
+        except ImportError as error:
+            raise ValueError(f"MCP tools need the extra: pip install 'switchdesk[mcp]' ({error})") from error
+        self._mcp = self._mcp or McpServers(self._contract, self._surroundings.variables, workspace_of(self._file.path))
+        return self._mcp
 
     @contextmanager
     def _blaming(self, *place: str) -> Iterator[None]:
@@ -160,6 +177,12 @@ class Registry:
             yield
         except (ValueError, TypeError, NameError) as error:
             raise self._file.error([(where, str(error))]) from error
+
+
+def workspace_of(contract: Path) -> Path:
+    """The directory that holds its `contracts/`, or else the file's own."""
+    directory = contract.absolute().parent
+    return directory.parent if directory.name == "contracts" else directory
 
 
 def _wrapped(handler: Handler, *outermost_first: policies.Policy) -> Handler:

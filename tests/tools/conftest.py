@@ -31,13 +31,19 @@ async def elsewhere():
 
 
 @pytest.fixture
-async def registry_of(backend):
+def functions():
+    """What `python:` references resolve to."""
+    return {}
+
+
+@pytest.fixture
+async def registry_of(backend, functions):
     async def always(_):
         return True
 
     def build(path, permits=always):
         variables = {"BACKEND_URL": backend.url, "LOYALTY_URL": f"{backend.url}/", "SECRET": "s3cret"}
-        registry = Registry(load_contract(path), Surroundings(variables, {}.__getitem__, permits, Wording()))
+        registry = Registry(load_contract(path), Surroundings(variables, functions.__getitem__, permits, Wording()))
         stack.push_async_callback(registry.close)
         return registry
 

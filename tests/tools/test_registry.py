@@ -52,6 +52,26 @@ async def test_a_guard_stops_a_draft_on_another_customers_record(tool, backend):
     assert backend.lines == ["GET /things/7"] * 2
 
 
+async def test_a_guard_is_skipped_only_when_it_shares_arguments_and_none_was_given(tool, backend):
+    find = {"http": {"url": "/things/{id}"}, "parameters": {"id": TEXT}, "owner": "buyer"}
+    optional = {"id": TEXT | {"default": None}, "note": TEXT | {"default": None}}
+    things = tool("POST /things", parameters=optional, guard="find", beside={"find": find})
+    backend.answers({"buyer": "customer-2"})
+    for absent in ({}, {"id": None}, {"note": "n"}):
+        assert "id" not in (await things.draft(absent)).arguments
+    assert backend.received == []
+    with pytest.raises(BadArguments):
+        await things.draft({"id": ""})
+
+    defaulted = tool("POST /things", parameters={"id": TEXT | {"default": "7"}}, guard="find", beside={"find": find})
+    account = {"http": {"url": "/account"}, "owner": "buyer"}
+    unshared = tool("POST /things", parameters=optional, guard="account", beside={"account": account})
+    for attempt in (things.draft({"id": "8"}), defaulted.draft(), unshared.draft()):
+        with pytest.raises(Refusal):
+            await attempt
+    assert backend.lines == ["GET /things/8", "GET /things/7", "GET /account"]
+
+
 async def test_limits_on_money_are_judged_on_the_preview_and_fail_closed(tool, backend):
     forbid = [{"when": {"refund": {"above": 500}}, "en": "Too much."}]
     things = tool("POST /things", preview=PREVIEW, approval={"refund": {"above": 100}}, forbid=forbid)
