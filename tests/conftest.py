@@ -11,7 +11,14 @@ def desk(tmp_path_factory):
 
 
 @pytest.fixture
+def writable_desk(desk):
+    """The shared desk, put back as it was afterwards."""
+    yield desk
+    desk.reset()
+
+
+@pytest.fixture
 def own_desk(tmp_path):
-    """For a test that writes, or that stops something."""
+    """For a test that stops something."""
     with RunningDesk(tmp_path / "data") as running:
         yield running

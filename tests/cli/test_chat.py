@@ -1,15 +1,15 @@
 import socket
 
 
-def test_piped_lines_are_one_conversation_with_choices_and_confirmation(switchdesk, own_desk):
+def test_piped_lines_are_one_conversation_with_choices_and_confirmation(switchdesk, writable_desk):
     lines = "我的订单 SO-10086 发货了吗\n\nI want to return something\ncancel SO-10088\nyes\n"
-    done = switchdesk("chat", "--data-dir", own_desk.data_dir, stdin=lines)
+    done = switchdesk("chat", "--data-dir", writable_desk.data_dir, stdin=lines)
 
     assert (done.returncode, done.stderr) == (0, "")
     assert "SF1029384756" in done.stdout
     assert "\n  1. SO-1008" in done.stdout
     assert "Type yes to confirm" in done.stdout
-    assert len(own_desk.refunds("SO-10088")) == 1
+    assert len(writable_desk.refunds("SO-10088")) == 1
 
 
 def test_a_reply_is_never_read_as_markup(switchdesk, desk):

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.desk import ROOT, RunningDesk
 
+UV = (sys.executable, "-m", "uv", "--system-certs")
+
 
 def run(*command, cwd=None):
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=400)
@@ -23,15 +25,15 @@ def venv(tmp_path_factory):
 
 
 def built_wheel(directory):
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", directory, ROOT)
+    run(*UV, "build", "--wheel", "--out-dir", directory, ROOT)
     return next(directory.glob("*.whl"))
 
 
 @pytest.mark.parametrize("source", [built_wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
 def test_up_serves_the_starter_workspace(venv, tmp_path, source):
-    pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
-    run(*pip, "uninstall", "--yes", "switchdesk")
-    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", source(tmp_path / "dist"))
+    into = ("--python", venv / "bin/python")
+    run(*UV, "pip", "uninstall", *into, "switchdesk")
+    run(*UV, "pip", "install", *into, "-c", ROOT / "constraints.txt", source(tmp_path / "dist"))
     assert not list(venv.glob("lib/*/site-packages/switchdesk.toml"))
     empty = tmp_path / "empty"
     empty.mkdir()
@@ -40,6 +42,6 @@ def test_up_serves_the_starter_workspace(venv, tmp_path, source):
     assert run(venv / "bin/python", "-c", script, cwd=empty) == "None None\n"
 
     (empty / "yaml.py").write_text("raise SystemExit('a module was imported from the working directory')")
-    with RunningDesk(empty / "data", command=[venv / "bin/switchdesk"], env={"PYTHONDONTWRITEBYTECODE": ""}) as desk:
+    with RunningDesk(empty / "data", command=[venv / "bin/switchdesk"]) as desk:
         assert desk.state["workspace"].startswith(str(venv.resolve()))
         assert "SF1029384756" in desk.customer().say("我的订单 SO-10086 发货了吗")["reply"]

@@ -15,16 +15,16 @@ TAX_ID = "91310000MA1FL8XQ30"
         (["我要退货", "第一个", "台灯", "确认"], ["这单帮我开发票", "公司", "上海示例科技有限公司", f"税号是 {TAX_ID}", "好的"], "上海示例科技有限公司"),
     ],
 )  # fmt: skip
-def test_a_return_and_a_company_invoice_complete_over_several_turns(own_desk, returning, invoicing, title):
-    customer = own_desk.customer()
+def test_a_return_and_a_company_invoice_complete_over_several_turns(writable_desk, returning, invoicing, title):
+    customer = writable_desk.customer()
     customer.say(*returning[:-1])
-    assert own_desk.shop("/refunds")["refunds"] == []
+    assert writable_desk.shop("/refunds")["refunds"] == []
     assert "159.00" in customer.say(returning[-1])["reply"]
-    [case] = own_desk.shop("/refunds")["refunds"]
+    [case] = writable_desk.shop("/refunds")["refunds"]
     assert (case["order_id"], case["kind"], case["amount"]) == ("SO-10089", "return", "159.00")
 
     reply = customer.say(*invoicing)["reply"]
-    invoice = own_desk.shop("/orders/SO-10089/invoice")
+    invoice = writable_desk.shop("/orders/SO-10089/invoice")
     assert (invoice["title_type"], invoice["title"], invoice["tax_id"]) == ("company", title, TAX_ID)
     assert TAX_ID in httpx.get(re.search(r"http://\S+", reply)[0]).text
 
@@ -72,12 +72,12 @@ def test_questions_and_refusals_propose_nothing(desk, text, told):
     assert turn["proposals"] == []
 
 
-def test_confirmed_exchanges_claims_and_corrections_reach_the_shop(own_desk):
-    customer = own_desk.customer()
+def test_confirmed_exchanges_claims_and_corrections_reach_the_shop(writable_desk):
+    customer = writable_desk.customer()
     customer.say("exchange the T-shirt in SO-10089 for size L", "yes")
     customer.say("the headphones in SO-10087 arrived broken", "yes")
-    assert [case["kind"] for case in own_desk.shop("/refunds")["refunds"]] == ["damaged", "exchange"]
+    assert [case["kind"] for case in writable_desk.shop("/refunds")["refunds"]] == ["damaged", "exchange"]
     assert "under review" in customer.say("where is my refund")["reply"]
     customer.say("change the title on the invoice for SO-10087", "Acme Ltd", TAX_ID, "yes")
-    assert own_desk.shop("/invoices/INV-5001")["status"] == "void"
-    assert own_desk.shop("/orders/SO-10087/invoice")["title"] == "Acme Ltd"
+    assert writable_desk.shop("/invoices/INV-5001")["status"] == "void"
+    assert writable_desk.shop("/orders/SO-10087/invoice")["title"] == "Acme Ltd"

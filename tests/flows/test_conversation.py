@@ -91,17 +91,17 @@ def test_with_no_order_in_play_the_eligible_ones_are_offered(desk):
     assert ([choice["value"] for choice in turn["choices"]], turn["proposals"]) == (["SO-10088"], [])
 
 
-def test_a_typed_yes_confirms_exactly_one_proposal(own_desk):
+def test_a_typed_yes_confirms_exactly_one_proposal(writable_desk):
     for sent, yes in enumerate(["yes", "好的", "确认"], start=1):
-        own_desk.customer().say("resend the invoice for SO-10087", yes, yes)
-        assert len(own_desk.shop("/outbox")["mails"]) == sent
+        writable_desk.customer().say("resend the invoice for SO-10087", yes, yes)
+        assert len(writable_desk.shop("/outbox")["mails"]) == sent
 
-    customer = own_desk.customer()
+    customer = writable_desk.customer()
     asked = customer.say("cancel SO-10088 and resend the invoice for SO-10087", "yes")
     assert len(asked["choices"]) == 2 and states(customer) == ["pending", "pending"]
     customer.say("the second one")
-    assert len(own_desk.shop("/outbox")["mails"]) == 4
-    assert own_desk.shop("/orders/SO-10088")["status"] == "pending"
+    assert len(writable_desk.shop("/outbox")["mails"]) == 4
+    assert writable_desk.shop("/orders/SO-10088")["status"] == "pending"
 
 
 def test_a_yes_with_nothing_open_does_nothing(desk):
@@ -110,12 +110,12 @@ def test_a_yes_with_nothing_open_does_nothing(desk):
     assert turn["routes"] == []
 
 
-def test_a_yes_that_was_sent_before_the_proposal_confirms_nothing(own_desk):
-    customer = own_desk.customer()
-    with own_desk.frozen("orders"):
+def test_a_yes_that_was_sent_before_the_proposal_confirms_nothing(writable_desk):
+    customer = writable_desk.customer()
+    with writable_desk.frozen("orders"):
         request, yes = customer.post("cancel SO-10088").json(), customer.post("yes").json()
     assert proposed(customer.wait(yes))["id"] == proposed(customer.wait(request))["id"]
-    assert own_desk.refunds("SO-10088") == []
+    assert writable_desk.refunds("SO-10088") == []
     assert "is cancelled" in customer.say("yes")["reply"]
 
 
@@ -152,23 +152,23 @@ def test_backing_out_in_other_words_declines(desk, no):
     assert states(customer) == ["rejected"]
 
 
-def test_after_a_reply_that_was_not_understood_ok_is_not_a_confirmation(own_desk):
-    customer = own_desk.customer()
+def test_after_a_reply_that_was_not_understood_ok_is_not_a_confirmation(writable_desk):
+    customer = writable_desk.customer()
     assert "haven't done anything" in customer.say("cancel SO-10088", "wait, my brother might like that")["reply"]
     customer.say("ok thanks", "好的")
-    assert own_desk.refunds("SO-10088") == []
+    assert writable_desk.refunds("SO-10088") == []
     assert "is cancelled" in customer.say("confirm")["reply"]
 
 
-def test_two_proposals_can_be_answered_apart(own_desk):
+def test_two_proposals_can_be_answered_apart(writable_desk):
     both = "cancel SO-10088 and resend the invoice for SO-10087"
     for answers, sent in [
         (["neither"], 0),
         (["yes to the invoice, no to the cancel"], 1),
         (["only the invoice", "yes"], 2),
     ]:
-        own_desk.customer().say(both, *answers)
-        assert (len(own_desk.shop("/outbox")["mails"]), own_desk.refunds("SO-10088")) == (sent, [])
+        writable_desk.customer().say(both, *answers)
+        assert (len(writable_desk.shop("/outbox")["mails"]), writable_desk.refunds("SO-10088")) == (sent, [])
 
 
 @pytest.mark.parametrize(

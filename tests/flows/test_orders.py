@@ -28,26 +28,28 @@ def test_orders_are_listed_one_on_each_line(desk):
     assert [line[2:10] for line in lines[1:]] == ["SO-10088", "SO-10086", "SO-10089", "SO-10087"]
 
 
-def test_two_requests_make_two_proposals_and_twenty_confirmations_one_refund(own_desk):
-    customer = own_desk.customer()
+def test_two_requests_make_two_proposals_and_twenty_confirmations_one_refund(writable_desk):
+    customer = writable_desk.customer()
     turn = customer.say("帮我把 SO-10088 取消，再把 SO-10087 的发票重新发一下")
     cancel, resend = turn["proposals"]
     assert turn["routes"] == ["orders", "invoices"]
     assert (cancel["tool"], cancel["arguments"]) == ("cancel_order", {"order_id": "SO-10088"})
     assert (resend["tool"], resend["arguments"]) == ("resend_invoice", {"order_id": "SO-10087"})
     assert "199.00" in cancel["text"] and cancel["text"] in turn["reply"] and resend["text"] in turn["reply"]
-    assert own_desk.shop("/orders/SO-10088")["status"] == "pending"
-    assert own_desk.shop("/outbox")["mails"] == own_desk.refunds("SO-10088") == []
+    assert writable_desk.shop("/orders/SO-10088")["status"] == "pending"
+    assert writable_desk.shop("/outbox")["mails"] == writable_desk.refunds("SO-10088") == []
 
     with ThreadPoolExecutor(20) as pool:
         confirmations = list(pool.map(customer.confirm, [cancel] * 20))
     assert len({(done["id"], done["reply"]) for done in confirmations}) == 1
     assert "已取消" in confirmations[0]["reply"]
-    assert [(r["amount"], r["idempotency_key"]) for r in own_desk.refunds("SO-10088")] == [("199.00", cancel["id"])]
-    assert own_desk.shop("/outbox")["mails"] == []
+    assert [(r["amount"], r["idempotency_key"]) for r in writable_desk.refunds("SO-10088")] == [
+        ("199.00", cancel["id"])
+    ]
+    assert writable_desk.shop("/outbox")["mails"] == []
 
     assert "INV-5001" in customer.confirm(resend)["reply"]
-    assert [mail["invoice_id"] for mail in own_desk.shop("/outbox")["mails"]] == ["INV-5001"]
+    assert [mail["invoice_id"] for mail in writable_desk.shop("/outbox")["mails"]] == ["INV-5001"]
     assert "199.00" in customer.say("退款到哪了")["reply"]
 
 
@@ -72,8 +74,8 @@ def test_each_change_is_proposed_as_asked(desk, texts, tool, arguments):
     assert arguments.items() <= proposal["arguments"].items()
 
 
-def test_confirmed_changes_reach_the_shop(own_desk):
-    customer = own_desk.customer()
+def test_confirmed_changes_reach_the_shop(writable_desk):
+    customer = writable_desk.customer()
     for request, told in [
         ("change the address of SO-10088 to 12 Harbour Street, Leeds", "12 Harbour Street"),
         ("pay for SO-10088 with my gift card instead", "now paid"),
@@ -81,7 +83,7 @@ def test_confirmed_changes_reach_the_shop(own_desk):
         ("change my default address to 3 Quay Road, Bristol", "3 Quay Road"),
     ]:
         assert told in customer.confirm(proposed(customer.say(request)))["reply"]
-    order, account = own_desk.shop("/orders/SO-10088"), own_desk.shop("/customer")
+    order, account = writable_desk.shop("/orders/SO-10088"), writable_desk.shop("/customer")
     assert order["address_text"] == "12 Harbour Street, Leeds"
     assert (order["payment_method_id"], order["items"][0]["item_id"]) == ("PM-GIFT-1", "IT-2103")
     assert account["address_text"] == "3 Quay Road, Bristol"

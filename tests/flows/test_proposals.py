@@ -25,20 +25,20 @@ def test_an_expired_proposal_is_not_carried_out(tmp_path):
         assert desk.refunds("SO-10088") == []
 
 
-def test_a_changed_preview_is_proposed_again_and_rival_proposals_refund_once(own_desk):
-    customer = own_desk.customer()
+def test_a_changed_preview_is_proposed_again_and_rival_proposals_refund_once(writable_desk):
+    customer = writable_desk.customer()
     stale = proposed(customer.say("cancel SO-10088"))
-    own_desk.shop("/orders/SO-10088/payment", payment_method_id="PM-MC-4444")
+    writable_desk.shop("/orders/SO-10088/payment", payment_method_id="PM-MC-4444")
     fresh = proposed(customer.confirm(stale))
     assert "4242" in stale["text"] and "4444" in fresh["text"]
-    assert own_desk.shop("/orders/SO-10088")["status"] == "pending"
+    assert writable_desk.shop("/orders/SO-10088")["status"] == "pending"
 
-    rival = own_desk.customer()
+    rival = writable_desk.customer()
     confirmations = [(customer, fresh), (rival, proposed(rival.say("cancel SO-10088")))]
     with ThreadPoolExecutor(2) as pool:
         replies = [turn["reply"] for turn in pool.map(lambda pair: pair[0].confirm(pair[1]), confirmations)]
     assert sorted("already been cancelled" in reply for reply in replies) == [False, True]
-    assert [r["payment_method_id"] for r in own_desk.refunds("SO-10088")] == ["PM-VISA-4242", "PM-MC-4444"]
+    assert [r["payment_method_id"] for r in writable_desk.refunds("SO-10088")] == ["PM-VISA-4242", "PM-MC-4444"]
 
 
 def test_a_restart_keeps_conversations_open_questions_and_proposals(own_desk):

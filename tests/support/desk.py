@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx
 import jwt
 
+from agents.shop import demo
 from tests.support.customer import Customer
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -21,7 +22,8 @@ CLASSIFIERS = ROOT / ".pytest_cache" / "classifiers"
 
 
 def clean_environment():
-    return {k: v for k, v in os.environ.items() if not k.startswith(("SWITCHDESK_", "OPENAI_", "SHOP_"))}
+    unwanted = ("SWITCHDESK_", "OPENAI_", "SHOP_", "PYTHONDONTWRITEBYTECODE")
+    return {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
 
 
 def eventually(check, seconds=30):
@@ -69,7 +71,9 @@ class RunningDesk:
         CLASSIFIERS.mkdir(parents=True, exist_ok=True)
         for trained in (self.data_dir / "cache").glob("*.npz"):
             if not (CLASSIFIERS / trained.name).exists():
-                shutil.copy(trained, CLASSIFIERS)
+                Path(shutil.copy(trained, CLASSIFIERS.with_name(f"{os.getpid()}.npz"))).replace(
+                    CLASSIFIERS / trained.name
+                )
         return self
 
     def stop(self):
@@ -107,6 +111,9 @@ class RunningDesk:
         method = "POST" if body else "GET"
         answer = httpx.request(method, variables["SHOP_URL"] + path, headers=headers, json=body or None, verify=False)
         return answer.raise_for_status().json()
+
+    def reset(self):
+        demo.reset(Path(self.state["environment"]["SHOP_DATA_DIR"]) / "shop.sqlite")
 
     def refunds(self, order_id):
         entries = self.shop("/ledger")["entries"]

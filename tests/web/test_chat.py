@@ -14,12 +14,12 @@ TRACKING_NUMBER = "SF1029384756"
 TWO_REQUESTS = "Cancel SO-10088 and resend the invoice for SO-10087"
 
 
-async def test_ask_confirm_and_reload(own_desk, open_chat):
-    chat = await open_chat(own_desk.url)
+async def test_ask_confirm_and_reload(writable_desk, open_chat):
+    chat = await open_chat(writable_desk.url)
     await expect(await chat.say(TRACK)).to_contain_text(TRACKING_NUMBER)
     await chat.say(TWO_REQUESTS)
     cancel, resend = chat.cards.filter(has_text="SO-10088").last, chat.cards.filter(has_text="INV-5001").last
-    assert own_desk.refunds("SO-10088") == []
+    assert writable_desk.refunds("SO-10088") == []
 
     async with chat.answered():
         await cancel.get_by_role("button", name="Confirm").dblclick()
@@ -30,12 +30,12 @@ async def test_ask_confirm_and_reload(own_desk, open_chat):
     await expect(chat.log).to_have_text(before, use_inner_text=True)
     await expect(chat.said).to_have_text([TRACK, TWO_REQUESTS])
     await expect(cancel.get_by_role("button")).to_have_count(0)
-    assert len(own_desk.refunds("SO-10088")) == 1
+    assert len(writable_desk.refunds("SO-10088")) == 1
 
-    assert own_desk.shop("/outbox")["mails"] == []
+    assert writable_desk.shop("/outbox")["mails"] == []
     await chat.click("Confirm", resend)
     await expect(resend).to_contain_text("Done")
-    assert len(own_desk.shop("/outbox")["mails"]) == 1
+    assert len(writable_desk.shop("/outbox")["mails"]) == 1
 
 
 async def test_declining_changes_nothing(desk, open_chat):
