@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     workspace: Path = Path()
     data_dir: Path = Path(".switchdesk")
     name: str = "Switchdesk"
+    health_file: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     nats_url: SecretStr | None = None

@@ -73,8 +73,8 @@ async def _serve_desk(
 ) -> None:
     """The gateway closes first, so that the coordinator is there for the turns it accepted."""
     from router.contract.directory import Directory
-    from router.infra.bus import BUS_ERRORS, open_bus
-    from router.infra.streams import ensure_desk_streams
+    from router.infra.bus import open_bus
+    from router.infra.streams import start_desk_streams
     from router.store.database import open_database
 
     async with AsyncExitStack() as stack:
@@ -82,10 +82,8 @@ async def _serve_desk(
         database = await stack.enter_async_context(open_database(settings))
         bus = await stack.enter_async_context(open_bus(settings, "gateway" if service == "gateway" else "coordinator"))
         if service != "gateway":
-            try:  # before the directory listens, or a specialist's first announcement would wait out its timeout
-                await ensure_desk_streams(bus, settings)
-            except BUS_ERRORS as error:
-                raise SetupError(f"Cannot create the streams: {error!r}. NATS must run with JetStream on.") from error
+            # Before the directory listens, or a specialist's first announcement would wait out its timeout.
+            await start_desk_streams(bus, settings)
         directory = Directory(bus)
         await stack.enter_async_context(directory.following())
         offer = None

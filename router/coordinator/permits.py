@@ -27,8 +27,8 @@ async def serve_permits(bus: Bus, controls: Controls) -> AsyncIterator[None]:
         specialist = message.subject.rpartition(".")[2]
         try:
             request = PermitRequest.model_validate_json(message.data)
-            # NATS does not check where a reply may go, so a specialist is answered only in its own inbox.
-            if message.reply.startswith(f"{subjects.inbox(specialist)}."):
+            # NATS does not check where a reply may go, so a specialist is answered only in its own inbox or account.
+            if message.reply.startswith((f"{subjects.inbox(specialist)}.", f"{subjects.ACROSS_ACCOUNTS}.")):
                 await message.respond(encode(Permit(granted=await _granted(controls, specialist, request))))
         except ValidationError as error:
             await bus.dead_letter(message, causes(error))

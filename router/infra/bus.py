@@ -1,18 +1,23 @@
 """The connection to NATS."""
 
 import asyncio
+import secrets
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from time import monotonic
 
 import structlog
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
+from nats.errors import NoRespondersError, SecureConnWantedError
 
 from router.errors import SetupError
 from router.infra import subjects
+from router.infra.periodic import every, in_background
+from router.infra.urls import check_url
 from router.messages import DeadLetter, Message, encode
 from router.settings import Settings
 
@@ -35,6 +40,21 @@ class Bus:
         """At most once: a message sent while the server is away may be lost."""
         await self.client.publish(subject, encode(message))
 
+    async def ping(self, specialist: str, version: str, timeout: float) -> None:
+        """Raises `NoRespondersError` if no replica is subscribed.
+
+        It is answered on a subject of the specialist's own, so that none needs a way into this process's inbox.
+        """
+        reply = subjects.pong(specialist, secrets.token_hex(8))
+        subscription = await self.client.subscribe(reply)
+        try:
+            await self.client.publish(subjects.ping(specialist, version), reply=reply)
+            answer = await subscription.next_msg(timeout)
+        finally:
+            await subscription.unsubscribe()
+        if answer.headers and answer.headers.get("Status") == "503":
+            raise NoRespondersError
+
     async def dead_letter(self, message: Msg, reason: str) -> None:
         log.error("dead letter", subject=message.subject, reason=reason)
         body = message.data[:100_000].decode(errors="replace")
@@ -55,34 +75,88 @@ class Bus:
 @asynccontextmanager
 async def open_bus(settings: Settings, name: str) -> AsyncIterator[Bus]:
     """Fails if the first connection does; after that it reconnects for ever."""
+    bus = Bus(name)
+    await _connect(bus, settings)
+    try:
+        reports = [_report_health(bus, settings.health_file)] if settings.health_file else []
+        async with in_background(*reports):
+            yield bus
+    finally:
+        with suppress(*BUS_ERRORS):
+            await bus.client.flush(1)
+        with suppress(*BUS_ERRORS):
+            await bus.client.close()
+
+
+async def _connect(bus: Bus, settings: Settings) -> None:
+    """Waits for a server that is still starting, but not for servers that refuse."""
     if settings.nats_url is None:
         raise SetupError("No NATS server is named. Set SWITCHDESK_NATS_URL, or give the --data-dir of a running `up`.")
-    servers = [url.strip() for url in settings.nats_url.get_secret_value().split(",")]
-    secure = settings.nats_ca_file is not None or servers[0].startswith("tls://")
-    bus = Bus(name)
+    servers = [url.strip() for url in settings.nats_url.get_secret_value().strip(", ").split(",")]
+    for url in servers:
+        check_url(url, "SWITCHDESK_NATS_URL", ("nats", "tls", "ws", "wss"))
+    refusals: list[str] = []
+    starting = True
+
+    async def failed(error: Exception) -> None:
+        if starting and (refusal := _refusal(error)):
+            refusals.append(refusal)
+            if len(refusals) >= len(servers):
+                raise SetupError(f"Cannot connect to NATS: {refusal}") from error
+        else:
+            await bus.failed(error)
+
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             await bus.client.connect(
                 servers,
-                name=f"switchdesk-{name}",
-                tls=ssl.create_default_context(cafile=settings.nats_ca_file) if secure else None,
-                inbox_prefix=subjects.inbox(name),
+                name=f"switchdesk-{bus.name}",
+                tls=_trusting(settings.nats_ca_file) if settings.nats_ca_file else None,
+                inbox_prefix=subjects.inbox(bus.name),
                 max_reconnect_attempts=-1,
                 reconnect_time_wait=0.25,  # type: ignore[arg-type]
                 ping_interval=2,
                 max_outstanding_pings=3,
                 reconnected_cb=bus.reconnected,
-                error_cb=bus.failed,
+                error_cb=failed,
             )
     except (*BUS_ERRORS, ValueError) as error:
         cause = bus.last_error or error
         raise SetupError(
             f"Cannot connect to NATS: {cause}. Check SWITCHDESK_NATS_URL and that it is running."
         ) from error
+    starting = False
+
+
+def _trusting(ca_file: Path) -> ssl.SSLContext:
     try:
-        yield bus
-    finally:
-        with suppress(*BUS_ERRORS):
-            await bus.client.flush(1)
-        with suppress(*BUS_ERRORS):
-            await bus.client.close()
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        raise SetupError(f"SWITCHDESK_NATS_CA_FILE: no PEM certificate can be read from {ca_file}: {error}") from error
+
+
+def _refusal(error: Exception) -> str | None:
+    """The cause and the cure, if trying again would not help."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}). Check SWITCHDESK_NATS_CA_FILE and the host."
+    if isinstance(error, SecureConnWantedError):
+        return "it offers no TLS, which a tls:// URL or SWITCHDESK_NATS_CA_FILE requires."
+    if "authorization violation" in str(error).lower():
+        return "it refused the user or password in SWITCHDESK_NATS_URL."
+    return None
+
+
+async def _report_health(bus: Bus, path: Path) -> None:
+    """The file goes stale if the event loop is stuck, or if the client has given up reconnecting."""
+
+    async def write_health_file() -> None:
+        if not bus.client.is_closed:
+            await asyncio.to_thread(_replace, path, "connected\n" if bus.client.is_connected else "away\n")
+
+    await every(1, write_health_file)
+
+
+def _replace(path: Path, text: str) -> None:
+    fresh = path.with_name(f"{path.name}.partial")
+    fresh.write_text(text)
+    fresh.replace(path)

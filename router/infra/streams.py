@@ -4,16 +4,35 @@ Work queues are in memory: Redis is the truth, a coordinator sends again what a 
 and customers' words stay off NATS's disk.
 """
 
+import asyncio
+from time import monotonic
+
 from nats.js import api
 from nats.js.errors import BadRequestError, NotFoundError
 
+from router.errors import SetupError
 from router.infra import subjects
-from router.infra.bus import Bus
+from router.infra.bus import BUS_ERRORS, CONNECT_SECONDS, Bus
 from router.settings import Settings
 
 ACK_SECONDS = 4
 _DAY = 86_400
 _NAME_IN_USE = 10058
+
+
+async def start_desk_streams(bus: Bus, settings: Settings) -> None:
+    """A cluster takes connections before it has chosen a leader, so this keeps trying for a while."""
+    patience = monotonic() + CONNECT_SECONDS
+    while True:
+        try:
+            return await ensure_desk_streams(bus, settings)
+        except BUS_ERRORS as error:
+            if monotonic() > patience:
+                raise SetupError(
+                    f"Cannot create the streams: {error}. NATS must run with JetStream on for this user, "
+                    f"on {settings.nats_replicas} or more servers (nats_replicas)."
+                ) from error
+        await asyncio.sleep(0.25)
 
 
 async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
@@ -30,12 +49,16 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
     await _ensure(bus, settings, audit)
     dead = api.StreamConfig(name=subjects.DEAD_STREAM, subjects=[subjects.dead("*")], max_age=7 * _DAY, max_msgs=10_000)
     await _ensure(bus, settings, dead)
-    try:
-        await bus.jetstream.key_value(subjects.CONTRACTS_BUCKET)
-    except NotFoundError:
-        await bus.jetstream.create_key_value(
-            bucket=subjects.CONTRACTS_BUCKET, max_bytes=64 * 2**20, replicas=settings.nats_replicas
-        )
+    # A key-value bucket, but without the usual roll-ups: by that header any writer could erase every key.
+    contracts = api.StreamConfig(
+        name=f"KV_{subjects.CONTRACTS_BUCKET}",
+        subjects=[f"$KV.{subjects.CONTRACTS_BUCKET}.>"],
+        max_msgs_per_subject=1,
+        max_bytes=64 * 2**20,
+        discard=api.DiscardPolicy.NEW,
+        deny_delete=True,
+    )
+    await _ensure(bus, settings, contracts)
 
 
 async def ensure_task_queue(bus: Bus, settings: Settings, specialist: str, version: str) -> None:

@@ -10,6 +10,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import RedisError
 
 from router.errors import SetupError
+from router.infra.urls import check_url
 from router.settings import Settings
 from router.store import keys
 from router.store.records import FORMAT
@@ -41,9 +42,11 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         raise SetupError(
             "No Redis server is named. Set SWITCHDESK_REDIS_URL, or give the --data-dir of a running `up`."
         )
+    url = settings.redis_url.get_secret_value()
+    check_url(url, "SWITCHDESK_REDIS_URL", ("redis", "rediss", "unix"))
     try:
         pool = BlockingConnectionPool.from_url(
-            settings.redis_url.get_secret_value(),
+            url,
             max_connections=32,
             timeout=5,
             socket_timeout=3,
@@ -58,7 +61,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
     async with aclosing(Redis.from_pool(pool)) as redis:
         try:
             stored = await redis.set(keys.FORMAT, FORMAT, nx=True, get=True)
-        except STORE_ERRORS as error:
+        except (*STORE_ERRORS, TypeError) as error:  # the client passes an unknown URL option on as an argument
             raise SetupError(f"Cannot use Redis: {error} Check SWITCHDESK_REDIS_URL; Redis 7 is needed.") from error
         if stored not in (None, str(FORMAT)):
             raise SetupError(
