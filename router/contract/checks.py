@@ -59,6 +59,14 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
     yield from _names(tool.confirm, known, ("confirm",))
     for code, text in tool.errors.items():
         yield from _names([text], None if tool.python else set(tool.parameters), ("errors", code))
+    if not tool.python:
+        yield from rule_problems(tool, tool.parameters)
+
+
+def rule_problems(tool: ToolSpec, parameters: Iterable[str]) -> Iterator[Problem]:
+    """A misspelt rule would never apply. A Python tool's parameters are known only once it is imported."""
+    known = _fields(parameters, *([tool.preview] if tool.preview else []))
+    yield from _names(tool.forbid, known, ("forbid",))
     for key, conditions in (("forbid", [case.when for case in tool.forbid]), ("approval", [tool.approval or {}])):
         yield from _tested(conditions, known, (key,))
 

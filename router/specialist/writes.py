@@ -20,7 +20,7 @@ async def recheck(request: Recheck, registry: Registry, call: Call) -> Outcome:
     if not _compatible(old, registry):
         return Outcome(status="refused")
     try:
-        new = await registry.draft(old.tool, call, old.arguments)
+        new = await registry.draft(old.tool, replace(call, rechecking=True), old.arguments)
     except Refusal as refusal:
         return Outcome(status="refused", text=clip(refusal.text[request.language], MAX_SUMMARY_CHARS))
     except BadArguments:

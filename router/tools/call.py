@@ -24,6 +24,8 @@ class Call:
     idempotency_key: str | None = None
     """The proposal's id. It is set only for a confirmed write."""
     switched_off: tuple[str, ...] = ()
+    rechecking: bool = False
+    """The preview is running again, for a confirmation. Rate limits counted it when it was proposed."""
 
     async def request(self, method: str, url: str, /, **arguments: Any) -> Any:
         """Call the contract's `backend` just as an HTTP tool would, with the same escaping, headers and limits."""

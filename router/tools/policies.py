@@ -42,7 +42,7 @@ def rate_limited(tool: Tool, permits: Permits, wording: Wording) -> Policy:
     def wrap(inner: Handler) -> Handler:
         async def handle(call: Call, arguments: Values) -> JsonValue:
             wish = PermitRequest(tool=tool.name, customer=call.identity.customer, rate_limit=tool.spec.rate_limit)
-            if not await permits(wish):
+            if not call.rechecking and not await permits(wish):
                 raise refusal(wording.too_often)
             return await inner(call, arguments)
 

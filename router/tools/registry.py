@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from router.contract.checks import CUSTOMER, Place
+from router.contract.checks import CUSTOMER, Place, rule_problems
 from router.contract.loading import ContractFile
 from router.contract.model import Source, ToolSpec
-from router.contract.templates import first_case, holds, render
+from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
 from router.errors import BadArguments, Refusal
 from router.language.entities import Entities
 from router.language.wording import Wording
@@ -77,7 +77,7 @@ class Registry:
         """For a write tool, this is its preview."""
         arguments = self.checked(name, arguments)
         entry = self._entries[name]
-        self._forbid(entry.tool, arguments, unsure=False)
+        self._forbid(entry.tool, arguments, final=not entry.tool.writes)
         if guard := entry.tool.spec.guard:
             shared = {k: v for k, v in arguments.items() if k in self.tools[guard].parameters}
             if shared or not entry.tool.parameters.keys() & self.tools[guard].parameters:  # else none was given
@@ -91,7 +91,7 @@ class Registry:
         tool = self.tools[name]
         preview = await self.read(name, call, arguments)
         values = dict.fromkeys(tool.parameters) | arguments | preview
-        self._forbid(tool, values, unsure=True)
+        self._forbid(tool, values, final=True)
         case = first_case(tool.spec.confirm, values) or tool.spec.confirm[-1]
         text = render(case[call.language], values, call.language, self._contract.words)
         if len(text) > MAX_SUMMARY_CHARS:  # what is confirmed must be shown whole
@@ -117,13 +117,16 @@ class Registry:
         assert isinstance(result, dict)
         return result
 
-    def _forbid(self, tool: Tool, values: Values, *, unsure: bool) -> None:
+    def _forbid(self, tool: Tool, values: Values, *, final: bool) -> None:
+        """Before a write's preview, only the rules that need nothing but the arguments are judged."""
         for case in tool.spec.forbid:
-            # Before the preview, only rules about the arguments can be judged.
-            judgeable = unsure or all(path in values for path in case.when)
-            given = all(values.get(path) is not None or path not in tool.parameters for path in case.when)
-            if judgeable and holds(case.when, values, unsure=given):
-                raise Refusal(case.en, case.zh)
+            tested = {root(path) for path in case.when}
+            if not final and not tested.union(map(root, PLACEHOLDER.findall(case.en + case.zh))) <= values.keys():
+                continue
+            given = all(values.get(name) is not None for name in tested & tool.parameters.keys())
+            if holds(case.when, values, unsure=given):
+                known, words = dict.fromkeys(tool.parameters) | values, self._contract.words
+                raise Refusal(render(case["en"], known, "en", words), render(case["zh"], known, "zh", words))
 
     def _build(self, name: str, spec: ToolSpec) -> _Entry:
         around = self._surroundings
@@ -134,6 +137,8 @@ class Registry:
             if CUSTOMER in tool.parameters:
                 raise ValueError("identity comes from the token: take a `Call`, not a `customer` parameter")
             arguments = Arguments(schema, self.entities)
+        if function and (problems := list(rule_problems(spec, tool.parameters))):
+            raise self._file.error([(("tools", name, *place), why) for place, why in problems])
 
         def reaching(source: Source, owner: str | None, *place: str) -> Handler:
             with self._blaming("tools", name, *place):
@@ -146,8 +151,8 @@ class Registry:
                 policies.timed(tool),
             )
 
-        # The order of policies, outermost first. A confirmed write skips the first two: it passed them when
-        # it was rechecked, and a retry must be able to learn what became of the first attempt.
+        # The order of policies, outermost first. A confirmed write skips the first two: it has passed them
+        # already, and a retry must be able to learn what became of the first attempt.
         gate = (policies.allowed(tool, around.wording), policies.rate_limited(tool, around.permits, around.wording))
         if not tool.writes:
             return _Entry(tool, arguments, _wrapped(reaching(spec, spec.owner), *gate), None)

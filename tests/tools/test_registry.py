@@ -93,3 +93,30 @@ async def test_a_proposal_too_long_to_show_whole_is_not_drafted(tool):
 async def test_a_bad_schema_is_the_contracts_fault(tool):
     with pytest.raises(ContractError, match=r"things\.yaml:\d+: tools\.it: not JSON Schema"):
         tool(parameters={"id": {"type": "text"}})
+
+
+@pytest.mark.parametrize("line", ["GET /things", "POST /things"])
+async def test_a_forbidden_value_never_reaches_the_backend_even_from_inside_an_argument(tool, backend, line):
+    parameters = {"to": {"type": "object"}, "count": {"type": "integer", "default": None}}
+    forbid = [
+        {"when": {"to.country": ["AQ"]}, "en": "Not to {to.country}.", "zh": "不能寄往 {to.country}。"},
+        {"when": {"count": {"above": 9}}, "en": "Too many."},
+    ]
+    things = tool(line, parameters=parameters, forbid=forbid, **({"preview": PREVIEW} if "POST" in line else {}))
+    attempt = things.draft if "POST" in line else things.read
+    for arguments, text in (({"to": {"country": "aq"}}, "不能寄往 aq。"), ({"to": {}, "count": 10}, "Too many.")):
+        with pytest.raises(Refusal) as caught:
+            await attempt(arguments)
+        assert (caught.value.text["zh"], backend.received) == (text, [])
+    backend.answers({"refund": "1.00"})
+    await attempt({"to": {"country": "CN"}})
+    assert len(backend.received) == 1
+
+
+async def test_a_forbidding_text_can_name_a_field_of_the_preview_and_nothing_unknown(tool, backend):
+    backend.answers({"refund": "5.00"})
+    with pytest.raises(Refusal) as caught:
+        await tool("POST /things", preview=PREVIEW, forbid=[{"en": "Not even {refund}."}]).draft()
+    assert caught.value.text.en == "Not even 5.00."
+    with pytest.raises(ContractError, match=r"tools\.it\.forbid: nothing gives \{total\}"):
+        tool("POST /things", preview=PREVIEW, forbid=[{"en": "Not even {total}."}])
