@@ -1,17 +1,39 @@
-"""Switchdesk. The names below, and those of `router.testing`, are its whole public Python surface."""
+"""Switchdesk. The names below, and those of `router.testing`, are its whole public surface: see docs/python.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from router.errors import Refusal
+    from router.embedded.answers import Answer, Proposal
+    from router.embedded.specialist import EmbeddedSpecialist, open_specialist
+    from router.errors import Refusal, SetupError
     from router.messages import Summary
     from router.specialist.skill import Skill
     from router.tools.call import Call
 
-__all__ = ["Call", "Refusal", "Skill", "Summary"]
+__all__ = [
+    "Answer",
+    "Call",
+    "EmbeddedSpecialist",
+    "Proposal",
+    "Refusal",
+    "SetupError",
+    "Skill",
+    "Summary",
+    "open_specialist",
+]
 
-_HOMES = {"Call": "tools.call", "Refusal": "errors", "Skill": "specialist.skill", "Summary": "messages"}
+_HOMES = {
+    "Answer": "embedded.answers",
+    "Call": "tools.call",
+    "EmbeddedSpecialist": "embedded.specialist",
+    "Proposal": "embedded.answers",
+    "Refusal": "errors",
+    "SetupError": "errors",
+    "Skill": "specialist.skill",
+    "Summary": "messages",
+    "open_specialist": "embedded.specialist",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,6 +5,7 @@ import time
 from typing import TYPE_CHECKING, assert_never
 
 import structlog
+from pydantic import BaseModel
 
 from router.contract.loading import ContractFile, manifest_of
 from router.errors import BudgetSpent, ModelError, Refusal, ToolFailure
@@ -44,9 +45,12 @@ class Specialist:
         await self.registry.close()
 
     async def answer(self, request: Request, report: Report) -> Summary | Outcome:
+        if isinstance(request, Task):
+            return await self.summarise(self.work_on(request), report)
+        return await self.settle(request)
+
+    async def settle(self, request: Recheck | Execute) -> Outcome:
         match request:
-            case Task():
-                return await self._summarise(self.work_on(request), report)
             case Recheck():
                 return await writes.recheck(request, self.registry, self._call(request))
             case Execute():
@@ -63,10 +67,13 @@ class Specialist:
         switched_off = request.switched_off if isinstance(request, Task) else ()
         return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off)
 
-    async def _summarise(self, work: Work, report: Report) -> Summary:
+    async def summarise(self, work: Work, report: Report, output_type: type[BaseModel] | None = None) -> Summary:
         try:
             async with asyncio.timeout(work.task.deadline - time.time()):
-                summary = await self._cheapest_first(work, report)
+                if output_type:
+                    summary = await self._run_loop(work, report, output_type) or Summary(status="failed")
+                else:
+                    summary = await self._cheapest_first(work, report)
         except TimeoutError:
             log.error("a task ran past its deadline")
             summary = Summary(status="failed")
@@ -84,17 +91,24 @@ class Specialist:
             by_skill = await self._run_skill(work, task.intent, report)
             if by_skill.understood or models is None:
                 return by_skill
-        if models is not None:
-            try:
-                async for event in AgentLoop(work, models).events():
-                    if isinstance(event, Summary):
-                        return event
-                    await report(event)
-            except ModelError as error:
-                log.warning("the model gave no usable answer", cause=str(error))
+        if models is not None and (summary := await self._run_loop(work, report)):
+            return summary
         if by_skill is None and task.intent in self.contract.intents:
             by_skill = await self._run_skill(work, task.intent, report)
         return (by_skill or Summary(status="failed", understood=False)).model_copy(update={"level": "rules"})
+
+    async def _run_loop(self, work: Work, report: Report, output_type: type[BaseModel] | None = None) -> Summary | None:
+        assert self._models
+        loop = AgentLoop(work, self._models, output_type)
+        try:
+            async for event in loop.events():
+                if isinstance(event, Summary):
+                    work.output = loop.output
+                    return event
+                await report(event)
+        except ModelError as error:
+            log.warning("the model gave no usable answer", cause=str(error))
+        return None
 
     async def _run_skill(self, work: Work, intent: str, report: Report) -> Summary:
         work.meter.restart_tool_calls()

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from pydantic import BaseModel
+
 from router.contract.model import Contract
 from router.language.text import clip
 from router.language.wording import Wording
@@ -24,6 +26,8 @@ class Work:
     meter: Meter
     facts: dict[str, str] = field(default_factory=dict)
     """The entities that tools were asked about, found or not: "it" now means these."""
+    output: BaseModel | None = None
+    """The model's answer, when one of a given type was asked for."""
 
     def started(self, tool: str) -> Progress:
         label = (self.contract.tools[tool].progress or self.wording.working)[self.task.language]

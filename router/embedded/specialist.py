@@ -1,0 +1,145 @@
+"""Opening a contract, asking it something, and confirming what it proposes."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import aclosing, asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from router.contract.loading import load_contract
+from router.embedded.answers import Answer, Carried, Status
+from router.embedded.permits import LocalPermits
+from router.embedded.proposals import Proposals, address
+from router.embedded.reading import Reader, as_answer
+from router.errors import SetupError, causes
+from router.language.text import clip, detect_language, tidy
+from router.messages import MAX_MESSAGE_CHARS, MAX_SUMMARY_CHARS, Exchange, Identity, Language, Progress, Summary, Task
+from router.models.access import open_models
+from router.settings import Settings, environment, load_settings
+from router.specialist.specialist import Specialist
+from router.store.memory import Part
+from router.tools.python import import_from
+from router.tools.registry import Surroundings, workspace_of
+
+_Output = TypeVar("_Output", bound=BaseModel)
+
+
+@asynccontextmanager
+async def open_specialist(
+    contract: Path | str, *, tools: Sequence[Callable[..., Any]] = ()
+) -> AsyncIterator["EmbeddedSpecialist"]:
+    """Raises `SetupError`. A function in `tools` stands in for any `module:name` in the contract that has its name."""
+    file = load_contract(contract)
+    workspace, given = workspace_of(file.path), {function.__name__: function for function in tools}
+    settings = _settings_in(workspace)
+    unused = set(given)
+
+    def resolve(reference: str) -> Any:
+        name = reference.partition(":")[2]
+        unused.discard(name)
+        return given[name] if name in given else import_from(workspace, reference)
+
+    around = Surroundings(environment(workspace), resolve, LocalPermits(), settings.wording)
+    async with open_models(settings) as models, aclosing(Specialist(file, around, models)) as specialist:
+        if unused:
+            raise SetupError(f"{file.path} names no Python function `{min(unused)}`; add it under `tools` there")
+        yield EmbeddedSpecialist(specialist, settings)
+
+
+class EmbeddedSpecialist:
+    """Made by `open_specialist`. It authenticates nobody, and what it keeps is lost when it is closed."""
+
+    def __init__(self, specialist: Specialist, settings: Settings) -> None:
+        self._specialist, self._settings, self._contract = specialist, settings, specialist.contract
+        self._reader = Reader(specialist.manifest, settings.wording)
+        self._proposals = Proposals(specialist, settings)
+        self._has_model = settings.model_for("main") is not None
+
+    async def ask(
+        self,
+        text: str,
+        *,
+        customer: str,
+        roles: Sequence[str] = (),
+        intent: str | None = None,
+        after: Answer[Any] | None = None,
+        output: type[_Output] | None = None,
+    ) -> Answer[_Output]:
+        """Only reads: a write comes back as a proposal. If `after` asked a question, `text` answers it."""
+        identity, text = Identity.model_validate({"customer": customer, "roles": roles}), tidy(text)
+        before = after._carried if after else Carried(customer, "en")
+        if not 0 < len(text) <= MAX_MESSAGE_CHARS:
+            raise ValueError(f"a message must have from 1 to {MAX_MESSAGE_CHARS:,} characters")
+        if before.customer != customer:
+            raise ValueError("`after` is an answer to another customer")
+        if intent is not None and intent not in self._contract.intents:
+            raise ValueError(f"there is no intent `{intent}`; use one of: {', '.join(self._contract.intents)}")
+        if output and not self._has_model:
+            raise SetupError("An `output` type is filled in by a model. Set OPENAI_API_KEY, or SWITCHDESK_MODEL.")
+
+        language = detect_language(text, before.language)
+        named = {mention.entity: mention.value for mention in reversed(self._specialist.registry.entities.find(text))}
+        part = Part(text=text, specialist=self._contract.name, intent=intent, named=named)
+        if intent is None and (continued := as_answer(text, named, before)):
+            part, language = continued, before.language
+        elif intent is None and output is None:
+            read = await self._reader.read(text, language)
+            if isinstance(read, Summary):
+                return self._answer(read, part, identity, Carried(customer, language, before.facts))
+            part = read or part
+
+        work = self._specialist.work_on(self._task(part, identity, language, before.facts))
+        summary = await self._specialist.summarise(work, _unheard, output)
+        typed = work.output if output and isinstance(work.output, output) and summary.status == "done" else None
+        return self._answer(summary, part, identity, Carried(customer, language, before.facts | summary.facts), typed)
+
+    async def confirm(self, proposal_id: str, *, customer: str, approved: bool = False) -> Answer[None]:
+        """Make a proposed write, once. Raises `LookupError` unless the proposal is this customer's."""
+        return await self._proposals.confirm(proposal_id, customer, approved=approved)
+
+    def _task(self, part: Part, identity: Identity, language: Language, facts: dict[str, str]) -> Task:
+        settings = self._settings
+        writes = tuple(name for name, tool in self._specialist.registry.tools.items() if tool.writes)
+        return Task(
+            **address(self._specialist, identity, language, settings.turn_seconds),
+            **part.model_dump(include={"text", "intent", "named", "request", "slots", "asked", "picked", "earlier"}),
+            prefer_skill=bool(part.asked or part.slots)
+            or (part.covered and settings.skills_first and not part.earlier),
+            level="agent" if self._has_model else "rules",
+            budget=settings.budget,
+            facts=facts,
+            switched_off=writes if settings.read_only else (),
+        )
+
+    def _answer(
+        self, summary: Summary, part: Part, identity: Identity, carried: Carried, output: _Output | None = None
+    ) -> Answer[_Output]:
+        wording, language = self._settings.wording, carried.language
+        status: Status = summary.status
+        text, question = summary.text, summary.question
+        if status == "failed" and not summary.understood:
+            status, text = "unclear", wording.not_understood[language].replace("{request}", clip(part.text, 80))
+        elif status == "failed":
+            text = wording.failed[language]
+        elif question:
+            said = clip(part.text, MAX_SUMMARY_CHARS)
+            earlier = (*part.earlier[-5:], Exchange(customer=said, desk=text))
+            update = {"request": part.request or said, "slots": summary.slots, "asked": question.slot}
+            waiting = part.model_copy(update=update | {"earlier": earlier})
+            carried = Carried(carried.customer, language, carried.facts, question, waiting)
+        proposals = tuple(self._proposals.add(draft, identity, carried) for draft in summary.drafts)
+        text = "\n".join(filter(None, (text, *(proposal.text for proposal in proposals))))
+        choices = tuple(choice.label for choice in question.choices) if question else ()
+        return Answer(status, text, carried, choices, proposals, output, summary.usage)
+
+
+def _settings_in(directory: Path) -> Settings:
+    try:
+        return load_settings(directory) if (directory / "contracts").is_dir() else Settings()
+    except ValidationError as error:
+        raise SetupError(f"Bad SWITCHDESK_* variable: {causes(error)}") from error
+
+
+async def _unheard(progress: Progress) -> None:
+    pass
