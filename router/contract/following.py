@@ -1,19 +1,22 @@
 """A contract file over time: its edits, its removal, and the last version that worked."""
 
 import hashlib
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 import structlog
 
-from router.contract.loading import ContractFile, load_contract
+from router.contract.loading import ContractFile, example_paths, load_contract
 from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import Strict
 from router.settings import Settings
 
 log = structlog.get_logger()
+
+Stamp = tuple[int, int] | None
 
 
 class Kept(Strict):
@@ -30,17 +33,21 @@ def kept_contracts(settings: Settings) -> list[Kept]:
     return kept
 
 
-def stamp(*paths: Path) -> list[tuple[int, int] | None]:
+def stamp(*paths: Path) -> list[Stamp]:
     """Changes when any of the files does."""
 
-    def one(path: Path) -> tuple[int, int] | None:
+    def one(path: Path) -> Stamp:
         try:
             status = path.stat()
-        except OSError:
+        except (OSError, ValueError):
             return None
         return status.st_mtime_ns, status.st_size
 
     return [one(path) for path in paths]
+
+
+def _stamps(paths: Sequence[Path]) -> dict[Path, Stamp]:
+    return dict(zip(paths, stamp(*paths), strict=True))
 
 
 class FollowedContract:
@@ -48,19 +55,26 @@ class FollowedContract:
         self.path = path.absolute()
         self._settings = settings
         self._copy = settings.data_dir / "last-good" / f"{hashlib.sha256(bytes(self.path)).hexdigest()[:16]}.json"
-        self._files: tuple[Path, ...] = (self.path, settings.workspace / ".env")
-        self._stamp = stamp(*self._files)
+        self._own = (self.path, settings.workspace / ".env")
+        self._stamps = _stamps(self._own)
         self._absences = 0
 
     def load(self) -> ContractFile:
-        self._stamp = stamp(*self._files)
-        file = load_contract(self.path)
-        if (files := (*file.files, self._settings.workspace / ".env")) != self._files:
-            self._files, self._stamp = files, stamp(*files)
+        """A file is stamped before it is read where possible, so that a save in between counts as an edit."""
+        before = _stamps([*self._own, *self._stamps])
+        try:
+            file = load_contract(self.path)
+        except ContractError:
+            self._watch(example_paths(self.path), before)
+            raise
+        self._watch(file.files, before)
         return file
 
+    def _watch(self, named: Iterable[Path], before: dict[Path, Stamp]) -> None:
+        self._stamps = {path: before.get(path, now) for path, now in _stamps([*self._own, *named]).items()}
+
     def edited(self) -> bool:
-        return self.path.exists() and stamp(*self._files) != self._stamp
+        return self.path.exists() and _stamps(list(self._stamps)) != self._stamps
 
     def removed(self) -> bool:
         """True on the third look in a row: editors save by removing and renaming."""

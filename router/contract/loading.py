@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,17 +53,13 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     tree, data = _parse(path)
     files = [path]
     problems: list[Problem] = []
-    holders: list[tuple[object, str, Place]] = [(data, "out_of_scope", ("out_of_scope",))]
-    if isinstance(intents := data.get("intents"), dict):
-        holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
-    for holder, key, place in holders:
-        if isinstance(holder, dict) and isinstance(holder.get(key), str):
-            files.append(path.parent / holder[key])
-            try:
-                holder[key] = _read_examples(files[-1]) if example_files else [holder[key]]
-            except (OSError, ValueError) as error:
-                problems.append((place, f"cannot read {holder[key]}: {_cause(error)}"))
-                holder[key] = ["unread"]
+    for holder, key, place in _naming_files(data):
+        files.append(path.parent / holder[key])
+        try:
+            holder[key] = _read_examples(files[-1]) if example_files else [holder[key]]
+        except (OSError, ValueError) as error:
+            problems.append((place, f"cannot read {holder[key]}: {_cause(error)}"))
+            holder[key] = ["unread"]
     try:
         contract = Contract.model_validate(data)
     except ValidationError as error:
@@ -73,6 +70,24 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     if len(encode(manifest_of(contract))) > MAX_FILE_BYTES:
         raise _located(path, tree, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])
     return ContractFile(path, contract, tuple(files), tree)
+
+
+def example_paths(path: Path) -> list[Path]:
+    """The example files that a contract names, even a broken one, whose cure may lie in them."""
+    try:
+        return [path.parent / holder[key] for holder, key, _ in _naming_files(_parse(path)[1])]
+    except ContractError:
+        return []
+
+
+def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Place]]:
+    """Lazily, since through a YAML alias two intents can be one mapping."""
+    holders: list[tuple[object, str, Place]] = [(data, "out_of_scope", ("out_of_scope",))]
+    if isinstance(intents := data.get("intents"), dict):
+        holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
+    for holder, key, place in holders:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            yield holder, key, place
 
 
 def manifest_of(contract: Contract) -> Manifest:

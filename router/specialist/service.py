@@ -3,9 +3,10 @@
 import asyncio
 import os
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
 import structlog
@@ -54,12 +55,12 @@ class _Shift:
         self, settings: Settings, bus: Bus, models: "Models | None", followed: FollowedContract, stop: asyncio.Event
     ) -> None:
         self._settings, self._bus, self._models, self._followed, self._stop = settings, bus, models, followed, stop
-        self._opened = AsyncExitStack()
+        self._last_used: dict[Specialist, float] = {}
         self._workers: dict[str, tuple[Worker, asyncio.Task[None]]] = {}
         self._current = ""
 
     async def serve(self, file: ContractFile) -> None:
-        async with self._opened:
+        try:
             try:
                 specialist = self._build(file)
             except ContractError as error:
@@ -70,6 +71,9 @@ class _Shift:
                 if gone:
                     self._followed.forget()
                 await asyncio.gather(*(self._end(version, retiring=gone) for version in list(self._workers)))
+        finally:
+            for built in self._last_used:
+                await built.aclose()
 
     async def _follow(self, adopt: Callable[[Specialist], None]) -> bool:
         """Whether the specialist is gone for good, and not merely stopping."""
@@ -84,15 +88,25 @@ class _Shift:
                     adopt(specialist)
             except ContractError as error:
                 log.error("the contract is broken; its last good version keeps serving", problem=str(error))
+            await self._close_replaced()
             await self._pause(_LOOK_SECONDS)
         return False
+
+    async def _close_replaced(self) -> None:
+        """An edit leaves connections and MCP servers behind, which go once any work on them is long overdue."""
+        now = monotonic()
+        self._last_used.update({worker.specialist: now for worker, _ in self._workers.values()})
+        for specialist, at in list(self._last_used.items()):
+            if now - at > 2 * self._settings.turn_seconds:
+                del self._last_used[specialist]
+                await specialist.aclose()
 
     def _build(self, file: ContractFile) -> Specialist:
         workspace = self._settings.workspace
         permits = permits_over(self._bus, self._bus.name)
         around = Surroundings(environment(workspace), partial(import_from, workspace), permits, self._settings.wording)
         specialist = Specialist(file, around, self._models)
-        self._opened.push_async_callback(specialist.aclose)
+        self._last_used[specialist] = monotonic()
         return specialist
 
     def _adopt(self, specialist: Specialist, group: asyncio.TaskGroup) -> None:
