@@ -6,7 +6,7 @@ that is down still route to it and get an honest answer.
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from time import monotonic
 
@@ -38,6 +38,11 @@ async def retire(bus: Bus, name: str, version: str) -> None:
     await bus.jetstream.publish(subjects.contract(name, version), b"", headers={"KV-Operation": "DEL"})
 
 
+def working_versions(beats: Sequence[Heartbeat]) -> set[str]:
+    """Of one specialist. A version whose replicas are all draining counts only when there is no other."""
+    return {beat.version for beat in beats if beat.slots} or {beat.version for beat in beats}
+
+
 class Replicas:
     """Who has sent a heartbeat lately."""
 
@@ -58,6 +63,11 @@ class Replicas:
 
     def everyone(self) -> list[Heartbeat]:
         return [beat for name in sorted(self._beats) for beat in self.live(name)]
+
+    def superseded(self, name: str, version: str) -> bool:
+        """Whether no replica takes that version's work any more, while another version has one that does."""
+        taking = {beat.version for beat in self.live(name) if beat.slots}
+        return bool(taking) and version not in taking
 
     def forget(self, name: str, version: str) -> None:
         """These replicas are known to be gone."""

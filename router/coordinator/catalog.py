@@ -1,8 +1,7 @@
 """Everything that the announced contracts let a coordinator understand."""
 
-import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from router.coordinator.classifier import OUT_OF_SCOPE, Classifier, Guess, load_classifier
@@ -22,6 +21,11 @@ class Catalog:
 
     def guess(self, text: str) -> Guess:
         return self.classifier.guess(self.entities.for_routing(text))
+
+    def with_versions(self, manifests: Iterable[Manifest]) -> "Catalog":
+        """New versions of known specialists can take work before the classifier has learnt their examples."""
+        announced = _by_name(manifests)
+        return replace(self, versions={name: announced.get(name, own) for name, own in self.versions.items()})
 
     def writes(self, label: str) -> bool:
         return label in self.intents and self.intents[label].writes
@@ -67,25 +71,18 @@ def examples_of(manifests: Sequence[Manifest]) -> dict[str, list[str]]:
     return {label: list(texts) for label, texts in examples.items() if texts}
 
 
-async def build_catalog(manifests: Iterable[Manifest], cache_dir: Path) -> Catalog:
-    ordered = sorted(manifests, key=lambda manifest: (manifest.name, version_key(manifest.version)), reverse=True)
+def _by_name(manifests: Iterable[Manifest]) -> dict[str, list[Manifest]]:
     versions: dict[str, list[Manifest]] = {}
+    for manifest in sorted(manifests, key=lambda m: (m.name, version_key(m.version)), reverse=True):
+        versions.setdefault(manifest.name, []).append(manifest)
+    return versions
+
+
+async def build_catalog(manifests: Iterable[Manifest], cache_dir: Path) -> Catalog:
+    versions = _by_name(manifests)
+    ordered = [manifest for own in versions.values() for manifest in own]
     intents: dict[str, IntentCard] = {}
     for manifest in ordered:
-        versions.setdefault(manifest.name, []).append(manifest)
         for name, card in manifest.intents.items():
             intents.setdefault(f"{manifest.name}.{name}", card)
     return Catalog(versions, intents, entities_of(ordered), await load_classifier(examples_of(ordered), cache_dir))
-
-
-def choose_version(live: Sequence[Manifest], conversation_id: str, pinned: str | None) -> Manifest:
-    """A conversation stays on its version. A new one goes by the traffic shares, the rest to the newest without one."""
-    if len(live) == 1:
-        return live[0]
-    if kept := next((manifest for manifest in live if manifest.version == pinned), None):
-        return kept
-    lot = zlib.crc32(f"{conversation_id} {live[0].name}".encode()) % 100
-    for manifest in live:
-        if manifest.traffic is not None and (lot := lot - manifest.traffic) < 0:
-            return manifest
-    return max(live, key=lambda manifest: 101 if manifest.traffic is None else manifest.traffic)

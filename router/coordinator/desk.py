@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from router.contract.directory import Replicas
+from router.contract.directory import Replicas, working_versions
 from router.contract.templates import render
 from router.coordinator.catalog import Catalog
 from router.coordinator.dispatch import Dispatcher
@@ -42,9 +42,8 @@ class Desk:
         return "agent" if self.models else "rules"
 
     def live_versions(self, specialist: str) -> list[Manifest]:
-        """The newest first. A version whose replicas are all draining is used only when there is no other."""
-        beats = self.replicas.live(specialist)
-        working = {beat.version for beat in beats if beat.slots} or {beat.version for beat in beats}
+        """The newest first."""
+        working = working_versions(self.replicas.live(specialist))
         return [manifest for manifest in self.catalog.versions.get(specialist, ()) if manifest.version in working]
 
     def switched_off(self, manifest: Manifest) -> tuple[str, ...]:

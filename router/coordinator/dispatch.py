@@ -6,6 +6,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import structlog
@@ -45,10 +46,14 @@ class NoReplica(Unanswered):
     """Nobody serves that version. Another version may."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Waiting:
+    queue: str
     answer: asyncio.Future[Summary | Outcome | Unreadable]
     on_progress: Callable[[Progress], None]
+    sequence: int | None = None
+    """Its place in the queue, once NATS has it."""
+    stranded: bool = False
 
 
 class Dispatcher:
@@ -82,13 +87,15 @@ class Dispatcher:
         if self._load[request.specialist] >= self._share:
             raise Unanswered("too many requests are waiting on it")
         subject = subjects.result(request.specialist, self.id, request.id)
-        waiting = self._waiting[subject] = _Waiting(asyncio.get_running_loop().create_future(), on_progress)
+        queue = subjects.task(request.specialist, request.version)
+        waiting = self._waiting[subject] = _Waiting(queue, asyncio.get_running_loop().create_future(), on_progress)
         self._load[request.specialist] += 1
         sent_on = None
         try:
             while True:
                 if sent_on != (connection := self._bus.reconnected_at):
-                    sent_on = connection if await self._publish(request) else None
+                    waiting.sequence = await self._publish(request)
+                    sent_on = connection if waiting.sequence else None
                     request = request.model_copy(update={"repeat": True}) if isinstance(request, Execute) else request
                 if not waiting.answer.done():
                     await asyncio.wait([waiting.answer], timeout=min(_LOOK_SECONDS, request.deadline - time.time()))
@@ -98,23 +105,31 @@ class Dispatcher:
                     return waiting.answer.result()
                 if time.time() >= request.deadline:
                     raise Unanswered("it did not answer in time")
-                if not self._replicas.live(request.specialist, request.version):
+                if waiting.stranded or not self._replicas.live(request.specialist, request.version):
+                    if sent_on == self._bus.reconnected_at:  # a restarted server gives the number to another request
+                        await self._withdraw(request, waiting)
                     raise NoReplica("it has no live replica")
         finally:
             del self._waiting[subject]
             self._load[request.specialist] -= 1
 
-    async def _publish(self, request: Request) -> bool:
+    async def _publish(self, request: Request) -> int | None:
         if not self._bus.client.is_connected:
-            return False
+            return None
+        queue = subjects.task(request.specialist, request.version)
         try:
-            await self._bus.jetstream.publish(subjects.task(request.specialist, request.version), encode(request), 1)
+            return (await self._bus.jetstream.publish(queue, encode(request), 1)).seq
         except BUS_ERRORS as error:
             if isinstance(error, APIError) and error.err_code == _QUEUE_FULL:
                 raise Unanswered("its queue is full") from error
             self._repair_queues()
-            return False
-        return True
+            return None
+
+    async def _withdraw(self, request: Request, waiting: _Waiting) -> None:
+        """So that it neither counts as backlog nor runs if that version comes back."""
+        if waiting.sequence:
+            with suppress(*BUS_ERRORS):
+                await self._bus.jetstream.delete_msg(subjects.task_stream(request.specialist), waiting.sequence)
 
     async def _check_alive(self, request: Request) -> None:
         """NATS knows at once when the last replica's connection closes; a frozen one is caught by its silence."""
@@ -124,11 +139,24 @@ class Dispatcher:
             return
         self._probed[ping] = now
         try:
-            await self._bus.client.request(ping, timeout=_LOOK_SECONDS)
+            await self._bus.ping(request.specialist, request.version, _LOOK_SECONDS)
+            if self._replicas.superseded(request.specialist, request.version):
+                await self._find_stranded(request.specialist, request.version)
         except NoRespondersError:
             self._replicas.forget(request.specialist, request.version)
         except BUS_ERRORS:
             pass
+
+    async def _find_stranded(self, specialist: str, version: str) -> None:
+        """What a draining version has not taken it never will, and should not wait for its slowest task to end."""
+        queue = subjects.task(specialist, version)
+        sent = [waiting for waiting in self._waiting.values() if waiting.queue == queue and waiting.sequence]
+        info = await self._bus.jetstream.consumer_info(
+            subjects.task_stream(specialist), subjects.version_token(version)
+        )
+        if info.delivered and self._replicas.superseded(specialist, version):
+            for waiting in sent:
+                waiting.stranded = (waiting.sequence or 0) > info.delivered.stream_seq
 
     async def _receive(self, message: Msg) -> None:
         try:

@@ -7,6 +7,7 @@ import structlog
 
 from router.coordinator.desk import Desk
 from router.coordinator.dispatch import NoReplica, Unanswered
+from router.coordinator.succession import ready_versions
 from router.messages import Execute, Manifest, Outcome, Recheck, same_major
 from router.records import audit
 from router.store import keys
@@ -27,7 +28,7 @@ def able_versions(proposal: Proposal, among: list[Manifest]) -> list[Manifest]:
 
 async def recheck(desk: Desk, proposal: Proposal, trace_id: str, deadline: float) -> tuple[Manifest, Outcome] | None:
     """None when no replica could say."""
-    for manifest in able_versions(proposal, desk.live_versions(proposal.specialist)):
+    while manifest := await _able_version(desk, proposal, deadline):
         try:
             return manifest, await desk.dispatcher.outcome(
                 Recheck(**_address(desk, proposal, manifest, trace_id, deadline))
@@ -43,15 +44,16 @@ async def execute(desk: Desk, proposal: Proposal, trace_id: str, deadline: float
     """One attempt. `unknown` means that another may be made; a backend that cannot repeat never gets that."""
     outcome = Outcome(status="unknown")
     if proposal.draft.idempotent or not repeat:
-        for manifest in able_versions(proposal, desk.live_versions(proposal.specialist)):
+        while manifest := await _able_version(desk, proposal, deadline):
             address = _address(desk, proposal, manifest, trace_id, deadline)
             try:
                 outcome = await desk.dispatcher.outcome(Execute(**address, proposal_id=proposal.id, repeat=repeat))
                 break
             except Unanswered as error:
-                log.error("a write's outcome is unknown", proposal_id=proposal.id, cause=str(error))
                 if not isinstance(error, NoReplica):
+                    log.error("a write's outcome is unknown", proposal_id=proposal.id, cause=str(error))
                     break
+                log.warning("a write's version left without answering", proposal_id=proposal.id, cause=str(error))
                 repeat = True
     wording, language = desk.settings.wording, proposal.language
     match outcome.status:
@@ -94,6 +96,10 @@ async def record(desk: Desk, proposal: Proposal, action: str, actor: str, trace_
         trace_id=trace_id,
     )
     await audit.append(desk.bus, entry)
+
+
+async def _able_version(desk: Desk, proposal: Proposal, deadline: float) -> Manifest | None:
+    return next(iter(able_versions(proposal, await ready_versions(desk, proposal.specialist, deadline))), None)
 
 
 def _address(desk: Desk, proposal: Proposal, manifest: Manifest, trace_id: str, deadline: float) -> dict[str, Any]:

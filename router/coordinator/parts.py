@@ -2,11 +2,12 @@
 
 import structlog
 
-from router.coordinator.catalog import choose_version
+from router.contract.traffic import choose_version
 from router.coordinator.desk import Turn
 from router.coordinator.dispatch import NoReplica, Unanswered
 from router.coordinator.own_answers import clarify, hand_off
 from router.coordinator.steps import Result, Unsure, label_of
+from router.coordinator.succession import ready_versions
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Budget, Exchange, Manifest, Progress, Summary, Task
 from router.store.memory import OpenQuestion, Part
@@ -43,7 +44,7 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
         )
 
     desk, lease = turn.desk, turn.lease
-    while live := desk.live_versions(part.specialist):
+    while live := await ready_versions(desk, part.specialist, turn.deadline):
         able = [manifest for manifest in live if part.intent in manifest.intents] or live
         manifest = choose_version(able, lease.conversation_id, lease.memory.versions.get(part.specialist))
         try:

@@ -130,6 +130,8 @@ class _Coordinator:
 
     async def _train(self, manifests: tuple[Manifest, ...]) -> Catalog:
         await self.ensure_queues()
+        if self.desk:
+            self.desk.catalog = self.desk.catalog.with_versions(manifests)
         catalog = await build_catalog(manifests, self._settings.data_dir / "cache")
         self._trained_on = manifests
         log.info("routing", specialists={name: [m.version for m in own] for name, own in catalog.versions.items()})

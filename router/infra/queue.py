@@ -48,7 +48,8 @@ class QueueReader:
         self._pull_ended.set()
         self._slot_freed.set()
 
-    async def run(self) -> None:
+    async def run(self, on_closed: Callable[[], None] = lambda: None) -> None:
+        """`on_closed` is called after `stop`, once nothing more can arrive."""
         inbox = self._bus.client.new_inbox()
         subscription = await self._bus.client.subscribe(inbox, cb=self._receive)
         keeping = asyncio.create_task(self._keep_in_progress())
@@ -61,6 +62,7 @@ class QueueReader:
                     await self._slot_freed.wait()
             with suppress(*BUS_ERRORS):
                 await asyncio.wait_for(subscription.drain(), 2)  # type: ignore[no-untyped-call]
+            on_closed()
             while self._working:
                 await asyncio.wait(self._working)
         finally:

@@ -81,6 +81,7 @@ class Worker:
         )
         self._announced = False
         self._leaving = False
+        self._closed = False
         self._beat_now = asyncio.Event()
 
     def replace(self, specialist: Specialist) -> None:
@@ -107,12 +108,17 @@ class Worker:
         self._bus.on_reconnect.append(self._announce_again)
         log.info("serving", specialist=self.name, version=self.version, replica=self._replica)
         async with in_background(every(HEARTBEAT_SECONDS, self._beat, self._beat_now)):
-            await self._queue.run()
+            await self._queue.run(self._on_closed)
         self._bus.on_reconnect.remove(self._announce_again)
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(self.name), self._heartbeat(leaving=True))
             for subscription in listening:
                 await subscription.unsubscribe()
+
+    def _on_closed(self) -> None:
+        """Coordinators move what is still queued when they hear this, so it is not said while more could arrive."""
+        self._closed = True
+        self._beat_now.set()
 
     def _announce_again(self) -> None:
         self._announced = False
@@ -133,7 +139,7 @@ class Worker:
             name=self.name,
             version=self.version,
             replica=self._replica,
-            slots=0 if self._leaving else self._slots,
+            slots=0 if self._closed else self._slots,
             busy=self._queue.busy,
             leaving=leaving,
         )

@@ -13,8 +13,17 @@ app = typer.Typer()
 
 
 @app.command()
-def up(port: Port = 8000, host: Host = "127.0.0.1", data_dir: DataDir = None, workspace: Workspace = None) -> None:
+def up(
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    data_dir: DataDir = None,
+    workspace: Workspace = None,
+    scale: Annotated[
+        list[str] | None, Option(metavar="NAME=COUNT", help="Replicas of a specialist. May be repeated.")
+    ] = None,
+) -> None:
     """Run everything on this machine, and print the chat's address."""
+    from router.infra.local.scale import read_scale
     from router.infra.local.supervisor import run_desk
     from router.records.logs import configure_logs
     from router.settings import load_settings
@@ -23,7 +32,8 @@ def up(port: Port = 8000, host: Host = "127.0.0.1", data_dir: DataDir = None, wo
         print(f"Switchdesk is ready. Chat at {url}", flush=True)
 
     configure_logs("up", "error")
-    run_desk(load_settings(workspace, data_dir), host, port, say=_say, on_ready=on_ready)
+    settings = load_settings(workspace, data_dir)
+    run_desk(settings, host, port, read_scale(scale or (), settings), say=_say, on_ready=on_ready)
 
 
 @app.command()
@@ -44,6 +54,21 @@ def serve(
     from router.cli.serve import Listening, serve_one
 
     serve_one(service, attached_settings(workspace, data_dir), Listening(host, port, fd, demo), frozenset(expect or ()))
+
+
+@app.command()
+def status(
+    as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    data_dir: DataDir = None,
+    workspace: Workspace = None,
+) -> None:
+    """Show each specialist's versions, replicas and backlog, and the coordinators."""
+    from router.cli.attach import attached_settings
+    from router.cli.status import show_status
+    from router.records.logs import configure_logs
+
+    configure_logs("status", "error")
+    show_status(attached_settings(workspace, data_dir), as_json=as_json)
 
 
 def _say(message: str) -> None:

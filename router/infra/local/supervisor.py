@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,9 @@ from router.settings import Settings
 _SLOW_START_SECONDS = 30
 
 
-def run_desk(settings: Settings, host: str, port: int, *, say: Say, on_ready: Callable[[str], None]) -> None:
+def run_desk(
+    settings: Settings, host: str, port: int, scale: Mapping[str, int], *, say: Say, on_ready: Callable[[str], None]
+) -> None:
     """Returns after SIGINT, SIGTERM or SIGHUP, when every child has ended.
 
     This process holds the gateway's socket, so connections wait, and are not refused, while the desk restarts.
@@ -30,10 +32,10 @@ def run_desk(settings: Settings, host: str, port: int, *, say: Say, on_ready: Ca
         with listen(host, port) if port else listen_again(host, state.ports.get(DESK, 0)) as listener:
             plan = make_plan(settings, state, listener)
             write_state(settings.data_dir, state)
-            asyncio.run(_supervise(plan, say, on_ready))
+            asyncio.run(_supervise(plan, scale, say, on_ready))
 
 
-async def _supervise(plan: Plan, say: Say, on_ready: Callable[[str], None]) -> None:
+async def _supervise(plan: Plan, scale: Mapping[str, int], say: Say, on_ready: Callable[[str], None]) -> None:
     children = Children(plan, say)
     stop = asyncio.Event()
 
@@ -47,7 +49,7 @@ async def _supervise(plan: Plan, say: Say, on_ready: Callable[[str], None]) -> N
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
-    running = asyncio.create_task(_Supervisor(plan, children, say).run(on_ready))
+    running = asyncio.create_task(_Supervisor(plan, scale, children, say).run(on_ready))
     stopping = asyncio.create_task(stop.wait())
     ends: list[asyncio.Future[Any]] = [running, stopping, children.failure]
     await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
@@ -61,9 +63,9 @@ async def _supervise(plan: Plan, say: Say, on_ready: Callable[[str], None]) -> N
 
 
 class _Supervisor:
-    def __init__(self, plan: Plan, children: Children, say: Say) -> None:
+    def __init__(self, plan: Plan, scale: Mapping[str, int], children: Children, say: Say) -> None:
         self._plan, self._children, self._say = plan, children, say
-        self._specialists = Specialists(plan, children, say, self._expect_fewer)
+        self._specialists = Specialists(plan, scale, children, say, self._expect_fewer)
         self._desk: Child | None = None
         self._desk_outdated = False
         self._ready = False
