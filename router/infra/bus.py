@@ -17,7 +17,7 @@ from nats.errors import NoRespondersError, SecureConnWantedError
 from router.errors import SetupError
 from router.infra import subjects
 from router.infra.periodic import every, in_background
-from router.infra.urls import check_url
+from router.infra.urls import check_url, login_of
 from router.messages import DeadLetter, Message, encode
 from router.settings import Settings
 
@@ -95,6 +95,7 @@ async def _connect(bus: Bus, settings: Settings) -> None:
     servers = [url.strip() for url in settings.nats_url.get_secret_value().strip(", ").split(",")]
     for url in servers:
         check_url(url, "SWITCHDESK_NATS_URL", ("nats", "tls", "ws", "wss"))
+    user, password = login_of(servers)
     refusals: list[str] = []
     starting = True
 
@@ -111,6 +112,9 @@ async def _connect(bus: Bus, settings: Settings) -> None:
             await bus.client.connect(
                 servers,
                 name=f"switchdesk-{bus.name}",
+                user=user,
+                password=password,
+                token=user if password is None else None,
                 tls=_trusting(settings.nats_ca_file) if settings.nats_ca_file else None,
                 inbox_prefix=subjects.inbox(bus.name),
                 max_reconnect_attempts=-1,
