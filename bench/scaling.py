@@ -17,6 +17,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import aiohttp
+import psutil
 
 from tests.support.fleet import Fleet, Visitors, replace_one_by_one
 
@@ -66,12 +67,14 @@ async def throughput(fleet: Fleet, customers: int, seconds: float) -> float:
         return len(await watch(turns, seconds)) / seconds
 
 
-async def bystander(fleet: Fleet, options: argparse.Namespace, tool_seconds: float) -> tuple[float, int]:
-    """The bakery's p95, and how many turns that is of. Its customers never outnumber its slots."""
+async def bystander(fleet: Fleet, options: argparse.Namespace, tool_seconds: float) -> tuple[float, str]:
+    """The bakery's p95, and the same in words. Its customers never outnumber its slots."""
     fleet.site.delays["/bakery/hours"] = tool_seconds
     async with asking(fleet, "bakery", options.slots, pause=0 if tool_seconds else 0.2) as turns:
+        psutil.cpu_percent()
         took = await watch(turns, options.seconds)
-    return p95(took), len(took)
+        busy = psutil.cpu_percent()
+    return p95(took), f"{p95(took) * 1000:.0f} ms ({len(took)} turns, the machine {busy:.0f}% busy)"
 
 
 async def isolation(fleet: Fleet, options: argparse.Namespace) -> float:
@@ -82,10 +85,9 @@ async def isolation(fleet: Fleet, options: argparse.Namespace) -> float:
         flooded = [await bystander(fleet, options, tool) for tool in tools]
     wait = statistics.median(ended - started for started, ended in flood)
     print(f"a flood of {options.flood} customers on the garage: {len(flood)} turns, all answered, p50 {wait:.1f} s")
-    for tool, (before, of_before), (after, of_after) in zip(tools, quiet, flooded, strict=True):
+    for tool, (before, was), (after, became) in zip(tools, quiet, flooded, strict=True):
         print(
-            f"  the bakery's p95 with a tool of {tool * 1000:.0f} ms: {before * 1000:.1f} ms ({of_before} turns), "
-            f"then {after * 1000:.1f} ms ({of_after} turns): {after / before - 1:+.1%}"
+            f"  the bakery's p95 with a tool of {tool * 1000:.0f} ms: {was}, then {became}: {after / before - 1:+.1%}"
         )
     return flooded[0][0] / quiet[0][0] - 1
 
