@@ -1,6 +1,7 @@
-"""A scripted OpenAI-compatible endpoint, for testing a workspace without a model. docs/models.md has an example."""
+"""For testing a workspace: a scripted OpenAI-compatible endpoint (docs/models.md) and a throwaway desk."""
 
+from router.testing.desk import ThrowawayDesk
 from router.testing.script import ModelRequest, Reply, Script
 from router.testing.server import ScriptedModel, ScriptError
 
-__all__ = ["ModelRequest", "Reply", "Script", "ScriptError", "ScriptedModel"]
+__all__ = ["ModelRequest", "Reply", "Script", "ScriptError", "ScriptedModel", "ThrowawayDesk"]
