@@ -7,12 +7,13 @@ import typer
 from router.cli.commands import authoring, backends, deploying, operating, running, talking
 
 app = typer.Typer(
+    cls=backends.WithBackends,
     help="A customer-service desk for English and Chinese. Start with: switchdesk up",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, talking, authoring, operating, deploying, backends):
+for group in (running, talking, authoring, operating, deploying):
     app.add_typer(group.app)
 
 

@@ -1,0 +1,94 @@
+"""Sending a task's writes through a desk: a turn, a scripted tool call, a proposal, and the customer's confirmation."""
+
+import sqlite3
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.shop import importing
+from agents.shop.database import connect
+from agents.shop.dataset import DataSet
+from router.testing import ModelRequest, Reply, ScriptedModel, ThrowawayDesk
+
+from .comparing import differences, expected_records
+from .records import read_records
+from .tasks import ACTIONS, Task, Write
+
+# A skill would ask the customer for what only the script knows.
+_THROUGH_THE_MODEL = {"SWITCHDESK_LOCAL_ROUTING": "false", "SWITCHDESK_SKILLS_FIRST": "false"}
+_WAIT = "?wait=45"
+
+
+def replay_tasks(tasks: Sequence[Task], data: DataSet) -> Generator[tuple[Task, list[str]], None, None]:
+    """Each task with what went wrong in it. They share one desk, and each starts from a fresh copy of the data."""
+    with (
+        ScriptedModel() as model,
+        ThrowawayDesk(env=model.environment | _THROUGH_THE_MODEL) as desk,
+        closing(connect(Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite")) as shop,
+        closing(sqlite3.connect(":memory:")) as original,
+    ):
+        importing.load(shop, data)
+        shop.backup(original)
+        fresh = read_records(shop)
+        for task in tasks:
+            original.backup(shop)
+            token = desk.token(task.user_id)
+            customer = _Customer(desk, model, shop, token, desk.request(token, "POST", "/v1/conversations")["id"])
+            faults = [
+                f"write {number}, {write.action}: {fault}"
+                for number, write in enumerate(task.writes, start=1)
+                for fault in customer.make(write)
+            ]
+            yield task, [*faults, *differences(fresh, expected_records(fresh, task), read_records(shop))]
+
+
+@dataclass(frozen=True)
+class _Customer:
+    desk: ThrowawayDesk
+    model: ScriptedModel
+    shop: sqlite3.Connection
+    token: str
+    conversation_id: str
+
+    def make(self, write: Write) -> Iterator[str]:
+        """Yields what did not go as the write says."""
+        before = self._commits()
+        turn, results = self._ask_for(write)
+        if self._commits() != before:
+            yield "the shop was changed before the customer confirmed"
+        if not results:
+            yield f"the model was never asked to make the call; the desk said: {turn['reply']}"
+        elif write.refused:
+            if turn["proposals"] or not results[-1].startswith("Refused:"):
+                yield f"it should have been refused, but the tool said: {results[-1]}"
+        elif len(turn["proposals"]) != 1:
+            yield f"{len(turn['proposals'])} proposals were made, and the tool said: {results[-1]}"
+        else:
+            done = self._request("POST", f"/v1/proposals/{turn['proposals'][0]['id']}/confirm{_WAIT}")
+            state = self._request("GET", f"/v1/turns/{turn['id']}")["proposals"][0]["state"]
+            if state != "done":
+                yield f"once confirmed, the proposal was {state}; the desk said: {done['reply']}"
+
+    def _ask_for(self, write: Write) -> tuple[Any, list[str]]:
+        """The finished turn, and what the model was told of its call."""
+        action = ACTIONS[write.action]
+        arguments = {name: value for name, value in write.arguments.items() if name != "user_id"}
+
+        def script(request: ModelRequest) -> Reply | str:
+            if request.routing:
+                return Reply.route(action.intent)
+            return "That is all." if request.results else Reply.calls((action.tool, arguments))
+
+        self.model.play(script)
+        message = {"text": action.message.format(arguments.get("order_id", ""))}
+        turn = self._request("POST", f"/v1/conversations/{self.conversation_id}/turns{_WAIT}", message)
+        return turn, [str(result) for request in self.model.requests for result in request.results]
+
+    def _request(self, method: str, path: str, body: object = None) -> Any:
+        return self.desk.request(self.token, method, path, body)
+
+    def _commits(self) -> int:
+        """Changes whenever another connection commits."""
+        return int(self.shop.execute("PRAGMA data_version").fetchone()[0])
