@@ -50,6 +50,10 @@ def test_the_compose_files_services_complete_a_confirmed_write(compose):
         url = f"http://127.0.0.1:{compose.ports['8000']}"
         customer = Customer(url, compose.execute("gateway", "switchdesk", "token", "customer-1").stdout.strip())
 
+        status = json.loads(compose.execute("gateway", "switchdesk", "status", "--json").stdout)
+        replicas = {each["name"]: len(each["versions"][0]["replicas"]) for each in status["specialists"]}
+        assert replicas == dict.fromkeys(SPECIALISTS, 1) | {"orders": 3}
+
         proposal = proposed(customer.say("Cancel SO-10088"))
         started["orders", 0].terminate()
         assert started["orders", 0].wait(45) == 0
