@@ -50,8 +50,6 @@ class ThrowawayDesk:
         self.command = [sys.executable, "-P", "-m", "router.cli"]
         self.flags = [*flags, "--workspace", str(self.workspace)]
         self.url = ""
-        self.environment: dict[str, str] = {}
-        """What `up` made for its services, such as each backend's `NAME_URL`, `NAME_TOKEN` and `NAME_DATA_DIR`."""
         self.process: subprocess.Popen[bytes] | None = None
         self._data_dir = data_dir and data_dir.resolve()
         self._temporary = data_dir is None
@@ -62,6 +60,11 @@ class ThrowawayDesk:
         if self._data_dir is None:
             raise RuntimeError("a ThrowawayDesk has a data directory only inside its `with` block")
         return self._data_dir
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What `up` made for its services, such as each backend's `NAME_URL`, `NAME_TOKEN` and `NAME_DATA_DIR`."""
+        return read_state(self.data_dir).environment
 
     @property
     def console(self) -> Path:
@@ -94,7 +97,6 @@ class ThrowawayDesk:
             )
         try:
             self.url = self._address(self.process)
-            self.environment = read_state(self.data_dir).environment
         except BaseException:
             self.stop()
             raise
@@ -106,14 +108,15 @@ class ThrowawayDesk:
 
     def token(self, customer: str, **claims: object) -> str:
         """Good for an hour. `roles=["operator"]` adds a claim, and None leaves one out."""
+        made = self.environment
         standard = {
             "sub": customer,
-            "iss": self.environment["SWITCHDESK_JWT_ISSUER"],
-            "aud": self.environment["SWITCHDESK_JWT_AUDIENCE"],
+            "iss": made["SWITCHDESK_JWT_ISSUER"],
+            "aud": made["SWITCHDESK_JWT_AUDIENCE"],
             "exp": int(time.time()) + 3600,
         }
         kept = {name: value for name, value in (standard | claims).items() if value is not None}
-        return jwt.encode(kept, self.environment["SWITCHDESK_JWT_SECRET"])
+        return jwt.encode(kept, made["SWITCHDESK_JWT_SECRET"])
 
     def request(self, token: str, method: str, path: str, body: object = None) -> Any:
         """The API's JSON answer. Raises `SetupError` if there is none, or it is an error."""

@@ -2,19 +2,17 @@
 
 import json
 import os
-import re
 import shutil
 import signal
-import subprocess
-import sys
 import time
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import httpx
-import jwt
 
 from agents.shop import demo
+from router.testing import ThrowawayDesk
 from tests.support.customer import Customer
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -35,51 +33,31 @@ def eventually(check, seconds=30):
     return value
 
 
-class RunningDesk:
+class RunningDesk(ThrowawayDesk):
+    """With a `command` and no workspace, that program finds its own."""
+
+    @cached_property
+    def console(self):
+        """Can be set, by a test that starts `up` itself."""
+        return super().console
+
     def __init__(self, data_dir, workspace=None, env=None, command=None, flags=()):
-        self.data_dir = Path(data_dir)
-        self.env = clean_environment() | (env or {})
-        self.command = command or [sys.executable, "-m", "router.cli"]
-        self.flags = [*flags, *(["--workspace", str(workspace or ROOT)] if workspace or not command else [])]
-        self.console = self.data_dir.with_name(f"{self.data_dir.name}.console")
-        self.process = self.url = None
-
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *_):
-        self.stop()
+        super().__init__(Path(workspace or ROOT), env, flags=flags, data_dir=Path(data_dir))
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
+        self.command = command or self.command
+        if command and not workspace:
+            self.flags = list(flags)
 
     def start(self, port=0):
-        self.data_dir.mkdir(parents=True, exist_ok=True)
         if CLASSIFIERS.is_dir():  # training once is enough for a whole run
             shutil.copytree(CLASSIFIERS, self.data_dir / "cache", dirs_exist_ok=True)
-        with self.console.open("w") as console:
-            self.process = subprocess.Popen(
-                [*self.command, "up", "--port", str(port), "--data-dir", str(self.data_dir), *self.flags],
-                cwd=self.data_dir.parent,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=console,
-                stderr=subprocess.STDOUT,
-            )
-        try:
-            self.url = eventually(self._address, 90)
-        except BaseException:
-            self.stop()
-            raise
+        super().start(port)
         CLASSIFIERS.mkdir(parents=True, exist_ok=True)
         for trained in (self.data_dir / "cache").glob("*.npz"):
             if not (CLASSIFIERS / trained.name).exists():
                 Path(shutil.copy(trained, CLASSIFIERS.with_name(f"{os.getpid()}.npz"))).replace(
                     CLASSIFIERS / trained.name
                 )
-        return self
-
-    def stop(self):
-        if self.process and self.process.poll() is None:
-            self.process.send_signal(signal.SIGTERM)
-            self.process.wait(60)
 
     @property
     def state(self):
@@ -94,18 +72,13 @@ class RunningDesk:
         finally:
             os.kill(pid, signal.SIGCONT)
 
-    def token(self, customer, **claims):
-        standard = {"sub": customer, "iss": "switchdesk", "aud": "switchdesk", "exp": int(time.time()) + 3600}
-        claims = {name: value for name, value in (standard | claims).items() if value is not None}
-        return jwt.encode(claims, self.state["environment"]["SWITCHDESK_JWT_SECRET"])
-
     def customer(self, name="customer-1", **claims):
         """A client in a new conversation."""
         return Customer(self.url, self.token(name, **claims))
 
     def shop(self, path, customer="customer-1", **body):
         """Ask the shop itself, behind the desk's back. With a body, this writes."""
-        variables = self.state["environment"]
+        variables = self.environment
         headers = {"Authorization": f"Bearer {variables['SHOP_TOKEN']}", "X-Customer-Id": customer}
         headers["Idempotency-Key"] = os.urandom(8).hex()
         method = "POST" if body else "GET"
@@ -113,7 +86,7 @@ class RunningDesk:
         return answer.raise_for_status().json()
 
     def reset(self):
-        demo.reset(Path(self.state["environment"]["SHOP_DATA_DIR"]) / "shop.sqlite")
+        demo.reset(Path(self.environment["SHOP_DATA_DIR"]) / "shop.sqlite")
 
     def refunds(self, order_id):
         entries = self.shop("/ledger")["entries"]
@@ -122,9 +95,3 @@ class RunningDesk:
     def log(self, service):
         lines = (self.data_dir / "logs" / f"{service}.log").read_text().splitlines()
         return [json.loads(line) for line in lines if line.startswith("{")]
-
-    def _address(self):
-        said = self.console.read_text()
-        assert self.process.poll() is None, f"`up` exited:\n{said}"
-        found = re.search(r"http://127\.0\.0\.1:\d+", said)
-        return found and found[0]
