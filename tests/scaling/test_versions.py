@@ -77,6 +77,7 @@ def test_what_is_queued_for_a_draining_version_moves_without_waiting_for_its_slo
         old.terminate()
         assert waiting.wait(queued)["reply"] == "garage 4.1.0 opens"
     assert [customer.wait(turn)["reply"] for customer, turn in slow] == ["garage 4.0.0 charges"] * 2
+    assert old.wait(30) == 0
 
 
 def test_a_rolling_upgrade_under_load_fails_no_turn_and_repeats_no_write(fleet):
