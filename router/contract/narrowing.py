@@ -87,7 +87,8 @@ def _types(schema: Schema) -> set[str]:
 def _alternatives(schema: Schema) -> list[Any]:
     """Keywords beside an `anyOf` hold for each of its options."""
     beside = {key: value for key, value in schema.items() if key != "anyOf" and key not in _NOTES}
-    options = [{} if option is True else option for option in schema.get("anyOf", [True]) if option is not False]
+    listed: list[Any] = schema.get("anyOf", [True])
+    options: list[Schema] = [{} if option is True else option for option in listed if option is not False]
     return [{"allOf": [beside, o]} if beside.keys() & o.keys() else beside | o for o in options] or [False]
 
 

@@ -74,7 +74,7 @@ def test_every_file_is_reported_with_line_and_cause(workspace, check):
     assert not passed
     assert found[0] == "switchdesk.toml:2: slot: unknown key"
     assert found[1].startswith("contracts/a.yaml:26: intents.balance.tool:")
-    assert re.match(r"contracts/loyalty.yaml:(18|19|20): tools.redeem_points.parameters", found[2])
+    assert found[2].startswith("contracts/loyalty.yaml:13: tools.redeem_points: not JSON Schema at properties.points")
 
 
 def test_two_files_of_one_version_fail(workspace, check):
