@@ -52,7 +52,6 @@ def _sent(name: str) -> list[str]:
         subjects.pong(name, "*"),
         subjects.permit(name),
         subjects.dead(name),
-        subjects.record(name),
     ]
 
 

@@ -49,10 +49,6 @@ def dead(name: str) -> str:
     return f"sd.dead.{name}"
 
 
-def record(name: str) -> str:
-    return f"sd.record.{name}"
-
-
 def contract_key(specialist: str, version: str) -> str:
     return f"{specialist}.{version_token(version)}"
 

@@ -87,7 +87,7 @@ async def test_a_replica_that_has_stopped_listening_is_sent_no_task(desk, orders
 
 
 async def test_a_specialist_reaches_the_desk_on_its_own_subjects(desk, orders):
-    own = [subjects.result("orders", "c", "r"), subjects.record("orders"), subjects.heartbeat("orders")]
+    own = [subjects.result("orders", "c", "r"), subjects.heartbeat("orders")]
     heard = await desk.client.subscribe("sd.>")
     await desk.client.flush()
 
@@ -125,7 +125,6 @@ async def test_every_other_subject_is_refused(desk, orders):
         subjects.result("invoices", "c", "r"),
         subjects.heartbeat("coordinator"),
         subjects.permit("invoices"),
-        subjects.record("invoices"),
         subjects.pong("invoices", "x"),
         "_INBOX_coordinator.x",
         "_R_.x",
