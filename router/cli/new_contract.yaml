@@ -33,6 +33,7 @@ tools:
 # Replace the examples with what customers really type, five or more for each intent, in both languages.
 intents:
   status:
+    title: {en: "Check my __TOPIC__", zh: "查询 __TOPIC__"}   # its button, when the desk offers choices
     examples:
       - check my __TOPIC__
       - how is my __TOPIC__ doing
@@ -42,6 +43,7 @@ intents:
     tool: get_status
     reply: {en: "The status is {status}.", zh: "当前状态：{status}。"}
   request:
+    title: {en: "Make a request", zh: "提交申请"}
     examples:
       - make a __TOPIC__ request
       - apply for __TOPIC__

@@ -87,7 +87,8 @@ def add_switch_routes(api: APIRouter, controls: Controls, directory: Directory, 
     async def set_switch(operator: Operator, name: str, position: Position) -> Switchboard:
         """No confirmation accepted after this answers can use a tool that is off. Lookups stop within a second."""
         if name not in (await list_switches(operator)).switches:
-            raise Problem(404, "no_such_switch", f"A switch is `{WRITES}`, or a tool written as `specialist.tool`.")
+            detail = f"No specialist has that tool. A switch is `{WRITES}`, or a tool written as `specialist.tool`."
+            raise Problem(404, "no_such_switch", detail)
         if read_only and name == WRITES and position.on:
             raise Problem(409, "read_only", "The setting `read_only` keeps writes off. Change it and restart.")
         await controls.switch(name, on=position.on)

@@ -111,6 +111,8 @@ class Wording(Strict):
     )
     ask: Text = Text(en="Please tell me the {slot}.", zh="请提供{slot}。")
     ask_again: Text = Text(en="Sorry, I couldn't use that. {question}", zh="抱歉，我没能识别。{question}")
+    at_most: Text = Text(en="The most is {limit}.", zh="最多 {limit}。")
+    at_least: Text = Text(en="The least is {limit}.", zh="最少 {limit}。")
     no_choices: Text = Text(
         en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。"
     )

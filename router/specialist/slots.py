@@ -1,6 +1,7 @@
 """Filling a skill's slots from the message, the conversation and the tools, or asking for them."""
 
 from collections.abc import Awaitable, Callable
+from operator import gt, lt
 
 from pydantic import JsonValue
 
@@ -61,8 +62,14 @@ class Slots:
 
     async def ask_again(self, name: str) -> NeedsInput:
         slot = self._intent.slots[name]
-        self.filled.pop(name, None)
-        return self._question(name, slot, await self._choices(slot, self.values), self.values, again=True)
+        given, wording = str(self.filled.pop(name, "")), self._work.wording
+        need = self._question(name, slot, await self._choices(slot, self.values), self.values, again=True)
+        schema, language = self._parameter(name), self._task.language
+        if isinstance(schema, dict) and given.isdecimal():
+            for key, text, beyond in (("maximum", wording.at_most, gt), ("minimum", wording.at_least, lt)):
+                if isinstance(limit := schema.get(key), int | float) and beyond(int(given[:30]), limit):
+                    need.text += " " + render(text[language], {"limit": limit}, language)
+        return need
 
     def _follow_named_entities(self) -> None:
         """Naming another order starts again from it: what was chosen out of the last one no longer applies."""
@@ -108,7 +115,7 @@ class Slots:
             if answer := hearing.whole_answer(task.text, others):
                 return answer
         texts = [task.text] if answering or task.correcting else [task.text, task.request]
-        if not (answering and task.picked) and (typed := self._typed(name, slot, texts)):
+        if not (answering and task.picked) and (typed := self._typed(name, slot, texts, asked=answering)):
             return list(typed) if slot.many else typed[0]
         choices = await self._choices(slot, scope)
         found = [v for v in task.picked if any(c.value == v for c in choices)] if answering else []
@@ -126,15 +133,22 @@ class Slots:
             raise Refusal(render(text[task.language], scope, task.language, self._work.contract.words))
         raise self._question(name, slot, choices, scope, again=answering)
 
-    def _typed(self, name: str, slot: Slot, texts: list[str]) -> list[str]:
+    def _typed(self, name: str, slot: Slot, texts: list[str], *, asked: bool = False) -> list[str]:
         entities = self._work.registry.entities
         if slot.entity:
             spelled = [m.value for text in texts for m in entities.find(text) if m.entity == slot.entity]
             named = self._task.named.get(slot.entity)
             return [named] if named and not (slot.many and spelled) else list(dict.fromkeys(spelled))
+        numeric = json_type(self._parameter(name)) in ("integer", "number")
+        found = next(filter(None, (hearing.by_pattern(slot, text, entities, numeric=numeric) for text in texts)), [])
+        if not found and asked and numeric and slot.pattern:  # "3" answers a slot whose pattern is "for (\d+)"
+            numbers = hearing.by_pattern(Slot(pattern=[r"\d+"]), texts[0], entities, numeric=True)
+            return numbers if len(numbers) == 1 else []
+        return found
+
+    def _parameter(self, name: str) -> JsonValue:
         tool = self._work.registry.tools.get(self._intent.tool or "")
-        numeric = tool is not None and json_type(tool.parameters.get(name)) in ("integer", "number")
-        return next(filter(None, (hearing.by_pattern(slot, text, entities, numeric=numeric) for text in texts)), [])
+        return tool.parameters.get(name) if tool else None
 
     def _mentioned(self, slot: Slot, choices: list[Choice], text: str) -> list[str]:
         spent = "" if self._task.correcting or slot.options else str(self.filled.get(_SPENT, ""))

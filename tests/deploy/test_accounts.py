@@ -107,6 +107,7 @@ async def test_a_ping_tells_a_live_replica_from_none(desk, orders):
 
     replica = await orders.client.subscribe(subjects.ping("orders", "1.0.0"), queue="replicas", cb=answer)
     await orders.client.flush()
+    await orders.client.flush()  # the client writes a ping ahead of what it has buffered
     await desk.ping("orders", "1.0.0", 10)
 
     await replica.drain()

@@ -246,3 +246,30 @@ async def test_a_callers_mistake_is_named(opened, tmp_path):
     os.environ["SWITCHDESK_TURN_SECONDS"] = "soon"
     with pytest.raises(SetupError, match="turn_seconds"):
         await open_specialist(LOYALTY).__aenter__()
+
+
+async def test_a_number_that_was_asked_for_needs_no_lead_in_and_a_limit_is_named(tmp_path):
+    async def book(people: int) -> dict:
+        return {}
+
+    path = tmp_path / "tables.yaml"
+    path.write_text(r"""
+contract: 1
+name: tables
+version: 1.0.0
+description: Tables.
+tools:
+  book:
+    {version: 1.0.0, permission: write, python: "till:book", confirm: "Book for {people}?",
+     parameters: {people: {type: integer, minimum: 1, maximum: 12}}}
+intents:
+  book:
+    examples: [book a table]
+    slots: {people: {pattern: 'for (\d+)', ask: "How many?"}}
+    tool: book
+    reply: Booked.
+""")
+    async with open_specialist(path, tools=[book]) as tables:
+        answer = await tables.ask("book a table for 40", intent="book", **ME)
+        assert answer.text.endswith("How many? The most is 12.")
+        assert (await tables.ask("3", after=answer, **ME)).text == "Book for 3?"
