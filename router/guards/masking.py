@@ -1,0 +1,134 @@
+"""Personal data as placeholders, and back again.
+
+What has a shape (a phone, a card) is found anywhere. A name has none: it is masked only once it is known.
+"""
+
+import json
+import re
+import string
+from collections.abc import Iterable, Iterator, Mapping
+
+from pydantic import JsonValue
+
+from router.guards.personal import Found, Kind, by_shape
+from router.language.text import fold
+from router.messages import MAX_PERSONAL, Personal, PersonalKind
+
+_PLACEHOLDER = re.compile(r"\[(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_\d{1,6}\]")
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_WORD = frozenset(string.ascii_lowercase + string.digits)
+_SHORTEST = {"name": 2, "address": 5}
+
+
+class Masker:
+    """One customer's placeholders. The same text always gets the same one, and `restore` undoes `mask` exactly."""
+
+    def __init__(self, known: Iterable[Personal] = (), fields: Mapping[str, PersonalKind] | None = None) -> None:
+        """`fields` names those fields of arguments and results whose values are personal."""
+        self._fields = fields or {}
+        self._known: dict[Personal, None] = {}
+        self._spellings: dict[str, tuple[Kind, bool]] = {}
+        self._placeholders: dict[str, str] = {}
+        self._originals: dict[str, str] = {}
+        self._masked: dict[str, str] = {}
+        self.add(known)
+
+    @property
+    def known(self) -> tuple[Personal, ...]:
+        """As many as a message can carry: the first, which came from the backends, and the latest."""
+        known, half = tuple(self._known), MAX_PERSONAL // 2
+        return known if len(known) <= MAX_PERSONAL else known[:half] + known[-half:]
+
+    def add(self, known: Iterable[Personal]) -> None:
+        for personal in known:
+            if personal not in self._known:
+                self._known[personal] = None
+                self._spellings |= _spellings(personal)
+                self._masked.clear()
+
+    def learn(self, value: JsonValue) -> None:
+        """Take note of what a tool's arguments or result hold in personal fields."""
+        if self._fields:
+            self.add(self._personal_in(value, None))
+
+    def mask(self, text: str) -> str:
+        if text not in self._masked:
+            pieces, done = [], 0
+            for start, end, kind in _joined(self._find(text)):
+                pieces += [text[done:start], self._placeholder(text[start:end], kind)]
+                done = end
+            self._masked[text] = "".join(pieces) + text[done:]
+        return self._masked[text]
+
+    def restore(self, text: str) -> str:
+        """A placeholder that was never handed out stays as it is: see `has_placeholder`."""
+        return _PLACEHOLDER.sub(lambda found: self._originals.get(found[0], found[0]), text)
+
+    def restore_in(self, value: JsonValue) -> JsonValue:
+        if isinstance(value, dict):
+            return {key: self.restore_in(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.restore_in(item) for item in value]
+        return self.restore(value) if isinstance(value, str) else value
+
+    def _find(self, text: str) -> Iterator[Found]:
+        folded = fold(text)
+        yield from by_shape(folded)
+        if "[" in text:  # so that a look-alike is not restored to something else
+            yield from (Found(*match.span(), "text") for match in _PLACEHOLDER.finditer(text))
+        lowered = folded.lower() if folded.isascii() else folded.translate(_LOWER)
+        for spelling, (kind, whole) in self._spellings.items():
+            end = 0
+            while (start := lowered.find(spelling, end)) >= 0:
+                end = start + len(spelling)
+                inside_a_word = any(_WORD.issuperset(lowered[i - 1 : i + 1]) for i in (start, end) if 0 < i < len(text))
+                if not inside_a_word and (whole or folded[start].isupper()):
+                    yield Found(start, end, kind)
+
+    def _placeholder(self, original: str, kind: Kind) -> str:
+        if original not in self._placeholders:
+            self._placeholders[original] = placeholder = f"[{kind.upper()}_{len(self._placeholders) + 1}]"
+            self._originals[placeholder] = original
+        return self._placeholders[original]
+
+    def _personal_in(self, value: JsonValue, kind: PersonalKind | None) -> Iterator[Personal]:
+        if isinstance(value, dict):
+            for key, item in value.items():
+                yield from self._personal_in(item, self._fields.get(key))
+        elif isinstance(value, list):
+            for item in value:
+                yield from self._personal_in(item, kind)
+        elif kind and isinstance(value, str) and _SHORTEST[kind] <= len(value.strip()) <= 500:
+            yield Personal(kind=kind, value=value.strip())
+
+
+def has_placeholder(text: str) -> bool:
+    return _PLACEHOLDER.search(text) is not None
+
+
+def _spellings(personal: Personal) -> dict[str, tuple[Kind, bool]]:
+    """Each with whether it is the whole value. A part of a name counts only with a capital: "May", not "may"."""
+    value = fold(personal.value).translate(_LOWER)
+    words = value.split()
+    whole = {
+        value,
+        "".join(words),
+        " ".join(value.replace(",", " ").split()),
+        json.dumps(value, ensure_ascii=False)[1:-1],
+    }
+    parts: list[str] = []
+    if personal.kind == "name" and len(words) in (2, 3):
+        whole.add(" ".join(reversed(words)))
+        parts = [word for word in words if len(word) > 1 and word.isalpha()]
+    return dict.fromkeys(parts, (personal.kind, False)) | dict.fromkeys(filter(None, whole), (personal.kind, True))
+
+
+def _joined(found: Iterable[Found]) -> list[Found]:
+    """In order, with those that overlap made one."""
+    joined: list[Found] = []
+    for each in sorted(found, key=lambda each: (each.start, -each.end)):
+        if joined and each.start < joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(each.end, joined[-1].end))
+        else:
+            joined.append(each)
+    return joined
