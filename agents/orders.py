@@ -1,5 +1,6 @@
 """Reading orders. All three specialists use these; the writes are plain HTTP tools in the contracts."""
 
+import asyncio
 import re
 from typing import Annotated, Any, Literal
 
@@ -40,3 +41,14 @@ async def get_options(call: Call, order_id: OrderId) -> Any:
     for method in options["payment_methods"]:
         method["name"] = _CARD.sub("", method["label"]).strip()  # "to my card" must not pick the gift card
     return options
+
+
+async def get_personal(call: Call) -> dict[str, Any]:
+    """The customer's name, and the addresses of their account and latest orders."""
+    customer, found = await asyncio.gather(call.request("GET", "/customer"), call.request("GET", "/orders"))
+    addresses = [
+        text
+        for record in (customer, *found["orders"])
+        for text in (record["address_text"], record["address"]["address1"], record["address"]["address2"])
+    ]
+    return {"customer_name": customer["name"], "address": list(dict.fromkeys(addresses))}

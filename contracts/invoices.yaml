@@ -9,6 +9,9 @@ backend:
   url: ${SHOP_URL}
   headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
 
+personal:
+  fields: {title: name, own_name: name}
+
 entities:
   order_id:
     pattern: 'SO-\d{4,10}|#W\d{7}'

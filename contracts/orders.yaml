@@ -9,6 +9,10 @@ backend:
   url: ${SHOP_URL}
   headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
 
+personal:
+  lookup: get_personal
+  fields: {customer_name: name, address: address, address_text: address, address1: address, address2: address}
+
 entities:
   order_id:
     pattern: 'SO-\d{4,10}|#W\d{7}'
@@ -97,6 +101,12 @@ tools:
       variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
       payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
     progress: {en: Checking the options, zh: 正在查询可选项}
+
+  get_personal:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:get_personal
+    returns: [customer_name, address]
 
   cancel_order:
     version: 1.0.0

@@ -16,10 +16,12 @@ MAX_SUMMARY_BYTES: Final = 96 * 1024
 MAX_LABEL_CHARS: Final = 300
 MAX_CHOICES: Final = 24
 MAX_DRAFTS: Final = 5
+MAX_PERSONAL: Final = 48
 
 Language = Literal["en", "zh"]
 Level = Literal["agent", "single_step", "rules", "human"]
 Permission = Literal["read", "write"]
+PersonalKind = Literal["name", "address"]
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]{0,47}$")]
 FieldName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
 Version = Annotated[str, Field(pattern=r"^[0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}$")]
@@ -56,6 +58,16 @@ class Identity(Strict):
     roles: tuple[str, ...] = ()
 
 
+class Personal(Strict):
+    """A value that is masked wherever it appears."""
+
+    kind: PersonalKind
+    value: str = Field(min_length=1, max_length=500)
+
+
+Personals = Annotated[tuple[Personal, ...], Field(max_length=MAX_PERSONAL)]
+
+
 class Usage(Strict):
     model_calls: int = Field(0, ge=0)
     tokens: int = Field(0, ge=0)
@@ -73,6 +85,16 @@ class Usage(Strict):
         )
 
 
+class Health(Strict):
+    """How the models and tools behaved, which decides the desk's level. An unusable answer is a failure too."""
+
+    model_calls: int = Field(0, ge=0)
+    model_failures: int = Field(0, ge=0)
+    model_seconds: float = Field(0, ge=0, allow_inf_nan=False)
+    tool_calls: int = Field(0, ge=0)
+    tool_failures: int = Field(0, ge=0)
+
+
 class Budget(Strict):
     """The most that one turn, or one task's share of it, may spend."""
 
@@ -80,6 +102,9 @@ class Budget(Strict):
     tool_calls: int = Field(40, ge=0)
     tokens: int = Field(60_000, ge=0)
     cost: Decimal = Field(Decimal("0.25"), ge=0)
+
+    def __mul__(self, times: int) -> "Budget":
+        return Budget(**{name: limit * times for name, limit in self})
 
 
 class Choice(Strict):
@@ -156,7 +181,16 @@ class Task(Addressed):
     picked: tuple[str, ...] = Field((), description="Values of the choices that `text` picked.")
     correcting: bool = Field(False, description="`text` amends a proposal that was made from `slots`.")
     earlier: tuple[Exchange, ...] = Field((), max_length=6)
+    recap: Prose = Field("", description="A summary of the turns before `earlier`.")
+    recalled: Facts = Field({}, description="What is remembered of the customer from any conversation.")
+    personal: Personals = Field((), description="What must be masked before a model sees it.")
     switched_off: tuple[FieldName, ...] = ()
+
+
+class Lookup(Addressed):
+    """Ask for the customer's names and addresses, so that they can be masked. It only reads."""
+
+    type: Literal["lookup"] = "lookup"
 
 
 class Recheck(Addressed):
@@ -195,6 +229,8 @@ class Summary(Message):
     understood: bool = Field(True, description="False when the text gave the specialist nothing to act on.")
     level: Level | None = Field(None, description="Set when the task was served below the level it asked for.")
     usage: Usage = Usage()
+    health: Health = Health()
+    personal: Personals = Field((), description="The names and addresses that the task came across.")
 
     @model_validator(mode="after")
     def _matches_its_status(self) -> Self:
@@ -217,6 +253,14 @@ class Outcome(Message):
     status: Literal["ready", "changed", "done", "refused", "failed", "unknown"]
     text: Prose = ""
     draft: Draft | None = None
+
+
+class Known(Message):
+    """The answer to a lookup."""
+
+    type: Literal["known"] = "known"
+    status: Literal["done", "failed"]
+    personal: Personals = ()
 
 
 class Unreadable(Message):
@@ -281,6 +325,7 @@ class Manifest(Message):
     intents: dict[FieldName, IntentCard] = Field(min_length=1)
     tools: dict[FieldName, ToolCard] = {}
     out_of_scope: tuple[str, ...] = ()
+    knows_customers: bool = Field(False, description="It answers a lookup.")
 
 
 class Heartbeat(Message):
@@ -303,8 +348,8 @@ class DeadLetter(Message):
     body: str
 
 
-Request = Task | Recheck | Execute
-Response = Progress | Summary | Outcome | Unreadable
+Request = Task | Lookup | Recheck | Execute
+Response = Progress | Summary | Known | Outcome | Unreadable
 REQUESTS: Final[TypeAdapter[Request]] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 RESPONSES: Final[TypeAdapter[Response]] = TypeAdapter(Annotated[Response, Field(discriminator="type")])
 

@@ -61,14 +61,14 @@ def _subjects() -> dict[str, _Subject]:
     contract, ping, task = (versioned(of(name, "0.0.0")) for of in (subjects.contract, subjects.ping, subjects.task))
     result = subjects.result(name, "{coordinator}", "{id}")
     queue = f"A work queue: pull from the stream {subjects.task_stream(name)}, consumer {{version}}."
-    answers = ("progress", "summary", "outcome", "unreadable")
+    answers = ("progress", "summary", "known", "outcome", "unreadable")
     return {
         "contract": _Subject(contract, "send", ("manifest",), "A key-value put. It stays until it is retired."),
         "alive": _Subject(subjects.heartbeat(name), "send", ("heartbeat",), "Every second, from each replica."),
         "roll_call": _Subject(subjects.ROLL_CALL, "receive", ("empty",), "Announce the manifest again."),
         "ping": _Subject(ping, "receive", ("empty",), "A request: is any replica subscribed?"),
         "pong": _Subject("", None, ("empty",), "A ping's reply subject."),
-        "task": _Subject(task, "receive", ("task", "recheck", "execute"), queue),
+        "task": _Subject(task, "receive", ("task", "lookup", "recheck", "execute"), queue),
         "result": _Subject(result, "send", answers, "Any number of progress messages, then one answer."),
         "permit": _Subject(subjects.permit(name), "send", ("permit_request",), "A request: may this call be made?"),
         "inbox": _Subject("", None, ("permit",), f"A permit request's reply subject, under {subjects.inbox(name)}."),

@@ -26,6 +26,10 @@ def find_problems(contract: Contract) -> list[Problem]:
             Entities({name: entity})
         except _BAD_PATTERN as error:
             problems.append((("entities", name), f"bad regular expression: {error}"))
+    if lookup := contract.personal.lookup:
+        problems += _read_tool(contract, lookup, ("personal", "lookup"))
+        if lookup in contract.tools and contract.tools[lookup].parameters:
+            problems.append((("personal", "lookup"), "it is called with no arguments, so it cannot have parameters"))
     for name, tool in contract.tools.items():
         problems += [(("tools", name, *place), why) for place, why in _tool_problems(contract, tool)]
     for name, intent in contract.intents.items():

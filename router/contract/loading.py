@@ -100,6 +100,7 @@ def manifest_of(contract: Contract) -> Manifest:
         traffic=contract.traffic,
         entities=contract.entities,
         out_of_scope=tuple(contract.out_of_scope),
+        knows_customers=contract.personal.lookup is not None,
         tools={name: ToolCard(version=t.version, permission=t.permission) for name, t in contract.tools.items()},
         intents={
             name: IntentCard(

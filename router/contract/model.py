@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from router.messages import Entity, FieldName, Name, Permission, RateLimit, Strict, Text, Version
+from router.messages import Entity, FieldName, Name, Permission, PersonalKind, RateLimit, Strict, Text, Version
 
 Scalar = str | int | float | bool | None
 
@@ -195,6 +195,11 @@ class Limits(Strict):
     result_chars: int = Field(6_000, ge=200, description="The most of one tool result that a model sees.")
 
 
+class PersonalData(Strict):
+    fields: dict[FieldName, PersonalKind] = Field({}, description="Arguments and result fields to mask, in any tool.")
+    lookup: FieldName | None = Field(None, description="A read tool whose result has the customer's own in `fields`.")
+
+
 class Contract(Strict):
     contract: Literal[1]
     name: Name
@@ -206,6 +211,7 @@ class Contract(Strict):
     tier: Literal["small", "medium", "main"] = "main"
     limits: Limits = Limits()
     backend: Backend = Backend()
+    personal: PersonalData = PersonalData()
     entities: dict[FieldName, Entity] = {}
     words: dict[str, Texts] = Field({}, description="Field -> value -> how to say it.")
     errors: Texts = Field({}, description="Error code or status -> refusal, for every tool.")

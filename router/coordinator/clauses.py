@@ -70,6 +70,7 @@ def read_clauses(text: str, catalog: Catalog) -> Reading:
         elif clauses and not lent:
             clauses[-1].end = end
             clauses[-1].mentions += own
+            after_condition |= is_condition and not catalog.writes(clauses[-1].guess.label)
         elif loose_from is None:
             loose_from = start
     if not clauses and (not forbidden or loose_from is not None):

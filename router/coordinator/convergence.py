@@ -72,7 +72,7 @@ class Convergence:
 
     def ending(self) -> Ending:
         turn, results, asking = self._turn, self._results, self._asking
-        usage, level = turn.meter.usage, turn.desk.level
+        usage, level = turn.meter.usage, turn.level
         for result in results:
             usage += result.usage
         served_at: Level = next((result.level for result in results if result.level), level)
@@ -115,6 +115,7 @@ class Convergence:
             versions=versions,
             last_label=next((result.label for result in reversed(results) if result.label), memory.last_label),
             last_exchange=exchange,
+            personal=self._turn.masker.known,
         )
 
     def _put(self, question: OpenQuestion, text: str) -> str:

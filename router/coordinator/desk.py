@@ -9,8 +9,10 @@ from router.contract.templates import render
 from router.coordinator.catalog import Catalog
 from router.coordinator.dispatch import Dispatcher
 from router.coordinator.events import TurnEvents
+from router.coordinator.known import KnownCustomers
+from router.guards.masking import Masker
 from router.infra.bus import Bus
-from router.messages import Draft, Identity, Language, Level, Manifest, Text
+from router.messages import Draft, Identity, Language, Level, Manifest, Personal, Text
 from router.models.budget import Meter
 from router.settings import Settings
 from router.store import keys
@@ -34,6 +36,7 @@ class Desk:
     controls: Controls
     models: "Models | None"
     catalog: Catalog
+    known: KnownCustomers
     switches: frozenset[str] = frozenset()
     """Those that are off."""
 
@@ -45,6 +48,11 @@ class Desk:
         """The newest first."""
         working = working_versions(self.replicas.live(specialist))
         return [manifest for manifest in self.catalog.versions.get(specialist, ()) if manifest.version in working]
+
+    async def personal(self, identity: Identity, trace_id: str) -> tuple[Personal, ...] | None:
+        """The customer's names and addresses, or None if they cannot be had now."""
+        knowing = [own for own in self.catalog.versions.values() if own[0].knows_customers]
+        return await self.known.of(identity, [(self.live_versions(own[0].name) or own)[0] for own in knowing], trace_id)
 
     def switched_off(self, manifest: Manifest) -> tuple[str, ...]:
         read_only = self.settings.read_only or WRITES in self.switches
@@ -64,6 +72,13 @@ class Turn:
     meter: Meter
     language: Language
     deadline: float
+    level: Level
+    masker: Masker
+
+    @property
+    def models(self) -> "Models | None":
+        """None when this turn may call none."""
+        return self.desk.models if self.level in ("agent", "single_step") else None
 
     def say(self, text: Text, /, **values: str) -> str:
         return render(text[self.language], {"topics": self.catalog.topics(self.language), **values}, self.language)

@@ -23,6 +23,8 @@ from router.messages import (
     MAX_SUMMARY_BYTES,
     RESPONSES,
     Execute,
+    Known,
+    Lookup,
     Outcome,
     Progress,
     Request,
@@ -49,7 +51,7 @@ class NoReplica(Unanswered):
 @dataclass(slots=True)
 class _Waiting:
     queue: str
-    answer: asyncio.Future[Summary | Outcome | Unreadable]
+    answer: asyncio.Future[Summary | Known | Outcome | Unreadable]
     on_progress: Callable[[Progress], None]
     sequence: int | None = None
     """Its place in the queue, once NATS has it."""
@@ -77,12 +79,19 @@ class Dispatcher:
             raise Unanswered("the answer broke the wire contract")
         return answer
 
+    async def known(self, lookup: Lookup) -> Known:
+        if not isinstance(answer := await self._ask(lookup, lambda _: None), Known):
+            raise Unanswered("the answer broke the wire contract")
+        return answer
+
     async def outcome(self, request: Request) -> Outcome:
         if not isinstance(answer := await self._ask(request, lambda _: None), Outcome):
             raise Unanswered("the answer broke the wire contract")
         return answer
 
-    async def _ask(self, request: Request, on_progress: Callable[[Progress], None]) -> Summary | Outcome | Unreadable:
+    async def _ask(
+        self, request: Request, on_progress: Callable[[Progress], None]
+    ) -> Summary | Known | Outcome | Unreadable:
         """The first answer counts. The request is sent again whenever NATS may have lost it."""
         if self._load[request.specialist] >= self._share:
             raise Unanswered("too many requests are waiting on it")

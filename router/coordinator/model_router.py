@@ -11,6 +11,7 @@ from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
 from router.coordinator.requests import step_for
 from router.coordinator.steps import Step, Unsure
 from router.errors import ModelError
+from router.guards.masking import Masker
 from router.messages import Exchange
 from router.models.budget import Meter
 from router.models.completion import Prompt, parse_object
@@ -25,7 +26,13 @@ _SHARE_OF_TIME = 0.3
 
 
 async def ask_model(
-    step: Unsure, last: Exchange | None, catalog: Catalog, models: "Models", meter: Meter, deadline: float
+    step: Unsure,
+    last: Exchange | None,
+    catalog: Catalog,
+    models: "Models",
+    masker: Masker,
+    meter: Meter,
+    deadline: float,
 ) -> Step:
     """The step that the model chose, or the same one when it cannot tell, fails or answers out of the schema."""
     labels = [*catalog.intents, HUMAN, OUT_OF_SCOPE, UNCLEAR]
@@ -40,7 +47,7 @@ async def ask_model(
     shape = {"type": "json_schema", "json_schema": {"name": "route", "strict": True, "schema": schema}}
     try:
         until = time.time() + (deadline - time.time()) * _SHARE_OF_TIME
-        completion = await models.complete(Prompt("small", messages, {"response_format": shape}), meter, until)
+        completion = await models.complete(Prompt("route", messages, masker, {"response_format": shape}), meter, until)
         label = parse_object(completion.answer).get("intent")
     except (ModelError, ValueError) as error:
         log.warning("the routing model gave no usable answer", cause=type(error).__name__)

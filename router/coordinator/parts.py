@@ -55,6 +55,9 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
             card = manifest.tools.get(draft.tool)
             if card is None or card.permission != "write" or draft.tool in desk.switched_off(manifest):
                 raise Unanswered("it drafted a write that it may not make")
+        turn.masker.add(summary.personal)
+        for name, count in summary.health:
+            turn.meter.health[name] += count
         return manifest, summary
     raise NoReplica("it has no live replica")
 
@@ -62,7 +65,7 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
 def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
     desk, memory, inbound = turn.desk, turn.lease.memory, turn.lease.inbound
     continues = bool(part.asked or part.slots)
-    follows_on = desk.models and memory.last_exchange and (memory.last_label or "").partition(".")[0] == part.specialist
+    follows_on = turn.models and memory.last_exchange and (memory.last_label or "").partition(".")[0] == part.specialist
     return Task(
         id=desk.dispatcher.new_id(),
         coordinator=desk.dispatcher.id,
@@ -75,7 +78,7 @@ def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
         text=part.text,
         intent=part.intent,
         prefer_skill=continues or (part.covered and desk.settings.skills_first and not part.earlier),
-        level=desk.level,
+        level=turn.level,
         budget=budget,
         facts={name: value for name, value in memory.facts.items() if name in manifest.entities},
         named={name: value for name, value in part.named.items() if name in manifest.entities},
@@ -85,6 +88,7 @@ def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
         picked=part.picked,
         correcting=part.corrects is not None,
         earlier=part.earlier or ((memory.last_exchange,) if follows_on and memory.last_exchange else ()),
+        personal=turn.masker.known if turn.models else (),
         switched_off=desk.switched_off(manifest),
     )
 

@@ -15,6 +15,7 @@ from router.contract.directory import HEARTBEAT_SECONDS, Directory, retire
 from router.coordinator.catalog import Catalog, build_catalog
 from router.coordinator.desk import Desk
 from router.coordinator.dispatch import Dispatcher
+from router.coordinator.known import KnownCustomers
 from router.coordinator.permits import serve_permits
 from router.coordinator.reconciler import reconcile
 from router.coordinator.turn import take_turn
@@ -99,7 +100,16 @@ class _Coordinator:
             catalog = await self._first_catalog(expected)
             replicas, leases = self._directory.replicas, Leases(database)
             desk = Desk(
-                settings, self._bus, replicas, self._dispatcher, leases, proposals, controls, self._models, catalog
+                settings,
+                self._bus,
+                replicas,
+                self._dispatcher,
+                leases,
+                proposals,
+                controls,
+                self._models,
+                catalog,
+                KnownCustomers(self._dispatcher),
             )
             self.desk = desk
             async with in_background(

@@ -8,15 +8,16 @@ from typing import assert_never
 import structlog
 
 from router.coordinator import own_answers
+from router.coordinator.chains import answer_chain, shares_of
 from router.coordinator.confirmation import decide
 from router.coordinator.convergence import Convergence, still_current
 from router.coordinator.desk import Desk, Turn
 from router.coordinator.events import TurnEvents
 from router.coordinator.model_router import ask_model
-from router.coordinator.parts import answer_part
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
 from router.coordinator.understanding import understand
+from router.guards.masking import Masker
 from router.language.text import clip, detect_language
 from router.messages import Budget
 from router.models.budget import Meter
@@ -39,7 +40,8 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     events = TurnEvents(desk.leases, lease)
     language = detect_language(lease.inbound.text, lease.memory.language)
     deadline = time.time() + desk.settings.turn_seconds
-    turn = Turn(desk, desk.catalog, lease, events, Meter(desk.settings.budget), language, deadline)
+    meter, masker = Meter(desk.settings.budget), Masker(lease.memory.personal)
+    turn = Turn(desk, desk.catalog, lease, events, meter, language, deadline, desk.level, masker)
     try:
         if lease.attempts > _MAX_ATTEMPTS:
             raise RuntimeError("every coordinator that took this turn died")
@@ -49,7 +51,7 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     except Exception:
         log.exception("a turn failed")
         ending = Ending(
-            Answer(reply=turn.say(desk.settings.wording.failed), language=language, level=desk.level), lease.memory
+            Answer(reply=turn.say(desk.settings.wording.failed), language=language, level=turn.level), lease.memory
         )
     finally:
         unsent = await events.close()
@@ -62,6 +64,7 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 
 async def _answer(turn: Turn) -> Ending:
     inbound, settings = turn.lease.inbound, turn.desk.settings
+    await _learn_what_to_mask(turn)
     memory = still_current(turn.lease.memory, inbound)
     plan = understand(Situation(inbound, memory, turn.catalog, settings.wording, turn.language))
     if plan.keeps_language:
@@ -69,11 +72,13 @@ async def _answer(turn: Turn) -> Ending:
     steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]
     turn.events.add("routing", **routing_of(steps))
 
-    parts = sum(1 + len(step.then) for step in steps if isinstance(step, Part))
+    parts = sum(shares_of(turn, step) for step in steps if isinstance(step, Part))
     budget = turn.meter.share(max(parts, 1))
     convergence = Convergence(turn, memory, plan)
     # Parts run at once. Decisions wait their turn, since one write can change the next one's preview.
-    ahead = {i: asyncio.create_task(_parts(turn, s, budget)) for i, s in enumerate(steps) if i and isinstance(s, Part)}
+    ahead = {
+        i: asyncio.create_task(answer_chain(turn, s, budget)) for i, s in enumerate(steps) if i and isinstance(s, Part)
+    }
     try:
         for index, step in enumerate(steps):
             for result in await (ahead.get(index) or _carry_out(turn, step, budget, alone=len(steps) == 1)):
@@ -87,15 +92,25 @@ async def _answer(turn: Turn) -> Ending:
     return convergence.ending()
 
 
+async def _learn_what_to_mask(turn: Turn) -> None:
+    """No model hears from a customer whose name and addresses could not be looked up."""
+    inbound = turn.lease.inbound
+    if turn.models and inbound.kind == "message":
+        if (personal := await turn.desk.personal(inbound.actor, inbound.trace_id)) is None:
+            turn.level = "rules"
+        else:
+            turn.masker = Masker((*personal, *turn.masker.known))
+
+
 async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
     """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
     desk = turn.desk
-    if desk.models is None:
+    if turn.models is None:
         return step
     last = turn.lease.memory.last_exchange
     if isinstance(step, Part) and fresh and not step.corrects and not desk.settings.local_routing:
         unsure = Unsure(step.text, (), step.named)
-        chosen = await ask_model(unsure, last, turn.catalog, desk.models, turn.meter, turn.deadline)
+        chosen = await ask_model(unsure, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline)
         return (
             chosen.model_copy(update={"then": step.then})
             if isinstance(chosen, Part)
@@ -107,13 +122,13 @@ async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
         return step
     if step.specialist:
         return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
-    return await ask_model(step, last, turn.catalog, desk.models, turn.meter, turn.deadline)
+    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline)
 
 
 async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> list[Result]:
     match step:
         case Part():
-            return await _parts(turn, step, budget)
+            return await answer_chain(turn, step, budget)
         case Decide():
             return [await decide(turn, step)]
         case HandOff():
@@ -132,17 +147,3 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
             return [Result(turn.say(turn.desk.settings.wording.not_yet_confirmed), shown_again=list(step.proposals))]
         case _:
             assert_never(step)
-
-
-async def _parts(turn: Turn, part: Part, budget: Budget) -> list[Result]:
-    """A part, then those that depend on it. If it asks a question, they wait in that question."""
-    first = await answer_part(turn, part, budget)
-    results = [first]
-    for dependent in () if first.question and first.question.kind == "slot" else part.then:
-        if first.succeeded:
-            named = first.facts | dependent.named
-            results.append(await answer_part(turn, dependent.model_copy(update={"named": named}), budget))
-        else:
-            request = clip(dependent.text, own_answers.QUOTE_CHARS)
-            results.append(Result(turn.say(turn.desk.settings.wording.skipped, request=request), succeeded=False))
-    return results

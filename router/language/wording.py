@@ -34,6 +34,9 @@ class Wording(Strict):
         en="I haven't done “{request}”, because it depends on the part before it.",
         zh="“{request}”取决于前一项的结果，所以没有处理。",
     )
+    condition_unmet: Text = Text(
+        en="Going by that, I haven't gone ahead with “{request}”.", zh="根据这个结果，“{request}”没有办理。"
+    )
     too_many: Text = Text(
         en="That is more than I can take at once, so I haven't done “{request}”. Please send it again.",
         zh="一次处理不了这么多，“{request}”还没有处理，请再发一次。",

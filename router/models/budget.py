@@ -1,6 +1,10 @@
 """Counting what a turn spends."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
+from time import monotonic
 
 from router.errors import BudgetSpent
 from router.messages import Budget, Usage
@@ -12,7 +16,21 @@ class Meter:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.usage = Usage()
+        self.health = defaultdict[str, float](int)
+        """By the fields of `Health`."""
         self._tool_calls = 0
+
+    @contextmanager
+    def watching_model(self) -> Iterator[None]:
+        started = monotonic()
+        try:
+            yield
+        except Exception:
+            self.health["model_failures"] += 1
+            raise
+        finally:
+            self.health["model_calls"] += 1
+            self.health["model_seconds"] += monotonic() - started
 
     def begin_model_call(self, prompt: Usage) -> int:
         """Charge an attempt, failed ones too, and return the tokens left for its answer."""

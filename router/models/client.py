@@ -5,21 +5,27 @@ import json
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import openai
 import structlog
+from pydantic import BaseModel
 
 from router.errors import ModelError
 from router.messages import Usage
+from router.models import privacy
 from router.models.budget import Meter
-from router.models.completion import Completion, Prompt
-from router.settings import Settings
+from router.models.completion import Completion, Prompt, Step, parse_object
+from router.settings import Settings, Tier
 
 log = structlog.get_logger()
 
+Shape = TypeVar("Shape", bound=BaseModel)
+
+_TIERS: dict[Step, Tier] = {"route": "small", "extract": "small", "summarise": "medium"}
 _MAX_ANSWER_TOKENS = 2_000
 _MAX_ANSWER_CHUNKS = 20_000
 _MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
@@ -40,10 +46,21 @@ class Models:
     async def aclose(self) -> None:
         await self._client.close()
 
+    async def ask_for(self, shape: type[Shape], prompt: Prompt, meter: Meter, deadline: float) -> Shape:
+        """An answer of that shape, validated here whatever the endpoint promised. Raises `ModelError`."""
+        wanted = {"type": "json_schema", "json_schema": {"name": prompt.step, "schema": shape.model_json_schema()}}
+        completion = await self.complete(replace(prompt, options={"response_format": wanted}), meter, deadline)
+        try:
+            return shape.model_validate(parse_object(completion.answer))
+        except ValueError:
+            meter.health["model_failures"] += 1
+            raise ModelError("its answer does not fit the schema") from None
+
     async def complete(self, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
         """Raises `ModelError`, always before `deadline` (Unix time)."""
-        model = self._settings.model_for(prompt.tier) or ""
-        body = {"model": model, "messages": prompt.messages, "stream": True, **prompt.options}
+        model = self._settings.model_for(prompt.tier or _TIERS.get(prompt.step, "main")) or ""
+        messages = [privacy.masked(message, prompt.masker) for message in prompt.messages]
+        body = {"model": model, "messages": messages, "stream": True, **prompt.options}
         body["stream_options"] = {"include_usage": True}
         prompt_tokens = len(json.dumps(body, ensure_ascii=False).encode()) // 4
         estimate = self._priced(model, prompt_tokens, 0)
@@ -52,8 +69,9 @@ class Models:
                 break
             body[self._length_key] = min(meter.begin_model_call(estimate), _MAX_ANSWER_TOKENS)
             try:
-                async with asyncio.timeout(seconds):
-                    completion = await self._stream(body)
+                with meter.watching_model():
+                    async with asyncio.timeout(seconds):
+                        completion = await self._stream(body)
             except (openai.OpenAIError, TimeoutError, *_MALFORMED) as error:
                 meter.end_model_call(estimate, estimate.model_copy(update={"estimated": True}))
                 status = error.status_code if isinstance(error, openai.APIStatusError) else None
@@ -64,6 +82,7 @@ class Models:
                 await asyncio.sleep(pause)
             else:
                 meter.end_model_call(estimate, self._usage(model, completion, prompt_tokens))
+                privacy.restore(completion, prompt.masker)
                 return completion
         raise ModelError("no time is left for a model call")
 

@@ -4,10 +4,13 @@ import json
 import re
 import secrets
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
+from router.guards.masking import Masker
 from router.messages import Values
 from router.settings import Tier
+
+Step = Literal["route", "extract", "summarise", "agent", "plan", "reflect", "judge"]
 
 _HIDDEN = re.compile(r"<(think|thinking|tool_call|function_call)\b[^>]*>.*?(?:</\1>|\Z)|\A.*?</think>", re.S | re.I)
 _CALL_AS_TEXT = re.compile(r"<(?:tool_call|function_call|function=)|\[TOOL_CALLS\]", re.I)
@@ -31,9 +34,14 @@ def parse_object(text: str) -> Values:
 
 @dataclass(frozen=True)
 class Prompt:
-    tier: Tier
+    """The messages are in the clear: they are masked as they leave, and the answer is restored as it returns."""
+
+    step: Step
     messages: list[dict[str, Any]]
+    masker: Masker
     options: dict[str, Any] = field(default_factory=dict)
+    tier: Tier | None = None
+    """In place of the step's own."""
 
 
 @dataclass

@@ -54,10 +54,10 @@ class AgentLoop:
     async def events(self) -> AsyncIterator[Progress | Summary]:
         work, limits = self._work, self._work.contract.limits
         deadline = time.time() + (work.task.deadline - time.time()) * _SHARE_OF_TIME
-        repairs = 0
+        repairs, options = 0, {"tools": self._tools} if self._tools else {}
         try:
             for _ in range(limits.steps):
-                asking = Prompt(work.contract.tier, self._messages, {"tools": self._tools} if self._tools else {})
+                asking = Prompt("agent", self._messages, work.masker, options, work.contract.tier)
                 completion = await self._models.complete(asking, work.meter, deadline)
                 self._needs_repair = False
                 if completion.calls:

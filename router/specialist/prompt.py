@@ -34,7 +34,8 @@ def function(name: str, description: str, schema: Values) -> dict[str, Any]:
 
 
 def offered_tools(work: Work) -> list[dict[str, Any]]:
-    return [function(tool.name, tool.description, tool.schema) for tool in work.registry.tools.values()]
+    tools = (tool for tool in work.registry.tools.values() if tool.name != work.contract.personal.lookup)
+    return [function(tool.name, tool.description, tool.schema) for tool in tools]
 
 
 def trimmed(result: Values, limit: int) -> str:

@@ -8,9 +8,10 @@ import structlog
 from pydantic import BaseModel
 
 from router.contract.loading import ContractFile, manifest_of
-from router.errors import BudgetSpent, ModelError, Refusal, ToolFailure
+from router.errors import BudgetSpent, ModelError, Refusal, ToolError, ToolFailure
+from router.guards.masking import Masker
 from router.language.text import clip
-from router.messages import MAX_SUMMARY_CHARS, Execute, Outcome, Recheck, Request, Summary, Task
+from router.messages import MAX_SUMMARY_CHARS, Execute, Health, Known, Lookup, Outcome, Recheck, Request, Summary, Task
 from router.models.budget import Meter
 from router.specialist import writes
 from router.specialist.agent import AgentLoop
@@ -44,10 +45,22 @@ class Specialist:
     async def aclose(self) -> None:
         await self.registry.close()
 
-    async def answer(self, request: Request, report: Report) -> Summary | Outcome:
+    async def answer(self, request: Request, report: Report) -> Summary | Known | Outcome:
         if isinstance(request, Task):
             return await self.summarise(self.work_on(request), report)
-        return await self.settle(request)
+        return await (self._look_up(request) if isinstance(request, Lookup) else self.settle(request))
+
+    async def _look_up(self, request: Lookup) -> Known:
+        personal = self.contract.personal
+        masker = Masker(fields=personal.fields)
+        try:
+            masker.learn(await self.registry.read(personal.lookup, self._call(request), {}) if personal.lookup else {})
+        except Refusal:
+            pass  # the backend has no such customer
+        except ToolError as error:
+            log.error("a lookup failed", cause=str(error))
+            return Known(status="failed")
+        return Known(status="done", personal=masker.known)
 
     async def settle(self, request: Recheck | Execute) -> Outcome:
         match request:
@@ -60,8 +73,9 @@ class Specialist:
                 assert_never(request)
 
     def work_on(self, task: Task) -> Work:
-        wording = self._surroundings.wording
-        return Work(task, self.contract, self.registry, wording, self._call(task), Meter(task.budget))
+        wording, masker = self._surroundings.wording, Masker(task.personal, self.contract.personal.fields)
+        masker.learn({**task.slots, **task.recalled})
+        return Work(task, self.contract, self.registry, wording, self._call(task), Meter(task.budget), masker)
 
     def _call(self, request: Request) -> Call:
         switched_off = request.switched_off if isinstance(request, Task) else ()
@@ -80,7 +94,12 @@ class Specialist:
         except Exception:
             log.exception("a task failed")
             summary = Summary(status="failed")
-        return summary.model_copy(update={"facts": work.facts, "usage": work.meter.usage})
+        work.masker.learn(summary.slots)
+        personal = tuple(each for each in work.masker.known if each not in work.task.personal)
+        health = Health.model_validate(work.meter.health)
+        return summary.model_copy(
+            update={"facts": work.facts, "usage": work.meter.usage, "health": health, "personal": personal}
+        )
 
     async def _cheapest_first(self, work: Work, report: Report) -> Summary:
         """The skill when it covers the request, else the agent loop, and the skill again if the model fails."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from router.contract.model import Contract
+from router.errors import ToolFailure
+from router.guards.masking import Masker
 from router.language.text import clip
 from router.language.wording import Wording
 from router.messages import MAX_LABEL_CHARS, Draft, Progress, Task, Values
@@ -14,6 +17,7 @@ from router.tools.call import Call
 from router.tools.registry import Registry
 
 Report = Callable[[Progress], Awaitable[None]]
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -24,6 +28,7 @@ class Work:
     wording: Wording
     call: Call
     meter: Meter
+    masker: Masker
     facts: dict[str, str] = field(default_factory=dict)
     """The entities that tools were asked about, found or not: "it" now means these."""
     output: BaseModel | None = None
@@ -34,13 +39,25 @@ class Work:
         return Progress(tool=tool, status="started", label=clip(label, MAX_LABEL_CHARS))
 
     async def read(self, tool: str, arguments: Values) -> Values:
-        return await self.registry.read(tool, self.call, self._counted(tool, arguments))
+        result = await self._watched(self.registry.read(tool, self.call, self._counted(tool, arguments)))
+        self.masker.learn(result)
+        return result
 
     async def draft(self, tool: str, arguments: Values) -> Draft:
-        return await self.registry.draft(tool, self.call, self._counted(tool, arguments))
+        arguments = self._counted(tool, arguments)
+        return await self._watched(self.registry.draft(tool, self.call, arguments, self.masker.learn))
+
+    async def _watched(self, calling: Awaitable[_Result]) -> _Result:
+        self.meter.health["tool_calls"] += 1
+        try:
+            return await calling
+        except ToolFailure:
+            self.meter.health["tool_failures"] += 1
+            raise
 
     def _counted(self, tool: str, arguments: Values) -> Values:
         self.meter.count_tool_call()
         arguments = self.registry.checked(tool, arguments)
+        self.masker.learn(arguments)
         self.facts |= self.registry.facts(arguments)
         return arguments

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from router.messages import Choice, Exchange, Language, Strict, Values
+from router.messages import Choice, Exchange, Language, Personal, Strict, Values
 from router.store.records import Proposal
 
 
@@ -61,3 +61,5 @@ class Memory(Strict):
     versions: dict[str, str] = {}
     last_label: str | None = None
     last_exchange: Exchange | None = None
+    personal: tuple[Personal, ...] = ()
+    """The names and addresses that have come up, to be masked from now on."""

@@ -86,10 +86,14 @@ class Registry:
         assert isinstance(result, dict)
         return result
 
-    async def draft(self, name: str, call: Call, arguments: Values) -> Draft:
+    async def draft(
+        self, name: str, call: Call, arguments: Values, on_preview: Callable[[Values], None] | None = None
+    ) -> Draft:
         arguments = self.checked(name, arguments)
         tool = self.tools[name]
         preview = await self.read(name, call, arguments)
+        if on_preview:
+            on_preview(preview)
         values = dict.fromkeys(tool.parameters) | arguments | preview
         self._forbid(tool, values, final=True)
         case = first_case(tool.spec.confirm, values) or tool.spec.confirm[-1]

@@ -149,7 +149,9 @@ class TestWhenEveryRequestGoesToTheModels:
         text, script = "yes but send it to new@example.com", resend(email="new@example.com")
         assert "new@example.com" in proposed(through_models(model, customer, text, script))["text"]
         assert not any(request.routing for request in model.requests)
-        assert first["text"] in [message["content"] for message in model.requests[0].messages]
+        assert first["text"].replace("customer-1@example.com", "[EMAIL_1]") in [
+            message["content"] for message in model.requests[0].messages
+        ]
         assert "new@example.com" in without_models(model, customer, "yes")["reply"]
         customer.confirm(first)
         mails = desk.shop("/outbox")["mails"][len(sent["mails"]) :]

@@ -7,6 +7,7 @@ from decimal import Decimal
 import pytest
 
 from router.errors import BudgetSpent, ModelError
+from router.guards.masking import Masker
 from router.messages import Budget
 from router.models.access import open_models
 from router.models.budget import Meter
@@ -21,7 +22,7 @@ PRICES = {"scripted-main": {"input": "2", "output": "8"}}
 
 async def ask(meter: Meter | None = None, tier="main", seconds: float = 20, **settings) -> Completion:
     async with open_models(Settings(**settings)) as models:
-        prompt = Prompt(tier, [{"role": "user", "content": "where is it"}])
+        prompt = Prompt("agent", [{"role": "user", "content": "where is it"}], Masker(), tier=tier)
         return await models.complete(prompt, meter or Meter(Budget()), time.time() + seconds)
 
 

@@ -8,6 +8,7 @@ import pytest
 from router.coordinator.catalog import build_catalog
 from router.coordinator.model_router import ask_model
 from router.coordinator.steps import HandOff, OutOfScope, Unsure
+from router.guards.masking import Masker
 from router.messages import Budget, Exchange, IntentCard, Manifest, Text
 from router.models.access import open_models
 from router.models.budget import Meter
@@ -32,7 +33,7 @@ def route(model, catalog):
     async def run(*script, last=None):
         model.play(script)
         async with open_models(Settings()) as models:
-            return await ask_model(UNSURE, last, catalog, models, Meter(Budget()), time.time() + 20)
+            return await ask_model(UNSURE, last, catalog, models, Masker(), Meter(Budget()), time.time() + 20)
 
     return run
 
