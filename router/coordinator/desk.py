@@ -1,11 +1,12 @@
 """What a coordinator's turns share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from router.contract.directory import Replicas, working_versions
 from router.contract.templates import render
+from router.coordinator.afterwards import Afterwards
 from router.coordinator.catalog import Catalog
 from router.coordinator.dispatch import Dispatcher
 from router.coordinator.events import TurnEvents
@@ -37,6 +38,7 @@ class Desk:
     models: "Models | None"
     catalog: Catalog
     known: KnownCustomers
+    afterwards: Afterwards = field(default_factory=Afterwards)
     switches: frozenset[str] = frozenset()
     """Those that are off."""
 

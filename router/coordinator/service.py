@@ -94,24 +94,22 @@ class _Coordinator:
 
     async def run(self, expected: frozenset[str]) -> None:
         settings, database = self._settings, self._database
-        proposals, controls = Proposals(database, settings.turn_seconds), Controls(database)
+        controls = Controls(database)
         await self._dispatcher.listen()
         async with serve_permits(self._bus, controls):
             catalog = await self._first_catalog(expected)
-            replicas, leases = self._directory.replicas, Leases(database)
-            desk = Desk(
-                settings,
-                self._bus,
-                replicas,
-                self._dispatcher,
-                leases,
-                proposals,
-                controls,
-                self._models,
-                catalog,
-                KnownCustomers(self._dispatcher),
+            self.desk = desk = Desk(
+                settings=settings,
+                bus=self._bus,
+                replicas=self._directory.replicas,
+                dispatcher=self._dispatcher,
+                leases=Leases(database),
+                proposals=Proposals(database, settings.turn_seconds),
+                controls=controls,
+                models=self._models,
+                catalog=catalog,
+                known=KnownCustomers(self._dispatcher),
             )
-            self.desk = desk
             async with in_background(
                 every(5, self._retrain, self._directory.changed),
                 every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
@@ -121,6 +119,7 @@ class _Coordinator:
                 await self.wakes.run()
             if self._taken:
                 await asyncio.wait(self._taken)
+            await desk.afterwards.drain()
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))
 
