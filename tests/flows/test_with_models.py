@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from router.testing import Reply, ScriptedModel
+from router.testing import Reply
 from tests.support.customer import proposed
 from tests.support.desk import RunningDesk
 
@@ -16,19 +16,6 @@ UNSURE = "the paper thing for accounting, SO-10087"
 BEYOND_THE_SKILL = "Where is my order SO-10086, the one with how many keys?"
 BOAST = "Done, I've taken care of it."
 """What the model says after drafting a write. No customer may see it."""
-
-
-@pytest.fixture(scope="module")
-def endpoint():
-    with ScriptedModel() as scripted:
-        yield scripted
-
-
-@pytest.fixture
-def model(endpoint):
-    endpoint.play([])
-    yield endpoint
-    endpoint.check()
 
 
 def through_models(model, customer, text, script, calls=None):
@@ -209,9 +196,8 @@ class TestWhenEveryRequestGoesToTheModels:
 class TestWithDefaultSettings:
     @pytest.fixture(scope="class")
     @staticmethod
-    def desk(endpoint, tmp_path_factory):
-        with RunningDesk(tmp_path_factory.mktemp("defaults") / "data", env=endpoint.environment) as desk:
-            yield desk
+    def desk(modelled_desk):
+        return modelled_desk
 
     def test_routine_turns_make_no_model_call(self, desk, model):
         customer = desk.customer()
