@@ -6,7 +6,7 @@ What has a shape (a phone, a card) is found anywhere. A name has none: it is mas
 import json
 import re
 import string
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from pydantic import JsonValue
 
@@ -18,6 +18,7 @@ _PLACEHOLDER = re.compile(r"\[(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_\
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _WORD = frozenset(string.ascii_lowercase + string.digits)
 _SHORTEST = {"name": 2, "address": 5}
+_LONGEST = 500
 
 
 class Masker:
@@ -53,12 +54,20 @@ class Masker:
 
     def mask(self, text: str) -> str:
         if text not in self._masked:
-            pieces, done = [], 0
-            for start, end, kind in _joined(self._find(text)):
-                pieces += [text[done:start], self._placeholder(text[start:end], kind)]
-                done = end
-            self._masked[text] = "".join(pieces) + text[done:]
+            self._masked[text] = self._replaced(text, self._placeholder)
         return self._masked[text]
+
+    def redact(self, text: str) -> str:
+        """For text that never comes back, such as a log's: `[PHONE]`, with no number."""
+        return self._replaced(text, lambda _, kind: f"[{kind.upper()}]")
+
+    def clip(self, text: str, limit: int) -> str:
+        """Cut before a personal value and never through it, since the half that is left would not be recognised."""
+        if len(text) <= limit:
+            return text
+        cut = max(limit - 1, 0)
+        found = _joined(self._find(text[: limit + _LONGEST]))
+        return text[: next((each.start for each in found if each.start < cut < each.end), cut)] + "…"
 
     def restore(self, text: str) -> str:
         """A placeholder that was never handed out stays as it is: see `has_placeholder`."""
@@ -70,6 +79,13 @@ class Masker:
         if isinstance(value, list):
             return [self.restore_in(item) for item in value]
         return self.restore(value) if isinstance(value, str) else value
+
+    def _replaced(self, text: str, stand_in: Callable[[str, Kind], str]) -> str:
+        pieces, done = [], 0
+        for start, end, kind in _joined(self._find(text)):
+            pieces += [text[done:start], stand_in(text[start:end], kind)]
+            done = end
+        return "".join(pieces) + text[done:]
 
     def _find(self, text: str) -> Iterator[Found]:
         folded = fold(text)
@@ -98,7 +114,7 @@ class Masker:
         elif isinstance(value, list):
             for item in value:
                 yield from self._personal_in(item, kind)
-        elif kind and isinstance(value, str) and _SHORTEST[kind] <= len(value.strip()) <= 500:
+        elif kind and isinstance(value, str) and _SHORTEST[kind] <= len(value.strip()) <= _LONGEST:
             yield Personal(kind=kind, value=value.strip())
 
 
