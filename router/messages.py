@@ -230,6 +230,7 @@ class Summary(Message):
     level: Level | None = Field(None, description="Set when the task was served below the level it asked for.")
     usage: Usage = Usage()
     health: Health = Health()
+    write_attempts: int = Field(0, ge=0, le=10_000, description="Calls of write tools, refused ones included.")
     personal: Personals = Field((), description="The names and addresses that the task came across.")
 
     @model_validator(mode="after")

@@ -11,6 +11,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from router.errors import SetupError, causes
+from router.guards.bursts import WriteBurst
 from router.language.wording import Wording
 from router.messages import Budget, Name, Strict, Text
 
@@ -75,6 +76,7 @@ class Settings(BaseSettings):
     coordinator_slots: int = Field(2_000, ge=2)
     queue_limit: int = Field(1_000, ge=1)
     read_only: bool = False
+    write_burst: WriteBurst = WriteBurst()
 
     wording: Wording = Wording()
     suggestions: list[Text] = []

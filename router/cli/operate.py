@@ -9,6 +9,7 @@ from router.cli.api import WAIT_SECONDS, Api, printable
 from router.cli.attach import attached_settings, gateway_url, token_for
 from router.errors import SetupError
 from router.gateway.control_routes import Approvals, Position, Switchboard
+from router.gateway.operator_routes import Resumed
 from router.gateway.shapes import Turn
 from router.gateway.tokens import OPERATOR
 
@@ -27,6 +28,11 @@ def list_switches(api: Api) -> None:
 def set_switch(api: Api, name: str, *, on: bool) -> None:
     api.request(Switchboard, "PUT", f"/v1/operator/switches/{quote(name, safe='')}", Position(on=on))
     print(f"{name} is {'on' if on else 'off'}.")
+
+
+def resume_writes(api: Api, conversation_id: str) -> None:
+    path = f"/v1/operator/conversations/{quote(conversation_id, safe='')}/resume-writes"
+    print("Its writes are on again." if api.request(Resumed, "POST", path).was_stopped else "It was not stopped.")
 
 
 def list_approvals(api: Api) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
+from router.guards.layers import Layers
 from router.messages import Entity, FieldName, Name, Permission, PersonalKind, RateLimit, Strict, Text, Version
 
 Scalar = str | int | float | bool | None
@@ -193,6 +194,7 @@ class Limits(Strict):
     steps: int = Field(6, ge=1, le=30, description="Model calls in one agent loop.")
     repairs: int = Field(2, ge=0, le=10, description="Steps that may go on repairing bad calls.")
     result_chars: int = Field(6_000, ge=200, description="The most of one tool result that a model sees.")
+    context: Layers = Layers()
 
 
 class PersonalData(Strict):
@@ -210,6 +212,7 @@ class Contract(Strict):
     traffic: int | None = Field(None, ge=0, le=100, description="Percent of new conversations, beside another version.")
     tier: Literal["small", "medium", "main"] = "main"
     limits: Limits = Limits()
+    reflect: bool = Field(False, description="A second model call reviews each write that the agent loop drafts.")
     backend: Backend = Backend()
     personal: PersonalData = PersonalData()
     entities: dict[FieldName, Entity] = {}
@@ -218,3 +221,9 @@ class Contract(Strict):
     tools: dict[FieldName, ToolSpec] = {}
     intents: dict[FieldName, Intent] = Field(min_length=1)
     out_of_scope: Examples = []
+
+    @model_validator(mode="after")
+    def _instructions_fit(self) -> Self:
+        if len(self.instructions) > (most := self.limits.context.instructions):
+            raise ValueError(f"`instructions` is over {most:,} characters: cut it or raise limits.context.instructions")
+        return self

@@ -51,6 +51,8 @@ class _Decision:
             return await self._close("denied", wording.denied)
         if state == "pending" and self._inbound.accepted_ms / 1000 > self._proposal.expires_at.timestamp():
             return await self._close("expired", wording.expired)
+        if self._decision == "confirm" and self._turn.writes.stopped:
+            return await self._close("refused", wording.writes_stopped)
         return await self._go_ahead()
 
     async def _go_ahead(self) -> Result:

@@ -113,6 +113,7 @@ class Convergence:
             questions=tuple([*self._questions, *filter(None, [self._asking])][-MAX_OPEN_QUESTIONS:]),
             open=tuple(self._open.values())[-MAX_OPEN_PROPOSALS:],
             versions=versions,
+            writes=self._turn.writes,
             last_label=next((result.label for result in reversed(results) if result.label), memory.last_label),
             last_exchange=exchange,
             personal=self._turn.masker.known,

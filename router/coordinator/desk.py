@@ -11,6 +11,7 @@ from router.coordinator.catalog import Catalog
 from router.coordinator.dispatch import Dispatcher
 from router.coordinator.events import TurnEvents
 from router.coordinator.known import KnownCustomers
+from router.guards.bursts import Attempts
 from router.guards.masking import Masker
 from router.infra.bus import Bus
 from router.messages import Draft, Identity, Language, Level, Manifest, Personal, Text
@@ -76,6 +77,7 @@ class Turn:
     deadline: float
     level: Level
     masker: Masker
+    writes: Attempts = field(init=False)
 
     @property
     def models(self) -> "Models | None":

@@ -8,6 +8,7 @@ from router.coordinator.dispatch import NoReplica, Unanswered
 from router.coordinator.own_answers import clarify, hand_off
 from router.coordinator.steps import Result, Unsure, label_of
 from router.coordinator.succession import ready_versions
+from router.coordinator.write_stops import stop_if_burst
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Budget, Exchange, Manifest, Progress, Summary, Task
 from router.store.memory import OpenQuestion, Part
@@ -27,7 +28,7 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
     if part.otherwise and not summary.understood and not summary.usage.model_calls:
         result = await answer_part(turn, part.otherwise, budget)
     else:
-        result = await _result(turn, part, manifest, summary)
+        result = await stop_if_burst(turn, summary) or await _result(turn, part, manifest, summary)
     if part.corrects:
         result.superseded.append(part.corrects)
         if not result.proposed and not result.question:

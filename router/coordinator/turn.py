@@ -17,10 +17,12 @@ from router.coordinator.model_router import ask_model
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
 from router.coordinator.understanding import understand
+from router.coordinator.write_stops import standing_attempts
 from router.guards.masking import Masker
 from router.language.text import clip, detect_language
 from router.messages import Budget
 from router.models.budget import Meter
+from router.records.logs import mask_in_logs
 from router.store.database import STORE_ERRORS
 from router.store.leases import Ending, Lease, LeaseLost
 from router.store.memory import Part
@@ -65,6 +67,8 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 async def _answer(turn: Turn) -> Ending:
     inbound, settings = turn.lease.inbound, turn.desk.settings
     await _learn_what_to_mask(turn)
+    mask_in_logs(turn.masker)
+    turn.writes = await standing_attempts(turn)
     memory = still_current(turn.lease.memory, inbound)
     plan = understand(Situation(inbound, memory, turn.catalog, settings.wording, turn.language))
     if plan.keeps_language:

@@ -19,11 +19,21 @@ class Handoffs(BaseModel):
     handoffs: list[Handoff]
 
 
+class Resumed(BaseModel):
+    was_stopped: bool
+
+
 def add_operator_routes(api: APIRouter, conversations: Conversations, turns: Turns, controls: Controls) -> None:
     @api.get("/v1/operator/handoffs", tags=["operators"])
     async def list_handoffs(_: Operator, limit: Limit = 100) -> Handoffs:
         """Conversations that need a person, the latest first."""
         return Handoffs(handoffs=await controls.handoffs(limit))
+
+    @api.post("/v1/operator/conversations/{id}/resume-writes", tags=["operators"])
+    async def resume_writes(_: Operator, id: str) -> Resumed:
+        """Lift the stop that a burst of write attempts put on a conversation."""
+        await conversations.owner(id)
+        return Resumed(was_stopped=await controls.resume_writes(id))
 
     @api.get("/v1/operator/conversations/{id}", tags=["operators"])
     async def read_conversation(

@@ -107,6 +107,11 @@ class Wording(Strict):
         en="Sorry, I can't do that here at the moment, and nothing was changed. You can ask me for a person.",
         zh="抱歉，这项服务目前暂停办理，没有做任何更改。如有需要可以转人工。",
     )
+    writes_stopped: Text = Text(
+        en="That is a lot of changes at once, so I've paused changes here and asked our staff to look. "
+        "This one wasn't made. I can still look things up.",
+        zh="短时间内的变更请求过多，已暂停本次对话的变更操作并转交人工客服，这一项没有办理。查询不受影响。",
+    )
     not_found: Text = Text(en="I couldn't find that in your account.", zh="在您的账户里没有找到这条记录。")
     not_allowed: Text = Text(en="Sorry, that isn't available for your account.", zh="抱歉，您的账户无法办理这项业务。")
     too_often: Text = Text(

@@ -8,6 +8,7 @@ from router.store.records import Handoff
 WRITES = "writes"
 """The switch for every write tool. Any other is named `specialist.tool`."""
 _MAX_HANDOFFS = 10_000
+_STOPPED = "writes_stopped"
 
 
 class Controls:
@@ -20,6 +21,16 @@ class Controls:
 
     async def switch(self, name: str, *, on: bool) -> None:
         await (self._redis.srem if on else self._redis.sadd)(keys.SWITCHES, name)
+
+    async def stop_writes(self, conversation_id: str) -> None:
+        await self._redis.hset(keys.conversation(conversation_id), _STOPPED, 1)
+
+    async def writes_stopped(self, conversation_id: str) -> bool:
+        return bool(await self._redis.hexists(keys.conversation(conversation_id), _STOPPED))
+
+    async def resume_writes(self, conversation_id: str) -> bool:
+        """Whether they had been stopped."""
+        return bool(await self._redis.hdel(keys.conversation(conversation_id), _STOPPED))
 
     async def within(self, limit: RateLimit, tool: str, customer: str) -> bool:
         """Count a call in a window that opens with its first."""
@@ -35,6 +46,8 @@ class Controls:
 
     async def hand_off(self, handoff: Handoff) -> None:
         entry = f"{handoff.conversation_id} {handoff.proposal_id or ''}"
+        if handoff.reason == "write_burst":  # each stop needs lifting, so an earlier handoff must not hide it
+            entry += handoff.at.isoformat()
         async with self._redis.pipeline() as batch:
             batch.set(f"{keys.HANDOFFS}:{entry}", handoff.model_dump_json(), nx=True, ex=self._keep_seconds)
             batch.zadd(keys.HANDOFFS, {entry: handoff.at.timestamp()}, nx=True)

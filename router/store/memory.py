@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from router.guards.bursts import Attempts
 from router.messages import Choice, Exchange, Language, Personal, Strict, Values
 from router.store.records import Proposal
 
@@ -59,6 +60,7 @@ class Memory(Strict):
     """The latest last."""
     open: tuple[OpenProposal, ...] = ()
     versions: dict[str, str] = {}
+    writes: Attempts = Attempts()
     last_label: str | None = None
     last_exchange: Exchange | None = None
     personal: tuple[Personal, ...] = ()

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from router.guards.fences import unfenced
+
 Arguments = Mapping[str, Any] | str
 """A string is sent as it is, so that it can be bad JSON."""
 
@@ -36,7 +38,7 @@ class ModelRequest:
     @property
     def results(self) -> list[Any]:
         """The tool results so far, oldest first: parsed when they are JSON, else text such as `Refused: …`."""
-        return [_parsed(message["content"]) for message in self.messages if message["role"] == "tool"]
+        return [_parsed(unfenced(message["content"])) for message in self.messages if message["role"] == "tool"]
 
     @property
     def routing(self) -> bool:

@@ -33,6 +33,19 @@ def switch(
 
 
 @app.command()
+def resume_writes(
+    conversation: Annotated[str, Argument(help="The conversation's id, as its handoff gives it.")],
+    url: Url = None,
+    token: Token = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Lift the stop that a burst of write attempts put on a conversation."""
+    from router.cli import operate
+
+    operate.resume_writes(operate.connect(url, token, data_dir), conversation)
+
+
+@app.command()
 def approvals(url: Url = None, token: Token = None, data_dir: DataDir = None) -> None:
     """List the proposals that wait for staff approval."""
     from router.cli import operate
