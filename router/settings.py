@@ -14,8 +14,9 @@ from router.errors import SetupError, causes
 from router.guards.bursts import WriteBurst
 from router.language.wording import Wording
 from router.messages import Budget, Name, Strict, Text
+from router.models.table import ModelTable
+from router.models.table import Tier as Tier
 
-Tier = Literal["small", "medium", "main"]
 DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
 
 
@@ -61,6 +62,8 @@ class Settings(BaseSettings):
     model_small: str | None = None
     model_medium: str | None = None
     model_main: str | None = None
+    model_embedding: str | None = None
+    models: ModelTable = ModelTable()
     model_seconds: float = Field(12, gt=0)
     model_retries: int = Field(1, ge=0, le=5)
     prices: dict[str, Price] = {}
@@ -133,6 +136,8 @@ def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -
         raise SetupError(f"Bad setting in {path} or SWITCHDESK_*: {causes(error)}") from error
     except SettingsError as error:
         raise SetupError(f"Bad SWITCHDESK_* variable (lists and tables are written as JSON): {error}") from error
+    if settings.model_embedding and settings.model_for("main") is None:
+        raise SetupError("An embedding model is used only beside a chat model. Set SWITCHDESK_MODEL too.")
     if os.environ.get("OPENAI_BASE_URL") and settings.model_for("main") is None:
         raise SetupError("OPENAI_BASE_URL is set but no model is named. Set SWITCHDESK_MODEL too.")
     return settings.model_copy(update={"workspace": root, "data_dir": (data_dir or settings.data_dir).resolve()})
