@@ -2,7 +2,7 @@
 
 import json
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import structlog
 
@@ -11,8 +11,11 @@ from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
 from router.coordinator.requests import step_for
 from router.coordinator.steps import Step, Unsure
 from router.errors import ModelError
+from router.guards.injection import planted
 from router.guards.masking import Masker
-from router.messages import Exchange
+from router.memory.cache import Cache, Scope
+from router.memory.cache_vectors import Embedder
+from router.messages import Exchange, Language
 from router.models.budget import Meter
 from router.models.completion import Prompt, parse_object
 
@@ -25,6 +28,14 @@ UNCLEAR = "unclear"
 _SHARE_OF_TIME = 0.3
 
 
+class EarlierRoutes(NamedTuple):
+    """The labels that the model has given, and who is asking now. Only the label is kept: never a text or an id."""
+
+    cache: Cache[str]
+    roles: tuple[str, ...]
+    language: Language
+
+
 async def ask_model(
     step: Unsure,
     last: Exchange | None,
@@ -33,8 +44,34 @@ async def ask_model(
     masker: Masker,
     meter: Meter,
     deadline: float,
+    earlier: EarlierRoutes | None = None,
 ) -> Step:
     """The step that the model chose, or the same one when it cannot tell, fails or answers out of the schema."""
+    label, key = None, None
+    before = (last.customer, last.desk) if last else ()
+    if earlier and all(masker.mask(text) == text for text in before) and not planted(step.text):
+        # The model reads the last exchange too: "and the other one?" has no label of its own.
+        versions = [f"{name} {own[0].version}" for name, own in catalog.versions.items()]
+        scope = Scope(earlier.roles, earlier.language, (_instructions(catalog), *versions, *before))
+        label, key = await earlier.cache.find(scope, step.text, Embedder(models, masker, meter, deadline))
+    if label is None:
+        if (label := await _label(step, last, catalog, models, masker, meter, deadline)) is None:
+            return step
+        if earlier:
+            earlier.cache.put(key, label)
+    guess = catalog.guess(step.text)
+    return step_for(label, step.text, step.named, covered=guess.covered and guess.label == label)
+
+
+async def _label(
+    step: Unsure,
+    last: Exchange | None,
+    catalog: Catalog,
+    models: "Models",
+    masker: Masker,
+    meter: Meter,
+    deadline: float,
+) -> str | None:
     labels = [*catalog.intents, HUMAN, OUT_OF_SCOPE, UNCLEAR]
     schema = {
         "type": "object",
@@ -51,11 +88,8 @@ async def ask_model(
         label = parse_object(completion.answer).get("intent")
     except (ModelError, ValueError) as error:
         log.warning("the routing model gave no usable answer", cause=type(error).__name__)
-        return step
-    if not isinstance(label, str) or label not in labels or label == UNCLEAR:
-        return step
-    guess = catalog.guess(step.text)
-    return step_for(label, step.text, step.named, covered=guess.covered and guess.label == label)
+        return None
+    return label if isinstance(label, str) and label in labels and label != UNCLEAR else None
 
 
 def _instructions(catalog: Catalog) -> str:

@@ -1,0 +1,1 @@
+"""What the desk remembers: recent turns, summaries, facts about customers, and documents."""

@@ -1,0 +1,53 @@
+"""The words that a search goes by: English stems, and Chinese characters alone and in pairs."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from router.language.text import HAN, fold
+
+_WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:'[a-z]+)?")
+_IS_HAN = re.compile(f"[{HAN}]")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ables?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
+_EMPTY_ENGLISH = frozenset(
+    """a about after also am an and any anything are as at be been before being but by can can't could did do does
+    doesn't don't else exactly explain for from generally get gets give go goes got guys had happen happens has have
+    hello hey hi how i if im in into is isn't it its just kindly know let like may me might mine much must my need no
+    normally not of offer on one or our out please pls possible really shall should so some something still tell than
+    thank thanks that the their them then there these they thing things this those to u up ur us usual usually want was
+    way we were what whats when where whether which while who why will with wondering would you your yours""".split()  # noqa: SIM905
+)
+_EMPTY_CHINESE = re.compile(
+    "请问|你好|您好|谢谢|麻烦|你们|我们|咱们|一下|一般|通常|正常|大概|是不是|能不能|可不可以|有没有|可以|能够|是否|支持|需要"
+    "|为什么|什么样|什么|怎么样|怎么办|怎么|怎样|如何|哪些|如果|的话|这个|那个|东西|了解|知道|告诉|之后|以后|还是|已经"
+    "|[的了吗呢吧啊呀嘛哦亲我你您是有能会要想还都就也在把给和与或啥咋请]"
+)
+
+
+class Unit(NamedTuple):
+    """One English word or Chinese character, with the pairs that it is part of."""
+
+    word: str
+    pairs: tuple[str, ...] = ()
+
+
+def units(text: str) -> Iterator[Unit]:
+    for word in _WORD.findall(_EMPTY_CHINESE.sub(" ", fold(text).casefold())):
+        if _IS_HAN.match(word):
+            for at, character in enumerate(word):
+                pairs = (word[max(at - 1, 0) : at + 1], word[at : at + 2])
+                yield Unit(character, tuple(pair for pair in pairs if len(pair) == 2))
+        elif word not in _EMPTY_ENGLISH and (bare := word.partition("'")[0]) not in _EMPTY_ENGLISH:
+            yield Unit(_stem(bare))
+
+
+def words(text: str) -> list[str]:
+    found = []
+    for unit in units(text):
+        found += [unit.word, *(pair for pair in unit.pairs if pair[0] == unit.word)]
+    return found
+
+
+def _stem(word: str) -> str:
+    stem = _ENDING.sub("", word)
+    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] and stem.isalpha() else stem
