@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from router.language.text import tidy
 from router.messages import MAX_MESSAGE_CHARS, Language, Level, Text, Usage
 from router.store import keys
-from router.store.conversations import StoredTurn
+from router.store.conversations import Rating, StoredTurn
 from router.store.records import Answer, Notice, ProposalState, ShownChoice, ShownProposal, TurnKind
 
 _NO_ANSWER = Answer()
@@ -23,6 +23,10 @@ def _said(text: str) -> str:
 
 class NewTurn(BaseModel):
     text: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, examples=["Where is my order?"]), AfterValidator(_said)]
+
+
+class NewRating(BaseModel):
+    rating: Rating | None = Field(description="Null takes the rating back.")
 
 
 class Turn(BaseModel):
@@ -41,6 +45,7 @@ class Turn(BaseModel):
     proposals: tuple[ShownProposal, ...]
     level: Level | None
     usage: Usage
+    rating: Rating | None
     trace_id: str
     created_at: datetime
 
@@ -94,6 +99,7 @@ def turn_view(conversation_id: str, stored: StoredTurn, states: Mapping[str, Pro
         proposals=tuple(as_it_stands(proposal, states) for proposal in answer.proposals),
         level=answer.level,
         usage=answer.usage,
+        rating=stored.rating,
         trace_id=inbound.trace_id,
         created_at=datetime.fromtimestamp(inbound.accepted_ms / 1000, UTC),
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, cast
 
 from router.language.text import clip
 from router.store import keys
@@ -15,6 +15,8 @@ MAX_TURNS = 5_000
 MAX_CONVERSATIONS = 1_000
 EVENTS_AT_ONCE = 200
 _EMPTY_SECONDS = 86_400
+
+Rating = Literal["up", "down"]
 
 
 class Missing(Exception):
@@ -31,6 +33,7 @@ class StoredTurn:
     inbound: Inbound
     answer: Answer | None
     running: bool = False
+    rating: Rating | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,18 +113,26 @@ class Conversations:
         return Head(*(int(count or 0) for count in counts))
 
     async def turns(self, conversation_id: str, customer: str, numbers: list[int]) -> list[StoredTurn]:
-        names = [f"{side}:{number}" for number in numbers for side in ("in", "out")]
+        names = [f"{side}:{number}" for number in numbers for side in ("in", "out", "rating")]
         finished, fence, *stored = await self._fields(conversation_id, customer, "finished", "fence", *names)
-        if None in stored[::2]:
+        if None in stored[::3]:
             raise Missing
         return [
             StoredTurn(
                 Inbound.model_validate_json(inbound or ""),
                 Answer.model_validate_json(answer) if answer else None,
                 running=fence is not None and number == int(finished or 0) + 1,
+                rating=cast(Rating | None, rating),
             )
-            for number, inbound, answer in zip(numbers, stored[::2], stored[1::2], strict=True)
+            for number, inbound, answer, rating in zip(numbers, stored[::3], stored[1::3], stored[2::3], strict=True)
         ]
+
+    async def rate(self, conversation_id: str, number: int, rating: Rating | None) -> None:
+        """The caller has checked the customer."""
+        key, field = keys.conversation(conversation_id), f"rating:{number}"
+        async with self._redis.pipeline() as batch:
+            batch.hset(key, field, rating) if rating else batch.hdel(key, field)
+            await batch.expire(key, _EMPTY_SECONDS, nx=True).execute()  # should it have expired since that check
 
     async def states(self, conversation_id: str, proposal_ids: list[str]) -> dict[str, ProposalState]:
         if not proposal_ids:

@@ -58,7 +58,7 @@ class Admission:
 
 
 class Ledger:
-    def __init__(self, database: Database, spending: Spending, turn: Budget, turn_seconds: float) -> None:
+    def __init__(self, database: Database, spending: Spending, turn: Budget, turn_seconds: float = 0) -> None:
         self._database, self._spending, self._turn, self._turn_seconds = database, spending, turn, turn_seconds
         self._terms = date.min, ""
 
