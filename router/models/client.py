@@ -1,138 +1,175 @@
-"""Chat completions over the `openai` client, with one retry policy and a budget."""
+"""Chat completions and embeddings: masked, metered, and under one policy of retries, fallbacks and breakers."""
 
 import asyncio
 import json
-import os
 import time
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from decimal import Decimal
-from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any, TypeVar
 
-import openai
 import structlog
 from pydantic import BaseModel
 
-from router.errors import ModelError
+from router.errors import BudgetSpent, ModelError
+from router.guards.masking import Masker
 from router.messages import Usage
 from router.models import privacy
+from router.models.breaker import Breaker
 from router.models.budget import Meter
-from router.models.completion import Completion, Prompt, Step, parse_object
-from router.settings import Settings, Tier
+from router.models.completion import Completion, Prompt, parse_object
+from router.models.endpoint import FAILURES, Endpoint, address_of, cause, is_silence, pause_before_retry, status_of
+from router.models.pricing import affordable, priced, tokens_in
+from router.models.rows import Row, models_in_use, row_for
+from router.models.shaping import chat_body
+from router.models.table import Profile
+from router.settings import Settings, environment
 
 log = structlog.get_logger()
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Answer = TypeVar("Answer")
 
-_TIERS: dict[Step, Tier] = {"route": "small", "extract": "small", "summarise": "medium"}
-_MAX_ANSWER_TOKENS = 2_000
-_MAX_ANSWER_CHUNKS = 20_000
-_MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+_BATCH = 64
+_FAIR_SECONDS = 2  # an attempt that the turn's deadline cut shorter than this says nothing of the endpoint
+_USUAL = Profile()
 
 
 class Models:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._client = openai.AsyncOpenAI(
-            api_key=os.environ.get("OPENAI_API_KEY") or "none",
-            base_url=os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com/v1",
-            max_retries=0,
-            http_client=openai.DefaultAioHttpClient(),
-        )
-        # OpenAI's reasoning models reject `max_tokens`; many other servers know nothing else.
-        self._length_key = "max_completion_tokens" if self._client.base_url.host == "api.openai.com" else "max_tokens"
+        self._settings, table, variables = settings, settings.models, environment(settings.workspace)
+        addresses = {model: address_of(model, self._profile(model), variables) for model in models_in_use(settings)}
+        self._opened = {address: Endpoint(address) for address in set(addresses.values())}
+        self._endpoints = {model: self._opened[address] for model, address in addresses.items()}
+        self._breakers = defaultdict[str, Breaker](lambda: Breaker(table.breaker_failures, table.breaker_seconds))
 
     async def aclose(self) -> None:
-        await self._client.close()
+        for endpoint in self._opened.values():
+            await endpoint.aclose()
+
+    @property
+    def embeds(self) -> bool:
+        return bool(self._settings.model_embedding)
 
     async def ask_for(self, shape: type[Shape], prompt: Prompt, meter: Meter, deadline: float) -> Shape:
         """An answer of that shape, validated here whatever the endpoint promised. Raises `ModelError`."""
         wanted = {"type": "json_schema", "json_schema": {"name": prompt.step, "schema": shape.model_json_schema()}}
         completion = await self.complete(replace(prompt, options={"response_format": wanted}), meter, deadline)
         try:
-            return shape.model_validate(parse_object(completion.answer))
+            return shape.model_validate(parse_object(completion.answer or "null"))
         except ValueError:
             meter.health["model_failures"] += 1
             raise ModelError("its answer does not fit the schema") from None
 
     async def complete(self, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
         """Raises `ModelError`, always before `deadline` (Unix time)."""
-        model = self._settings.model_for(prompt.tier or _TIERS.get(prompt.step, "main")) or ""
-        messages = [privacy.masked(message, prompt.masker) for message in prompt.messages]
-        body = {"model": model, "messages": messages, "stream": True, **prompt.options}
-        body["stream_options"] = {"include_usage": True}
-        prompt_tokens = len(json.dumps(body, ensure_ascii=False).encode()) // 4
-        estimate = self._priced(model, prompt_tokens, 0)
-        for retries_left in range(self._settings.model_retries, -1, -1):
-            if (seconds := min(self._settings.model_seconds, deadline - time.time())) <= 0:
-                break
-            body[self._length_key] = min(meter.begin_model_call(estimate), _MAX_ANSWER_TOKENS)
+        row = row_for(prompt.step, self._settings, prompt.tier)
+        sent = replace(prompt, messages=[privacy.masked(message, prompt.masker) for message in prompt.messages])
+        if row.fallback is None:
+            completion = await self._chat(row, sent, meter, deadline)
+        else:
+            failures = meter.health["model_failures"]
             try:
-                with meter.watching_model():
-                    async with asyncio.timeout(seconds):
-                        completion = await self._stream(body)
-            except (openai.OpenAIError, TimeoutError, *_MALFORMED) as error:
-                meter.end_model_call(estimate, estimate.model_copy(update={"estimated": True}))
-                status = error.status_code if isinstance(error, openai.APIStatusError) else None
-                log.warning("a model call failed", model=model, cause=_cause(error), status=status)
-                pause = _pause_before_retry(error)
-                if pause is None or not retries_left or time.time() + pause >= deadline:
-                    raise ModelError(f"the endpoint failed: {_cause(error)}") from error
-                await asyncio.sleep(pause)
-            else:
-                meter.end_model_call(estimate, self._usage(model, completion, prompt_tokens))
-                privacy.restore(completion, prompt.masker)
-                return completion
-        raise ModelError("no time is left for a model call")
-
-    async def _stream(self, body: dict[str, Any]) -> Completion:
-        # `post` skips the typed layer, which doubles the cost of a call and drops nothing that is needed.
-        stream = await self._client.post(
-            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
-        )
-        completion, chunks = Completion(), 0
-        async with stream:
-            async for chunk in stream:
-                if not isinstance(chunk, dict) or (chunks := chunks + 1) > _MAX_ANSWER_CHUNKS:
-                    raise ValueError("not a chat completion")
-                completion.add(chunk)
-        if completion.finish_reason is None:
-            raise ValueError("the stream ended half way")
-        json.dumps(completion.as_message(), ensure_ascii=False).encode()  # a lone surrogate raises here, not later
+                completion = await self._chat(row, sent, meter, (time.time() + deadline) / 2)
+            except ModelError:
+                completion = await self._chat(replace(row, model=row.fallback), sent, meter, deadline)
+                meter.health["model_failures"] = failures  # a desk that its fallback serves need not descend
+        privacy.restore(completion, prompt.masker)
         return completion
 
-    def _usage(self, model: str, completion: Completion, prompt_tokens: int) -> Usage:
-        match completion.usage:
-            case {"prompt_tokens": int(sent), "completion_tokens": int(written)} if sent > 0 and written >= 0:
-                return self._priced(model, sent, written)
-        text = completion.content + "".join(call.name + call.arguments for call in completion.calls)
-        usage = self._priced(model, prompt_tokens, len(text.encode(errors="replace")) // 4 + 1)
-        return usage.model_copy(update={"estimated": True})
+    async def embed(self, texts: Sequence[str], masker: Masker, meter: Meter, deadline: float) -> list[list[float]]:
+        """A vector for each text. Every 64 texts count as one model call. Raises `ModelError`."""
+        if not self.embeds:
+            raise ModelError("no embedding model is set")
+        row, vectors = row_for("embed", self._settings), []
+        for start in range(0, len(texts), _BATCH):
+            batch = [masker.mask(text) or " " for text in texts[start : start + _BATCH]]  # OpenAI rejects ""
+            vectors += await self._tried(row, partial(self._embed_once, row, batch, meter), deadline)
+        if len(set(map(len, vectors))) > 1:
+            raise ModelError("its vectors differ in length")
+        return vectors
 
-    def _priced(self, model: str, sent: int, written: int) -> Usage:
-        price = self._settings.prices.get(model)
-        cost = (sent * price.input + written * price.output) / 1_000_000 if price else Decimal(0)
-        return Usage(model_calls=1, tokens=sent + written, cost=cost)
+    async def _chat(self, row: Row, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
+        profile = self._profile(row.model)
+        if "tools" in prompt.options and not profile.tools:
+            raise ModelError("its profile says that it takes no tools")
+        body = chat_body(row.model, profile, prompt.messages, prompt.options)
+        try:
+            return await self._tried(row, partial(self._chat_once, row, body, meter), deadline)
+        except _Resting:
+            meter.health["model_calls"] += 1
+            meter.health["model_failures"] += 1
+            raise
+
+    async def _tried(self, row: Row, attempt: Callable[[float], Awaitable[Answer]], deadline: float) -> Answer:
+        """The one retry policy. `attempt` is given the seconds that it may take."""
+        breaker = self._breakers[row.model]
+        for retries_left in range(row.retries, -1, -1):
+            if (seconds := min(row.seconds, deadline - time.time())) <= 0:
+                break
+            if not breaker.admits(time.monotonic()):
+                raise _Resting("the endpoint has stopped answering, and is being rested")
+            try:
+                answer = await attempt(seconds)
+            except FAILURES as error:
+                log.warning("a model call failed", model=row.model, cause=cause(error), status=status_of(error))
+                if not is_silence(error):
+                    breaker.answered()
+                elif seconds >= min(row.seconds, _FAIR_SECONDS):
+                    breaker.went_silent(time.monotonic())
+                pause = pause_before_retry(error)
+                if pause is None or not retries_left or time.time() + pause >= deadline:
+                    raise ModelError(f"the endpoint failed: {cause(error)}") from error
+                await asyncio.sleep(pause)
+            else:
+                breaker.answered()
+                return answer
+        raise ModelError("no time is left for a model call")
+
+    async def _chat_once(self, row: Row, body: dict[str, Any], meter: Meter, seconds: float) -> Completion:
+        profile, endpoint = self._profile(row.model), self._endpoints[row.model]
+        price, sent = self._settings.prices.get(row.model), tokens_in(json.dumps(body, ensure_ascii=False))
+        if (most := min(profile.answer_tokens, affordable(price, sent, meter.budget, meter.usage))) < 1:
+            raise BudgetSpent("no tokens or money are left")
+        # The answer's price is held until it is known, so that calls made at once cannot overspend together.
+        held, spent = Usage(model_calls=1, tokens=sent, cost=priced(price, sent, most).cost), None
+        key = profile.length_key or endpoint.length_key
+        limited, cut_at = (body, most) if key == "none" else (body | {key: most}, None)
+        meter.begin_model_call(held)
+        try:
+            with meter.watching_model():
+                async with asyncio.timeout(seconds):
+                    completion = await endpoint.chat(row.step, limited, cut_at)
+            match completion.usage:
+                case {"prompt_tokens": int(read), "completion_tokens": int(written)} if read > 0 and written >= 0:
+                    spent = priced(price, read, written)
+                case _:
+                    spent = priced(price, sent, min(tokens_in(completion.written) + 1, most), estimated=True)
+            return completion
+        finally:
+            meter.end_model_call(held, spent or priced(price, sent, 0, estimated=True))
+
+    async def _embed_once(self, row: Row, texts: list[str], meter: Meter, seconds: float) -> list[list[float]]:
+        """Its failures stay out of `meter.health`: search goes on by words, so they are no reason to descend."""
+        price = self._settings.prices.get(row.model)
+        estimate = priced(price, sum(map(tokens_in, texts)) + len(texts), 0, estimated=True)
+        body = {"model": row.model, "input": texts, "encoding_format": "float", **self._profile(row.model).extra_body}
+        meter.begin_model_call(held := estimate.model_copy(update={"estimated": False}))
+        spent = estimate
+        try:
+            async with asyncio.timeout(seconds):
+                vectors, usage = await self._endpoints[row.model].embed(body)
+            match usage:
+                case {"prompt_tokens": int(read)} if read > 0:
+                    spent = priced(price, read, 0)
+            return vectors
+        finally:
+            meter.end_model_call(held, spent)
+
+    def _profile(self, model: str) -> Profile:
+        return self._settings.models.profiles.get(model, _USUAL)
 
 
-def _cause(error: BaseException) -> str:
-    """The client calls a refused connection a timeout, so its own name for one would mislead an operator."""
-    if isinstance(error, openai.APIConnectionError):
-        while error.__cause__:
-            error = error.__cause__
-    return type(error).__name__
-
-
-def _pause_before_retry(error: Exception) -> float | None:
-    """None when trying again cannot help."""
-    if not isinstance(error, openai.APIStatusError):
-        return 0.1
-    if error.status_code not in (408, 429) and error.status_code < 500:
-        return None
-    asked = error.response.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0, float(asked))
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(asked).timestamp() - time.time())
-    return 0.25
+class _Resting(ModelError):
+    """The breaker is open, and nothing was sent."""

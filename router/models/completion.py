@@ -4,13 +4,11 @@ import json
 import re
 import secrets
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from router.guards.masking import Masker
 from router.messages import Values
-from router.settings import Tier
-
-Step = Literal["route", "extract", "summarise", "agent", "plan", "reflect", "judge"]
+from router.models.table import Step, Tier
 
 _HIDDEN = re.compile(r"<(think|thinking|tool_call|function_call)\b[^>]*>.*?(?:</\1>|\Z)|\A.*?</think>", re.S | re.I)
 _CALL_AS_TEXT = re.compile(r"<(?:tool_call|function_call|function=)|\[TOOL_CALLS\]", re.I)
@@ -68,6 +66,12 @@ class Completion:
     def text(self) -> str:
         """The content, without reasoning or tool calls that were sent as text."""
         return _HIDDEN.sub("", self.content).strip()
+
+    @property
+    def written(self) -> str:
+        """All that the model wrote, and is paid for."""
+        reasoning = "".join(value for value in self.extra.values() if isinstance(value, str))
+        return reasoning + self.content + "".join(call.name + call.arguments for call in self.calls)
 
     @property
     def answer(self) -> str:

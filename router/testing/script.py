@@ -1,8 +1,10 @@
 """What a script is given, and what it answers."""
 
 import json
+import math
+import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from router.guards.fences import unfenced
@@ -16,6 +18,13 @@ class ModelRequest:
     """One request for a chat completion."""
 
     body: dict[str, Any]
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """By lower-case name."""
+
+    @property
+    def step(self) -> str:
+        """Which of the desk's steps asks: `route`, `extract`, `summarise`, `agent`, `plan`, `reflect` or `judge`."""
+        return self.headers.get("x-switchdesk-step", "")
 
     @property
     def model(self) -> str:
@@ -43,7 +52,7 @@ class ModelRequest:
     @property
     def routing(self) -> bool:
         """Whether the coordinator is asking for a route. Answer it with `Reply.route`."""
-        return bool((self.body.get("response_format") or {}).get("json_schema", {}).get("name") == "route")
+        return self.step == "route"
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,12 @@ class Reply:
     @classmethod
     def route(cls, label: str) -> "Reply":
         """`specialist.intent`, `human`, `out_of_scope` or `unclear`."""
-        return cls(json.dumps({"intent": label}))
+        return cls.json(intent=label)
+
+    @classmethod
+    def json(cls, value: Mapping[str, Any] | None = None, /, **fields: Any) -> "Reply":
+        """An answer that is one JSON object, given whole or field by field."""
+        return cls(json.dumps({**(value or {}), **fields}, ensure_ascii=False))
 
     @classmethod
     def call(cls, tool: str, /, **arguments: Any) -> "Reply":
@@ -89,6 +103,22 @@ class Reply:
 
 
 Script = Sequence[Reply | str] | Callable[[ModelRequest], Reply | str]
+
+Embedder = Callable[[str], Sequence[float] | Reply]
+"""A text's vector, or a `Reply.error` that fails the whole request."""
+
+_DIMENSIONS = 256
+
+
+def ngram_vector(text: str) -> list[float]:
+    """A unit vector of hashed character pairs and triples: near for texts spelt alike, and blind to meaning."""
+    padded, vector = f" {text.casefold()} ", [0.0] * _DIMENSIONS
+    for size in (2, 3):
+        for start in range(len(padded) - size + 1):
+            digest = zlib.crc32(padded[start : start + size].encode(errors="replace"))
+            vector[digest % _DIMENSIONS] += 1 if digest >> 31 else -1
+    length = math.hypot(*vector) or 1
+    return [value / length for value in vector]
 
 
 def _parsed(content: Any) -> Any:

@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from aiohttp import web
 
-from router.testing.script import ModelRequest, Reply, Script
-from router.testing.wire import Rendering, check_history, error_body
+from router.testing.script import Embedder, ModelRequest, Reply, Script, ngram_vector
+from router.testing.wire import Rendering, check_history, embeddings_body, error_body
 
 _MODELS = {tier: f"scripted-{tier}" for tier in ("small", "medium", "main")}
 
@@ -29,14 +29,16 @@ class ScriptedModel:
     one request at a time; to be slow, it returns `Reply(...).after(seconds)`.
     """
 
-    def __init__(self, script: Script = ()) -> None:
+    def __init__(self, script: Script = (), embed: Embedder = ngram_vector) -> None:
         self.requests: list[ModelRequest] = []
         """What was asked since the script was set, in order of arrival."""
+        self.embedded: list[list[str]] = []
+        """The texts of each embedding request since then."""
         self._failures: list[BaseException] = []
         self._served = 0
         self._running = ExitStack()
         self._port: int | None = None
-        self.play(script)
+        self.play(script, embed)
 
     @property
     def url(self) -> str:
@@ -51,12 +53,18 @@ class ScriptedModel:
         tiers = {f"SWITCHDESK_MODEL_{tier.upper()}": name for tier, name in _MODELS.items()}
         return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "scripted", **tiers}
 
-    def play(self, script: Script) -> None:
-        """Change the script and start `requests` afresh, so that many tests can share one desk."""
+    @property
+    def embedding_environment(self) -> dict[str, str]:
+        """`environment`, with embeddings turned on too."""
+        return self.environment | {"SWITCHDESK_MODEL_EMBEDDING": "scripted-embedding"}
+
+    def play(self, script: Script, embed: Embedder = ngram_vector) -> None:
+        """Change the script and start `requests` and `embedded` afresh, so that many tests can share one desk."""
         if isinstance(script, str):
             raise TypeError("a script is a list of replies or a function; put the text in a list")
         self._script = script if callable(script) else list(script)
-        self.requests = []
+        self._embedder = embed
+        self.requests, self.embedded = [], []
 
     def check(self) -> None:
         """Raise `ScriptError` now if anything has gone wrong since the last check."""
@@ -68,6 +76,7 @@ class ScriptedModel:
     def __enter__(self) -> Self:
         app = web.Application(client_max_size=16 * 1024 * 1024)
         app.router.add_post("/v1/chat/completions", self._complete)
+        app.router.add_post("/v1/embeddings", self._embed)
         app.router.add_get("/v1/models", self._list_models)
         runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         with ExitStack() as stack:
@@ -98,7 +107,7 @@ class ScriptedModel:
     async def _complete(self, http: web.Request) -> web.StreamResponse:
         body = await http.read()
         try:
-            request = ModelRequest(json.loads(body))
+            request = ModelRequest(json.loads(body), {name.lower(): value for name, value in http.headers.items()})
             self.requests.append(request)
             self._served += 1
             check_history(request)
@@ -109,13 +118,30 @@ class ScriptedModel:
             return web.json_response(error_body(str(failure)), status=400)
         await asyncio.sleep(reply.delay)
         if reply.status != 200:
-            headers = {} if reply.retry_after is None else {"Retry-After": f"{reply.retry_after:g}"}
-            return web.json_response(error_body("a scripted error"), status=reply.status, headers=headers)
+            return _refusal(reply)
         if reply.chunks is not None:
             return await _stream(http, reply.chunks, stalls=reply.stalls)
         if request.body.get("stream"):
             return await _stream(http, rendering.chunks(), stalls=reply.stalls)
         return web.json_response(rendering.whole())
+
+    async def _embed(self, http: web.Request) -> web.Response:
+        sent = await http.read()
+        try:
+            body = json.loads(sent)
+            texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+            self.embedded.append(texts)
+            if not texts or not all(texts):
+                raise ValueError("an embedding request has an empty input")
+            answers = [self._embedder(text) for text in texts]
+            vectors = [list(answer) for answer in answers if not isinstance(answer, Reply)]
+        except BaseException as failure:
+            self._failures.append(failure)
+            return web.json_response(error_body(str(failure)), status=400)
+        if fault := next((answer for answer in answers if isinstance(answer, Reply)), None):
+            await asyncio.sleep(fault.delay)
+            return _refusal(fault)
+        return web.json_response(embeddings_body(body["model"], texts, vectors))
 
     def _next_reply(self, request: ModelRequest) -> Reply:
         if callable(self._script):
@@ -127,6 +153,11 @@ class ScriptedModel:
         if not isinstance(reply, Reply | str):
             raise TypeError(f"the script gave {reply!r} for {request.text!r}, and not a Reply or a string")
         return Reply(reply) if isinstance(reply, str) else reply
+
+
+def _refusal(reply: Reply) -> web.Response:
+    headers = {} if reply.retry_after is None else {"Retry-After": f"{reply.retry_after:g}"}
+    return web.json_response(error_body("a scripted error"), status=reply.status, headers=headers)
 
 
 async def _start(runner: web.AppRunner, listener: socket.socket) -> None:

@@ -53,6 +53,12 @@ class Rendering:
         return {"prompt_tokens": sent, "completion_tokens": written, "total_tokens": sent + written}
 
 
+def embeddings_body(model: str, texts: list[str], vectors: list[list[float]]) -> dict[str, Any]:
+    data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+    tokens = sum(map(_tokens, texts))
+    return {"object": "list", "model": model, "data": data, "usage": {"prompt_tokens": tokens, "total_tokens": tokens}}
+
+
 def error_body(message: str) -> dict[str, Any]:
     return {"error": {"message": message, "type": "scripted_error", "param": None, "code": None}}
 

@@ -1,0 +1,131 @@
+"""One attempt at one OpenAI-compatible server, and what its failures mean."""
+
+import json
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import openai
+
+from router.errors import SetupError
+from router.models.completion import Completion
+from router.models.pricing import tokens_in
+from router.models.table import LengthKey, Profile
+
+FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
+"""All but the first two come of an answer that is not in the protocol's shape."""
+
+_OPENAI = "https://api.openai.com/v1"
+_MAX_ANSWER_CHUNKS = 20_000
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    key: str = field(repr=False)
+    is_default: bool
+
+
+def address_of(model: str, profile: Profile, variables: Mapping[str, str]) -> Address:
+    """`OPENAI_API_KEY` belongs to `OPENAI_BASE_URL`. Any other server gets only the key that its profile names."""
+    default = (variables.get("OPENAI_BASE_URL") or _OPENAI).rstrip("/")
+    url = (profile.base_url or default).rstrip("/")
+    if profile.key_variable and not variables.get(profile.key_variable):
+        raise SetupError(f"The profile of {model} takes its key from {profile.key_variable}, which is not set.")
+    name = profile.key_variable or ("OPENAI_API_KEY" if url == default else "")
+    key = variables.get(name, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise SetupError(f"{name} has a character that no API key has. Copy the key again.")
+    return Address(url, key, url == default)
+
+
+class Endpoint:
+    def __init__(self, address: Address) -> None:
+        self._client = openai.AsyncOpenAI(
+            api_key=address.key or "none",
+            base_url=address.url,
+            max_retries=0,
+            http_client=openai.DefaultAioHttpClient(follow_redirects=False),
+        )
+        self._headers: dict[str, Any] = {}
+        if not address.is_default:
+            # The client adds headers from OPENAI_* variables, which are meant for the default endpoint alone.
+            own = {"authorization": f"Bearer {address.key or 'none'}", "content-type": "application/json"}
+            self._headers = {name.lower(): openai.omit for name in self._client.default_headers} | own
+
+    @property
+    def length_key(self) -> LengthKey:
+        """OpenAI's reasoning models reject `max_tokens`; many other servers know nothing else."""
+        return "max_completion_tokens" if self._client.base_url.host == "api.openai.com" else "max_tokens"
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def chat(self, step: str, body: dict[str, Any], cut_at: int | None = None) -> Completion:
+        """With `cut_at`, the stream is dropped after about that many tokens, as the endpoint takes no limit."""
+        # `post` skips the typed layer, which doubles the cost of a call and drops nothing that is needed.
+        stream = await self._client.post(
+            "/chat/completions",
+            body=body,
+            options={"headers": self._headers | {"X-Switchdesk-Step": step}},
+            cast_to=object,
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
+        )
+        completion, chunks = Completion(), 0
+        async with stream:
+            async for chunk in stream:
+                if not isinstance(chunk, dict) or (chunks := chunks + 1) > _MAX_ANSWER_CHUNKS:
+                    raise ValueError("not a chat completion")
+                completion.add(chunk)
+                if cut_at and completion.finish_reason is None and tokens_in(completion.written) >= cut_at:
+                    completion.finish_reason = "length"
+                    break
+        if completion.finish_reason is None:
+            raise ValueError("the stream ended half way")
+        json.dumps(completion.as_message(), ensure_ascii=False).encode()  # a lone surrogate raises here, not later
+        return completion
+
+    async def embed(self, body: dict[str, Any]) -> tuple[list[list[float]], object]:
+        """The vectors in the order of the input, and the usage as it was reported."""
+        options: openai.RequestOptions = {"headers": self._headers | {"X-Switchdesk-Step": "embed"}}
+        answer: Any = await self._client.post("/embeddings", body=body, options=options, cast_to=object)
+        rows = sorted(answer["data"], key=lambda row: row.get("index") or 0)
+        vectors = [row["embedding"] for row in rows]
+        if len(vectors) != len(body["input"]) or not all(v and math.isfinite(math.hypot(*v)) for v in vectors):
+            raise ValueError("not one vector of numbers for each text")
+        return vectors, answer.get("usage")
+
+
+def cause(error: BaseException) -> str:
+    """The client calls a refused connection a timeout, so its own name for one would mislead an operator."""
+    if isinstance(error, openai.APIConnectionError):
+        while error.__cause__:
+            error = error.__cause__
+    return type(error).__name__
+
+
+def status_of(error: BaseException) -> int | None:
+    return error.status_code if isinstance(error, openai.APIStatusError) else None
+
+
+def is_silence(error: BaseException) -> bool:
+    return isinstance(error, TimeoutError | openai.APIConnectionError)
+
+
+def pause_before_retry(error: Exception) -> float | None:
+    """None when trying again cannot help."""
+    if not isinstance(error, openai.APIStatusError):
+        return 0.1
+    if error.status_code not in (408, 429) and error.status_code < 500:
+        return None
+    asked = error.response.headers.get("Retry-After", "")
+    with suppress(ValueError):
+        return max(0, float(asked))
+    with suppress(ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(asked).timestamp() - time.time())
+    return 0.25

@@ -1,0 +1,26 @@
+"""What a call costs, and how long an answer a turn can still pay for."""
+
+from decimal import Decimal
+
+from router.messages import Budget, Usage
+from router.settings import Price
+
+_PER = 1_000_000
+
+
+def tokens_in(text: str) -> int:
+    """Four bytes to a token: no tokenizer is run."""
+    return len(text.encode(errors="replace")) // 4
+
+
+def priced(price: Price | None, sent: int, written: int, *, estimated: bool = False) -> Usage:
+    cost = (sent * price.input + written * price.output) / _PER if price else Decimal(0)
+    return Usage(model_calls=1, tokens=sent + written, cost=cost, estimated=estimated)
+
+
+def affordable(price: Price | None, sent: int, budget: Budget, spent: Usage) -> int:
+    """The most tokens that may answer a prompt of `sent` tokens. Less than one if there is room for none."""
+    tokens = budget.tokens - spent.tokens - sent
+    if price is None or not price.output:
+        return tokens
+    return min(tokens, int((budget.cost - spent.cost - priced(price, sent, 0).cost) * _PER / price.output))

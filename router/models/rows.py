@@ -1,0 +1,40 @@
+"""The table of steps, with every default filled in."""
+
+from dataclasses import dataclass
+from typing import get_args
+
+from router.models.table import TIERS, Step, StepRow, Tier
+from router.settings import Settings
+
+_UNSET = StepRow()
+
+
+@dataclass(frozen=True)
+class Row:
+    step: Step
+    tier: Tier | None
+    model: str
+    """Empty when none is set."""
+    seconds: float
+    retries: int
+    fallback: str | None
+
+
+def row_for(step: Step, settings: Settings, asked: Tier | None = None) -> Row:
+    """`asked` is a contract's tier. Main is what a contract has when it says nothing, so the table overrules that."""
+    given = settings.models.steps.get(step, _UNSET)
+    own = asked if asked != "main" else None
+    tier = None if step == "embed" else own or given.tier or asked or TIERS.get(step, "main")
+    model = (settings.model_for(tier) if tier else settings.model_embedding) or ""
+    retries = settings.model_retries if given.retries is None else given.retries
+    fallback = given.fallback if given.fallback != model else None
+    return Row(step, tier, model, given.seconds or settings.model_seconds, retries, fallback)
+
+
+def chat_models(settings: Settings) -> list[str]:
+    tiers = [settings.model_for(tier) for tier in get_args(Tier)]
+    return list(dict.fromkeys(filter(None, [*tiers, *(row.fallback for row in settings.models.steps.values())])))
+
+
+def models_in_use(settings: Settings) -> list[str]:
+    return [*chat_models(settings), *filter(None, [settings.model_embedding])]
