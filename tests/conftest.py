@@ -3,11 +3,38 @@ import pytest
 from router.testing import ScriptedModel
 from tests.support.desk import RunningDesk
 
+SLOWEST = (
+    "infra/test_supervisor.py",
+    "scaling/test_versions.py",
+    "cli/test_installed.py",
+    "web/test_chat.py",
+    "authoring/test_running_desk.py",
+    "scaling/test_replicas.py",
+    "flows/test_with_models.py",
+    "infra/test_specialists.py",
+    "shop/test_replay.py",
+    "deploy/test_compose.py",
+    "deploy/test_server_urls.py",
+    "flows/test_proposals.py",
+    "models/test_manual.py",
+)
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would hand out the files with the most tests first
+
+
+def pytest_collection_modifyitems(config, items):
+    """The slowest files go first, so that no worker is left with one at the end."""
+    if hasattr(config, "workerinput"):
+        places = {f"tests/{file}": place for place, file in enumerate(SLOWEST)}
+        items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+
 
 @pytest.fixture(scope="session")
 def desk(tmp_path_factory):
     """Shared by every test that changes nothing in the shop."""
-    with RunningDesk(tmp_path_factory.mktemp("shared") / "data") as running:
+    with RunningDesk(tmp_path_factory.mktemp("shared") / "数据 dir") as running:
         yield running
 
 
@@ -19,8 +46,15 @@ def writable_desk(desk):
 
 
 @pytest.fixture
+def battered_desk(writable_desk):
+    """The shared desk, for a test that kills, freezes or stops any part of it. It is whole again afterwards."""
+    yield writable_desk
+    writable_desk.recover()
+
+
+@pytest.fixture
 def own_desk(tmp_path):
-    """For a test that stops something."""
+    """A new desk costs seconds: prefer `battered_desk`."""
     with RunningDesk(tmp_path / "data") as running:
         yield running
 

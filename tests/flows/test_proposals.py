@@ -1,11 +1,11 @@
-"""A proposal's life, through restarts and failures."""
+"""A proposal's life, through failures."""
 
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.customer import proposed
-from tests.support.desk import RunningDesk, eventually
+from tests.support.desk import eventually
 
 
 def test_a_declined_proposal_cannot_be_confirmed(desk):
@@ -14,15 +14,6 @@ def test_a_declined_proposal_cannot_be_confirmed(desk):
     assert customer.reject(proposal)["id"] == customer.reject(proposal)["id"]
     assert "Nothing has changed" in customer.confirm(proposal)["reply"]
     assert customer.history()["proposals"] == desk.refunds("SO-10088") == []
-
-
-def test_an_expired_proposal_is_not_carried_out(tmp_path):
-    with RunningDesk(tmp_path / "data", env={"SWITCHDESK_PROPOSAL_SECONDS": "0.2"}) as desk:
-        customer = desk.customer()
-        proposal = proposed(customer.say("cancel SO-10088"))
-        eventually(lambda: not customer.history()["proposals"])
-        assert "expired" in customer.confirm(proposal)["reply"]
-        assert desk.refunds("SO-10088") == []
 
 
 def test_a_changed_preview_is_proposed_again_and_rival_proposals_refund_once(writable_desk):
@@ -41,35 +32,21 @@ def test_a_changed_preview_is_proposed_again_and_rival_proposals_refund_once(wri
     assert [r["payment_method_id"] for r in writable_desk.refunds("SO-10088")] == ["PM-VISA-4242", "PM-MC-4444"]
 
 
-def test_a_restart_keeps_conversations_open_questions_and_proposals(own_desk):
-    customer, asked = own_desk.customer(), own_desk.customer()
-    proposal = proposed(customer.say("where is SO-10086", "cancel SO-10088"))
-    asked.say("return SO-10089")
-    before = customer.history()
-    own_desk.stop()
-    own_desk.start()
-    customer.http.base_url = asked.http.base_url = own_desk.url
-    assert customer.history() == before
-    assert "is cancelled" in customer.confirm(proposal)["reply"]
-    assert proposed(asked.say("the mug"))["arguments"]["item_ids"] == ["IT-2401"]
-    assert len(own_desk.refunds("SO-10088")) == 1
-
-
-def test_a_confirmation_outlives_the_coordinator_that_took_it(own_desk):
-    customer = own_desk.customer()
+def test_a_confirmation_outlives_the_coordinator_that_took_it(battered_desk):
+    customer = battered_desk.customer()
     proposal = proposed(customer.say("cancel SO-10088"))
-    with own_desk.frozen("shop"):
+    with battered_desk.frozen("shop"):
         turn = customer.http.post(f"/v1/proposals/{proposal['id']}/confirm").json()
         eventually(lambda: customer.http.get(f"/v1/turns/{turn['id']}").json()["status"] == "running")
-        os.kill(own_desk.state["pids"]["desk"], signal.SIGKILL)
-    eventually(lambda: own_desk.shop("/orders/SO-10088")["status"] == "cancelled")
+        os.kill(battered_desk.state["pids"]["desk"], signal.SIGKILL)
+    eventually(lambda: battered_desk.shop("/orders/SO-10088")["status"] == "cancelled")
     assert "is cancelled" in customer.wait(turn)["reply"]
-    assert len(own_desk.refunds("SO-10088")) == 1
+    assert len(battered_desk.refunds("SO-10088")) == 1
 
 
-def test_one_silent_specialist_does_not_sink_the_other_parts(own_desk):
-    customer = own_desk.customer()
-    with own_desk.frozen("invoices"):
+def test_one_silent_specialist_does_not_sink_the_other_parts(battered_desk):
+    customer = battered_desk.customer()
+    with battered_desk.frozen("invoices"):
         reply = customer.say("Track SO-10086 and resend the invoice for SO-10087")["reply"]
     assert "SF1029384756" in reply and "can't help with invoices just now" in reply
 

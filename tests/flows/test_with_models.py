@@ -8,7 +8,7 @@ import pytest
 
 from router.testing import Reply
 from tests.support.customer import proposed
-from tests.support.desk import RunningDesk
+from tests.support.desk import RunningDesk, eventually
 
 ALWAYS_MODELS = {"SWITCHDESK_LOCAL_ROUTING": "false", "SWITCHDESK_SKILLS_FIRST": "false"}
 TAX_ID = "91310000MA1FL8XQ30"
@@ -220,12 +220,27 @@ class TestWithDefaultSettings:
         assert through_models(model, desk.customer(), BEYOND_THE_SKILL, script)["reply"] == script[-1]
 
 
-def test_a_dead_endpoint_still_gives_the_skills_answer(tmp_path):
+@pytest.fixture(scope="module")
+def unlucky_desk(tmp_path_factory):
+    """Its endpoint is dead, and its proposals expire at once."""
     with socket.socket() as deaf:  # bound, so that nothing else takes the port, and never listening
         deaf.bind(("127.0.0.1", 0))
         env = {"OPENAI_BASE_URL": f"http://127.0.0.1:{deaf.getsockname()[1]}/v1", "SWITCHDESK_MODEL": "dead"}
-        with RunningDesk(tmp_path / "data", env=env) as desk:
-            answered, asked = desk.customer().say(BEYOND_THE_SKILL), desk.customer().say(UNSURE)
+        env["SWITCHDESK_PROPOSAL_SECONDS"] = "0.2"
+        with RunningDesk(tmp_path_factory.mktemp("unlucky") / "data", env=env) as desk:
+            yield desk
+
+
+def test_a_dead_endpoint_still_gives_the_skills_answer(unlucky_desk):
+    answered, asked = unlucky_desk.customer().say(BEYOND_THE_SKILL), unlucky_desk.customer().say(UNSURE)
     assert "SF1029384756" in answered["reply"]
     assert (answered["level"], answered["usage"]["model_calls"]) == ("rules", 2)
     assert asked["choices"] and asked["usage"]["model_calls"] == 2
+
+
+def test_an_expired_proposal_is_not_carried_out(unlucky_desk):
+    customer = unlucky_desk.customer()
+    proposal = proposed(customer.say("cancel SO-10088"))
+    eventually(lambda: not customer.history()["proposals"])
+    assert "expired" in customer.confirm(proposal)["reply"]
+    assert unlucky_desk.refunds("SO-10088") == []

@@ -3,7 +3,7 @@ import os
 import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 import httpx
@@ -12,7 +12,7 @@ import pytest
 import redis
 
 from router.infra.local.ports import listen
-from tests.support.customer import Customer
+from tests.support.customer import Customer, proposed
 from tests.support.desk import RunningDesk, eventually
 
 
@@ -31,73 +31,82 @@ def living(processes):
     return found
 
 
-@pytest.fixture(scope="module")
-def battered(tmp_path_factory):
-    with RunningDesk(tmp_path_factory.mktemp("battered") / "数据 dir") as running:
-        yield running
+@contextmanager
+def leaving_no_process(desk):
+    family = psutil.Process(desk.process.pid).children(recursive=True)
+    pids = desk.state["pids"]
+    assert pids.keys() == {"nats", "redis", "shop", "desk", "orders", "after_sales", "invoices"}
+    assert set(pids.values()) <= {process.pid for process in family}
+    yield
+    eventually(lambda: not living(family))
+    assert "Traceback" not in desk.console.read_text()
+    assert "did not stop in time" not in desk.console.read_text()
 
 
 @pytest.mark.parametrize("name", ["orders", "redis", "nats", "shop", "desk"])
-def test_a_killed_child_is_restarted_and_the_conversation_goes_on(battered, name):
-    customer = battered.customer()
+def test_a_killed_child_is_restarted_and_the_conversation_goes_on(battered_desk, name):
+    desk = battered_desk
+    customer = desk.customer()
     eventually(lambda: tracks_an_order(customer))
-    killed = battered.state["pids"][name]
+    killed, printed = desk.state["pids"][name], len(desk.console.read_text())
 
     os.kill(killed, signal.SIGKILL)
 
-    eventually(lambda: battered.state["pids"].get(name, killed) != killed)
+    eventually(lambda: desk.state["pids"].get(name, killed) != killed)
     eventually(lambda: tracks_an_order(customer), 60)
-    assert f"{name} was ended by signal 9; restarting it" in battered.console.read_text()
+    assert f"{name} was ended by signal 9; restarting it" in desk.console.read_text()[printed:]
 
 
-def test_ctrl_c_lets_a_turn_in_hand_finish(own_desk):
-    customer, shop = own_desk.customer(), own_desk.state["pids"]["shop"]
-    os.kill(shop, signal.SIGSTOP)
-    with ThreadPoolExecutor() as threads:
-        turn = threads.submit(customer.say, "Where is my order SO-10086?")
-        eventually(lambda: any(line["event"] == "accepted" for line in own_desk.log("desk")))
-        own_desk.process.send_signal(signal.SIGINT)
-        eventually(lambda: "Stopping" in own_desk.console.read_text())
-        os.kill(shop, signal.SIGCONT)
-
-    assert "SF1029384756" in turn.result()["reply"]
-    assert own_desk.process.wait(60) == 0
-
-
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
-def test_no_process_outlives_up(own_desk, number):
-    family = psutil.Process(own_desk.process.pid).children(recursive=True)
-    pids = own_desk.state["pids"]
-    assert pids.keys() == {"nats", "redis", "shop", "desk", "orders", "after_sales", "invoices"}
-    assert set(pids.values()) <= {process.pid for process in family}
-
-    own_desk.process.send_signal(number)
-
-    assert own_desk.process.wait(60) == (-number if number is signal.SIGKILL else 0)
-    eventually(lambda: not living(family))
-    assert "Traceback" not in own_desk.console.read_text()
-    assert "did not stop in time" not in own_desk.console.read_text()
-
-
-def test_a_restart_keeps_tokens_and_ports_but_gives_up_a_taken_one(own_desk):
-    before, token = own_desk.state, own_desk.token("customer-1")
-    own_desk.stop()
-    assert own_desk.state["pids"] == {}
-
-    with listen("127.0.0.1", before["ports"]["redis"]):
-        own_desk.start()
-
-    changed = {name for name, value in own_desk.state["environment"].items() if value != before["environment"][name]}
-    assert changed == {"SWITCHDESK_REDIS_URL"}
-    assert tracks_an_order(Customer(before["url"], token))
-
-
-def test_servers_that_are_named_are_not_started(battered, tmp_path):
-    theirs = battered.state["environment"]
+def test_servers_that_are_named_are_not_started(battered_desk, tmp_path):
+    theirs = battered_desk.state["environment"]
     given = {name: theirs[name] for name in ("SWITCHDESK_NATS_URL", "SWITCHDESK_REDIS_URL", "SHOP_URL", "SHOP_TOKEN")}
     with RunningDesk(tmp_path / "data", env=given) as second:
         assert second.state["pids"].keys() == {"desk", "orders", "after_sales", "invoices"}
         assert tracks_an_order(second.customer())
+
+
+def test_no_process_outlives_a_killed_up(battered_desk):
+    with leaving_no_process(battered_desk):
+        battered_desk.process.kill()
+        assert battered_desk.process.wait(60) == -signal.SIGKILL
+
+
+def test_ctrl_c_lets_a_turn_finish_and_a_restart_keeps_conversations_questions_and_proposals(battered_desk):
+    desk = battered_desk
+    proposing, asked, waiting = desk.customer(), desk.customer(), desk.customer()
+    proposal = proposed(proposing.say("where is SO-10086", "cancel SO-10088"))
+    asked.say("return SO-10089")
+    history, logged = proposing.history(), len(desk.log("desk"))
+
+    with ThreadPoolExecutor() as threads, desk.frozen("shop"):
+        turn = threads.submit(waiting.say, "Where is my order SO-10086?")
+        eventually(lambda: any(line["event"] == "accepted" for line in desk.log("desk")[logged:]))
+        desk.process.send_signal(signal.SIGINT)
+        eventually(lambda: "Stopping" in desk.console.read_text())
+    assert "SF1029384756" in turn.result()["reply"]
+    assert desk.process.wait(60) == 0
+
+    desk.start()
+    assert proposing.history() == history
+    assert "is cancelled" in proposing.confirm(proposal)["reply"]
+    assert proposed(asked.say("the mug"))["arguments"]["item_ids"] == ["IT-2401"]
+    assert len(desk.refunds("SO-10088")) == 1
+
+
+def test_sigterm_leaves_no_process_and_a_restart_keeps_tokens_and_ports_but_gives_up_a_taken_one(battered_desk):
+    desk = battered_desk
+    before, token = desk.state, desk.token("customer-1")
+    with leaving_no_process(desk):
+        desk.process.terminate()
+        assert desk.process.wait(60) == 0
+    assert desk.state["pids"] == {}
+
+    with listen("127.0.0.1", before["ports"]["redis"]):
+        desk.start()
+
+    changed = {name for name, value in desk.state["environment"].items() if value != before["environment"][name]}
+    assert changed == {"SWITCHDESK_REDIS_URL"}
+    assert tracks_an_order(Customer(before["url"], token))
 
 
 def test_secrets_are_private_and_required(desk):

@@ -26,10 +26,11 @@ def clean_environment():
 
 def eventually(check, seconds=30):
     """The first true value of `check()`."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := check()):
         assert time.monotonic() < deadline, f"still not true after {seconds} seconds"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.25)  # a check is often a whole turn, and takes CPU from what it waits for
     return value
 
 
@@ -58,6 +59,12 @@ class RunningDesk(ThrowawayDesk):
                 Path(shutil.copy(trained, CLASSIFIERS.with_name(f"{os.getpid()}.npz"))).replace(
                     CLASSIFIERS / trained.name
                 )
+
+    def recover(self):
+        """Returns when every part serves again, at the same address."""
+        if self.process.poll() is not None:
+            self.start(httpx.URL(self.url).port)
+        eventually(lambda: httpx.get(f"{self.url}/readyz", timeout=60, verify=False).is_success, 60)
 
     @property
     def state(self):

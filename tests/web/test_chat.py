@@ -165,22 +165,22 @@ async def test_markup_stays_text(desk, open_chat):
     await expect(chat.page.locator("b, img[src=x]")).to_have_count(0)
 
 
-async def test_the_page_recovers_when_the_desk_restarts(own_desk, open_chat):
-    chat = await open_chat(own_desk.url, outage=True)
+async def test_the_page_recovers_when_the_desk_restarts(battered_desk, open_chat):
+    chat = await open_chat(battered_desk.url, outage=True)
     await chat.say("Cancel SO-10088")
     banner = chat.page.get_by_role("status")
 
-    await asyncio.to_thread(own_desk.stop)
+    await asyncio.to_thread(battered_desk.stop)
     await expect(banner).to_have_text("Reconnecting…")
     await chat.send(TRACK)
     await expect(chat.log.get_by_role("alert")).to_have_text("Not sent.")
 
-    await asyncio.to_thread(own_desk.start, httpx.URL(own_desk.url).port)
+    await asyncio.to_thread(battered_desk.start, httpx.URL(battered_desk.url).port)
     await expect(await chat.click("Retry", chat.log)).to_contain_text(TRACKING_NUMBER)
     await expect(banner).to_be_empty()
     await expect(chat.said).to_have_text(["Cancel SO-10088", TRACK])
     await chat.click("Confirm", chat.cards.last)
-    assert len(own_desk.refunds("SO-10088")) == 1
+    assert len(battered_desk.refunds("SO-10088")) == 1
 
 
 async def test_another_demo_customer_sees_nothing_of_the_first(desk, open_chat):
