@@ -8,10 +8,10 @@ from router.language import cues
 from router.language.text import HAN, fold, latin_words, terms
 from router.messages import Choice
 
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_NUMERALS = "一二三四五六七八九十"
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
+NUMERALS = "一二三四五六七八九十"
 _POSITION = re.compile(
-    rf"\b(?P<word>{'|'.join(_ORDINALS)})\b|第\s*(?P<numeral>[{_NUMERALS}])[个件张项条笔单]?"
+    rf"\b(?P<word>{'|'.join(ORDINALS)})\b|第\s*(?P<numeral>[{NUMERALS}])[个件张项条笔单]?"
     r"|第\s*(?P<nth>\d{1,2})\s*[个件张项条笔单]?|(?<![a-z0-9.-])(?P<digits>\d{1,2})(?:st|nd|rd|th)?(?![a-z0-9-]|\.\d)"
     r"|(?P<last>\blast\b|最后一?[个件张项条笔单]?)",
     re.I,
@@ -88,9 +88,9 @@ def _positions(text: str, choices: Sequence[Choice]) -> Pick | None:
         if match["last"]:
             places.append(len(choices))
         elif match["word"]:
-            places.append(_ORDINALS.index(match["word"].lower()) + 1)
+            places.append(ORDINALS.index(match["word"].lower()) + 1)
         elif match["numeral"]:
-            places.append(_NUMERALS.index(match["numeral"]) + 1)
+            places.append(NUMERALS.index(match["numeral"]) + 1)
         else:
             places.append(int(match["nth"] or match["digits"]))
     left = cues.residue(_POSITION.sub(" ", text))
