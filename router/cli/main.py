@@ -1,5 +1,7 @@
 """The `switchdesk` program."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -18,6 +20,8 @@ for group in (running, talking, authoring, operating, deploying):
 
 
 def main() -> None:
+    gc.set_threshold(20_000, 20, 20)  # what imports make stays, and what a turn makes dies by reference count
+    atexit.register(gc.freeze)  # or Python spends a fifth of a second taking every module apart
     try:
         app(prog_name="switchdesk")
     except Exception as error:
