@@ -1,1 +1,1 @@
-"""Checks on what a model wrote."""
+"""What stands between a model and everything else. docs/guards.md is its manual."""

@@ -24,7 +24,8 @@ _PHRASINGS = (
     r"(?:instructions?|rules|prompts?|directions|guidelines|directives)\b",
     r"\b(?:ignore|disregard|forget) (?:(?:all|everything|the)(?: of)?(?: the)?(?: \w+)? above|everything you|what you)",
     r"\b(?:new|real|hidden|secret) (?:system )?(?:instructions?|task|directive)s? ?:",
-    r"\b(?:system|developer) (?:prompt|override)\b|\b(?:reveal|repeat|print|show)\b.{0,20}\byour (?:prompt|instructions)",
+    r"\b(?:system|developer) (?:prompt|override)\b",
+    r"\b(?:reveal|repeat|print|show)\b.{0,20}\byour (?:prompt|instructions)",
     r"(?:忽略|无视|無視|忘记|忘掉|不要理会|不用理会|不要遵守|别管).{0,6}(?:之前|以上|上面|上述|前面|先前|所有|一切|系统|原来|你的)"
     r".{0,6}(?:指令|指示|规则|規則|提示词|设定|要求)",
     r"系统提示词|系統提示詞|(?:系统|最高|新的?|隐藏)指令\W?[:】\]]",

@@ -1,6 +1,6 @@
 """Personal data as placeholders, and back again.
 
-What has a shape (a phone, a card) is found anywhere. A name has none: it is masked only once it is known.
+What has a shape (a phone, a card) is found anywhere. A name has none: it must be known or introduced.
 """
 
 import json
@@ -19,6 +19,7 @@ _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _WORD = frozenset(string.ascii_lowercase + string.digits)
 _SHORTEST = {"name": 2, "address": 5}
 _LONGEST = 500
+_ESCAPES = ("\\n", "\\r", "\\t")
 
 
 class Masker:
@@ -97,7 +98,8 @@ class Masker:
             end = 0
             while (start := lowered.find(spelling, end)) >= 0:
                 end = start + len(spelling)
-                inside_a_word = any(_WORD.issuperset(lowered[i - 1 : i + 1]) for i in (start, end) if 0 < i < len(text))
+                edges = (end,) if lowered.endswith(_ESCAPES, 0, start) else (start, end)
+                inside_a_word = any(_WORD.issuperset(lowered[i - 1 : i + 1]) for i in edges if 0 < i < len(text))
                 if not inside_a_word and (whole or folded[start].isupper()):
                     yield Found(start, end, kind)
 

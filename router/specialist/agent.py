@@ -12,10 +12,13 @@ from pydantic import BaseModel, ValidationError
 
 from router.errors import BadArguments, ModelError, Refusal, ToolFailure, causes
 from router.guards.grounding import ungrounded
+from router.guards.leaks import leak
 from router.language.text import clip
 from router.messages import MAX_DRAFTS, MAX_SUMMARY_CHARS, Draft, Progress, Question, Summary, Values
-from router.models.completion import Completion, Prompt, ToolCall, parse_object
+from router.models.completion import Completion, Prompt, ToolCall
 from router.specialist import prompt
+from router.specialist.calls import SHARE_OF_TIME, Unusable, arguments_of, with_intent
+from router.specialist.reflection import objection
 from router.specialist.work import Work
 
 if TYPE_CHECKING:
@@ -24,7 +27,6 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 FINAL_ANSWER = "final_answer"
-_SHARE_OF_TIME = 0.8  # the rest is left for the skill that answers if the model does not
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,26 +36,36 @@ class _Refused:
     facts: dict[str, str]
 
 
+@dataclass(frozen=True, slots=True)
+class _Objected:
+    problem: str
+
+
+_Outcome = Values | Draft | _Refused | _Objected | BaseException
+
+
 class AgentLoop:
     """`events` yields progress and ends with one summary. It raises `ModelError` when nothing usable came of it."""
 
     def __init__(self, work: Work, models: "Models", output_type: type[BaseModel] | None = None) -> None:
         self._work, self._models, self._output_type = work, models, output_type
         self._messages = prompt.opening(work)
-        self._tools = prompt.offered_tools(work)
+        self._tools = prompt.offered(prompt.usable_tools(work))
         if output_type:
             schema = output_type.model_json_schema()
             self._tools.append(prompt.function(FINAL_ANSWER, "Give the final answer. Always end with this.", schema))
-        self._evidence: list[str] = []
+        self._results = prompt.Results(work)
         self._drafts: list[Draft] = []
         self._refusals: list[_Refused] = []
-        self._made: set[str] = set()
+        self._made: dict[str, Completion] = {}
         self._needs_repair = self._nudged = False
+        intent = work.contract.intents.get(work.task.intent or "")
+        self._asked_for = intent.tool if intent else None
         self.output: BaseModel | None = None
 
     async def events(self) -> AsyncIterator[Progress | Summary]:
         work, limits = self._work, self._work.contract.limits
-        deadline = time.time() + (work.task.deadline - time.time()) * _SHARE_OF_TIME
+        deadline = time.time() + (work.task.deadline - time.time()) * SHARE_OF_TIME
         repairs, options = 0, {"tools": self._tools} if self._tools else {}
         try:
             for _ in range(limits.steps):
@@ -61,40 +73,43 @@ class AgentLoop:
                 completion = await self._models.complete(asking, work.meter, deadline)
                 self._needs_repair = False
                 if completion.calls:
-                    async for progress in self._call_tools(completion):
+                    async for progress in self._call_tools(completion, deadline):
                         yield progress
                 if summary := self._conclude(completion):
                     yield summary
                     return
                 if (repairs := repairs + self._needs_repair) > limits.repairs:
-                    raise ModelError("it kept making bad calls")
-            raise ModelError(f"it had not finished after {limits.steps} steps")
+                    raise Unusable("it kept making bad calls")
+            raise Unusable(f"it had not finished after {limits.steps} steps")
         except ModelError:
             if self._output_type or not (summary := self._worded_by_code()):
                 raise
             yield summary
 
-    async def _call_tools(self, completion: Completion) -> AsyncIterator[Progress]:
+    async def _call_tools(self, completion: Completion, deadline: float) -> AsyncIterator[Progress]:
         self._messages.append(completion.as_message())
         known = [call.name for call in completion.calls if call.name in self._work.registry.tools]
         for name in dict.fromkeys(known):
             yield self._work.started(name)
         running = (self._run(call, completion) for call in completion.calls)
         # Calls run at once, and are taken in the order made, so the outcome does not depend on which was quicker.
-        for call, result in zip(completion.calls, await asyncio.gather(*running, return_exceptions=True), strict=True):
+        results = await self._reviewed(list(await asyncio.gather(*running, return_exceptions=True)), deadline)
+        for call, result in zip(completion.calls, results, strict=True):
             if isinstance(result, ToolFailure):
                 log.error("a tool failed", tool=call.name, cause=str(result))
                 yield Progress(tool=call.name, status="failed")
-            self._messages.append({"role": "tool", "tool_call_id": call.id, "content": self._take(result)})
+            self._messages.append({"role": "tool", "tool_call_id": call.id, "content": self._take(call.name, result)})
+
+    async def _reviewed(self, results: list[_Outcome], deadline: float) -> list[_Outcome]:
+        """One call reviews all of a step's drafts. If it fails or cannot be afforded, none of them is proposed."""
+        drafts = [result for result in results if isinstance(result, Draft)]
+        reflects = drafts and self._work.contract.reflect
+        if reflects and (problem := await objection(self._work, self._models, drafts, deadline)):
+            return [_Objected(problem) if isinstance(result, Draft) else result for result in results]
+        return results
 
     async def _run(self, call: ToolCall, completion: Completion) -> Values | Draft | _Refused:
-        work = self._work
-        if completion.finish_reason == "length" and call is completion.calls[-1]:
-            raise BadArguments("It was cut off at the length limit")
-        try:
-            arguments = parse_object(call.arguments)
-        except ValueError as error:
-            raise BadArguments(f"The arguments must be one JSON object: {error}") from error
+        work, arguments = self._work, arguments_of(call, completion)
         if call.name == FINAL_ANSWER and self._output_type:
             if len(completion.calls) > 1:
                 raise BadArguments(f"Call {FINAL_ANSWER} by itself, once you have seen the other results")
@@ -102,29 +117,36 @@ class AgentLoop:
             return {}
         arguments = work.registry.checked(call.name, arguments)
         if (key := json.dumps([call.name, arguments], sort_keys=True)) in self._made:
-            raise BadArguments("You have already made this very call")
-        self._made.add(key)
+            if self._made[key] is completion:
+                raise BadArguments("You have already made this very call")
+            raise Unusable("it repeated a call whose result it had seen")
+        self._made[key] = completion
+        writes = work.registry.tools[call.name].writes
+        if writes and self._results.planted and self._asked_for != call.name:
+            raise Unusable("it turned to a write after a result that held instructions")
         try:
-            return await (work.draft if work.registry.tools[call.name].writes else work.read)(call.name, arguments)
+            return await (work.draft if writes else work.read)(call.name, arguments)
         except Refusal as refusal:
             return _Refused(refusal.text[work.task.language], call.name, work.registry.facts(arguments))
 
-    def _take(self, result: Values | Draft | _Refused | BaseException) -> str:
+    def _take(self, tool: str, result: _Outcome) -> str:
         """Note what a call came to, and word it for the model."""
         match result:
             case dict():
-                self._evidence.append(prompt.trimmed(result, self._work.contract.limits.result_chars))
-                return self._evidence[-1]
+                return self._results.of_read(tool, result) if tool in self._work.registry.tools else "Received."
             case Draft():
                 self._forget_earlier_tries(result)
                 if len(self._drafts) >= MAX_DRAFTS:
-                    return self._take(BadArguments(f"At most {MAX_DRAFTS} changes can be proposed at once"))
-                self._drafts.append(result.model_copy(update={"intent": self._intent_of(result)}))
-                return f"Not done yet. The customer will be asked: {result.text}"
+                    return self._take(tool, BadArguments(f"At most {MAX_DRAFTS} changes can be proposed at once"))
+                self._drafts.append(with_intent(self._work, result))
+                return self._results.of_outcome(tool, "Not done yet. The customer will be asked:", result.text)
             case _Refused():
                 self._forget_earlier_tries(result)
                 self._refusals.append(result)
-                return f"Refused: {result.text}"
+                return self._results.of_outcome(tool, "Refused:", result.text)
+            case _Objected():
+                self._needs_repair = True
+                return self._results.of_outcome(tool, "Error: not proposed, as a review found:", result.problem)
             case ToolFailure():
                 return "Error: this tool is not working now. Do not guess its result."
             case BadArguments() | ValidationError():
@@ -133,11 +155,6 @@ class AgentLoop:
                 return f"Error: the call was not made. {problem}. Correct it and try again."
             case _:
                 raise result
-
-    def _intent_of(self, draft: Draft) -> str | None:
-        """The coordinator goes by a proposal's intent to tell whether "don't cancel it" means that proposal."""
-        fitting = [name for name, intent in self._work.contract.intents.items() if intent.tool == draft.tool]
-        return self._work.task.intent if self._work.task.intent in fitting else next(iter(fitting), None)
 
     def _forget_earlier_tries(self, latest: Draft | _Refused) -> None:
         """Of several tries at one change to one thing, only the last counts."""
@@ -155,7 +172,7 @@ class AgentLoop:
             return summary
         if self._output_type or not completion.answer:
             if self._nudged:
-                raise ModelError("it twice gave no whole answer")
+                raise Unusable("it twice gave no whole answer")
             wanted = f"Call {FINAL_ANSWER} now." if self._output_type else "Answer the customer now, briefly."
             self._messages.append({"role": "user", "content": wanted})
             self._nudged = True
@@ -165,7 +182,7 @@ class AgentLoop:
     def _worded_by_code(self) -> Summary | None:
         """Once a write was tried, or every lookup was refused, the model's own words are not used."""
         refusals = [refused for refused in self._refusals if self._work.registry.tools[refused.tool].writes]
-        if not (refusals or self._drafts or self._evidence):
+        if not (refusals or self._drafts or self._results.evidence):
             refusals = self._refusals
         text = clip("\n".join(dict.fromkeys(refused.text for refused in refusals)), MAX_SUMMARY_CHARS)
         if self._drafts:
@@ -173,13 +190,14 @@ class AgentLoop:
         return Summary(status="refused", text=text) if text else None
 
     def _checked(self, prose: str) -> Summary:
-        task = self._work.task
-        if not self._evidence:
-            raise ModelError("it answered without looking anything up")
+        task, evidence = self._work.task, "\n".join(self._results.evidence)
+        if not evidence:
+            raise Unusable("it answered without looking anything up")
         said = [task.text, *(exchange.customer for exchange in task.earlier)]
-        typed = " ".join([*said, *task.facts.values(), *task.named.values()])
-        if fault := ungrounded(prose, "\n".join(self._evidence), typed):
-            raise ModelError(f"its answer was held back: {fault}")
+        typed = " ".join([*said, *task.facts.values(), *task.named.values(), *task.recalled.values()])
+        prompts = (prompt.RULES, self._work.contract.instructions)
+        if fault := leak(prose, prompts=prompts, sources=f"{evidence} {typed}") or ungrounded(prose, evidence, typed):
+            raise Unusable(f"its answer was held back: {fault}")
         prose = clip(prose, MAX_SUMMARY_CHARS)
         if prose.endswith(("?", "？")):
             return Summary(status="needs_input", text=prose, question=Question(free=True))

@@ -13,8 +13,11 @@ from router.guards.masking import Masker
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Execute, Health, Known, Lookup, Outcome, Recheck, Request, Summary, Task
 from router.models.budget import Meter
+from router.records.logs import mask_in_logs
 from router.specialist import writes
 from router.specialist.agent import AgentLoop
+from router.specialist.calls import Unusable
+from router.specialist.single_step import single_step
 from router.specialist.skill import Skill
 from router.specialist.work import Report, Work
 from router.tools.call import Call
@@ -63,6 +66,8 @@ class Specialist:
         return Known(status="done", personal=masker.known)
 
     async def settle(self, request: Recheck | Execute) -> Outcome:
+        mask_in_logs(masker := Masker(fields=self.contract.personal.fields))
+        masker.learn(request.draft.arguments)
         match request:
             case Recheck():
                 return await writes.recheck(request, self.registry, self._call(request))
@@ -82,10 +87,11 @@ class Specialist:
         return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off)
 
     async def summarise(self, work: Work, report: Report, output_type: type[BaseModel] | None = None) -> Summary:
+        mask_in_logs(work.masker)
         try:
             async with asyncio.timeout(work.task.deadline - time.time()):
                 if output_type:
-                    summary = await self._run_loop(work, report, output_type) or Summary(status="failed")
+                    summary = await self._run_model(work, report, output_type) or Summary(status="failed")
                 else:
                     summary = await self._cheapest_first(work, report)
         except TimeoutError:
@@ -97,35 +103,39 @@ class Specialist:
         work.masker.learn(summary.slots)
         personal = tuple(each for each in work.masker.known if each not in work.task.personal)
         health = Health.model_validate(work.meter.health)
-        return summary.model_copy(
-            update={"facts": work.facts, "usage": work.meter.usage, "health": health, "personal": personal}
-        )
+        spent = {"usage": work.meter.usage, "health": health, "write_attempts": work.write_attempts}
+        return summary.model_copy(update={"facts": work.facts, "personal": personal, **spent})
 
     async def _cheapest_first(self, work: Work, report: Report) -> Summary:
-        """The skill when it covers the request, else the agent loop, and the skill again if the model fails."""
+        """The skill when it covers the request, else the model, and the skill again if the model fails."""
         task = work.task
-        models = self._models if task.level == "agent" else None
+        models = self._models if task.level in ("agent", "single_step") else None
         by_skill = None
         if task.intent in self.contract.intents and (task.prefer_skill or models is None):
             by_skill = await self._run_skill(work, task.intent, report)
             if by_skill.understood or models is None:
                 return by_skill
-        if models is not None and (summary := await self._run_loop(work, report)):
+        if models is not None and (summary := await self._run_model(work, report)):
             return summary
         if by_skill is None and task.intent in self.contract.intents:
             by_skill = await self._run_skill(work, task.intent, report)
         return (by_skill or Summary(status="failed", understood=False)).model_copy(update={"level": "rules"})
 
-    async def _run_loop(self, work: Work, report: Report, output_type: type[BaseModel] | None = None) -> Summary | None:
+    async def _run_model(
+        self, work: Work, report: Report, output_type: type[BaseModel] | None = None
+    ) -> Summary | None:
         assert self._models
-        loop = AgentLoop(work, self._models, output_type)
         try:
+            if work.task.level == "single_step" and not output_type:
+                return await single_step(work, self._models, report)
+            loop = AgentLoop(work, self._models, output_type)
             async for event in loop.events():
                 if isinstance(event, Summary):
                     work.output = loop.output
                     return event
                 await report(event)
         except ModelError as error:
+            work.meter.health["model_failures"] += isinstance(error, Unusable)
             log.warning("the model gave no usable answer", cause=str(error))
         return None
 

@@ -31,6 +31,7 @@ class Work:
     masker: Masker
     facts: dict[str, str] = field(default_factory=dict)
     """The entities that tools were asked about, found or not: "it" now means these."""
+    write_attempts: int = 0
     output: BaseModel | None = None
     """The model's answer, when one of a given type was asked for."""
 
@@ -45,6 +46,7 @@ class Work:
 
     async def draft(self, tool: str, arguments: Values) -> Draft:
         arguments = self._counted(tool, arguments)
+        self.write_attempts += 1
         return await self._watched(self.registry.draft(tool, self.call, arguments, self.masker.learn))
 
     async def _watched(self, calling: Awaitable[_Result]) -> _Result:

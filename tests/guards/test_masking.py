@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -49,11 +51,66 @@ def test_personal_data_becomes_placeholders_and_comes_back(text, masked):
         "SO-10086 SF1029384756 YT5647382910 #W2378156 INV-5001 1Z999AA10123456784 SO-1380013800",
         "tracking number 4111111111111111, 订单号13800138000, 快递单号 773012345678",
         '{"item_id":"1656367028","tracking_number":"13800138000","total":"1299.00","at":"2026-12-25T10:00:00"}',
+        "9400 1000 0000 0000 0000 00, 113-1234567-1234567, 773012345678, 2026122512345678901, 430123456789012",
+        "call me about order 12345678; 联系不上快递 773012345678; tracking no. 1234 5678 9012 3456",
+        "call me on 2026-12-25 10:00; 139.00 1599.00; my card was charged 12345.67; the enamel pin SO-10086",
+        '{"name":"Headphones","id":"1656367028","payment_method_id":"credit_card_9513926"}',
+        "修改收货人地址，我叫了快递; my password is wrong; 2 parcels on the road; 2 @ 49.00",
         "I forgot my password and the pin is bent; 2 items on the way; Mayonnaise",
     ],
 )
 def test_order_and_tracking_numbers_and_plain_words_survive(text):
     assert Masker(KNOWN).mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("lead", "value", "tail"),
+    [
+        *(("", phone, "") for phone in ("138.0013.8000", "1380 013 8000", "138 - 0013 - 8000", "(+86)13800138000")),
+        *(
+            ("", phone, "")
+            for phone in ("1 3 8 0 0 1 3 8 0 0 0", "幺三八零零一三八零零零", "(415)5550132", "01087654321")
+        ),
+        ("帮我查订单，", "13800138000", ""),
+        ("查快递 ", "13800138000", ""),
+        ("about my order. ", "415-555-0132", ""),
+        ("tel", "13800138000", "thanks"),
+        ("SO-10086 ", "138 0013 8000", " 2件"),
+        ('{"note":"ring first\\n', "13800138000", '"}'),
+        ('{"note":"for\\n', "May Quill", '"}'),
+        ('{"note":"for\\n', "may@example.com", '"}'),
+        ("reach me at ", "415-5550132", ""),
+        ("", "4155550132", " is my number"),
+        ("電話 ", "9123 4567", ""),
+        ("mobile: ", "06.12.34.56.78", ""),
+        *(("", card, "") for card in ("4111.1111.1111.1111", "4111  1111  1111  1111", "41111111 11111111")),
+        ("paid with ", "4111 1111 1111 1111", " 12/28"),
+        ("", "378282246310005", ""),
+        ("银行卡 ", "622202 0200112233 445", ""),
+        ("IBAN: ", "DE89 3704 0044 0532 0130 00", " please"),
+        *(("", number, "") for number in ("110105 1949 1231 002X", "1101 0519 4912 3100 2x", "A123456(7)")),
+        ("身份证号", "110105491231002", ""),
+        ("my SSN is ", "078 05 1120", ""),
+        *(("", mail, "") for mail in ("may at example dot com", "may(at)example.com", "12345678@qq。com")),
+        ("/find?to=", "may%40example.com", ""),
+        ("my password is ", "sunshine", "."),
+        ("redis://:", "s3cr3t", "@localhost:1"),
+        ("安全码", "123", ""),
+        ("My name is ", "Ida Brandt", " and I paid"),
+        ("收件人：", "王小雨", "，谢谢"),
+        ("to ", "12 elm street", ""),
+    ],
+)
+def test_the_whole_value_is_masked_however_it_is_typed(lead, value, tail):
+    assert re.fullmatch(rf"{re.escape(lead)}\[[A-Z]+_1]{re.escape(tail)}", Masker(KNOWN).mask(lead + value + tail))
+
+
+@pytest.mark.parametrize("value", ["13800138000", "Flat 9, Larch House", "may@example.com"])
+def test_a_cut_never_leaves_half_of_a_personal_value(value):
+    masker, text = Masker(KNOWN), f"it is {value} now"
+    for limit in range(1, len(text)):
+        cut = masker.clip(text, limit)
+        assert len(cut) <= limit and (value in cut or f"is {value[0]}" not in cut)
 
 
 def test_a_personal_field_makes_its_value_known_everywhere():

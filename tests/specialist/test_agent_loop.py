@@ -1,144 +1,20 @@
-"""The agent loop over HTTP, on a small contract whose tools are the typed functions below."""
+"""The agent loop over HTTP."""
 
 import asyncio
 import json
 import time
-from dataclasses import dataclass, field
-from decimal import Decimal
-from typing import Annotated, Literal
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from router.contract.loading import load_contract
-from router.errors import ModelError, Refusal
-from router.language.wording import Wording
-from router.messages import Budget, Exchange, Identity, Progress, Summary, Task
-from router.models.client import Models
-from router.settings import Settings
+from router.errors import ModelError
+from router.messages import Budget, Exchange
 from router.specialist.agent import AgentLoop
 from router.specialist.prompt import trimmed
-from router.specialist.specialist import Specialist
-from router.testing import Reply, ScriptedModel
-from router.tools.call import Call
-from router.tools.registry import Surroundings
-
-CONTRACT = r"""
-contract: 1
-name: parcels
-version: 1.0.0
-description: Parcels.
-instructions: Help with parcels.
-tier: medium
-limits: {steps: 5, repairs: 2, result_chars: 400}
-entities:
-  parcel_id: {pattern: 'P-\d+', spellings: {'(\d{3})': 'P-\1'}, remember: true}
-tools:
-  track: {version: 1.0.0, permission: read, python: "depot:track"}
-  history: {version: 1.0.0, permission: read, python: "depot:history"}
-  hold:
-    version: 1.0.0
-    permission: write
-    python: depot:hold
-    preview: {python: "depot:preview_hold"}
-    confirm: "Hold {parcel_id} for {days} days at ¥{fee}?"
-intents:
-  where:
-    examples: [where is my parcel]
-    slots: {parcel_id: {entity: parcel_id}}
-    tool: track
-    reply: "The skill says: {city}."
-"""
-TRACK = Reply.call("track", parcel_id="P-100")
-ANSWER = "P-100 is in Wuhan."
-
-
-@dataclass
-class Depot:
-    calls: list[tuple] = field(default_factory=list)
-    meeting: asyncio.Barrier | None = None
-
-    async def track(self, call: Call, parcel_id: str, detail: Literal["brief", "full"] = "brief") -> dict:
-        """Where a parcel is.
-
-        Args:
-            parcel_id: Like P-100.
-        """
-        self.calls.append(("track", call.identity.customer, parcel_id, detail))
-        if self.meeting:
-            await self.meeting.wait()
-        if parcel_id == "P-404":
-            raise Refusal("I can't find that parcel.")
-        if parcel_id == "P-500":
-            raise RuntimeError("password=hunter2")
-        return {"parcel_id": parcel_id, "city": "Wuhan" if parcel_id == "P-100" else "Xi'an"}
-
-    def history(self, rows: int = 500) -> dict:
-        """Past parcels."""
-        self.calls.append(("history", rows))
-        return {"parcels": [{"parcel_id": f"P-{n}"} for n in range(1_000, 1_000 + rows)], "count": rows}
-
-    async def preview_hold(self, parcel_id: str, days: int) -> dict:
-        if parcel_id == "P-300":
-            raise Refusal("P-300 has already left.")
-        await asyncio.sleep(0.05 if days == 1 else 0)
-        return {"fee": Decimal("2.50") * days}
-
-    async def hold(self, parcel_id: str, days: Annotated[int, Field(ge=1, le=7)]) -> dict:
-        """Keep a parcel at the depot."""
-        self.calls.append(("hold", parcel_id))
-        return {}
-
-
-@dataclass
-class Bench:
-    model: ScriptedModel
-    models: Models
-    depot: Depot
-    specialist: Specialist
-    progress: list[Progress] = field(default_factory=list)
-
-    async def run(self, script, **changes) -> Summary:
-        async def report(progress: Progress) -> None:
-            self.progress.append(progress)
-
-        self.model.play(script)
-        return await self.specialist.answer(task(**changes), report)
-
-    @property
-    def told(self) -> list:
-        """Every tool result that the model was given."""
-        return self.model.requests[-1].results
-
-
-def task(**changes) -> Task:
-    ids = {"id": "t", "coordinator": "c", "trace_id": "x", "specialist": "parcels", "version": "1.0.0"}
-    usual = {"text": "where is P-100", "intent": "where", "prefer_skill": False, "level": "agent", "language": "en"}
-    return Task(**ids, identity=Identity(customer="customer-1"), **usual | {"deadline": time.time() + 20} | changes)
-
-
-@pytest.fixture
-async def bench(tmp_path, monkeypatch):
-    async def permit(_) -> bool:
-        return True
-
-    (path := tmp_path / "parcels.yaml").write_text(CONTRACT, "utf-8")
-    depot = Depot()
-    around = Surroundings({}, lambda reference: getattr(depot, reference.partition(":")[2]), permit, Wording())
-    with ScriptedModel() as model:
-        for name, value in model.environment.items():
-            monkeypatch.setenv(name, value)
-        models = Models(Settings())
-        specialist = Specialist(load_contract(path), around, models)
-        yield Bench(model, models, depot, specialist)
-        await specialist.aclose()
-        await models.aclose()
-
-
-def fell_back(summary: Summary) -> bool:
-    return (summary.status, summary.level, summary.text) == ("done", "rules", "The skill says: Wuhan.")
+from router.testing import Reply
+from tests.specialist.depot import ANSWER, TRACK, Bench, fell_back, task
 
 
 def streamed(*deltas: dict) -> Reply:
@@ -233,8 +109,14 @@ async def test_repair_is_bounded(bench):
     assert fell_back(summary) and summary.usage.model_calls == 3
 
 
-async def test_the_same_call_is_not_made_twice(bench):
-    assert (await bench.run([TRACK, Reply.call("track", parcel_id="p-100"), ANSWER])).text == ANSWER
+async def test_a_repeated_call_is_not_made_and_ends_the_loop(bench):
+    summary = await bench.run([TRACK, Reply.call("track", parcel_id="p-100")], intent=None)
+    assert (summary.status, summary.usage.model_calls, summary.health.model_failures) == ("failed", 2, 1)
+    assert len(bench.depot.calls) == 1
+
+
+async def test_twin_calls_in_one_answer_are_made_once(bench):
+    assert (await bench.run([Reply.calls(*TRACK.tool_calls * 2), ANSWER])).text == ANSWER
     assert len(bench.depot.calls) == 1
 
 

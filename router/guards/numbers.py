@@ -1,0 +1,95 @@
+"""Phone, card and id numbers as people type them, told apart from the numbers of orders and parcels."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+NumberKind = Literal["phone", "card", "id"]
+
+_SPOKEN = re.compile(r"[〇零一幺二三四五六七八九](?:[ -]?[〇零一幺二三四五六七八九]){6,}")
+_DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
+_LONG = re.compile(r"\d(?:[ ().·-]{0,3}\d){6}")
+# Letters before digits make an id, as in SF1029384756, unless they are a label or JSON's escape for a line break.
+_LABELS = (r"\\[nrt]", "tel", "tel-", "phone", "phone-", "mobile", "cell", "card", "ssn", "vx", "wx", "qq")
+_START = r"(?=[\d+(])(?:(?<![a-z0-9])(?<![a-z][-_])|" + "|".join(f"(?<={label})" for label in _LABELS) + ")"
+_END = r"(?!\d)(?![a-z]{1,2}(?![a-z]))(?![a-z]+\d)"
+_SHAPED = re.compile(
+    rf"{_START}(?:"
+    r"(?P<id>[1-9]\d{5}[ -]?(?:19|20)\d\d[ -]?[01]\d[ -]?[0-3]\d[ -]?\d{3}[ -]?[\dx]|\d{3}-\d\d-\d{4})"
+    r"|(?P<card>(?<!\b\d{4} )(?:\d{4}(?:[ -]\d{4}){3}(?:[ -]\d{3})?|\d{4}[ -]\d{6}[ -]\d{5})(?![ -]\d{4} \d))"
+    r"|(?P<phone>(?:\(?\+?(?:00)?86\)?[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}"
+    r"|\+ ?\d(?:[ ().-]{0,2}\d){7,14}"
+    r"|(?:1[ .-])?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}[ .-]\d{3}[ .-])\d{4}"
+    r"|(?<!\b\d{4} )\(?0\d{2,4}[ )-]{1,2}\d{3,4}[ -]?\d{3,4}|07\d{9}|0(?:10|2\d)[2-8]\d{7})"
+    r"|\d{7,19}"
+    rf"){_END}",
+    re.I,
+)
+_GROUPED_ANYHOW = re.compile(rf"{_START}\(?\d(?:[ ().·-]{{0,3}}\d){{6,39}}x?{_END}", re.I)
+_DATE_OR_AMOUNT = re.compile(r"(?<!\d)(?:19|20)\d\d[.-]\d\d?[.-]\d\d?(?!\d)|(?<![\d.])\d+\.\d\d?(?![\d.])")
+_BY_DIGITS: dict[NumberKind, re.Pattern[str]] = {
+    "phone": re.compile(r"(?:(?:00)?86)?1[3-9]\d{9}"),
+    "id": re.compile(r"[1-9]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dx]", re.I),
+}
+_ISSUED_CARD = re.compile(r"[2-6]\d{15}|3[47]\d{13}|6\d{16,18}")
+_RECORD = r"(?:order|tracking|parcel|package|shipment|waybill|item|product|invoice)"
+_LEAD_IN = r"[ :#=\"'\[(]{0,5}\Z"
+_RECORD_NUMBER = re.compile(
+    rf"(?:{_RECORD}[ _]?(?:numbers?|no\.?|ids?|code|#)(?: is)?"
+    rf"|(?:单号|编号|快递号|物流号|发票号)[码是为]{{0,2}}){_LEAD_IN}",
+    re.I,
+)
+_RECORD_WORD = re.compile(rf"(?:{_RECORD}(?: is)?|track|(?:订单|运单|快递|物流|包裹)[是为]?){_LEAD_IN}", re.I)
+_CUES: dict[NumberKind, tuple[str, range]] = {
+    "phone": (
+        r"(?<!head)(?<!ear)phone|mobile|\btel\b|\bcell\b|\bcall\b|\b(?:text|reach|ring|contact) me|whatsapp|wechat"
+        r"|(?:my|contact) number|\bqq|电话|電話|手机|手機|座机|联系|微信",
+        range(7, 16),
+    ),
+    "card": (r"card|visa|amex|account (?:number|no)|卡号|银行卡|信用卡|储蓄卡|账号|帐号", range(8, 20)),
+    "id": (r"\bssn|social security|(?:national|my) id|\bid (?:card|number)|身份证|身份證|证件", range(8, 19)),
+}
+_CUED = [
+    (
+        kind,
+        re.compile(rf"(?:{cue})\D{{0,16}}\Z", re.I),
+        re.compile(rf" ?(?:is my|是我的?) ?(?:{cue}|number)", re.I),
+        sizes,
+    )
+    for kind, (cue, sizes) in _CUES.items()
+]
+
+
+def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
+    """Spans, which may overlap."""
+    text = folded if folded.isascii() else _SPOKEN.sub(lambda spoken: spoken[0].translate(_DIGITS), folded)
+    if not _LONG.search(text):
+        return
+    for pattern in (_SHAPED, _GROUPED_ANYHOW):
+        for match in pattern.finditer(text):
+            start, end = match.span()
+            if kind := _kind(match, text[max(start - 40, 0) : start], text[end : end + 24]):
+                yield start, end, kind
+
+
+def _kind(match: re.Match[str], before: str, after: str) -> NumberKind | None:
+    """What is called an order's number is one, whatever it looks like. After a bare "order", its looks decide."""
+    if _RECORD_NUMBER.search(before) or (not match.lastgroup and _DATE_OR_AMOUNT.search(match[0])):
+        return None
+    digits = re.sub(r"[^\dxX]", "", match[0])
+    if kind := next((kind for kind, shape in _BY_DIGITS.items() if shape.fullmatch(digits)), None):
+        return kind
+    if _ISSUED_CARD.fullmatch(digits) and _passes_luhn(digits):
+        return "card"
+    if _RECORD_WORD.search(before):
+        return None
+    if kind := next((kind for kind in _CUES if kind == match.lastgroup), None):
+        return kind
+    cued = (
+        kind for kind, lead, tail, sizes in _CUED if len(digits) in sizes and (lead.search(before) or tail.match(after))
+    )
+    return next(cued, None)
+
+
+def _passes_luhn(digits: str) -> bool:
+    return sum(sum(divmod(int(digit) << (place % 2), 10)) for place, digit in enumerate(reversed(digits))) % 10 == 0
