@@ -226,6 +226,7 @@ class Summary(Message):
     question: Question | None = None
     slots: Values = {}
     drafts: tuple[Draft, ...] = Field((), max_length=MAX_DRAFTS)
+    offers_person: bool = Field(False, description="The text ends by offering a person, so a yes hands over.")
     understood: bool = Field(True, description="False when the text gave the specialist nothing to act on.")
     level: Level | None = Field(None, description="Set when the task was served below the level it asked for.")
     usage: Usage = Usage()

@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from router.errors import SetupError, causes
 from router.guards.bursts import WriteBurst
 from router.language.wording import Wording
+from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.messages import Budget, Name, Strict, Text
 from router.models.table import ModelTable
 from router.models.table import Tier as Tier
@@ -81,6 +82,8 @@ class Settings(BaseSettings):
     read_only: bool = False
     write_burst: WriteBurst = WriteBurst()
 
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    cache: CacheSettings = CacheSettings()
     wording: Wording = Wording()
     suggestions: list[Text] = []
     backends: dict[Name, Backend] = {}

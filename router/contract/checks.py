@@ -42,6 +42,10 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
         yield ("parameters", CUSTOMER), "identity comes from the token and cannot be a parameter"
     if not tool.description and not tool.python:
         yield ("description",), "is missing"
+    if tool.knowledge and (tool.permission != "read" or tool.owner or tool.returns or [*tool.parameters] != ["query"]):
+        yield ("knowledge",), "such a tool is `read`, and has no `parameters`, `returns` or `owner`"
+    if tool.preview and tool.preview.knowledge:
+        yield ("preview",), "documents cannot preview a write"
     if tool.guard:
         yield from _read_tool(contract, tool.guard, ("guard",))
         if tool.guard in contract.tools and contract.tools[tool.guard].guard:
@@ -83,6 +87,10 @@ def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Problem]:
     tool = contract.tools.get(intent.tool or "")
     if intent.tool and not tool:
         yield ("tool",), f"there is no tool `{intent.tool}`"
+        return
+    if tool and tool.knowledge and not intent.reply:
+        if intent.slots or intent.steps or intent.arguments:
+            yield ("reply",), "is missing; only an intent without `slots`, `steps` and `with` quotes a passage"
         return
     if not intent.reply and not intent.skill and not (tool and tool.permission == "write"):
         yield ("reply",), "is missing"

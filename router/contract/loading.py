@@ -13,6 +13,8 @@ from pydantic_core import ErrorDetails
 from yaml.reader import ReaderError
 
 from router.contract.checks import Place, Problem, find_problems
+from router.contract.documents import named_documents
+from router.contract.examples import OUT_OF_SCOPE, Row, by_intent, read_rows
 from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import IntentCard, Manifest, ToolCard, encode
@@ -56,10 +58,16 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     for holder, key, place in _naming_files(data):
         files.append(path.parent / holder[key])
         try:
-            holder[key] = _read_examples(files[-1]) if example_files else [holder[key]]
+            holder[key] = _read_examples(files[-1], data, place) if example_files else [holder[key]]
         except (OSError, ValueError) as error:
             problems.append((place, f"cannot read {holder[key]}: {_cause(error)}"))
             holder[key] = ["unread"]
+    for document, key, place in named_documents(data):
+        files.append(path.parent / document[key])
+        try:
+            document[key] = _read(files[-1]) if example_files else ""
+        except (OSError, ValueError) as error:
+            problems.append((place, f"cannot read {document[key]}: {_cause(error)}"))
     try:
         contract = Contract.model_validate(data)
     except ValidationError as error:
@@ -75,7 +83,8 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
 def example_paths(path: Path) -> list[Path]:
     """The example files that a contract names, even a broken one, whose cure may lie in them."""
     try:
-        return [path.parent / holder[key] for holder, key, _ in _naming_files(_parse(path)[1])]
+        data = _parse(path)[1]
+        return [path.parent / holder[key] for holder, key, _ in (*_naming_files(data), *named_documents(data))]
     except ContractError:
         return []
 
@@ -121,14 +130,41 @@ def _read(path: Path) -> str:
     return path.read_text("utf-8-sig")
 
 
-def _read_examples(path: Path) -> list[str]:
-    lines = (line.strip() for line in _read(path).splitlines())
-    return [line for line in lines if line and not line.startswith("# ")]
+def _read_rows(path: Path) -> list[Row]:
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise ValueError("save the sheet as CSV UTF-8")
+    return read_rows(_read(path), path.suffix.lower())
+
+
+def _read_examples(path: Path, data: dict[str, Any], place: Place) -> list[str]:
+    """Of a table with labels, only the rows for the intent that names it."""
+    rows = _read_rows(path)
+    if not any(row.labelled for row in rows):
+        return [row.text for row in rows]
+    wanted = str(place[1]) if place[0] == "intents" else OUT_OF_SCOPE
+    intents = [str(name) for name in data["intents"]] if isinstance(data.get("intents"), dict) else []
+    found = by_intent(rows, str(data.get("name")), intents).get(wanted, [])
+    if not found and wanted != OUT_OF_SCOPE:
+        raise ValueError(f"no row has the intent `{wanted}`")
+    return found
+
+
+def _with_more_examples(contract: Contract, path: Path) -> Contract:
+    rows = _read_rows(path)
+    if rows and not any(row.labelled for row in rows):
+        raise ValueError("it must be CSV or JSON Lines with an `intent` beside each `text`")
+    more = by_intent(rows, contract.name, contract.intents)
+    intents = {
+        name: intent.model_copy(update={"examples": [*intent.examples, *more.get(name, ())]})
+        for name, intent in contract.intents.items()
+    }
+    out_of_scope = [*contract.out_of_scope, *more.get(OUT_OF_SCOPE, ())]
+    return contract.model_copy(update={"intents": intents, "out_of_scope": out_of_scope})
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
-        return "it is not UTF-8; save it as UTF-8"
+        return "it is not UTF-8; save it as UTF-8 (from a spreadsheet, as CSV UTF-8)"
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 

@@ -100,18 +100,34 @@ class Mcp(Strict):
         return self
 
 
+class Document(Strict):
+    path: str
+    text: str
+
+
+Documents = Annotated[list[Document], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+QUERY: dict[str, JsonValue] = {
+    "type": "string",
+    "minLength": 1,
+    "description": "A few words, in the customer's language.",
+}
+
+
 class Source(Strict):
     """Where a call goes, and what is kept of its answer."""
 
     http: Http | None = None
     python: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function in the workspace")
     mcp: Mcp | None = None
+    knowledge: Documents | None = Field(
+        None, min_length=1, description="Markdown files, from the contract's directory."
+    )
     returns: Returns | None = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if sum(source is not None for source in (self.http, self.python, self.mcp)) != 1:
-            raise ValueError("give exactly one of `http`, `python` and `mcp`")
+        if sum(source is not None for source in (self.http, self.python, self.mcp, self.knowledge)) != 1:
+            raise ValueError("give exactly one of `http`, `python`, `mcp` and `knowledge`")
         return self
 
 
@@ -133,6 +149,11 @@ class ToolSpec(Source):
     rate_limit: RateLimit | None = None
     timeout: float = Field(8, gt=0, le=300)
     max_bytes: int = Field(1_048_576, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _searches_by_query(cls, data: Any) -> Any:
+        return {"parameters": {"query": QUERY}} | data if isinstance(data, dict) and data.get("knowledge") else data
 
 
 class Choices(Strict):

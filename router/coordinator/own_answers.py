@@ -42,8 +42,11 @@ def decline(turn: Turn, step: OutOfScope, *, alone: bool) -> Result:
     text = turn.say(wording.out_of_scope)
     if not alone:
         text = turn.say(wording.about, request=clip(step.text, QUOTE_CHARS), text=text)
-    question = OpenQuestion(kind="intent", text=text, choices=(_person(turn),))
-    return Result(text, OUT_OF_SCOPE, succeeded=False, question=question)
+    return Result(text, OUT_OF_SCOPE, succeeded=False, question=offer_of_person(turn, text))
+
+
+def offer_of_person(turn: Turn, text: str) -> OpenQuestion:
+    return OpenQuestion(kind="intent", text=text, choices=(_person(turn),))
 
 
 async def hand_off(turn: Turn, reason: Literal["asked", "specialist"]) -> Result:

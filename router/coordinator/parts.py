@@ -5,7 +5,7 @@ import structlog
 from router.contract.traffic import choose_version
 from router.coordinator.desk import Turn
 from router.coordinator.dispatch import NoReplica, Unanswered
-from router.coordinator.own_answers import clarify, hand_off
+from router.coordinator.own_answers import clarify, hand_off, offer_of_person
 from router.coordinator.steps import Result, Unsure, label_of
 from router.coordinator.succession import ready_versions
 from router.coordinator.write_stops import stop_if_burst
@@ -116,6 +116,8 @@ async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) 
             free=question.free,
             part=resumed,
         )
+    elif summary.offers_person:
+        result.question = offer_of_person(turn, summary.text)
     elif summary.drafts:
         result.proposed = [turn.propose(manifest, draft, request, turn.lease.inbound.actor) for draft in summary.drafts]
         result.text = summary.text if summary.understood else turn.say(wording.not_corrected)

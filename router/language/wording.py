@@ -113,6 +113,11 @@ class Wording(Strict):
         zh="短时间内的变更请求过多，已暂停本次对话的变更操作并转交人工客服，这一项没有办理。查询不受影响。",
     )
     not_found: Text = Text(en="I couldn't find that in your account.", zh="在您的账户里没有找到这条记录。")
+    no_passage: Text = Text(
+        en="I couldn't find an answer to that in our policies. Would you like to talk to a person?",
+        zh="我在店铺的规则里没有找到这个问题的答案。需要为您转人工吗？",
+    )
+    source: Text = Text(en="Source: {source}", zh="来源：{source}")
     not_allowed: Text = Text(en="Sorry, that isn't available for your account.", zh="抱歉，您的账户无法办理这项业务。")
     too_often: Text = Text(
         en="That has been asked for too often just now. Please try again later.", zh="操作过于频繁，请稍后再试。"

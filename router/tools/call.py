@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from pydantic import JsonValue
 
 from router.contract.model import ToolSpec
+from router.memory.knowledge.research import Research
 from router.messages import Identity, Language, PermitRequest, Values
 
 
@@ -26,6 +27,8 @@ class Call:
     switched_off: tuple[str, ...] = ()
     rechecking: bool = False
     """The preview is running again, for a confirmation. Rate limits counted it when it was proposed."""
+    research: Research | None = None
+    """Where a search of documents notes what it found."""
 
     async def request(self, method: str, url: str, /, **arguments: Any) -> Any:
         """Call the contract's `backend` just as an HTTP tool would, with the same escaping, headers and limits."""
