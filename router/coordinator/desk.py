@@ -14,6 +14,7 @@ from router.coordinator.known import KnownCustomers
 from router.guards.bursts import Attempts
 from router.guards.masking import Masker
 from router.infra.bus import Bus
+from router.memory.cache import Cache
 from router.messages import Draft, Identity, Language, Level, Manifest, Personal, Text
 from router.models.budget import Meter
 from router.settings import Settings
@@ -39,6 +40,8 @@ class Desk:
     models: "Models | None"
     catalog: Catalog
     known: KnownCustomers
+    routes: Cache[str]
+    """The labels that the small model has given."""
     afterwards: Afterwards = field(default_factory=Afterwards)
     switches: frozenset[str] = frozenset()
     """Those that are off."""

@@ -24,6 +24,7 @@ from router.infra import streams, subjects
 from router.infra.bus import BUS_ERRORS, Bus
 from router.infra.periodic import every, in_background
 from router.infra.queue import QueueReader
+from router.memory.cache import Cache
 from router.messages import Heartbeat, Manifest, Wake
 from router.models.access import open_models
 from router.settings import Settings
@@ -109,6 +110,7 @@ class _Coordinator:
                 models=self._models,
                 catalog=catalog,
                 known=KnownCustomers(self._dispatcher),
+                routes=Cache(settings.cache),
             )
             async with in_background(
                 every(5, self._retrain, self._directory.changed),

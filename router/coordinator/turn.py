@@ -13,7 +13,7 @@ from router.coordinator.confirmation import decide
 from router.coordinator.convergence import Convergence, still_current
 from router.coordinator.desk import Desk, Turn
 from router.coordinator.events import TurnEvents
-from router.coordinator.model_router import ask_model
+from router.coordinator.model_router import EarlierRoutes, ask_model
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
 from router.coordinator.understanding import understand
@@ -112,9 +112,12 @@ async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
     if turn.models is None:
         return step
     last = turn.lease.memory.last_exchange
+    earlier = EarlierRoutes(desk.routes, turn.lease.inbound.actor.roles, turn.language)
     if isinstance(step, Part) and fresh and not step.corrects and not desk.settings.local_routing:
         unsure = Unsure(step.text, (), step.named)
-        chosen = await ask_model(unsure, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline)
+        chosen = await ask_model(
+            unsure, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier
+        )
         return (
             chosen.model_copy(update={"then": step.then})
             if isinstance(chosen, Part)
@@ -126,7 +129,7 @@ async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
         return step
     if step.specialist:
         return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
-    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline)
+    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier)
 
 
 async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> list[Result]:
