@@ -70,6 +70,7 @@ class Settings(BaseSettings):
     prices: dict[str, Price] = {}
     skills_first: bool = True
     local_routing: bool = True
+    keep_unsure: int = Field(5_000, ge=0, le=20_000)
 
     budget: Budget = Budget()
     turn_seconds: float = Field(30, ge=1, le=600)

@@ -242,6 +242,7 @@ class Contract(Strict):
     tools: dict[FieldName, ToolSpec] = {}
     intents: dict[FieldName, Intent] = Field(min_length=1)
     out_of_scope: Examples = []
+    more_examples: list[str] = Field([], max_length=20, description="CSV or JSON Lines files of `text` and `intent`.")
 
     @model_validator(mode="after")
     def _instructions_fit(self) -> Self:

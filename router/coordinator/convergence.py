@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from router.coordinator.desk import Turn
 from router.coordinator.own_answers import QUOTE_CHARS
 from router.coordinator.steps import Plan, Result
+from router.language.references import ids_listed
 from router.language.text import clip
 from router.messages import Exchange, Level
 from router.store.leases import Ending
@@ -13,6 +14,7 @@ from router.store.records import Answer, Inbound, Proposal, ShownChoice
 
 MAX_OPEN_PROPOSALS = 10
 MAX_OPEN_QUESTIONS = 6
+_MAX_LISTED = 30
 QUESTION_SECONDS = 1_800
 _EXCHANGE_CHARS = 400
 
@@ -98,9 +100,11 @@ class Convergence:
 
     def _next_memory(self, reply: str) -> Memory:
         memory, results = self._memory, self._results
-        facts, versions = dict(memory.facts), dict(memory.versions)
+        facts, versions, listed = dict(memory.facts), dict(memory.versions), memory.listed
         for result in results:
-            facts |= {k: v for k, v in result.facts.items() if k in self._turn.catalog.entities.remembered}
+            fresh = {k: v for k, v in result.facts.items() if k in self._turn.catalog.entities.remembered}
+            facts = {k: v for k, v in facts.items() if k not in fresh} | fresh  # the latest last
+            listed = ids_listed(result.text, self._turn.catalog.entities)[:_MAX_LISTED] or listed
             if result.route and result.version:
                 versions[result.route] = result.version
         said = clip(self._turn.lease.inbound.text, _EXCHANGE_CHARS)
@@ -113,6 +117,7 @@ class Convergence:
             questions=tuple([*self._questions, *filter(None, [self._asking])][-MAX_OPEN_QUESTIONS:]),
             open=tuple(self._open.values())[-MAX_OPEN_PROPOSALS:],
             versions=versions,
+            listed=() if self._asking or self._shown else listed,
             writes=self._turn.writes,
             last_label=next((result.label for result in reversed(results) if result.label), memory.last_label),
             last_exchange=exchange,

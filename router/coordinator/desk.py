@@ -20,6 +20,7 @@ from router.models.budget import Meter
 from router.settings import Settings
 from router.store import keys
 from router.store.controls import WRITES, Controls
+from router.store.doubts import Doubts
 from router.store.leases import Lease, Leases
 from router.store.proposals import Proposals
 from router.store.records import Proposal
@@ -37,6 +38,7 @@ class Desk:
     leases: Leases
     proposals: Proposals
     controls: Controls
+    doubts: Doubts
     models: "Models | None"
     catalog: Catalog
     known: KnownCustomers

@@ -30,6 +30,7 @@ from router.models.access import open_models
 from router.settings import Settings
 from router.store.controls import Controls
 from router.store.database import STORE_ERRORS, Database
+from router.store.doubts import Doubts
 from router.store.leases import LeaseLost, Leases
 from router.store.proposals import Proposals
 
@@ -107,6 +108,7 @@ class _Coordinator:
                 leases=Leases(database),
                 proposals=Proposals(database, settings.turn_seconds),
                 controls=controls,
+                doubts=Doubts(database, settings.keep_unsure),
                 models=self._models,
                 catalog=catalog,
                 known=KnownCustomers(self._dispatcher),

@@ -12,6 +12,7 @@ from router.coordinator.chains import answer_chain, shares_of
 from router.coordinator.confirmation import decide
 from router.coordinator.convergence import Convergence, still_current
 from router.coordinator.desk import Desk, Turn
+from router.coordinator.doubts import note_doubts
 from router.coordinator.events import TurnEvents
 from router.coordinator.model_router import EarlierRoutes, ask_model
 from router.coordinator.situation import Situation
@@ -75,6 +76,7 @@ async def _answer(turn: Turn) -> Ending:
         turn.language = memory.language
     steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]
     turn.events.add("routing", **routing_of(steps))
+    note_doubts(turn, plan, steps)
 
     parts = sum(shares_of(turn, step) for step in steps if isinstance(step, Part))
     budget = turn.meter.share(max(parts, 1))
@@ -125,6 +127,8 @@ async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
             if chosen is unsure
             else chosen
         )
+    if isinstance(step, Say) and step.asks and step.asks.part and not step.asks.part.covered:
+        return step.asks.part  # it asks more than the intent's explanation tells
     if not isinstance(step, Unsure):
         return step
     if step.specialist:

@@ -11,6 +11,7 @@ from router.gateway import problems
 from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
+from router.gateway.doubt_routes import add_doubt_routes
 from router.gateway.health import add_health_routes
 from router.gateway.news import News
 from router.gateway.operator_routes import add_operator_routes
@@ -23,6 +24,7 @@ from router.settings import Settings
 from router.store.controls import Controls
 from router.store.conversations import Conversations
 from router.store.database import Database
+from router.store.doubts import Doubts
 from router.store.proposals import Proposals
 
 
@@ -56,6 +58,7 @@ def build_app(
     add_operator_routes(app.router, conversations, turns, controls)
     add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))
     add_switch_routes(app.router, controls, directory, read_only=settings.read_only)
+    add_doubt_routes(app.router, Doubts(database, settings.keep_unsure))
     add_health_routes(app.router, waker.bus, database, directory, expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:

@@ -62,6 +62,8 @@ class Memory(Strict):
     versions: dict[str, str] = {}
     writes: Attempts = Attempts()
     last_label: str | None = None
+    listed: tuple[str, ...] = ()
+    """The ids of the list that the customer last saw, which "the second one" counts in."""
     last_exchange: Exchange | None = None
     personal: tuple[Personal, ...] = ()
     """The names and addresses that have come up, to be masked from now on."""
