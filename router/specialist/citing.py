@@ -53,7 +53,10 @@ class CitedAnswers:
         task, research, key = work.task, work.call.research, None
         if research is None or research.embedder is None:
             return await run_loop()
-        if self._is_general(task):
+        intent = self._contract.intents.get(task.intent or "")
+        if task.level == "single_step" and intent and intent.tool in self._tools:
+            return None  # the skill's search is that one step already
+        if _is_general(task) and (intent is None or intent.tool in self._tools):
             scope = Scope(task.identity.roles, task.language, (task.intent or "", *sorted(task.switched_off)))
             answer, key = await self._answers.find(scope, task.text, research.embedder)
             if answer:
@@ -72,11 +75,11 @@ class CitedAnswers:
             self._answers.put(key, text)
         return summary.model_copy(update={"text": text})
 
-    def _is_general(self, task: Task) -> bool:
-        """Whether the model would be shown nothing of this customer but a question that documents may answer."""
-        intent = self._contract.intents.get(task.intent or "")
-        own = (task.earlier, task.recap, task.recalled, task.facts, task.named, task.slots, task.request)
-        return not any(own) and (intent is None or intent.tool in self._tools) and not planted(task.text)
+
+def _is_general(task: Task) -> bool:
+    """Whether the model would be shown nothing of this customer but the question."""
+    own = (task.earlier, task.recap, task.recalled, task.facts, task.named, task.slots, task.request)
+    return not any(own) and not planted(task.text)
 
 
 def _cited(work: Work, text: str, sources: list[str]) -> str:
