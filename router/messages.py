@@ -233,6 +233,7 @@ class Summary(Message):
     health: Health = Health()
     write_attempts: int = Field(0, ge=0, le=10_000, description="Calls of write tools, refused ones included.")
     personal: Personals = Field((), description="The names and addresses that the task came across.")
+    learned: Facts = Field({}, description="What the message gave that the contract remembers about the customer.")
 
     @model_validator(mode="after")
     def _matches_its_status(self) -> Self:
@@ -300,12 +301,21 @@ class Entity(Strict):
     remember: bool = Field(False, description='Shared between specialists: "it" means the last one.')
 
 
+class FactCard(Strict):
+    """Something to remember about a customer, from one conversation to the next."""
+
+    title: Text = Field(description="What the customer sees it called.")
+    of: FieldName | None = Field(None, description="The fact that it belongs to, and is dropped with if that changes.")
+    days: int | None = Field(None, ge=1, le=3_650, description="How long it is kept; by default `memory.days`.")
+
+
 class IntentCard(Strict):
     examples: tuple[str, ...] = Field(min_length=1)
     title: Text | None = None
     writes: bool = False
     explain: Text | None = None
     entities: tuple[FieldName, ...] = ()
+    recalls: tuple[FieldName, ...] = Field((), description="The facts about a customer that its slots can use.")
 
 
 class ToolCard(Strict):
@@ -327,6 +337,7 @@ class Manifest(Message):
     intents: dict[FieldName, IntentCard] = Field(min_length=1)
     tools: dict[FieldName, ToolCard] = {}
     out_of_scope: tuple[str, ...] = ()
+    remember: dict[FieldName, FactCard] = {}
     knows_customers: bool = Field(False, description="It answers a lookup.")
 
 

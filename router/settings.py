@@ -14,6 +14,7 @@ from router.errors import SetupError, causes
 from router.guards.bursts import WriteBurst
 from router.language.wording import Wording
 from router.memory.cache_settings import CacheSettings, KnowledgeSettings
+from router.memory.settings import MemorySettings
 from router.messages import Budget, Name, Strict, Text
 from router.models.table import ModelTable
 from router.models.table import Tier as Tier
@@ -85,6 +86,7 @@ class Settings(BaseSettings):
 
     knowledge: KnowledgeSettings = KnowledgeSettings()
     cache: CacheSettings = CacheSettings()
+    memory: MemorySettings = MemorySettings()
     wording: Wording = Wording()
     suggestions: list[Text] = []
     backends: dict[Name, Backend] = {}

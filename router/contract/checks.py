@@ -118,6 +118,14 @@ def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Problem]:
 def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterator[Problem]:
     if slot.entity and slot.entity not in contract.entities:
         yield ("entity",), f"there is no entity `{slot.entity}` in this contract"
+    if slot.remember:
+        fact = contract.remember.get(slot.remember)
+        if missing := next((n for n in (slot.remember, fact and fact.of) if n and n not in contract.remember), None):
+            yield ("remember",), f"there is no fact `{missing}` under this contract's `remember`"
+        if slot.remember == "language" or slot.remember.startswith("prefers_"):
+            yield ("remember",), "`language` and names that begin with `prefers_` are the desk's own"
+        if slot.many or slot.each or slot.entity:
+            yield ("remember",), "cannot go with `many`, `each` or `entity`"
     if slot.choices:
         yield from _read_tool(contract, slot.choices.tool, ("choices", "tool"))
     if slot.each and (slot.each not in earlier or not slot.choices):

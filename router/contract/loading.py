@@ -108,6 +108,7 @@ def manifest_of(contract: Contract) -> Manifest:
         title=contract.title,
         traffic=contract.traffic,
         entities=contract.entities,
+        remember=contract.remember,
         out_of_scope=tuple(contract.out_of_scope),
         knows_customers=contract.personal.lookup is not None,
         tools={name: ToolCard(version=t.version, permission=t.permission) for name, t in contract.tools.items()},
@@ -118,6 +119,7 @@ def manifest_of(contract: Contract) -> Manifest:
                 writes=intent.tool in writes,
                 explain=intent.explain,
                 entities=tuple(slot.entity for slot in intent.slots.values() if slot.entity),
+                recalls=tuple(slot.remember for slot in intent.slots.values() if slot.remember),
             )
             for name, intent in contract.intents.items()
         },

@@ -6,7 +6,18 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from router.guards.layers import Layers
-from router.messages import Entity, FieldName, Name, Permission, PersonalKind, RateLimit, Strict, Text, Version
+from router.messages import (
+    Entity,
+    FactCard,
+    FieldName,
+    Name,
+    Permission,
+    PersonalKind,
+    RateLimit,
+    Strict,
+    Text,
+    Version,
+)
 
 Scalar = str | int | float | bool | None
 
@@ -174,6 +185,7 @@ class Slot(Strict):
     free: bool = Field(False, description="Take a whole answer; `pattern` then only finds it inside a request.")
     options: Annotated[dict[str, Option], BeforeValidator(_string_keys)] = {}
     choices: Choices | None = None
+    remember: FieldName | None = Field(None, description="The fact that keeps its value, and fills it when unsaid.")
     many: bool = False
     each: FieldName | None = Field(None, description="One value for each value of that earlier slot.")
     when: Condition = {}
@@ -237,6 +249,7 @@ class Contract(Strict):
     backend: Backend = Backend()
     personal: PersonalData = PersonalData()
     entities: dict[FieldName, Entity] = {}
+    remember: dict[FieldName, FactCard] = Field({}, max_length=12, description="Facts to keep about a customer.")
     words: dict[str, Texts] = Field({}, description="Field -> value -> how to say it.")
     errors: Texts = Field({}, description="Error code or status -> refusal, for every tool.")
     tools: dict[FieldName, ToolSpec] = {}

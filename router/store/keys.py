@@ -28,6 +28,15 @@ def conversations_of(customer: str) -> str:
     return f"sd:customer:{customer}"
 
 
+def facts_of(customer: str) -> str:
+    """`lua/claim.lua` spells this too."""
+    return f"sd:facts:{customer}"
+
+
+def erasures_of(customer: str) -> str:
+    return f"sd:erased:{customer}"
+
+
 def new_conversation_id() -> str:
     return f"c{secrets.token_hex(12)}"
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from router.guards.bursts import Attempts
+from router.memory.history import History
 from router.messages import Choice, Exchange, Language, Personal, Strict, Values
 from router.store.records import Proposal
 
@@ -62,6 +63,7 @@ class Memory(Strict):
     versions: dict[str, str] = {}
     writes: Attempts = Attempts()
     last_label: str | None = None
+    history: History = History()
     listed: tuple[str, ...] = ()
     """The ids of the list that the customer last saw, which "the second one" counts in."""
     last_exchange: Exchange | None = None
