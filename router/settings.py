@@ -12,7 +12,9 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from router.errors import SetupError, causes
 from router.guards.bursts import WriteBurst
+from router.infra.webhooks import Webhook
 from router.language.wording import Wording
+from router.levels.policy import Levels, Spending
 from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.memory.settings import MemorySettings
 from router.messages import Budget, Name, Strict, Text
@@ -74,6 +76,9 @@ class Settings(BaseSettings):
     keep_unsure: int = Field(5_000, ge=0, le=20_000)
 
     budget: Budget = Budget()
+    spending: Spending = Spending()
+    levels: Levels = Levels()
+    webhook: Webhook = Webhook()
     turn_seconds: float = Field(30, ge=1, le=600)
     proposal_seconds: float = Field(900, gt=0)
     retention_days: int = Field(30, ge=1)

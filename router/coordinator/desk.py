@@ -10,6 +10,7 @@ from router.coordinator.afterwards import Afterwards
 from router.coordinator.catalog import Catalog
 from router.coordinator.dispatch import Dispatcher
 from router.coordinator.events import TurnEvents
+from router.coordinator.governor import Governor
 from router.coordinator.known import KnownCustomers
 from router.guards.bursts import Attempts
 from router.guards.masking import Masker
@@ -38,6 +39,7 @@ class Desk:
     leases: Leases
     proposals: Proposals
     controls: Controls
+    governor: Governor
     doubts: Doubts
     models: "Models | None"
     catalog: Catalog
@@ -47,10 +49,6 @@ class Desk:
     afterwards: Afterwards = field(default_factory=Afterwards)
     switches: frozenset[str] = frozenset()
     """Those that are off."""
-
-    @property
-    def level(self) -> Level:
-        return "agent" if self.models else "rules"
 
     def live_versions(self, specialist: str) -> list[Manifest]:
         """The newest first."""

@@ -49,14 +49,15 @@ def offer_of_person(turn: Turn, text: str) -> OpenQuestion:
     return OpenQuestion(kind="intent", text=text, choices=(_person(turn),))
 
 
-async def hand_off(turn: Turn, reason: Literal["asked", "specialist"]) -> Result:
+async def hand_off(turn: Turn, reason: Literal["asked", "level", "specialist"]) -> Result:
     lease = turn.lease
     handoff = Handoff(
         conversation_id=lease.conversation_id, customer=lease.customer, reason=reason, at=datetime.now(UTC)
     )
     await turn.desk.controls.hand_off(handoff)
     log.warning("a person is wanted", conversation_id=lease.conversation_id, reason=reason)
-    return Result(turn.say(turn.desk.settings.wording.handoff), HUMAN)
+    wording = turn.desk.settings.wording
+    return Result(turn.say(wording.staff_only if reason == "level" else wording.handoff), HUMAN)
 
 
 def _person(turn: Turn) -> Choice:

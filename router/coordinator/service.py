@@ -15,6 +15,7 @@ from router.contract.directory import HEARTBEAT_SECONDS, Directory, retire
 from router.coordinator.catalog import Catalog, build_catalog
 from router.coordinator.desk import Desk
 from router.coordinator.dispatch import Dispatcher
+from router.coordinator.governor import Governor
 from router.coordinator.known import KnownCustomers
 from router.coordinator.permits import serve_permits
 from router.coordinator.reconciler import reconcile
@@ -108,6 +109,7 @@ class _Coordinator:
                 leases=Leases(database),
                 proposals=Proposals(database, settings.turn_seconds),
                 controls=controls,
+                governor=Governor(database, settings),
                 doubts=Doubts(database, settings.keep_unsure),
                 models=self._models,
                 catalog=catalog,
@@ -118,6 +120,7 @@ class _Coordinator:
                 every(5, self._retrain, self._directory.changed),
                 every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
                 every(0.5, self._sweep),
+                *desk.governor.jobs(),
                 every(1, lambda: reconcile(desk)),
             ):
                 await self.wakes.run()
@@ -212,8 +215,8 @@ class _Coordinator:
         desk = self.desk
         assert desk is not None
         try:
-            while (lease := await desk.leases.claim(conversation_id)) and await take_turn(desk, lease):
-                if self.wakes.stopping:
+            while lease := await desk.leases.claim(conversation_id, desk.governor.terms()):
+                if not await take_turn(desk, lease) or self.wakes.stopping:
                     break
         except LeaseLost:
             log.warning("another replica took this turn over")

@@ -14,6 +14,7 @@ from router.coordinator.convergence import Convergence, still_current
 from router.coordinator.desk import Desk, Turn
 from router.coordinator.doubts import note_doubts
 from router.coordinator.events import TurnEvents
+from router.coordinator.governor import for_staff
 from router.coordinator.model_router import EarlierRoutes, ask_model
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
@@ -43,8 +44,9 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     events = TurnEvents(desk.leases, lease)
     language = detect_language(lease.inbound.text, lease.memory.language)
     deadline = time.time() + desk.settings.turn_seconds
-    meter, masker = Meter(desk.settings.budget), Masker(lease.memory.personal)
-    turn = Turn(desk, desk.catalog, lease, events, meter, language, deadline, desk.level, masker)
+    level, budget = desk.governor.admit(lease)
+    meter, masker = Meter(budget), Masker(lease.memory.personal)
+    turn = Turn(desk, desk.catalog, lease, events, meter, language, deadline, level, masker)
     try:
         if lease.attempts > _MAX_ATTEMPTS:
             raise RuntimeError("every coordinator that took this turn died")
@@ -53,14 +55,14 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
         raise
     except Exception:
         log.exception("a turn failed")
-        ending = Ending(
-            Answer(reply=turn.say(desk.settings.wording.failed), language=language, level=turn.level), lease.memory
-        )
+        sorry = turn.say(desk.settings.wording.failed)
+        ending = Ending(Answer(reply=sorry, language=language, level=turn.level, usage=meter.usage), lease.memory)
     finally:
         unsent = await events.close()
     for proposal in ending.answer.proposals:
         events.add("proposal", proposal=proposal.model_dump(mode="json"))
     more = await desk.leases.finish(lease, ending, unsent)
+    desk.governor.observe(lease, meter.health)
     log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)
     return more
 
@@ -75,6 +77,8 @@ async def _answer(turn: Turn) -> Ending:
     if plan.keeps_language:
         turn.language = memory.language
     steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]
+    if turn.level == "human":
+        steps = for_staff(steps)
     turn.events.add("routing", **routing_of(steps))
     note_doubts(turn, plan, steps)
 
@@ -143,7 +147,7 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
         case Decide():
             return [await decide(turn, step)]
         case HandOff():
-            return [await own_answers.hand_off(turn, "asked")]
+            return [await own_answers.hand_off(turn, "level" if turn.level == "human" else "asked")]
         case Say():
             return [own_answers.say(turn, step)]
         case Unsure():

@@ -20,6 +20,10 @@ class Wording(Strict):
         en="I've passed this conversation to our staff. In the meantime I can keep helping you here.",
         zh="已将本次对话转交人工客服。等待期间，我仍可以继续为您服务。",
     )
+    staff_only: Text = Text(
+        en="Our staff are handling requests themselves at the moment. I've passed yours on to them.",
+        zh="目前由人工客服处理各项请求，已将您的请求转交给他们。",
+    )
     clarify: Text = Text(en="I'm not sure I understood. Is it one of these?", zh="我不太确定您的意思，是下面哪一项吗？")
     about: Text = Text(en="About “{request}”: {text}", zh="关于“{request}”：{text}")
     clarify_widely: Text = Text(

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database
+from router.store.ledger import Admission
 from router.store.memory import Memory
 from router.store.records import Answer, Inbound, Proposal
 
@@ -28,6 +29,7 @@ class Lease:
     memory: Memory
     inbound: Inbound
     attempts: int
+    admission: Admission
 
 
 @dataclass
@@ -46,14 +48,15 @@ class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def claim(self, conversation_id: str) -> Lease | None:
+    async def claim(self, conversation_id: str, terms: str = "") -> Lease | None:
+        """With the ledger's `terms`, the turn's budget is held too."""
         fence = secrets.token_hex(8)
-        claimed = await self._database.run("claim", conversation_id, [keys.DUE], fence, LEASE_MS)
+        claimed = await self._database.run("claim", conversation_id, [keys.DUE], fence, LEASE_MS, terms)
         if claimed is None:
             return None
-        customer, memory, inbound, attempts = claimed
+        admission, customer, memory, inbound, attempts = claimed
         parsed = Memory.model_validate_json(memory), Inbound.model_validate_json(inbound)
-        return Lease(conversation_id, fence, customer, *parsed, attempts)
+        return Lease(conversation_id, fence, customer, *parsed, attempts, Admission.read(admission))
 
     async def report(self, lease: Lease, events: list[Event]) -> None:
         """Append events, if any, and renew the lease."""
@@ -68,6 +71,7 @@ class Leases:
             "proposed": {proposal.id: proposal.model_dump_json() for proposal in ending.proposed},
             "superseded": ending.superseded,
             "told": ending.told,
+            "charge": lease.admission.grant.charge(ending.answer.usage),
             "reopened": [once_field(kind, p) for p in ending.reopened for kind in ("confirm", "approve")],
             "events": events,
         }

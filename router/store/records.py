@@ -111,6 +111,6 @@ class Notice(Strict):
 class Handoff(Strict):
     conversation_id: str
     customer: str
-    reason: Literal["asked", "specialist", "outcome_unknown", "write_burst"]
+    reason: Literal["asked", "specialist", "level", "outcome_unknown", "write_burst"]
     proposal_id: str | None = None
     at: datetime

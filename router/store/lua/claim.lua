@@ -11,4 +11,4 @@ if head[3] and tonumber(head[3]) > now then return false end
 local attempts = (head[6] or 0) + 1
 redis.call('HSET', conversation, 'fence', fence, 'lease', whole(now + lease_ms), 'attempts', attempts)
 redis.call('ZADD', due, whole(now + lease_ms), id)
-return {head[4], head[5] or '{}', redis.call('HGET', conversation, 'in:' .. (head[2] + 1)), attempts}
+return {admit(head[4], fence, ARGV[4]), head[4], head[5] or '{}', redis.call('HGET', conversation, 'in:' .. (head[2] + 1)), attempts}

@@ -4,6 +4,7 @@ local due, unsettled = KEYS[3], KEYS[4]
 local fence, number, answer, memory, changes = ARGV[2], ARGV[3], ARGV[4], ARGV[5], cjson.decode(ARGV[6])
 if not holds_lease(fence) then return -1 end
 
+if changes.charge[1] then release(unpack(changes.charge)) end
 for proposal, record in pairs(changes.proposed) do
   redis.call('HSET', conversation, 'proposal:' .. proposal, record, 'state:' .. proposal, 'pending')
 end
