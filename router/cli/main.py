@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from router.cli.commands import authoring, backends, deploying, operating, reviewing, running, talking
+from router.cli.commands import authoring, backends, deploying, governing, operating, reviewing, running, talking
 
 app = typer.Typer(
     cls=backends.WithBackends,
@@ -15,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, talking, authoring, operating, reviewing, deploying):
+for group in (running, talking, authoring, operating, reviewing, governing, deploying):
     app.add_typer(group.app)
 
 

@@ -13,9 +13,11 @@ from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
 from router.gateway.doubt_routes import add_doubt_routes
 from router.gateway.health import add_health_routes
+from router.gateway.level_routes import add_level_routes
 from router.gateway.news import News
 from router.gateway.operator_routes import add_operator_routes
 from router.gateway.pages import add_pages
+from router.gateway.rating_routes import add_rating_routes
 from router.gateway.shapes import DeskInfo
 from router.gateway.streams import Streams
 from router.gateway.tokens import Verifier
@@ -25,6 +27,7 @@ from router.store.controls import Controls
 from router.store.conversations import Conversations
 from router.store.database import Database
 from router.store.doubts import Doubts
+from router.store.levels import Board
 from router.store.proposals import Proposals
 
 
@@ -59,6 +62,9 @@ def build_app(
     add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))
     add_switch_routes(app.router, controls, directory, read_only=settings.read_only)
     add_doubt_routes(app.router, Doubts(database, settings.keep_unsure))
+    board = Board(database, settings)
+    add_rating_routes(app.router, conversations, turns, board)
+    add_level_routes(app.router, database, board)
     add_health_routes(app.router, waker.bus, database, directory, expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:

@@ -17,6 +17,12 @@ from tests.support.customer import Customer
 
 ROOT = Path(__file__).resolve().parents[2]
 CLASSIFIERS = ROOT / ".pytest_cache" / "classifiers"
+# One test's failures and spending must not lower a desk for the next.
+UNGOVERNED = {"SWITCHDESK_LEVELS__AUTOMATIC": "false"} | {
+    f"SWITCHDESK_SPENDING__{scope}__{unit}": "1000000000"
+    for scope in ("CONVERSATION", "CUSTOMER", "DAY")
+    for unit in ("TOKENS", "COST")
+}
 
 
 def clean_environment():
@@ -45,6 +51,7 @@ class RunningDesk(ThrowawayDesk):
     def __init__(self, data_dir, workspace=None, env=None, command=None, flags=()):
         super().__init__(Path(workspace or ROOT), env, flags=flags, data_dir=Path(data_dir))
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)
+        self.env = UNGOVERNED | self.env
         self.command = command or self.command
         if command and not workspace:
             self.flags = list(flags)
