@@ -30,6 +30,7 @@ x-worker-environment: &worker-environment
   SWITCHDESK_MODEL_SMALL:
   SWITCHDESK_MODEL_MEDIUM:
   SWITCHDESK_MODEL_MAIN:
+  SWITCHDESK_MODEL_EMBEDDING:
 
 x-worker-health: &worker-health
   <<: *health

@@ -6,7 +6,17 @@ import sys
 
 import typer
 
-from router.cli.commands import authoring, backends, deploying, governing, operating, reviewing, running, talking
+from router.cli.commands import (
+    authoring,
+    backends,
+    deploying,
+    diagnosing,
+    governing,
+    operating,
+    reviewing,
+    running,
+    talking,
+)
 
 app = typer.Typer(
     cls=backends.WithBackends,
@@ -15,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, talking, authoring, operating, reviewing, governing, deploying):
+for group in (running, talking, diagnosing, authoring, operating, reviewing, governing, deploying):
     app.add_typer(group.app)
 
 
