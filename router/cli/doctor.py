@@ -1,0 +1,191 @@
+"""`switchdesk doctor`: the table of steps, what each endpoint supports, and how well each tier routes."""
+
+import json
+import logging
+import random
+import time
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import get_args
+from urllib.parse import urlsplit
+
+import structlog
+
+from router.contract.loading import contract_paths, load_contract, manifest_of
+from router.coordinator.catalog import Catalog, build_catalog
+from router.coordinator.classifier import OUT_OF_SCOPE
+from router.coordinator.model_router import ask_model
+from router.coordinator.requests import step_for
+from router.coordinator.steps import Unsure, routing_of
+from router.errors import ModelError
+from router.guards.masking import Masker
+from router.messages import Budget, Usage
+from router.models.budget import Meter
+from router.models.client import Models
+from router.models.endpoint import Endpoint, address_of
+from router.models.probing import Findings, Probe, explained
+from router.models.rows import chat_models, models_in_use, row_for
+from router.models.table import Profile, Step, StepRow, Tier
+from router.settings import Settings, environment
+
+_PASS_MARK = 0.8
+_AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
+
+
+@dataclass
+class Score:
+    right: int = 0
+    wrong: int = 0
+    unanswered: int = 0
+    seconds: list[float] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.right} right, {self.wrong} wrong, {self.unanswered} with no label; "
+            f"median {median(self.seconds):.2f} s; {self.usage.tokens:,} tokens, cost {self.usage.cost:.4f}"
+        )
+
+
+async def examine(settings: Settings, sample: int) -> bool:
+    """Prints as it goes. False if something needs putting right."""
+    if not chat_models(settings):
+        print(
+            "No model is set, so the desk runs at `rules`. Set OPENAI_API_KEY, or OPENAI_BASE_URL and SWITCHDESK_MODEL."
+        )
+        return False
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
+    _print_steps(settings)
+    problems: list[str] = []
+    answering = [model for model in chat_models(settings) if await _probe(model, settings, problems)]
+    if settings.model_embedding:
+        await _try_embedding(settings, problems)
+    if sample and answering:
+        await _score_tiers(settings, answering, sample, problems)
+    print()
+    for model in sorted(settings.models.profiles.keys() - set(models_in_use(settings))):
+        print(f"Note: no step uses {model}, which has a profile.")
+    for model in models_in_use(settings):
+        if model not in settings.prices:
+            print(f"Note: {model} has no entry in [prices], so limits on cost do not count it.")
+    print("\n".join(f"Problem: {problem}" for problem in problems) or "No problems found.")
+    return not problems
+
+
+def _print_steps(settings: Settings) -> None:
+    lines = [("step", "tier", "model", "seconds", "retries", "price in/out", "fallback")]
+    for row in (row_for(step, settings) for step in get_args(Step)):
+        price = f"{own.input}/{own.output}" if (own := settings.prices.get(row.model)) else "-"
+        limits = f"{row.seconds:g}", str(row.retries)
+        lines.append((row.step, row.tier or "-", row.model or "(off)", *limits, price, row.fallback or "-"))
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+async def _probe(model: str, settings: Settings, problems: list[str]) -> bool:
+    """Whether the model answers at all."""
+    profile = settings.models.profiles.get(model, Profile())
+    address = address_of(model, profile, environment(settings.workspace))
+    host = urlsplit(address.url).netloc.rpartition("@")[2]
+    print(f"\n{model} at {host}, {'with a' if address.key else 'with no'} key", flush=True)
+    seconds = max(row_for(step, settings).seconds for step in get_args(Step))
+    async with aclosing(Endpoint(address)) as endpoint:
+        try:
+            found = await Probe(endpoint, model, profile, seconds).run()
+        except ModelError as error:
+            print(f"  no answer: {error}")
+            problems.append(f"{model} does not answer ({error}).")
+            return False
+    print(_report(model, profile, found), flush=True)
+    if found.unusable:
+        problems.append(f"{model} rejects what the desk sends. Use the profile above.")
+    elif model == row_for("agent", settings).model and profile.tools and found.results["tools"] != "yes":
+        problems.append(f"{model} called no tool, so it cannot run the agent loop: skills will answer in its place.")
+    return True
+
+
+def _report(model: str, profile: Profile, found: Findings) -> str:
+    lines = [f"  {'answers':<23}in {found.seconds:.2f} s"]
+    lines += [f"  {name:<23}{verdict}" for name, verdict in found.results.items()]
+    if found.advice:
+        lines += ["", "  Its profile, for switchdesk.toml:", "", f"  [models.profiles.{_toml(model)}]"]
+        fields = profile.model_dump(exclude_defaults=True) | found.advice
+        lines += [f"  {name} = {_toml(value)}" for name, value in fields.items() if value is not None]
+    return "\n".join(lines)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+async def _try_embedding(settings: Settings, problems: list[str]) -> None:
+    print(f"\n{settings.model_embedding}", flush=True)
+    async with aclosing(Models(settings)) as models:
+        try:
+            vector, _ = await models.embed(["hello", "你好"], Masker(), Meter(Budget()), time.time() + _AMPLE_SECONDS)
+            print(f"  embeds in {len(vector)} dimensions")
+        except ModelError as error:
+            why = explained(error.__cause__) if error.__cause__ else str(error)
+            print(f"  no answer: {why}")
+            problems.append(f"{settings.model_embedding} gives no embeddings ({why}).")
+
+
+async def _score_tiers(settings: Settings, answering: list[str], size: int, problems: list[str]) -> None:
+    manifests = [manifest_of(load_contract(path).contract) for path in contract_paths(settings.workspace)]
+    if not manifests:
+        problems.append(f"{settings.workspace / 'contracts'} holds no contract file, so there is nowhere to route.")
+        return
+    with TemporaryDirectory() as scratch:
+        cache = settings.data_dir / "cache"
+        catalog = await build_catalog(manifests, cache if cache.is_dir() else Path(scratch))
+    sample, scores = _sample(catalog, size), dict[str, Score]()
+    print(f"\nRouting {len(sample)} of the contracts' examples to their intents", flush=True)
+    for tier in get_args(Tier):
+        if (model := settings.model_for(tier) or "") in answering:
+            scores[model] = scores.get(model) or await _score(_routing_on(tier, settings), catalog, sample)
+            print(f"  {tier:<8}{model}: {scores[model]}", flush=True)
+    router = row_for("route", settings).model
+    if router in scores and (share := scores[router].right / len(sample)) < _PASS_MARK:
+        problems.append(f"{router} takes the route step and got {share:.0%} right, where {_PASS_MARK:.0%} passes.")
+
+
+def _sample(catalog: Catalog, size: int) -> list[tuple[str, str]]:
+    """The same each time, and even across intents. An example that is in the routing prompt would be a gift."""
+    pools = {label: set(card.examples) - {catalog.title(label, "en")} for label, card in catalog.intents.items()}
+    pools[OUT_OF_SCOPE] = {text for own in catalog.versions.values() for text in own[0].out_of_scope}
+    chance = random.Random(0)
+    shuffled = [[(t, label) for t in chance.sample(sorted(texts), len(texts))] for label, texts in pools.items()]
+    chance.shuffle(shuffled)
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*shuffled))), size))
+
+
+def _routing_on(tier: Tier, settings: Settings) -> Settings:
+    """With no fallback, so that the score is this tier's own."""
+    row = settings.models.steps.get("route", StepRow()).model_copy(update={"tier": tier, "fallback": None})
+    return settings.model_copy(update={"models": settings.models.model_copy(update={"steps": {"route": row}})})
+
+
+async def _score(settings: Settings, catalog: Catalog, sample: list[tuple[str, str]]) -> Score:
+    score = Score()
+    async with aclosing(Models(settings)) as models:
+        for text, label in sample:
+            asked, meter, started = Unsure(text, (), {}), Meter(settings.budget), time.time()
+            step = await ask_model(asked, None, catalog, models, Masker(), meter, started + _AMPLE_SECONDS)
+            score.seconds.append(time.time() - started)
+            score.usage += meter.usage
+            if step is asked:
+                score.unanswered += 1
+            elif routing_of([step]) == routing_of([step_for(label, text, {})]):
+                score.right += 1
+            else:
+                score.wrong += 1
+    return score
