@@ -169,6 +169,13 @@ tools:
       en: "Report {item_names} from order {order_id} ({kind})? If the claim is accepted, {currency}{refund} goes back to your {payment_label}."
       zh: "确认为订单 {order_id} 的{item_names}登记“{kind}”吗？审核通过后，{currency}{refund} 将退回{payment_label}。"
 
+  search_policy:
+    version: 1.0.0
+    description: Search the shop's policy on returns, exchanges and refunds. Not for a particular order.
+    permission: read
+    knowledge: [knowledge/returns.en.md, knowledge/returns.zh.md]
+    progress: {en: Checking our policy, zh: 正在查询规则}
+
 intents:
   return:
     title: {en: Return items, zh: 申请退货}
@@ -287,6 +294,4 @@ intents:
   policy:
     title: {en: The returns policy, zh: 退换货规则}
     examples: examples/after_sales/policy.txt
-    reply:
-      en: "Delivered items can be returned, or exchanged for another variant, once for each order. A refund goes to the original payment method or to your gift card once the items are back: at once for a gift card, otherwise in 5 to 7 working days. For anything else, ask me for a person."
-      zh: 已签收的商品可以退货或换成同款其他规格，每个订单限一次。收到退货后原路退款或退到礼品卡：礼品卡即时到账，其他方式 5 至 7 个工作日。其他问题可以转人工咨询。
+    tool: search_policy

@@ -145,6 +145,13 @@ tools:
     preview: {http: {method: POST, url: "/orders/{order_id}/invoice/resend/preview"}, returns: [invoice_id, email]}
     confirm: {en: "Send invoice {invoice_id} for order {order_id} to {email}?", zh: "确认把订单 {order_id} 的发票 {invoice_id} 重新发送到 {email} 吗？"}
 
+  search_policy:
+    version: 1.0.0
+    description: Search the shop's policy on invoices. Not for a particular order.
+    permission: read
+    knowledge: [knowledge/invoices.en.md, knowledge/invoices.zh.md]
+    progress: {en: Checking our policy, zh: 正在查询规则}
+
 intents:
   view:
     title: {en: View or download an invoice, zh: 查看或下载发票}
@@ -274,6 +281,4 @@ intents:
   policy:
     title: {en: How invoices work, zh: 开票说明}
     examples: examples/invoices/policy.txt
-    reply:
-      en: "Each order gets one electronic invoice for its full amount, personal or to a company. A company's needs its name and tax id, and can be ordinary or special VAT. It can be corrected or resent later. For anything else, ask me for a person."
-      zh: 每个订单可按全额开具一张电子发票，抬头可选个人或公司。公司抬头需要名称和税号，可开普票或专票，开具后可以修改或重发。其他问题可以转人工咨询。
+    tool: search_policy

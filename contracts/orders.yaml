@@ -198,6 +198,13 @@ tools:
       en: "Make “{address_text}” your default address? Orders already placed keep theirs."
       zh: "确认把默认收货地址改为“{address_text}”吗？已下的订单不受影响。"
 
+  search_policy:
+    version: 1.0.0
+    description: Search the shop's policy on delivery, cancelling and changes. Not for a particular order.
+    permission: read
+    knowledge: [knowledge/shipping.en.md, knowledge/shipping.zh.md]
+    progress: {en: Checking our policy, zh: 正在查询规则}
+
 intents:
   list:
     title: {en: Show my orders, zh: 查看我的订单}
@@ -372,6 +379,4 @@ intents:
   delivery_info:
     title: {en: How delivery works, zh: 配送说明}
     examples: examples/orders/delivery_info.txt
-    reply:
-      en: "Orders go out by express courier. Once one has shipped, I can give you its carrier, tracking number and expected date. For anything else about delivery, ask me for a person."
-      zh: 订单通过快递发出。发货后我可以为您查询快递公司、运单号和预计送达日期。其他配送问题可以转人工咨询。
+    tool: search_policy

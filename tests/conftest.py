@@ -75,5 +75,7 @@ def model(endpoint):
 @pytest.fixture(scope="session")
 def modelled_desk(endpoint, tmp_path_factory):
     """A shared desk whose model is `model`. A test that writes calls its `reset()`."""
-    with RunningDesk(tmp_path_factory.mktemp("modelled") / "data", env=endpoint.environment) as running:
+    with RunningDesk(
+        tmp_path_factory.mktemp("modelled") / "data", env=endpoint.environment | {"SWITCHDESK_CACHE__ENABLED": "false"}
+    ) as running:
         yield running

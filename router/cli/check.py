@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from router.coordinator.catalog import entities_of, examples_of
 from router.coordinator.classifier import collisions
 from router.errors import ContractError, SetupError
 from router.language.wording import Wording
+from router.memory.knowledge.library import shelve
 from router.messages import PermitRequest
 from router.settings import Settings, environment, find_workspace, load_settings
 from router.specialist.specialist import Specialist
@@ -42,6 +44,7 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
             findings.fail(error)
     for file in files:
         asyncio.run(_check_handlers(file, workspace, _variables(file, settings, findings), findings))
+        _check_documents(file, findings)
     _check_versions(files, findings)
     _check_examples(files, findings)
     if olds:
@@ -125,6 +128,14 @@ async def _check_handlers(
             await Specialist(replace(file, contract=contract.model_copy(update=part)), around, None).aclose()
         except ContractError as error:
             findings.fail(error)
+
+
+def _check_documents(file: ContractFile, findings: Findings) -> None:
+    for name, tool in file.contract.tools.items():
+        with suppress(ValueError):  # building the tool has reported it
+            for passage in shelve(tool.knowledge or ()).withheld:
+                why = f'"{passage.source}" reads as an order to a model, so it is left out; reword it'
+                findings.warn(file, ("tools", name, "knowledge"), why)
 
 
 def _check_versions(files: Sequence[ContractFile], findings: Findings) -> None:

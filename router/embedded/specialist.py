@@ -40,7 +40,9 @@ async def open_specialist(
         unused.discard(name)
         return given[name] if name in given else import_from(workspace, reference)
 
-    around = Surroundings(environment(workspace), resolve, LocalPermits(), settings.wording)
+    around = Surroundings(
+        environment(workspace), resolve, LocalPermits(), settings.wording, settings.knowledge, settings.cache
+    )
     async with open_models(settings) as models, aclosing(Specialist(file, around, models)) as specialist:
         if unused:
             raise SetupError(f"{file.path} names no Python function `{min(unused)}`; add it under `tools` there")

@@ -102,9 +102,12 @@ class _Shift:
                 await specialist.aclose()
 
     def _build(self, file: ContractFile) -> Specialist:
-        workspace = self._settings.workspace
+        settings, workspace = self._settings, self._settings.workspace
         permits = permits_over(self._bus, self._bus.name)
-        around = Surroundings(environment(workspace), partial(import_from, workspace), permits, self._settings.wording)
+        resolve = partial(import_from, workspace)
+        around = Surroundings(
+            environment(workspace), resolve, permits, settings.wording, settings.knowledge, settings.cache
+        )
         specialist = Specialist(file, around, self._models)
         self._last_used[specialist] = monotonic()
         return specialist

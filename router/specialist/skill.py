@@ -10,6 +10,7 @@ from router.contract.templates import PLACEHOLDER, bind, first_case, holds, rend
 from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
+from router.specialist.citing import quote
 from router.specialist.slots import NeedsInput, Slots
 from router.specialist.work import Report, Work
 
@@ -46,6 +47,8 @@ class Skill:
         intent, values = self._intent, self._slots.values
         if intent.tool:
             tool = self._work.registry.tools[intent.tool]
+            if tool.spec.knowledge and not intent.reply:
+                return await quote(self._work, tool.name, self._read)
             # A step's result is not the customer's wish, so it fills only what the tool cannot do without.
             usable = {k for k in tool.parameters if k in intent.slots or k in tool.required}
             given = {k: v for k, v in values.items() if k in usable}

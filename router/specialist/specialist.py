@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import partial
 from typing import TYPE_CHECKING, assert_never
 
 import structlog
@@ -17,6 +18,7 @@ from router.records.logs import mask_in_logs
 from router.specialist import writes
 from router.specialist.agent import AgentLoop
 from router.specialist.calls import Unusable
+from router.specialist.citing import CitedAnswers
 from router.specialist.single_step import single_step
 from router.specialist.skill import Skill
 from router.specialist.work import Report, Work
@@ -38,6 +40,7 @@ class Specialist:
         self.registry = Registry(file, surroundings)
         self._surroundings = surroundings
         self._models = models
+        self._cited = CitedAnswers(self.contract, models, surroundings.cache)
         self._own_skills = {}
         for name, intent in self.contract.intents.items():
             try:
@@ -88,6 +91,7 @@ class Specialist:
 
     async def summarise(self, work: Work, report: Report, output_type: type[BaseModel] | None = None) -> Summary:
         mask_in_logs(work.masker)
+        self._cited.equip(work)
         try:
             async with asyncio.timeout(work.task.deadline - time.time()):
                 if output_type:
@@ -115,7 +119,7 @@ class Specialist:
             by_skill = await self._run_skill(work, task.intent, report)
             if by_skill.understood or models is None:
                 return by_skill
-        if models is not None and (summary := await self._run_model(work, report)):
+        if models is not None and (summary := await self._cited.of(work, partial(self._run_model, work, report))):
             return summary
         if by_skill is None and task.intent in self.contract.intents:
             by_skill = await self._run_skill(work, task.intent, report)

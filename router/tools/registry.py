@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from router.contract.templates import PLACEHOLDER, first_case, holds, render, ro
 from router.errors import BadArguments, Refusal
 from router.language.entities import Entities
 from router.language.wording import Wording
+from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.messages import MAX_SUMMARY_CHARS, Draft, Values
 from router.records.audit import digest
 from router.tools import policies
@@ -34,6 +35,8 @@ class Surroundings:
     """From `module:name` to the Python object."""
     permits: Permits
     wording: Wording
+    knowledge: KnowledgeSettings = field(default_factory=KnowledgeSettings)
+    cache: CacheSettings = field(default_factory=CacheSettings)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +171,11 @@ class Registry:
             return self.backend.handler(source.http, tool.parameters, tool.spec.max_bytes)
         if source.mcp:
             return self._mcp_servers().handler(source.mcp, tool.spec)
+        if source.knowledge:
+            from router.memory.knowledge.library import Library  # only such a contract pays for the Markdown parser
+
+            around = self._surroundings
+            return Library(source.knowledge, around.wording.no_passage, around.knowledge, around.cache)
         assert source.python
         return PythonHandler(self._surroundings.resolve(source.python))
 

@@ -64,7 +64,7 @@ def test_editors_files_are_not_contracts(tmp_path):
         ("  redeem_points:", "  get_points:", 13, "`get_points` is given twice"),
         ("    permission: read", "\tpermission: read", 10, "cannot start any token"),
         ("returns: [voucher]", "returns: [voucher", 22, "from line 21"),
-        ("returns: [voucher]", "python: points:redeem", 13, "exactly one of `http`, `python` and `mcp`"),
+        ("returns: [voucher]", "python: points:redeem", 13, "exactly one of `http`, `python`, `mcp` and `knowledge`"),
         ('ask: {en: "How many points?", zh: "兑换多少积分？"}', "ask: {}", 32, "give the text in `en`"),
         (EXAMPLES, "absent.txt", 29, "cannot read absent.txt: No such file"),
         (INSTRUCTIONS, "!!python/name:os.getcwd", 5, "could not determine a constructor"),
