@@ -10,7 +10,11 @@ backend:
   headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
 
 personal:
-  fields: {title: name, own_name: name}
+  fields: {title: name, own_name: name, invoice_title: name}
+
+remember:
+  invoice_title: {title: {en: Invoice title, zh: 发票抬头}}
+  invoice_tax_id: {title: {en: Tax id, zh: 税号}, of: invoice_title}
 
 entities:
   order_id:
@@ -207,6 +211,7 @@ intents:
       title:
         when: {title_type: company}
         <<: &title
+          remember: invoice_title
           free: true
           ask: {en: "What name should be on the invoice?", zh: 请告诉我发票抬头的全称。}
           pattern:
@@ -215,7 +220,9 @@ intents:
             - '(?:抬头|名称|开给|改成|改为|换成)(?:改成|改为|换成|[是为写开:\s])*+(?![我咱][们的]?|一?个)([^\s,;。]{2,40}?(?:有限(?:责任)?公司|公司|中心|大学|学院|医院|事务所|工作室))'
       tax_id:
         when: {title_type: company}
+        ask: {en: "What is the tax id of “{title}” (15 to 20 letters and digits)?", zh: "请提供“{title}”的税号（15 至 20 位字母或数字）。"}
         <<: &tax_id
+          remember: invoice_tax_id
           ask: {en: "What is the tax id (15 to 20 letters and digits)?", zh: 请提供税号（15 至 20 位字母或数字）。}
           pattern:
             - '(?:(?:(?:and |with )?(?:the |our |my )?tax (?:id|number|no\.?)|税号|纳税人识别号)\s*(?:is|是|为)?[:\s]*)?(?<![a-z0-9])((?=[a-z]{0,19}\d)[a-z0-9]{15,20})(?![a-z0-9])'
@@ -254,8 +261,8 @@ intents:
         options:
           personal: *personal
           company: {en: Company, zh: 公司, words: [company, business, corporate, 公司, 单位, 企业]}
-      title: *title
-      tax_id: *tax_id
+      title: {<<: *title, unsaid: always_ask}
+      tax_id: {<<: *tax_id, unsaid: always_ask}
       vat_type: *vat_type
       part:
         ask: {en: "What should change on the invoice?", zh: 发票要修改什么？}

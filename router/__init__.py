@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from router.embedded.answers import Answer, Proposal
     from router.embedded.specialist import EmbeddedSpecialist, open_specialist
     from router.errors import Refusal, SetupError
+    from router.memory.facts import Fact, FactStore
     from router.messages import Summary
     from router.specialist.skill import Skill
     from router.tools.call import Call
@@ -15,6 +16,8 @@ __all__ = [
     "Answer",
     "Call",
     "EmbeddedSpecialist",
+    "Fact",
+    "FactStore",
     "Proposal",
     "Refusal",
     "SetupError",
@@ -27,6 +30,8 @@ _HOMES = {
     "Answer": "embedded.answers",
     "Call": "tools.call",
     "EmbeddedSpecialist": "embedded.specialist",
+    "Fact": "memory.facts",
+    "FactStore": "memory.facts",
     "Proposal": "embedded.answers",
     "Refusal": "errors",
     "SetupError": "errors",

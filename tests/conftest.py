@@ -38,6 +38,15 @@ def desk(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(autouse=True)
+def _strangers(request):
+    """A shared desk would otherwise remember what one test's customer said to the next."""
+    for name in {"desk", "modelled_desk"}.intersection(request.fixturenames):
+        if isinstance(running := request.getfixturevalue(name), RunningDesk):
+            with running.customer().http as http:
+                http.delete("/v1/memory/facts").raise_for_status()
+
+
 @pytest.fixture
 def writable_desk(desk):
     """The shared desk, put back as it was afterwards."""

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from router.coordinator.desk import Turn
 from router.coordinator.own_answers import QUOTE_CHARS
+from router.coordinator.remembering import next_history
 from router.coordinator.steps import Plan, Result
 from router.language.references import ids_listed
 from router.language.text import clip
-from router.messages import Exchange, Level
+from router.messages import Level
 from router.store.leases import Ending
 from router.store.memory import Memory, OpenProposal, OpenQuestion
 from router.store.records import Answer, Inbound, Proposal, ShownChoice
@@ -16,7 +17,6 @@ MAX_OPEN_PROPOSALS = 10
 MAX_OPEN_QUESTIONS = 6
 _MAX_LISTED = 30
 QUESTION_SECONDS = 1_800
-_EXCHANGE_CHARS = 400
 
 
 def still_current(memory: Memory, inbound: Inbound) -> Memory:
@@ -91,14 +91,14 @@ class Convergence:
         overflow = list(self._open)[:-MAX_OPEN_PROPOSALS]
         return Ending(
             answer,
-            self._next_memory(answer.reply),
+            self._next_memory(answer),
             proposed=[proposal for result in results for proposal in result.proposed],
             superseded=self._superseded + overflow,
             told=[result.told for result in results if result.told],
             reopened=[result.reopened for result in results if result.reopened],
         )
 
-    def _next_memory(self, reply: str) -> Memory:
+    def _next_memory(self, answer: Answer) -> Memory:
         memory, results = self._memory, self._results
         facts, versions, listed = dict(memory.facts), dict(memory.versions), memory.listed
         for result in results:
@@ -107,10 +107,6 @@ class Convergence:
             listed = ids_listed(result.text, self._turn.catalog.entities)[:_MAX_LISTED] or listed
             if result.route and result.version:
                 versions[result.route] = result.version
-        said = clip(self._turn.lease.inbound.text, _EXCHANGE_CHARS)
-        exchange = (
-            Exchange(customer=said, desk=clip(reply, _EXCHANGE_CHARS)) if self._turn.desk.models and said else None
-        )
         return Memory(
             language=self._turn.language,
             facts=facts,
@@ -120,7 +116,7 @@ class Convergence:
             listed=() if self._asking or self._shown else listed,
             writes=self._turn.writes,
             last_label=next((result.label for result in reversed(results) if result.label), memory.last_label),
-            last_exchange=exchange,
+            history=next_history(self._turn, results, answer.reply, answer.usage.model_calls),
             personal=self._turn.masker.known,
         )
 

@@ -16,6 +16,7 @@ from router.guards.bursts import Attempts
 from router.guards.masking import Masker
 from router.infra.bus import Bus
 from router.memory.cache import Cache
+from router.memory.keeper import Keeper
 from router.messages import Draft, Identity, Language, Level, Manifest, Personal, Text
 from router.models.budget import Meter
 from router.settings import Settings
@@ -44,6 +45,7 @@ class Desk:
     models: "Models | None"
     catalog: Catalog
     known: KnownCustomers
+    keeper: Keeper
     routes: Cache[str]
     """The labels that the small model has given."""
     afterwards: Afterwards = field(default_factory=Afterwards)

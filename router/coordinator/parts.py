@@ -6,6 +6,7 @@ from router.contract.traffic import choose_version
 from router.coordinator.desk import Turn
 from router.coordinator.dispatch import NoReplica, Unanswered
 from router.coordinator.own_answers import clarify, hand_off, offer_of_person
+from router.coordinator.remembering import Context, context_for, learn
 from router.coordinator.steps import Result, Unsure, label_of
 from router.coordinator.succession import ready_versions
 from router.coordinator.write_stops import stop_if_burst
@@ -48,8 +49,9 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
     while live := await ready_versions(desk, part.specialist, turn.deadline):
         able = [manifest for manifest in live if part.intent in manifest.intents] or live
         manifest = choose_version(able, lease.conversation_id, lease.memory.versions.get(part.specialist))
+        context = await context_for(turn, part, manifest)
         try:
-            summary = await desk.dispatcher.summary(_task(turn, part, manifest, budget), on_progress)
+            summary = await desk.dispatcher.summary(_task(turn, part, manifest, budget, context), on_progress)
         except NoReplica:
             continue
         for draft in summary.drafts:
@@ -57,16 +59,16 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
             if card is None or card.permission != "write" or draft.tool in desk.switched_off(manifest):
                 raise Unanswered("it drafted a write that it may not make")
         turn.masker.add(summary.personal)
+        await learn(turn, summary.learned, manifest.remember)
         for name, count in summary.health:
             turn.meter.health[name] += count
         return manifest, summary
     raise NoReplica("it has no live replica")
 
 
-def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
+def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget, context: Context) -> Task:
     desk, memory, inbound = turn.desk, turn.lease.memory, turn.lease.inbound
     continues = bool(part.asked or part.slots)
-    follows_on = turn.models and memory.last_exchange and (memory.last_label or "").partition(".")[0] == part.specialist
     return Task(
         id=desk.dispatcher.new_id(),
         coordinator=desk.dispatcher.id,
@@ -88,7 +90,9 @@ def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget) -> Task:
         asked=part.asked,
         picked=part.picked,
         correcting=part.corrects is not None,
-        earlier=part.earlier or ((memory.last_exchange,) if follows_on and memory.last_exchange else ()),
+        earlier=context.earlier,
+        recap=context.recap,
+        recalled=context.recalled,
         personal=turn.masker.known if turn.models else (),
         switched_off=desk.switched_off(manifest),
     )

@@ -26,6 +26,7 @@ from router.infra.bus import BUS_ERRORS, Bus
 from router.infra.periodic import every, in_background
 from router.infra.queue import QueueReader
 from router.memory.cache import Cache
+from router.memory.keeper import Keeper
 from router.messages import Heartbeat, Manifest, Wake
 from router.models.access import open_models
 from router.settings import Settings
@@ -78,6 +79,7 @@ class _Coordinator:
             directory,
             models,
         )
+        self._keeper = Keeper(settings, database)
         self.queues_in_doubt = asyncio.Event()
         bus.on_reconnect.append(self.queues_in_doubt.set)
         slots = settings.coordinator_slots
@@ -113,6 +115,7 @@ class _Coordinator:
                 doubts=Doubts(database, settings.keep_unsure),
                 models=self._models,
                 catalog=catalog,
+                keeper=self._keeper,
                 known=KnownCustomers(self._dispatcher),
                 routes=Cache(settings.cache),
             )

@@ -16,6 +16,7 @@ from router.coordinator.doubts import note_doubts
 from router.coordinator.events import TurnEvents
 from router.coordinator.governor import for_staff
 from router.coordinator.model_router import EarlierRoutes, ask_model
+from router.coordinator.remembering import follow_up, opening_language
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
 from router.coordinator.understanding import understand
@@ -63,6 +64,7 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
         events.add("proposal", proposal=proposal.model_dump(mode="json"))
     more = await desk.leases.finish(lease, ending, unsent)
     desk.governor.observe(lease, meter.health)
+    follow_up(turn, ending)
     log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)
     return more
 
@@ -72,9 +74,10 @@ async def _answer(turn: Turn) -> Ending:
     await _learn_what_to_mask(turn)
     mask_in_logs(turn.masker)
     turn.writes = await standing_attempts(turn)
+    turn.language = await opening_language(turn)
     memory = still_current(turn.lease.memory, inbound)
     plan = understand(Situation(inbound, memory, turn.catalog, settings.wording, turn.language))
-    if plan.keeps_language:
+    if plan.keeps_language and inbound.number > 1:
         turn.language = memory.language
     steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]
     if turn.level == "human":

@@ -14,6 +14,7 @@ from router.gateway.demo import add_demo_routes, is_local
 from router.gateway.doubt_routes import add_doubt_routes
 from router.gateway.health import add_health_routes
 from router.gateway.level_routes import add_level_routes
+from router.gateway.memory_routes import add_memory_routes
 from router.gateway.news import News
 from router.gateway.operator_routes import add_operator_routes
 from router.gateway.pages import add_pages
@@ -57,6 +58,7 @@ def build_app(
     conversations = Conversations(database)
     turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
+    add_memory_routes(app.router, settings, database)
     controls = Controls(database)
     add_operator_routes(app.router, conversations, turns, controls)
     add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))

@@ -11,8 +11,15 @@ from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
 from router.specialist.citing import quote
-from router.specialist.slots import NeedsInput, Slots
+from router.specialist.slots import NeedsInput, Slots, recalled_slots
 from router.specialist.work import Report, Work
+
+
+class _RecallRefused(Exception):
+    """A write was refused that was made from remembered values, which may be what is wrong with it."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
 
 
 class Skill:
@@ -56,10 +63,17 @@ class Skill:
             given |= arguments
             if tool.writes:
                 await self._report(self._work.started(tool.name))
-                draft = await self._work.draft(tool.name, given)
+                recalled = recalled_slots(self._slots.filled)
+                try:
+                    draft = await self._work.draft(tool.name, given)
+                except Refusal as refusal:
+                    if recalled:
+                        raise _RecallRefused(refusal) from refusal
+                    raise
                 draft = draft.model_copy(update={"intent": self._name, "slots": self._slots.filled})
                 understood = self._slots.changed or not self._work.task.correcting
-                return Summary(status="proposed", drafts=(draft,), understood=understood)
+                text = self._work.wording.recalled[self.language] if recalled else ""
+                return Summary(status="proposed", text=text, drafts=(draft,), understood=understood)
             values |= given | await self._read(tool.name, given)
         case = first_case(intent.reply, values) or intent.reply[-1]
         return self._done(render(case[self.language], values, self.language, self._work.contract.words))
@@ -72,6 +86,11 @@ class Skill:
                 if error.parameter not in self._intent.slots:
                     raise ToolFailure(f"the skill `{self._name}` made a call that its tool rejects") from error
                 raise await self._slots.ask_again(error.parameter) from error
+        except _RecallRefused as refused:
+            self._slots.stop_recalling()
+            summary = await self.run(own)
+            text = f"{refused.refusal.text[self.language]} {summary.text}" if summary.question else summary.text
+            return summary.model_copy(update={"text": clip(text, MAX_SUMMARY_CHARS)})
         except NeedsInput as need:
             return Summary(
                 status="needs_input",

@@ -18,6 +18,13 @@ from router.tools.arguments import json_type
 
 _SPENT = "_spent"
 """Kept among the slots: the labels picked so far, whose words must not pick anything else."""
+_RECALLED = "_recalled"
+"""Kept among the slots: the names of those that were filled from what is remembered of the customer."""
+_NO_RECALL = "_no_recall"
+
+
+def recalled_slots(filled: Values) -> list[JsonValue]:
+    return list(names) if isinstance(names := filled.get(_RECALLED), list) else []
 
 
 class NeedsInput(Exception):
@@ -34,6 +41,8 @@ class Slots:
         self.looked_up: Values = {}
         self.changed = False
         self._follow_named_entities()
+        if not work.task.correcting:  # recalled afresh, so that what has been said or erased since counts
+            self._drop_recalled()
 
     @property
     def values(self) -> Values:
@@ -47,9 +56,10 @@ class Slots:
         slot = self._intent.slots[name]
         if not holds(slot.when, self.values):
             self.filled.pop(name, None)
+            self._mark(name, recalled=False)
             return None
         if not ask:
-            slot = slot.model_copy(update={"unsaid": "skip"})
+            slot = slot.model_copy(update={"unsaid": "skip", "remember": None})
         if slot.each:
             await self._fill_each(name, slot, slot.each)
         elif name not in self.filled:
@@ -60,8 +70,14 @@ class Slots:
             await self._correct(name, slot)
         return self.values[name]
 
+    def stop_recalling(self) -> None:
+        """For the rest of this request, ask."""
+        self._drop_recalled()
+        self.filled[_NO_RECALL] = True
+
     async def ask_again(self, name: str) -> NeedsInput:
         slot = self._intent.slots[name]
+        self._mark(name, recalled=False)
         given, wording = str(self.filled.pop(name, "")), self._work.wording
         need = self._question(name, slot, await self._choices(slot, self.values), self.values, again=True)
         schema, language = self._parameter(name), self._task.language
@@ -121,6 +137,9 @@ class Slots:
         found = [v for v in task.picked if any(c.value == v for c in choices)] if answering else []
         found = found or next(filter(None, (self._mentioned(slot, choices, text) for text in texts)), [])
         if not found and not answering:
+            if (known := self._recall(name, slot, choices)) is not None:
+                self._mark(name, recalled=True)
+                return known
             found = self._unsaid(slot, choices)
         if found:
             spent = " ".join(choice.label for choice in choices if choice.value in found and not slot.entity)
@@ -167,6 +186,37 @@ class Slots:
             return [] if len(others) > 1 else [choice.value for choice in (others or choices)[:1]]
         return [choices[0].value] if len(choices) == 1 and slot.unsaid == "ask" else []
 
+    def _recall(self, name: str, slot: Slot, choices: list[Choice]) -> str | None:
+        """A remembered value, or the one option under which the later slots are all remembered."""
+        task = self._task
+        if not task.recalled or _NO_RECALL in self.filled or slot.unsaid == "always_ask":
+            return None
+        if cues.OTHER.search(fold(f"{task.request} {task.text}")):
+            return None
+        if slot.remember is None:
+            later = [other for other in self._intent.slots.values() if other.remember and name in other.when]
+            implied = [option for option in slot.options if all(other.when[name] == option for other in later)]
+            return implied[0] if later and implied and all(o.remember in task.recalled for o in later) else None
+        value, owner = task.recalled.get(slot.remember), self._work.contract.remember[slot.remember].of
+        owners = [n for n, other in self._intent.slots.items() if owner and other.remember == owner]
+        if any(self.filled.get(n) != task.recalled.get(owner or "") for n in owners):
+            return None
+        return value if not (slot.choices or slot.options) or any(c.value == value for c in choices) else None
+
+    def _mark(self, name: str, *, recalled: bool) -> None:
+        names = [other for other in recalled_slots(self.filled) if other != name] + [name] * recalled
+        self.filled.pop(_RECALLED, None)
+        if names:
+            self.filled[_RECALLED] = names
+
+    def _drop_recalled(self, belonging_to: str | None = None) -> None:
+        for name in map(str, recalled_slots(self.filled)):
+            slot = self._intent.slots.get(name)
+            fact = self._work.contract.remember.get(slot.remember or "") if slot else None
+            if belonging_to is None or (fact and fact.of == belonging_to):
+                self.filled.pop(name, None)
+                self._mark(name, recalled=False)
+
     async def _correct(self, name: str, slot: Slot) -> None:
         text, current = self._task.text, self.filled[name]
         choices = await self._choices(slot, self.values)
@@ -178,11 +228,20 @@ class Slots:
         # "Make it …" was cut off the correction, and a free slot's patterns look for such a lead-in.
         texts = [text, f"to {text}", f"改成{text}"] if slot.free else [text]
         found = self._typed(name, slot, texts) or [c.value for c in others] or self._mentioned(slot, choices, text)
+        wants_another = not found and not self.changed and cues.OTHER.search(fold(text))
+        if wants_another and slot.remember and name in recalled_slots(self.filled):
+            self._drop_recalled(belonging_to=slot.remember)
+            self._mark(name, recalled=False)
+            del self.filled[name]
+            raise self._question(name, slot, choices, self.values, again=False)
         value: JsonValue = (list(found) if slot.many else found[0]) if found else current
         if isinstance(value, list) and isinstance(current, list) and cues.ADDITION.search(fold(text)):
             value = current + [item for item in value if item not in current]
         if value != current:
             self.filled[name], self.changed = value, True
+            self._mark(name, recalled=False)
+            if slot.remember:
+                self._drop_recalled(belonging_to=slot.remember)
             for later, spec in self._intent.slots.items():
                 if spec.each == name:
                     self.filled.pop(later, None)

@@ -19,6 +19,7 @@ from router.specialist import writes
 from router.specialist.agent import AgentLoop
 from router.specialist.calls import Unusable
 from router.specialist.citing import CitedAnswers
+from router.specialist.learning import learned
 from router.specialist.single_step import single_step
 from router.specialist.skill import Skill
 from router.specialist.work import Report, Work
@@ -104,6 +105,8 @@ class Specialist:
         except Exception:
             log.exception("a task failed")
             summary = Summary(status="failed")
+        if given := learned(work, summary):
+            summary = summary.model_copy(update={"learned": given})
         work.masker.learn(summary.slots)
         personal = tuple(each for each in work.masker.known if each not in work.task.personal)
         health = Health.model_validate(work.meter.health)

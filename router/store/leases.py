@@ -4,6 +4,7 @@ import json
 import secrets
 from dataclasses import dataclass, field
 
+from router.memory.history import Recap
 from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database
@@ -30,6 +31,8 @@ class Lease:
     inbound: Inbound
     attempts: int
     admission: Admission
+    facts: list[str]
+    """The customer's entries in the default store of facts, unparsed, since few turns need them."""
 
 
 @dataclass
@@ -44,6 +47,13 @@ class Ending:
     """Proposals that this turn could not carry out, so that confirming again makes a new turn."""
 
 
+def stored_memory(memory: str | None, offered_recap: str | None) -> Memory:
+    stored = Memory.model_validate_json(memory or "{}")
+    if not offered_recap:
+        return stored
+    return stored.model_copy(update={"history": stored.history.with_offer(Recap.model_validate_json(offered_recap))})
+
+
 class Leases:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -54,9 +64,9 @@ class Leases:
         claimed = await self._database.run("claim", conversation_id, [keys.DUE], fence, LEASE_MS, terms)
         if claimed is None:
             return None
-        admission, customer, memory, inbound, attempts = claimed
-        parsed = Memory.model_validate_json(memory), Inbound.model_validate_json(inbound)
-        return Lease(conversation_id, fence, customer, *parsed, attempts, Admission.read(admission))
+        admission, customer, memory, inbound, attempts, recap, facts = claimed
+        parsed = stored_memory(memory, recap), Inbound.model_validate_json(inbound)
+        return Lease(conversation_id, fence, customer, *parsed, attempts, Admission.read(admission), facts)
 
     async def report(self, lease: Lease, events: list[Event]) -> None:
         """Append events, if any, and renew the lease."""
@@ -88,6 +98,10 @@ class Leases:
         if waiting < 0:
             raise LeaseLost
         return waiting > 0
+
+    async def offer_recap(self, conversation_id: str, recap: Recap) -> None:
+        """It needs no lease, since it is stored beside the memory, which only a turn writes."""
+        await self._database.run("recap", conversation_id, [], recap.model_dump_json(), recap.through)
 
     async def overdue(self, limit: int) -> list[str]:
         """Conversations whose wake-up was lost or whose lease ran out."""

@@ -66,6 +66,5 @@ class Memory(Strict):
     history: History = History()
     listed: tuple[str, ...] = ()
     """The ids of the list that the customer last saw, which "the second one" counts in."""
-    last_exchange: Exchange | None = None
     personal: tuple[Personal, ...] = ()
     """The names and addresses that have come up, to be masked from now on."""
