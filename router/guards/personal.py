@@ -24,7 +24,7 @@ _EMAIL = re.compile(
     re.A | re.I,
 )
 _EMAIL_SIGNS = ("@", "%40", "at)", "at]", " dot ", "艾特")
-_SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕丁沈姚卢钟姜崔谭陆范汪廖"
+_SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕丁沈姚卢"
 _LABELLED: dict[Kind, re.Pattern[str]] = {
     "secret": re.compile(
         r"(?<![a-z0-9])(?=[a-z])(?:(sk-[\w-]{16,200}|[sr]k_(?:live|test)_\w{10,200}|gh[pousr]_\w{20,200}|AKIA[0-9a-z]{16}"

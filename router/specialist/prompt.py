@@ -71,7 +71,7 @@ class Results:
         self.planted = False
 
     def of_read(self, tool: str, result: Values) -> str:
-        retrieved = bool(getattr(self._work.contract.tools[tool], "knowledge", None))
+        retrieved = bool(self._work.contract.tools[tool].knowledge)
         if (room := min(self._room[retrieved], self._work.contract.limits.result_chars)) < _LEAST_USEFUL:
             return _NO_ROOM
         text = trimmed(self._screened(tool, result), room, self._work.masker.clip)
