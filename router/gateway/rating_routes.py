@@ -20,5 +20,8 @@ def add_rating_routes(api: APIRouter, conversations: Conversations, turns: Turns
             raise Problem(409, "not_finished", "That turn has no reply to rate yet.")
         await conversations.rate(conversation_id, number, body.rating)
         if stored.answer.usage.model_calls:  # a lower level would have given any other reply just the same
-            await board.vote({("ratings", caller.customer): (stored.inbound.accepted_ms, body.rating == "down")})
+            if body.rating is None:
+                await board.withdraw("ratings", caller.customer)
+            else:
+                await board.vote({("ratings", caller.customer): (stored.inbound.accepted_ms, body.rating == "down")})
         return await turns.get(id, caller.customer, 0)

@@ -93,15 +93,20 @@ class Board:
         """A customer's vote on a signal replaces their last one."""
         ballots: dict[SignalName, tuple[dict[str, int], dict[str, int]]] = {}
         for (signal, customer), (at_ms, badly) in votes.items():
-            voter = blake2b(customer.encode(), digest_size=8).hexdigest()
-            ballots.setdefault(signal, ({}, {}))[badly][voter] = at_ms
+            ballots.setdefault(signal, ({}, {}))[badly][_voter(customer)] = at_ms
         async with self._redis.pipeline() as batch:
             for signal, sides in ballots.items():
-                for badly, voters in enumerate(sides):
+                for badly, voters in zip((False, True), sides, strict=True):
                     if voters:
-                        key = _voters(signal, badly=bool(badly))
+                        key = _voters(signal, badly=badly)
                         batch.zrem(_voters(signal, badly=not badly), *voters).zadd(key, voters)
                         batch.zremrangebyrank(key, 0, -_MAX_VOTERS - 1).expire(key, _DAY_SECONDS)
+            await batch.execute()
+
+    async def withdraw(self, signal: SignalName, customer: str) -> None:
+        async with self._redis.pipeline() as batch:
+            for badly in (False, True):
+                batch.zrem(_voters(signal, badly=badly), _voter(customer))
             await batch.execute()
 
     async def tallies(self, position: Position, policy: Levels, now_ms: int) -> dict[SignalName, Tally]:
@@ -114,6 +119,10 @@ class Board:
             name: Tally(customers=well + badly, troubled=badly)
             for name, well, badly in zip(policy.signals, counts[::2], counts[1::2], strict=True)
         }
+
+
+def _voter(customer: str) -> str:
+    return blake2b(customer.encode(), digest_size=8).hexdigest()
 
 
 def _voters(signal: SignalName, *, badly: bool) -> str:
