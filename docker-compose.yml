@@ -123,6 +123,8 @@ services:
     command: switchdesk serve coordinator
     environment:
       <<: [*servers, *worker-environment]
+      SWITCHDESK_WEBHOOK__URL:
+      SWITCHDESK_WEBHOOK__SECRET:
     networks: [bus, store]
     depends_on: *after-servers
     healthcheck: *worker-health

@@ -88,8 +88,12 @@ async def _label(
         label = parse_object(completion.answer).get("intent")
     except (ModelError, ValueError) as error:
         log.warning("the routing model gave no usable answer", cause=type(error).__name__)
+        meter.health["model_failures"] += isinstance(error, ValueError)  # the client has counted its own
         return None
-    return label if isinstance(label, str) and label in labels and label != UNCLEAR else None
+    if not (isinstance(label, str) and label in labels):
+        meter.health["model_failures"] += 1
+        return None
+    return None if label == UNCLEAR else label
 
 
 def _instructions(catalog: Catalog) -> str:
