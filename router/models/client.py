@@ -130,7 +130,8 @@ class Models:
     async def _chat_once(self, row: Row, body: dict[str, Any], meter: Meter, seconds: float) -> Completion:
         profile, endpoint = self._profile(row.model), self._endpoints[row.model]
         price, sent = self._settings.prices.get(row.model), tokens_in(json.dumps(body, ensure_ascii=False))
-        if (most := min(profile.answer_tokens, affordable(price, sent, meter.budget, meter.usage))) < 1:
+        longest = row.answer_tokens or profile.answer_tokens
+        if (most := min(longest, affordable(price, sent, meter.budget, meter.usage))) < 1:
             raise BudgetSpent("no tokens or money are left")
         # The answer's price is held until it is known, so that calls made at once cannot overspend together.
         held, spent = Usage(model_calls=1, tokens=sent, cost=priced(price, sent, most).cost), None

@@ -18,6 +18,7 @@ class Row:
     seconds: float
     retries: int
     fallback: str | None
+    answer_tokens: int | None
 
 
 def row_for(step: Step, settings: Settings, asked: Tier | None = None) -> Row:
@@ -28,7 +29,7 @@ def row_for(step: Step, settings: Settings, asked: Tier | None = None) -> Row:
     model = (settings.model_for(tier) if tier else settings.model_embedding) or ""
     retries = settings.model_retries if given.retries is None else given.retries
     fallback = given.fallback if given.fallback != model else None
-    return Row(step, tier, model, given.seconds or settings.model_seconds, retries, fallback)
+    return Row(step, tier, model, given.seconds or settings.model_seconds, retries, fallback, given.answer_tokens)
 
 
 def chat_models(settings: Settings) -> list[str]:

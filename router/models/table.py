@@ -17,12 +17,13 @@ _SET_BY_THE_DESK = frozenset({"model", "messages", "input", "stream", "tools", "
 
 
 class StepRow(Strict):
-    """What is left out is the step's usual tier, `model_seconds` and `model_retries`."""
+    """What is left out is the step's usual tier, `model_seconds`, `model_retries` and the profile's length."""
 
     tier: Tier | None = None
     seconds: float | None = Field(None, gt=0, allow_inf_nan=False)
     retries: int | None = Field(None, ge=0, le=5)
     fallback: str | None = Field(None, min_length=1)
+    answer_tokens: int | None = Field(None, ge=1, le=16_000)
 
 
 class Profile(Strict):

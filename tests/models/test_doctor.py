@@ -7,7 +7,7 @@ import pytest
 import structlog
 from typer.testing import CliRunner
 
-from router.cli.commands.diagnosing import app
+from router.cli.main import app
 from router.testing import Reply
 
 CONTRACT = """
@@ -40,7 +40,7 @@ def doctor(model, tmp_path):
     (tmp_path / "contracts").mkdir()
     (tmp_path / "contracts" / "loyalty.yaml").write_text(CONTRACT)
     logging = structlog.get_config()
-    yield lambda sample=0: CliRunner().invoke(app, [f"--workspace={tmp_path}", f"--sample={sample}"])
+    yield lambda sample=0: CliRunner().invoke(app, ["doctor", f"--workspace={tmp_path}", f"--sample={sample}"])
     structlog.configure(**logging)
 
 

@@ -164,6 +164,14 @@ async def test_a_profile_adds_fields_of_the_providers_own(model):
     assert model.requests[0].body.items() >= {"reasoning_effort": "low", "max_tokens": 99}.items()
 
 
+async def test_a_step_can_keep_its_answers_short(model):
+    model.play(lambda _: "ok")
+    async with opened(models={"steps": {"route": {"answer_tokens": 30}}}) as models:
+        await ask(models, "route")
+        await ask(models, "agent")
+    assert [request.body["max_tokens"] for request in model.requests] == [30, 2_000]
+
+
 async def test_a_model_that_takes_no_tools_is_not_asked_to_use_them(model):
     async with with_profile(tools=False) as models:
         with pytest.raises(ModelError, match="no tools"):
