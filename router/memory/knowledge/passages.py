@@ -18,8 +18,12 @@ MAX_PASSAGE_CHARS = 1_200
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.S)
 _NOTE = re.compile(r"^[ \t]*(\w+)[ \t]*[:=](.*)$", re.M)
+_ROLES = re.compile(r"\broles\b", re.I)
+_LOOSE_LABEL = re.compile(r"(?:^|<!\W*)roles ?:")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
-_PIECE = re.compile(rf".{{1,{MAX_PASSAGE_CHARS}}}(?:\Z|\n|(?<=[。！？.!?])\s*)|.{{1,{MAX_PASSAGE_CHARS}}}", re.S)
+_PIECE = re.compile(
+    rf".{{1,{MAX_PASSAGE_CHARS}}}(?:\Z|\n|(?<=[。！？])|(?<=[.!?])(?= ))|.{{1,{MAX_PASSAGE_CHARS}}}", re.S
+)
 _LABEL_LIKE = ("roles", "permissions", "labels", "audience", "access", "visibility")
 
 
@@ -72,20 +76,26 @@ def _sections(name: str, markdown: str) -> list[_Section]:
     if front := _FRONT_MATTER.match(markdown):
         _read_front_matter(front[1], whole)
         markdown = "\n" * front[0].count("\n") + markdown[front.end() :]
+    elif markdown.lstrip().startswith("---"):
+        raise ValueError("the front matter is not closed by a line of `---`")
     sections, above = [whole], [whole]
     for line, level, text, comments in _blocks(MarkdownIt("commonmark").enable("table").parse(markdown)):
         if level:
-            if not level > sections[-1].level:
+            if level <= sections[-1].level:
                 _check_label_is_used(sections[-1])
             above = [section for section in above if section.level < level]
             parents = () if level == 1 and whole.headings == (name,) else above[-1].headings
             headings = parents if parents[-1:] == (text,) else (*parents, text)
             above.append(_Section(level, headings, set(above[-1].roles)))
             sections.append(above[-1])
-        elif text:
-            sections[-1].lines.append(text)
-        for key, value in (note for comment in comments for note in _NOTE.findall(fold(comment))):
+        notes = [note for comment in comments for note in _NOTE.findall(fold(comment))]
+        labels = sum(key.lower() == "roles" for key, _ in notes)
+        if _LOOSE_LABEL.search(fold(text)) or sum(len(_ROLES.findall(comment)) for comment in comments) > labels:
+            raise ValueError(f"line {line}: write a label as <!-- roles: NAME -->, on a line of its own")
+        for key, value in notes:
             _take_note(key, value, sections[-1], line)
+        if text and not level:
+            sections[-1].lines.append(text)
     _check_label_is_used(sections[-1])
     return sections
 

@@ -14,6 +14,7 @@ MAX_PASSAGES = 3
 _K1, _B = 1.2, 0.4
 _HEADING_WEIGHT = 3
 _LONE_CHARACTER = 0.5
+_FOCUS = 0.3
 _FUSION = 10
 
 
@@ -22,12 +23,14 @@ class Indexed:
     passage: Passage
     counts: Counter[str]
     length: int
+    heading: frozenset[str]
 
 
 def indexed(passage: Passage) -> Indexed:
     counts = Counter(words(" ".join([*passage.headings[:-1], passage.text, passage.keywords, passage.keywords])))
-    counts.update(words(passage.headings[-1]) * _HEADING_WEIGHT)
-    return Indexed(passage, counts, counts.total())
+    heading = words(passage.headings[-1])
+    counts.update(heading * _HEADING_WEIGHT)
+    return Indexed(passage, counts, counts.total(), frozenset(heading))
 
 
 def best(
@@ -57,8 +60,10 @@ def _rarity(word: str, among: Sequence[Indexed]) -> float:
 
 
 def _bm25(each: Indexed, rarity: Mapping[str, float], mean_length: float) -> float:
+    """Between passages that match alike, the one whose heading says least besides is the general answer."""
+    focus = 1 + _FOCUS * len(each.heading & rarity.keys()) / (len(each.heading) or 1)
     damping = _K1 * (1 - _B + _B * each.length / mean_length)
-    return sum(weight * each.counts[word] / (each.counts[word] + damping) for word, weight in rarity.items())
+    return focus * sum(weight * each.counts[word] / (each.counts[word] + damping) for word, weight in rarity.items())
 
 
 def _coverage(each: Indexed, asked: Sequence[Unit], rarity: Mapping[str, float]) -> float:

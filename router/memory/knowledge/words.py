@@ -10,16 +10,18 @@ _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:'[a-z]+)?")
 _IS_HAN = re.compile(f"[{HAN}]")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ables?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 _EMPTY_ENGLISH = frozenset(
-    """a about after also am an and any anything are as at be been before being but by can can't could did do does
-    doesn't don't else exactly explain for from generally get gets give go goes got guys had happen happens has have
-    hello hey hi how i if im in into is isn't it its just kindly know let like may me might mine much must my need no
-    normally not of offer on one or our out please pls possible really shall should so some something still tell than
-    thank thanks that the their them then there these they thing things this those to u up ur us usual usually want was
-    way we were what whats when where whether which while who why will with wondering would you your yours""".split()  # noqa: SIM905
+    """a about actually after already also am an and any anyone anything anywhere are as at be been before being
+    but by can can't could did do does doesn't don't either else even ever exactly explain for from generally
+    get gets give go goes got guys had happen happens has have hello hey hi how i if im in into is isn't it its
+    just kindly know let like may me might mine much must my myself need no normally not now of offer on one or
+    our out please pls possible really roughly shall should so some something still stuff tell than thank thanks
+    that the their them then there these they thing things this those to too u up ur us usual usually very want
+    was way we were what whats when where whether which while who why will with wondering would
+    you your yours""".split()  # noqa: SIM905
 )
 _EMPTY_CHINESE = re.compile(
-    "请问|你好|您好|谢谢|麻烦|你们|我们|咱们|一下|一般|通常|正常|大概|是不是|能不能|可不可以|有没有|可以|能够|是否|支持|需要"
-    "|为什么|什么样|什么|怎么样|怎么办|怎么|怎样|如何|哪些|如果|的话|这个|那个|东西|了解|知道|告诉|之后|以后|还是|已经"
+    "请问|你好|您好|谢谢|麻烦|你们家?|我们|咱们|一下|一般|通常|正常|大概|是不是|能不能|可不可以|有没有|可以|能够|是否|支持|需要"
+    "|为什么|什么样|什么|怎么样|怎么办|怎么|怎样|如何|哪些|如果|的话|这个|那个|东西|了解|知道|告诉|之后|以后|还是|已经|行不行|另外|哪个|不$"
     "|[的了吗呢吧啊呀嘛哦亲我你您是有能会要想还都就也在把给和与或啥咋请]"
 )
 
