@@ -1,0 +1,62 @@
+"""Facts about a customer that outlast a conversation: what one is, where they are kept, and which to recall."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from typing import Literal, Protocol
+
+from pydantic import AwareDatetime, Field
+
+from router.guards.personal import by_shape
+from router.language.text import fold, terms
+from router.messages import FieldName, Strict, Text
+
+LANGUAGE = "language"
+PREFERENCE = "prefers_"
+MAX_FACT_CHARS = 200
+_PREFERENCES_RECALLED = 3
+_HALF_LIFE_DAYS = 30
+_COMMON = terms("i my me you the a to of and for is it in on please always prefer 以后 我的", characters=False)
+
+
+class Fact(Strict):
+    """A customer has at most one of each name."""
+
+    format: Literal[1] = 1
+    name: FieldName
+    label: Text = Field(description="What the customer sees it called.")
+    value: str = Field(min_length=1, max_length=MAX_FACT_CHARS)
+    at: AwareDatetime = Field(description="When the customer gave it.")
+    expires_at: AwareDatetime
+
+
+class FactStore(Protocol):
+    """Where facts are kept. The desk does the filtering, and never uses or shows an expired fact."""
+
+    async def facts(self, customer: str) -> Sequence[Fact]: ...
+
+    async def put(self, customer: str, fact: Fact) -> None:
+        """Replace the fact of that name, unless the stored one has a later `at`."""
+
+    async def erase(self, customer: str, names: Sequence[str]) -> None:
+        """A name that is not there is no error."""
+
+
+def may_keep(value: str) -> bool:
+    """Card numbers, national ids and secrets are never kept, whatever a contract asks."""
+    forbidden = any(found.kind in ("card", "id", "secret") for found in by_shape(fold(value)))
+    return 0 < len(value.strip()) <= len(value) <= MAX_FACT_CHARS and not forbidden
+
+
+def recall(facts: Iterable[Fact], wanted: Collection[str], text: str | None, now: datetime) -> dict[str, str]:
+    """The facts that a contract names and, given a request, the preferences that bear on it most."""
+    facts = list(facts)
+    named = [fact for fact in facts if fact.name in wanted]
+    heard = terms(text or "", characters=False) - _COMMON
+
+    def weight(fact: Fact) -> float:
+        shared = heard & terms(f"{fact.value} {fact.label.en} {fact.label.zh}", characters=False)
+        return len(shared) + float(0.5 ** (max((now - fact.at).total_seconds(), 0) / 86_400 / _HALF_LIFE_DAYS))
+
+    preferences = [fact for fact in facts if fact.name.startswith(PREFERENCE) and text is not None]
+    best = sorted(preferences, key=weight, reverse=True)[:_PREFERENCES_RECALLED]
+    return {fact.name: fact.value for fact in (*named, *best)}

@@ -1,0 +1,23 @@
+-- Erase a conversation, unless that would lose an accepted turn or a confirmed write that is not settled.
+local due, index, customer = KEYS[3], KEYS[4], ARGV[2]
+local unsettled = {executing = true, unknown = true, awaiting_approval = true}
+
+local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished')
+if head[1] ~= customer then
+  redis.call('ZREM', index, id)
+  return 'missing'
+end
+if head[2] ~= head[3] then return 'busy' end
+local cursor = '0'
+repeat
+  local page = redis.call('HSCAN', conversation, cursor, 'MATCH', 'state:*', 'COUNT', 1000)
+  for i = 2, #page[2], 2 do
+    if unsettled[page[2][i]] then return 'busy' end
+  end
+  cursor = page[1]
+until cursor == '0'
+
+redis.call('UNLINK', conversation, events)
+redis.call('ZREM', index, id)
+redis.call('ZREM', due, id)
+return 'erased'
