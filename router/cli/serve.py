@@ -1,7 +1,6 @@
 """`switchdesk serve`: one service in this process. Each imports only its own part of the desk."""
 
 import asyncio
-import gc
 import os
 import signal
 import socket
@@ -62,7 +61,6 @@ def _until_signal(serve: Callable[[asyncio.Event], Awaitable[None]]) -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        gc.set_threshold(20_000, 20, 20)  # a turn's objects die by reference count; by default it pays for a collection
         await serve(stop)
 
     uvloop.run(run())
