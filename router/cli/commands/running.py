@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from router.cli.commands.options import DataDir, Host, Port, Workspace
+from router.cli.starting import import_structlog_without_rich
 
 app = typer.Typer()
 
@@ -23,6 +24,7 @@ def up(
     ] = None,
 ) -> None:
     """Run everything on this machine, and print the chat's address."""
+    import_structlog_without_rich()
     from router.infra.local.scale import read_scale
     from router.infra.local.supervisor import run_desk
     from router.records.logs import configure_logs
@@ -50,6 +52,7 @@ def serve(
     expect: Annotated[list[str] | None, Option(hidden=True)] = None,
 ) -> None:
     """Run one service. SIGTERM lets it finish the work in hand."""
+    import_structlog_without_rich()
     from router.cli.attach import attached_settings
     from router.cli.serve import Listening, serve_one
 
