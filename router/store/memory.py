@@ -68,3 +68,7 @@ class Memory(Strict):
     """The ids of the list that the customer last saw, which "the second one" counts in."""
     personal: tuple[Personal, ...] = ()
     """The names and addresses that have come up, to be masked from now on."""
+
+    @property
+    def last_exchange(self) -> Exchange | None:
+        return self.history.window[-1].exchange if self.history.window else None
