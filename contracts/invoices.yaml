@@ -13,8 +13,15 @@ personal:
   fields: {title: name, own_name: name, invoice_title: name}
 
 remember:
-  invoice_title: {title: {en: Invoice title, zh: 发票抬头}}
-  invoice_tax_id: {title: {en: Tax id, zh: 税号}, of: invoice_title}
+  invoice_title:
+    title: {en: Invoice title, zh: 发票抬头}
+    stated:
+      - '\b(?:(?:my|our) (?:company )?(?:invoice|billing) (?:title|name)(?: is|:| as)|invoices,? use(?: the)?(?: company)?(?: name| title)?) "?((?-i:[A-Z])[\w&''.-]*(?: (?:(?-i:[A-Z&])[\w&''.-]*|of|ltd\b|inc\b)){0,7}(?:, (?:ltd|inc)\b)?)(?<!\.)'
+      - '(?:我们?(?:公司)?的?|记住|记一下|以后)[,:]?(?:发票|开票)?的?抬头都?[是为写开用:\s]++(?![我咱]|一?个)([^\s,;。]{2,40}?(?:公司|中心|大学|学院|医院|事务所|工作室))'
+  invoice_tax_id:
+    title: {en: Tax id, zh: 税号}
+    of: invoice_title
+    stated: ['(?:\btax (?:id|number)(?: is)?|税号[是为]?)[:\s]*((?-i:[A-Z0-9]){15,20})(?![a-z0-9])']
 
 entities:
   order_id:
@@ -217,7 +224,7 @@ intents:
           pattern:
             - '\b(?:title|name|to|for|is|be|use)\b:?\s+((?-i:[A-Z])[\w&''.-]*(?: [\w&''.-]+){0,6}?,? (?:ltd|limited|inc|llc|co|corp|corporation|gmbh|plc)\b\.?(?:,? ltd\b\.?)?)'
             - '\b(?:title|name|out)\b(?:[^,;\n]{0,50}?\b(?:is|to|be)\b|\s*:)\s+((?-i:[A-Z])[^,;\n]{1,80}?)(?=\s*(?:[,;\n]|\.?$| and | tax ))'
-            - '(?:抬头|名称|开给|改成|改为|换成)(?:改成|改为|换成|[是为写开:\s])*+(?![我咱][们的]?|一?个)([^\s,;。]{2,40}?(?:有限(?:责任)?公司|公司|中心|大学|学院|医院|事务所|工作室))'
+            - '(?:抬头|名称|开给|改成|改为|换成)(?:改成|改为|换成|都?[是为写开:\s])*+(?![我咱][们的]?|一?个)([^\s,;。]{2,40}?(?:有限(?:责任)?公司|公司|中心|大学|学院|医院|事务所|工作室))'
       tax_id:
         when: {title_type: company}
         ask: {en: "What is the tax id of “{title}” (15 to 20 letters and digits)?", zh: "请提供“{title}”的税号（15 至 20 位字母或数字）。"}

@@ -306,6 +306,7 @@ class FactCard(Strict):
 
     title: Text = Field(description="What the customer sees it called.")
     of: FieldName | None = Field(None, description="The fact that it belongs to, and is dropped with if that changes.")
+    stated: tuple[str, ...] = Field((), description="Expressions that find it in any message; a group is the value.")
     days: int | None = Field(None, ge=1, le=3_650, description="How long it is kept; by default `memory.days`.")
 
 

@@ -1,9 +1,10 @@
 """What a contract file may say. docs/contracts.md is its manual."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from router.guards.layers import Layers
 from router.messages import (
@@ -235,6 +236,18 @@ class PersonalData(Strict):
     lookup: FieldName | None = Field(None, description="A read tool whose result has the customer's own in `fields`.")
 
 
+def _compiling(facts: dict[str, FactCard]) -> dict[str, FactCard]:
+    for name, pattern in ((name, pattern) for name, fact in facts.items() for pattern in fact.stated):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"`{name}` has a bad regular expression: {error.msg}") from error
+    return facts
+
+
+Remembered = Annotated[dict[FieldName, FactCard], AfterValidator(_compiling)]
+
+
 class Contract(Strict):
     contract: Literal[1]
     name: Name
@@ -249,7 +262,7 @@ class Contract(Strict):
     backend: Backend = Backend()
     personal: PersonalData = PersonalData()
     entities: dict[FieldName, Entity] = {}
-    remember: dict[FieldName, FactCard] = Field({}, max_length=12, description="Facts to keep about a customer.")
+    remember: Remembered = Field({}, max_length=12, description="Facts to keep about a customer.")
     words: dict[str, Texts] = Field({}, description="Field -> value -> how to say it.")
     errors: Texts = Field({}, description="Error code or status -> refusal, for every tool.")
     tools: dict[FieldName, ToolSpec] = {}

@@ -16,6 +16,7 @@ from router.coordinator.doubts import note_doubts
 from router.coordinator.events import TurnEvents
 from router.coordinator.governor import for_staff
 from router.coordinator.model_router import EarlierRoutes, ask_model
+from router.coordinator.noting import take_note
 from router.coordinator.remembering import follow_up, opening_language
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
@@ -79,7 +80,7 @@ async def _answer(turn: Turn) -> Ending:
     plan = understand(Situation(inbound, memory, turn.catalog, settings.wording, turn.language))
     if plan.keeps_language and inbound.number > 1:
         turn.language = memory.language
-    steps = [await _settle(turn, step, fresh=plan.closes is None) for step in plan.steps]
+    steps = [await _settle(turn, step, fresh=plan.closes is None) for step in await take_note(turn, plan)]
     if turn.level == "human":
         steps = for_staff(steps)
     turn.events.add("routing", **routing_of(steps))

@@ -60,6 +60,7 @@ class Wording(Strict):
         en="I couldn't apply that, and I haven't done anything yet. Say “confirm” to go ahead with this, or “no”:",
         zh="这句我没能理解或办到，目前还没有执行。要按下面的内容办理请说“确认”，不办请说“不用”：",
     )
+    noted: Text = Text(en="Noted for next time: {request}", zh="已为您记下，下次直接使用：{request}")
     recalled: Text = Text(
         en="I've used the details you gave before. Tell me if they should be different.",
         zh="已沿用您之前提供的信息，如需更改请告诉我。",
