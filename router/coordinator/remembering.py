@@ -57,10 +57,13 @@ async def context_for(turn: Turn, part: Part, manifest: Manifest) -> Context:
     return Context(part.earlier or earlier, clip(recap, MAX_SUMMARY_CHARS), recalled)
 
 
-async def learn(turn: Turn, values: dict[str, str], cards: dict[str, FactCard]) -> None:
+async def learn(turn: Turn, values: dict[str, str], cards: dict[str, FactCard]) -> bool:
+    """False if there was nothing to keep, or the store failed."""
     if values and turn.desk.settings.memory.facts:
         with _best_effort():
             await turn.desk.keeper.learn(turn.lease.customer, values, cards, turn.lease.inbound.accepted_ms)
+            return True
+    return False
 
 
 def next_history(turn: Turn, results: Sequence[Result], reply: str, model_calls: int) -> History:

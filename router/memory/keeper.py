@@ -42,7 +42,7 @@ class Keeper:
         fresh = [name for name in fresh if (of := cards[name].of) not in values or of in fresh]
         if not (names := await self._not_erased(customer, fresh, at_ms)):
             return
-        replaced = {name for name in names if name in known and known[name].value != values[name]}
+        replaced = {name for name in names if name not in known or known[name].value != values[name]}
         async with self._asking():
             if orphans := [name for name, card in cards.items() if card.of in replaced and name in known]:
                 await self._store.erase(customer, orphans)

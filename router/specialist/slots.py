@@ -138,7 +138,7 @@ class Slots:
         found = found or next(filter(None, (self._mentioned(slot, choices, text) for text in texts)), [])
         if not found and not answering:
             if (known := self._recall(name, slot, choices)) is not None:
-                self._mark(name, recalled=True)
+                self._mark(name, recalled=slot.remember is not None)
                 return known
             found = self._unsaid(slot, choices)
         if found:

@@ -92,6 +92,37 @@ export class Chat {
     this.#onChange();
   }
 
+  kept() {
+    return this.#client.kept();
+  }
+
+  eraseFact(name) {
+    return this.#client.eraseFact(name);
+  }
+
+  async erase(id) {
+    await this.#client.eraseConversation(id);
+    this.#erased(id);
+  }
+
+  /** Even when it throws, most may be gone. */
+  async eraseEverything() {
+    const before = this.past.items.map(({ id }) => id);
+    try {
+      await this.#client.eraseEverything();
+    } finally {
+      await this.past.reload();
+      if (!this.past.failed) before.filter((id) => !this.past.has(id)).forEach((id) => this.#erased(id));
+    }
+  }
+
+  #erased(id) {
+    for (const { key } of this.outbox.messagesFor(id)) this.outbox.remove(key);
+    this.past.forget(id);
+    if (this.conversation.id === id) this.open(null);
+    this.#onChange();
+  }
+
   #follow() {
     if (this.#closed) return;
     const { conversation } = this;

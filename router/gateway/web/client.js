@@ -36,9 +36,34 @@ export class Client {
     return this.#json(`/v1/proposals/${encodeURIComponent(proposalId)}/${decision}`, { method: "POST" });
   }
 
+  kept() {
+    return this.#json("/v1/memory");
+  }
+
+  eraseFact(name) {
+    return this.#erase(`/v1/memory/facts/${encodeURIComponent(name)}`);
+  }
+
+  eraseConversation(id) {
+    return this.#erase(conversationPath(id));
+  }
+
+  eraseEverything() {
+    return this.#erase("/v1/memory");
+  }
+
   events(id, lastEventId, signal) {
     const headers = { Accept: "text/event-stream", "Last-Event-ID": String(lastEventId) };
     return this.#request(`${conversationPath(id)}/events`, { headers, signal });
+  }
+
+  /** What is gone already counts as erased. */
+  async #erase(path) {
+    try {
+      await this.#request(path, { method: "DELETE" });
+    } catch (error) {
+      if (error.status !== 404) throw error;
+    }
   }
 
   async #json(path, options) {

@@ -4,6 +4,7 @@ import { Chat } from "./chat.js";
 import { Composer } from "./composer.js";
 import { byId, el, setText } from "./dom.js";
 import { demoIdentity } from "./identity.js";
+import { KeptPanel } from "./kept.js";
 import { language, t } from "./language.js";
 import { addressOf, Sidebar } from "./sidebar.js";
 import { deviceStore, tabStore } from "./storage.js";
@@ -53,6 +54,8 @@ export class Page {
     this.#suggestions = desk.suggestions.map((words) => el("button", { type: "button", class: "button", onclick: () => send(words[language]) }));
     byId("suggestions").append(...this.#suggestions);
 
+    const kept = new KeptPanel(() => this.#chat);
+    byId("open-kept").addEventListener("click", () => kept.open());
     byId("earlier").addEventListener("click", () => this.#chat.loadEarlier());
     addEventListener("offline", () => this.render());
     addEventListener("online", () => {

@@ -31,6 +31,13 @@ export class PastConversations {
     return this.#read(null);
   }
 
+  /** Starts again from the first page. */
+  reload() {
+    this.#byId.clear();
+    this.#paged = false;
+    return this.#read(null);
+  }
+
   more() {
     return this.#read(this.cursor);
   }

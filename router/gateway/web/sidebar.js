@@ -23,7 +23,7 @@ export class Sidebar {
     byId("open-sidebar").addEventListener("click", () => this.#setDrawer(true));
     byId("close-sidebar").addEventListener("click", () => this.#setDrawer(false));
     byId("scrim").addEventListener("click", () => this.#setDrawer(false));
-    addEventListener("keydown", (event) => event.key === "Escape" && this.#setDrawer(false));
+    addEventListener("keydown", (event) => event.key === "Escape" && !byId("kept").open && this.#setDrawer(false));
     matchMedia("(max-width: 48rem)").addEventListener("change", () => this.#setDrawer(false));
   }
 

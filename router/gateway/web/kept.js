@@ -1,0 +1,107 @@
+// The panel in which a customer sees what is kept about them, and erases it.
+
+import { byId, el, setText } from "./dom.js";
+import { formatTime, guessTag, language, t, tagFor } from "./language.js";
+
+const LANGUAGES = { en: "English", zh: "中文" };
+
+export class KeptPanel {
+  #node = byId("kept");
+  #chat;
+  #kept = null;
+  /** The name of a string about how the last step went, if any. */
+  #news = null;
+  /** What the customer is being asked to confirm: a conversation's id, or "everything". */
+  #doubt = null;
+  #working = false;
+
+  /** `chat` is a function, since the demo can change the customer. */
+  constructor(chat) {
+    this.#chat = chat;
+    byId("close-kept").addEventListener("click", () => this.#node.close());
+    this.#node.addEventListener("click", (event) => event.target === this.#node && this.#node.close());
+  }
+
+  open() {
+    this.#kept = this.#news = this.#doubt = null;
+    this.#render();
+    this.#node.showModal();
+    this.#run(() => this.#chat().past.refresh());
+  }
+
+  /** Does something, then shows what is kept now, whether it worked or not. */
+  async #run(action, done = null) {
+    if (this.#working) return;
+    this.#working = true;
+    try {
+      await action();
+      this.#news = done;
+    } catch (error) {
+      this.#news = error.status === 409 ? "keptBusy" : "keptNotErased";
+    }
+    try {
+      this.#kept = await this.#chat().kept();
+    } catch {
+      this.#news = "keptFailed";
+    }
+    this.#working = false;
+    this.#doubt = null;
+    this.#render();
+  }
+
+  #render(focus = null) {
+    const chat = this.#chat();
+    const kept = this.#kept;
+    const body = byId("kept-body");
+    const hadFocus = body.contains(document.activeElement);
+    setText(byId("kept-news"), t(this.#news ?? (kept ? "" : "loading")));
+    byId("kept-news").className = this.#news && this.#news !== "keptErased" ? "error" : "note";
+    if (!kept) return body.replaceChildren();
+    const list = (rows, empty) => (rows.length ? el("ul", {}, rows) : el("p", { class: "none" }, t(empty)));
+    const more = () => this.#run(() => chat.past.more());
+    body.replaceChildren(
+      el("h3", {}, t("keptFacts")),
+      el("p", { class: "note" }, t("keptFactsNote")),
+      list(kept.facts.map((fact) => this.#fact(fact)), "keptNoFacts"),
+      el("h3", {}, t("conversations")),
+      el("p", { class: "note" }, t("keptConversationsNote", { days: kept.conversation_days })),
+      list(chat.past.items.map((item) => this.#conversation(item)), "noConversations"),
+      chat.past.cursor ? el("button", { type: "button", class: "text-button", onclick: more }, t("more")) : "",
+      el("footer", {}, el("p", { class: "note" }, t("keptElsewhere")), this.#twoSteps("everything", t("eraseAll"), null, () => chat.eraseEverything())),
+    );
+    if (hadFocus) ([...body.querySelectorAll("[data-for]")].find((node) => node.dataset.for === focus) ?? byId("close-kept")).focus();
+  }
+
+  #fact({ name, label, value, expires_at }) {
+    const title = label[language] || label.en || label.zh;
+    const shown = name === "language" ? (LANGUAGES[value] ?? value) : value;
+    const date = new Date(expires_at).toLocaleDateString(tagFor(language), { dateStyle: "medium" });
+    const onclick = () => this.#run(() => this.#chat().eraseFact(name), "keptErased");
+    const button = el("button", { type: "button", class: "text-button danger", "aria-label": t("eraseNamed", { name: title }), onclick }, t("erase"));
+    return row(shown, `${title} · ${t("keptUntil", { date })}`, button);
+  }
+
+  #conversation({ id, title, updated_at }) {
+    const name = title || t("untitled");
+    return row(name, formatTime(updated_at), this.#twoSteps(id, t("erase"), t("eraseNamed", { name }), () => this.#chat().erase(id)));
+  }
+
+  /** A button that asks once more. Focus goes to the safe answer. */
+  #twoSteps(key, text, label, action) {
+    const ask = (doubt) => () => {
+      this.#doubt = doubt;
+      this.#render(key);
+    };
+    const button = (kind, words, onclick, more) => el("button", { type: "button", class: kind, onclick, ...more }, words);
+    if (this.#doubt !== key) return button("text-button danger", text, ask(key), { "aria-label": label, "data-for": key });
+    // The safe answer lies where the first button was, so a double click erases nothing.
+    return el(
+      "span",
+      { class: "pair" },
+      button("button danger", t("eraseForGood"), () => this.#run(action, "keptErased")),
+      button("text-button", t("keepIt"), ask(null), { "data-for": key }),
+    );
+  }
+}
+
+const row = (text, note, control) => el("li", {}, el("div", {}, el("p", { lang: guessTag(text) }, text), el("p", { class: "note" }, note)), control);
