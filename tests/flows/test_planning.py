@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from router.testing import Reply, ScriptedModel
+from router.testing import Reply
 from tests.support.customer import proposed
-from tests.support.desk import RunningDesk
 
 REQUEST = "Where is SO-10088? If it has already shipped, cancel it"
 LOOK = ("orders.status", "Where is SO-10088?", False)
@@ -17,24 +16,16 @@ def plan(*steps):
     return json.dumps({"steps": [dict(zip(("intent", "words", "depends"), step, strict=True)) for step in steps]})
 
 
-@pytest.fixture(scope="module")
-def model():
-    with ScriptedModel() as scripted:
-        yield scripted
+@pytest.fixture
+def say(model, modelled_desk):
+    def say(text, *plans):
+        answers = iter(plans)
+        model.play(lambda request: "" if request.tools else next(answers))  # a blank loop leaves it to the skill
+        turn = modelled_desk.customer().say(text)
+        assert next(answers, None) is None
+        return turn
 
-
-@pytest.fixture(scope="module")
-def say(model, tmp_path_factory):
-    with RunningDesk(tmp_path_factory.mktemp("planning") / "data", env=model.environment) as desk:
-
-        def say(text, *plans):
-            answers = iter(plans)
-            model.play(lambda request: "" if request.tools else next(answers))  # a blank loop leaves it to the skill
-            turn = desk.customer().say(text)
-            assert next(answers, None) is None
-            return turn
-
-        yield say
+    return say
 
 
 def test_the_revision_sees_the_result_and_drops_a_step_whose_condition_fails(say, model):

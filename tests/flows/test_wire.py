@@ -3,24 +3,29 @@
 import asyncio
 import json
 
-import nats
 import pytest
+from nats.js.api import DeliverPolicy
 
+from router.contract.directory import retire
 from router.infra import subjects
+from router.infra.bus import open_bus
 from router.messages import Heartbeat, IntentCard, Manifest, encode
+from router.settings import Settings
 from tests.support.desk import eventually
 
 
 @pytest.fixture
-async def connection(own_desk):
-    client = await nats.connect(own_desk.state["environment"]["SWITCHDESK_NATS_URL"])
-    yield client
-    await client.close()
+async def connection(desk):
+    """Afterwards the desk forgets the contract that the test announced."""
+    async with open_bus(Settings(nats_url=desk.environment["SWITCHDESK_NATS_URL"]), "test") as bus:
+        yield bus.client
+        await retire(bus, "weather", "1.0.0")
+    eventually(lambda: "weather" not in [e for e in desk.log("desk") if e["event"] == "routing"][-1]["specialists"])
 
 
-async def test_an_unreadable_task_or_summary_is_a_dead_letter_and_the_turn_still_ends(own_desk, connection):
+async def test_an_unreadable_task_or_summary_is_a_dead_letter_and_the_turn_still_ends(desk, connection):
     jetstream = connection.jetstream()
-    letters = await jetstream.subscribe(subjects.dead("*"))
+    letters = await jetstream.subscribe(subjects.dead("*"), deliver_policy=DeliverPolicy.NEW)
     await jetstream.publish(subjects.task("orders", "1.0.0"), b'{"type": "task", "surprise": 1}')
     assert "surprise" in json.loads((await letters.next_msg(10)).data)["body"]
 
@@ -44,7 +49,7 @@ async def test_an_unreadable_task_or_summary_is_a_dead_letter_and_the_turn_still
     beating = asyncio.create_task(beat())
 
     def routed():
-        turn = own_desk.customer().say("weather forecast for the warehouse")
+        turn = desk.customer().say("weather forecast for the warehouse")
         return turn["routes"] == ["weather"] and turn
 
     turn = await asyncio.to_thread(eventually, routed)
