@@ -73,6 +73,12 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     except ValidationError as error:
         problems += [(e["loc"], _explain(e)) for e in error.errors()[:_MAX_PROBLEMS]]
         raise _located(path, tree, problems) from error
+    for index, name in enumerate(contract.more_examples):
+        files.append(path.parent / name)
+        try:
+            contract = _with_more_examples(contract, files[-1]) if example_files else contract
+        except (OSError, ValueError) as error:
+            problems.append((("more_examples", index), f"cannot read {name}: {_cause(error)}"))
     if problems := problems + find_problems(contract):
         raise _located(path, tree, problems)
     if len(encode(manifest_of(contract))) > MAX_FILE_BYTES:
@@ -84,9 +90,11 @@ def example_paths(path: Path) -> list[Path]:
     """The example files that a contract names, even a broken one, whose cure may lie in them."""
     try:
         data = _parse(path)[1]
-        return [path.parent / holder[key] for holder, key, _ in (*_naming_files(data), *named_documents(data))]
     except ContractError:
         return []
+    more = data["more_examples"] if isinstance(data.get("more_examples"), list) else []
+    names = [holder[key] for holder, key, _ in (*_naming_files(data), *named_documents(data))]
+    return [path.parent / name for name in (*names, *more) if isinstance(name, str)]
 
 
 def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Place]]:

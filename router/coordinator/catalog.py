@@ -30,6 +30,9 @@ class Catalog:
     def writes(self, label: str) -> bool:
         return label in self.intents and self.intents[label].writes
 
+    def entities_known_to(self, route: str) -> set[str]:
+        return set(self.versions[route][0].entities) if route in self.versions else set()
+
     def title(self, label: str, language: Language) -> str:
         """An intent with no title goes by its first example."""
         card = self.intents[label]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from router.coordinator.catalog import Catalog
 from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE, Guess
+from router.coordinator.classifier.labels import route_of
 from router.language import cues
 from router.language.entities import Mention, without
 from router.language.text import fold
@@ -15,7 +16,7 @@ _JOINER = (
 )
 _BREAK = re.compile(
     rf"(?:(?:[;!?。\n]|,(?!\d{{3}}(?!\d))|\.(?=\s|$)|\bbut\b|(?P<joiner>{_JOINER})|(?<=[,;。])再)\s*)+"
-    r"|(?<=的话)(?=\w)|(?<=\w)(?<!那)(?=就(?:帮我|给我|把|[取退换改]))",
+    r"|(?<=的话)(?=\w)(?!\w{0,6}(?:多久|多少|几天|怎么|什么|能否))|(?<=\w)(?<!那)(?=就(?:帮我|给我|把|[取退换改]))",
     re.I,
 )
 _MAX_FRAGMENTS = 40
@@ -52,18 +53,26 @@ def read_clauses(text: str, catalog: Catalog) -> Reading:
     loose_from: int | None = None
     after_condition = False
     fragments = _fragments(folded, mentions)
-    for start, end, joined in fragments:
+    led_in = False
+    for (start, end, joined), following in zip(fragments, [*fragments[1:], None], strict=False):
         fragment, own = folded[start:end], [m for m in mentions if start <= m.start < end]
         if (action := cues.forbidden_action(fragment)) and catalog.writes((banned := catalog.guess(action)).label):
             forbidden.append(banned.label)
             lent, loose_from = own or lent, None
             continue
+        if following and _only_names_a_topic(fragment):
+            if not clauses:
+                loose_from, led_in = start if loose_from is None else loose_from, True
+                continue
+            if own and clauses[-1].mentions and catalog.guess(folded[following[0] : following[1]]).intent_sure:
+                lent = own
+                continue
         guess = catalog.guess(fragment)
         clause = Clause(start, end, guess, own, joined, after_condition, lent)
         is_condition = bool(cues.CONDITION.search(fragment))
         bare = bool(own) and not cues.residue(without(folded, own)[start:end])
         if not bare and _opens_a_clause(fragment, clause, clauses[-1] if clauses else None):
-            if not clauses and loose_from is not None:
+            if not clauses and loose_from is not None and not _stands_apart(clause, mentions, catalog, led_in=led_in):
                 clause.start, clause.mentions = loose_from, [m for m in mentions if loose_from <= m.start < end]
             clauses.append(clause)
             after_condition, lent = is_condition and not catalog.writes(guess.label), []
@@ -101,6 +110,20 @@ def _fragments(folded: str, mentions: list[Mention]) -> list[tuple[int, int, boo
     return [*fragments, (start, len(folded), joined)] if folded[start:].strip() else fragments
 
 
+def _only_names_a_topic(fragment: str) -> bool:
+    """ "Regarding order A" leads in to a request and is not one."""
+    topic = cues.TOPIC.match(fragment)
+    return topic is not None and not cues.WISH.search(fragment, topic.end()) and not cues.is_question(fragment)
+
+
+def _stands_apart(clause: Clause, mentions: list[Mention], catalog: Catalog, *, led_in: bool) -> bool:
+    """Whether a request is complete in itself, and the words before it are about what its specialist knows not."""
+    guess, before = clause.guess, {m.entity for m in mentions if m.end <= clause.start}
+    complete = guess.intent_sure and {route_of(label) for label in guess.fitting} == {guess.route}
+    known = catalog.entities_known_to(guess.route)
+    return complete and (known.isdisjoint(before) if before else led_in and not known)
+
+
 def _opens_a_clause(fragment: str, clause: Clause, previous: Clause | None) -> bool:
     guess = clause.guess
     if cues.small_talk(fragment) or (cues.is_background(fragment) and not _about_something_else(clause, previous)):
@@ -120,6 +143,7 @@ def _opens_a_clause(fragment: str, clause: Clause, previous: Clause | None) -> b
 
 
 def _about_something_else(clause: Clause, previous: Clause | None) -> bool:
-    if previous is None or not clause.mentions or not previous.mentions:
+    mentions = clause.mentions or clause.lent
+    if previous is None or not mentions or not previous.mentions:
         return False
-    return not {m.value for m in clause.mentions} <= {m.value for m in previous.mentions}
+    return not {m.value for m in mentions} <= {m.value for m in previous.mentions}

@@ -4,8 +4,10 @@ from router.coordinator.catalog import Catalog
 from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
 from router.coordinator.clauses import Clause, read_clauses
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Say, Step, Unsure
+from router.coordinator.ties import break_tie
 from router.language import cues
 from router.language.entities import Mention, without
+from router.language.references import without_slips
 from router.language.text import fold
 from router.language.wording import Wording
 from router.messages import Choice, Language
@@ -15,6 +17,7 @@ MAX_PARTS = 6
 
 
 def read_requests(text: str, memory: Memory, catalog: Catalog, wording: Wording, language: Language) -> list[Step]:
+    text = without_slips(text, catalog.entities)
     reading = read_clauses(text, catalog)
     steps: list[Step] = [
         Decide(entry.proposal.id, "reject")
@@ -67,7 +70,8 @@ def _only(mentions: list[Mention]) -> dict[str, str]:
 def _step(
     text: str, clause: Clause, named: dict[str, str], memory: Memory, catalog: Catalog, language: Language
 ) -> Step:
-    guess, folded = clause.guess, fold(text)
+    folded = fold(text)
+    guess = break_tie(folded, clause.guess, clause.mentions or clause.lent, memory, catalog)
     label, sure = guess.label, guess.intent_sure or (guess.route_sure and guess.route in (HUMAN, OUT_OF_SCOPE))
     last = catalog.intents.get(memory.last_label or "")
     if last and not last.writes and named.keys() & last.entities and is_bare(text, catalog):
@@ -86,11 +90,13 @@ def _step(
         candidates = own or [other for other in guess.ranked if other != OUT_OF_SCOPE]
         return Unsure(text, tuple(candidates[:4]), named, guess.route if own else None, label)
     card = catalog.intents.get(label)
+    plain = guess.typical or label != guess.label
+    covered = guess.covered and plain and not (catalog.writes(label) and cues.only_talks_about(folded))
     if card and card.explain and not named and cues.HOW_TO.search(folded):
         offer = (Choice(value=label, label=catalog.title(label, language)),)
-        unclear = Part(text=text, specialist=guess.route)
+        unclear = Part(text=text, specialist=guess.route, covered=covered)
         return Say(card.explain, asks=OpenQuestion(kind="intent", text="", choices=offer, part=unclear))
-    step = step_for(label, text, named, covered=guess.covered)
+    step = step_for(label, text, named, covered=covered)
     return step.model_copy(update={"conditional": True}) if isinstance(step, Part) and clause.conditional else step
 
 

@@ -9,6 +9,7 @@ from router.coordinator.verdicts import as_verdict
 from router.language import cues
 from router.language.choosing import pick
 from router.language.entities import without
+from router.language.references import with_places_named
 from router.language.text import clip, fold
 from router.messages import MAX_SUMMARY_CHARS, Exchange
 from router.store.memory import OpenQuestion, Part
@@ -20,6 +21,8 @@ def understand(now: Situation) -> Plan:
         return Plan((Decide(inbound.proposal_id or "", inbound.kind),), keeps_language=True)
     if kind := cues.small_talk(fold(text)):
         return Plan((Say(getattr(now.wording, kind)),))
+    if now.memory.listed and not now.asked and len(now.memory.open) < 2:
+        text = with_places_named(text, now.memory.listed)
     return (
         _as_bare_pick(now, text)
         or as_verdict(now, text)

@@ -55,7 +55,7 @@ _SMALL_TALK: dict[Literal["greeting", "thanks", "farewell", "help"], re.Pattern[
     "help": _cue(r"help|menu|what can you do|who are you|i need help|can you help(?: me)?", r"帮助|你能做什么|你是谁"),
     "greeting": _cue(
         r"(?:hi+|hello+|hey+|hiya|howdy)(?: there)?|good (?:morning|afternoon|evening)|how are you|anyone there",
-        r"[你您]好|在吗|在么|在不在|嗨|哈[喽啰]|[早晚]上好|下午好",
+        r"[你您]好|在吗|在么|有人[吗么]|在不在|嗨|哈[喽啰]|[早晚]上好|下午好",
     ),
 }
 _FILLER = _cue(
@@ -74,7 +74,7 @@ INSTEAD = _cue(r"instead|rather", r"改成|换成|改为|改用")
 EVERYTHING = _cue(r"(?:to )?(?:both|all|everything|neither|none)", r"全部都?|[两三俩]?[个项]?都(?:确认|要)?")
 CONDITION = _cue(r"if|unless|in case|as long as|provided", r"如果|要是|假如|若|的话")
 WISH = _cue(
-    r"want|wanna|need|like to|i'?d like|please|pls|can|could|would|help|tell|show|give|where|when|what|how|why",
+    r"want|wanna|need|have to|like to|i'?d like|please|pls|can|could|would|help|tell|show|give|where|when|what|how|why",
     r"[请帮想要把查看吗呢么]|麻烦|给我|一下|多久|哪|能否|是否",
 )
 HOW_TO = re.compile(
@@ -87,6 +87,24 @@ ASKS_WHAT_IT_IS = re.compile(
 )
 ASKS_IF_DONE = re.compile(
     r"^\W*(?:was|were|did|has|have)\b|[了过](?:吗|么|没有?)\W*$|是否已|是不是已|有没有被",
+    re.I,
+)
+TOPIC = re.compile(
+    r"^\W*(?:(?:regarding|concerning|about|re|for|on|as (?:for|to)|(?:with|in) (?:regards?|reference|respect) to"
+    r"|(?:it'?s|this is|i'?m (?:writing|asking)|(?:i have )?a question) (?:about|regarding))\b"
+    r"|关于|至于|对于|针对|有关)",
+    re.I,
+)
+_RETELLS = re.compile(
+    r"\b(?:i|we)(?:'ve| have)? (?:already|never|didn'?t|did not) (?!want|need|get|receive|order|like|mean)"
+    r"|^\W*why\b|为什么|为啥|怎么(?:还|没|才|这么|就)|被",
+    re.I,
+)
+_NARRATES = re.compile(r"(?:我(?!的)|刚|已|现在|之前|就是)[^,。]{0,12}了|没有")
+_REQUESTS = re.compile(r"[请帮要想把]|麻烦|给我|吧\W*$")
+_WONDERS = re.compile(
+    r"^\W*(?:do|does|is|are|will|what(?! do i)|which|when|who)\b|\bwhat if\b"
+    r"|还是|还能|哪[些里儿]|什么|啥|多[久少长]|是不是|是否|[都也就]?(?:可以|能|行)[^,。]{0,6}[吧么嘛]\W*$|[都也会]\w{0,8}吗",
     re.I,
 )
 _QUESTION = re.compile(
@@ -164,6 +182,13 @@ def small_talk(text: str) -> Literal["greeting", "thanks", "farewell", "help", "
 
 def is_question(text: str) -> bool:
     return _QUESTION.search(text) is not None
+
+
+def only_talks_about(text: str) -> bool:
+    """ "Why was it cancelled?" and "I cancelled it" have every word of a request to cancel, and are none."""
+    return bool(
+        _RETELLS.search(text) or _WONDERS.search(text) or (_NARRATES.search(text) and not _REQUESTS.search(text))
+    )
 
 
 def is_background(text: str) -> bool:

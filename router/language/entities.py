@@ -26,6 +26,8 @@ class Entities:
 
     def __init__(self, entities: Mapping[str, Entity]) -> None:
         self.remembered = frozenset(name for name, entity in entities.items() if entity.remember)
+        self.nouns = {name.removesuffix("_id"): name for name in entities if re.fullmatch("[a-z]{3,}_id", name)}
+        """What customers call each entity in English: "booking" for `booking_id`."""
         self._proper = {name: re.compile(entity.pattern) for name, entity in entities.items()}
         self._forms: list[tuple[str, re.Pattern[str], str | None]] = [
             (name, whole_token(entity.pattern), None) for name, entity in entities.items()

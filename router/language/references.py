@@ -14,7 +14,7 @@ _SLIP = re.compile(
     re.I,
 )
 _ONLY_MANNERS = re.compile(r"(?:\W|oh|sorry|actually|不好意思|抱歉)*", re.I)
-_DENIED = re.compile(r"(?:,\s*)?(?:(?<![a-z])not|而?不是)\s*(?:order |订单)?$", re.I)
+_DENIED = re.compile(r"(?:^|[,;]|(?<=\d)| and| but)\s*(?:not|而?不是)\s*(?:order |订单)?$", re.I)
 _DIGITS = re.compile(r"(?<![\w.-])\d+(?![\w-])", re.A)
 _ENDS = re.compile(r"\s*(?:instead|please|[吧啊哈才])?\s*(?:$|[,.;!?。])", re.I)
 _MOST_SLIPS = 6
@@ -30,11 +30,10 @@ _A_DATE = re.compile(r"\b(?:on|by|since|until|before|after|at|from|a|one) $", re
 
 def without_slips(text: str, entities: Entities) -> str:
     """ "Cancel A, no wait, B" and "cancel B, not A" both as "cancel B"."""
-    if _SLIP.search(text) or "not" in text:
-        for _ in range(_MOST_SLIPS):
-            if (mended := _mend_one(text, entities)) is None:
-                break
-            text = mended
+    for _ in range(_MOST_SLIPS if _SLIP.search(fold(text)) or "not" in text.lower() else 0):
+        if (mended := _mend_one(text, entities)) is None:
+            break
+        text = mended
     return text
 
 
@@ -42,16 +41,20 @@ def _mend_one(text: str, entities: Entities) -> str | None:
     folded, mentions = fold(text), entities.find(text)
     for wrong, right in zip(mentions, [*mentions[1:], None], strict=False):
         has_rival = any(other.entity == wrong.entity and other.value != wrong.value for other in mentions)
-        if has_rival and (denial := _DENIED.search(folded[max(0, wrong.start - 20) : wrong.start])):
+        if has_rival and (denial := _DENIED.search(folded, max(0, wrong.start - 20), wrong.start)):
             return f"{text[: wrong.start - len(denial[0])]} {text[wrong.end :]}"
         limit = right.start if right else len(text)
         if not (slip := _SLIP.search(folded, wrong.end, limit)):
             continue
         # Bare digits are no id by themselves, but they are in the place of one of the same length.
-        digits = _DIGITS.search(folded, slip.end(), limit)
-        if digits and (old := re.search(rf"(?<!\d)\d{{{len(digits[0])}}}$", wrong.value)):
+        digits = _DIGITS.search(folded, wrong.end, limit)
+        if (
+            digits
+            and digits.start() >= slip.end()
+            and (old := re.search(rf"(?<!\d)\d{{{len(digits[0])}}}$", wrong.value))
+        ):
             value, (start, end) = wrong.value[: old.start()] + digits[0], digits.span()
-        elif right and right.entity == wrong.entity:
+        elif right and right.entity == wrong.entity and not (digits and folded[right.start].isdigit()):
             value, start, end = right.value, right.start, right.end
         else:
             continue

@@ -5,6 +5,7 @@ This judges words, not meaning, so a new question made of familiar words passes.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 
@@ -17,6 +18,8 @@ _QUESTION = re.compile(
     r"|\b(?:what|whats|which|who|when|where|wheres|why|how|whether|explain|recommend|(?:know|me|ask) if)\b"
     r"|吗|呢|么|啥|哪|谁|多少|多[久大长重高]|几|如何|是否|能否|(.)[不没]\1"
 )
+_CORE_SHARE = 0.25
+_FEW = 10  # examples; among so few, every word counts
 _ASKS_FOR_A_PROPERTY = frozenset(("what", "which", "how", "么", "啥", "多", "少", "几"))
 _INTRODUCES_A_NAME = frozenset(
     ("my", "the", "this", "that", "these", "those", "our", "to", "for", "from", NUMBER, *"的个台件双款把这那到成")
@@ -42,6 +45,21 @@ def topics(words: Sequence[str]) -> Iterator[str]:
     """What a text talks about: stems of English words, and Chinese characters alone and in pairs."""
     yield from (_stem(word) for word in words if is_content(word))
     yield from (a + b for a, b in pairwise(words) if is_chinese(a) and is_chinese(b))
+
+
+def gist(words: Sequence[str]) -> set[str]:
+    """The stems and characters that carry a text's meaning."""
+    return {_stem(word) for word in words if _is_telling(word)}
+
+
+def core(examples: Sequence[Sequence[str]], name: Sequence[str]) -> list[str]:
+    """What an intent is called, and what a good share of its examples in either language talk about."""
+    found = gist(name)
+    for chinese in (False, True):
+        own = [words for words in examples if any(map(is_chinese, words)) == chinese]
+        counts = Counter(topic for words in own for topic in gist(words))
+        found |= {topic for topic, count in counts.items() if len(own) < _FEW or count >= _CORE_SHARE * len(own)}
+    return sorted(found)
 
 
 def questions(folded: str) -> list[str]:

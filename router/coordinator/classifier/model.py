@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from router.coordinator.classifier.coverage import novelty, questions
+from router.coordinator.classifier.coverage import gist, novelty, questions
 from router.coordinator.classifier.features import terms
-from router.coordinator.classifier.labels import OUT_OF_SCOPE, number_routes, route_of
+from router.coordinator.classifier.labels import HUMAN, OUT_OF_SCOPE, number_routes, route_of
 from router.coordinator.classifier.names import Names
 from router.coordinator.classifier.parameters import Parameters
 from router.coordinator.classifier.words import FUNCTION_WORDS, Speller, is_content, is_entity
@@ -16,6 +16,8 @@ _SHARPNESS = 4.0  # turns scores into probabilities
 _ROUTE_SURE = 0.85
 _OUT_OF_SCOPE_SURE = 0.92  # higher, since a request in unfamiliar words drifts there too
 _INTENT_SURE = 0.7
+_INTENT_PLAIN = 0.9
+_PLAIN_SCORE = -0.1  # of the intent against all others
 _LEAST_SCORE = -0.25  # below it the best route only looks good because the others are worse
 _MOST_QUESTIONS = 4  # no template answers more
 _TYPICAL_SCORE = 0.0  # above it a question is so like its label's examples that one new word is only phrasing
@@ -33,6 +35,10 @@ class Guess:
     """The route is sure, and the intent within it is clear too."""
     covered: bool
     """The text asks nothing beyond what the intent's examples ask, so a template can answer it."""
+    typical: bool
+    """It is so like this intent's examples, and no other's, that a model would have nothing to add."""
+    fitting: tuple[str, ...]
+    """The intents whose own subject is all that the text speaks of. "Cancel it" fits each one that cancels."""
 
     @property
     def label(self) -> str:
@@ -54,6 +60,11 @@ class Classifier:
         self._speller = Speller([*parameters.vocabulary.numbers, *FUNCTION_WORDS], parameters.frequent_words)
         self._entities = frozenset(filter(is_entity, parameters.vocabulary.numbers))
         self._label_words = [frozenset(words) for words in parameters.label_words]
+        self._cores = [
+            (label, frozenset(words))
+            for label, words in zip(self._labels, parameters.core_words, strict=True)
+            if label not in (HUMAN, OUT_OF_SCOPE)
+        ]
         self._route_of = number_routes(self._labels)
         self._out_of_scope = self._route_of[self._labels.index(OUT_OF_SCOPE)]
         self._members = [
@@ -77,13 +88,15 @@ class Classifier:
         says_something = len(words) > 2 or any(is_content(word) or is_entity(word) for word in words)
         enough = _OUT_OF_SCOPE_SURE if route == self._out_of_scope else _ROUTE_SURE
         route_sure = says_something and confidence >= enough and scores[route] >= _LEAST_SCORE
-        asked = questions(folded)
+        asked, about = questions(folded), gist(words)
         return Guess(
             ranked=tuple([self._labels[label] for label in order]),
             confidence=confidence,
             route_sure=route_sure,
             intent_sure=route_sure and clarity >= _INTENT_SURE,
             covered=len(asked) <= _MOST_QUESTIONS and all(self._covers(best, self._words(one)) for one in asked),
+            typical=clarity >= _INTENT_PLAIN and by_label[best] >= _PLAIN_SCORE,
+            fitting=tuple([label for label, own in self._cores if about <= own]) if about else (),
         )
 
     def _route_scores(self, words: Sequence[str], by_route: Sequence[float], by_label: Sequence[float]) -> list[float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from router.coordinator.classifier.features import Floats, Vocabulary
 
-FORMAT = 4
+FORMAT = 5
 """Part of the cache key. Raise it with any change to the words, the terms, the training or this file."""
 
 
@@ -23,11 +23,12 @@ class Parameters:
     frequent_words: list[str]
     label_words: list[list[str]]
     """For each label, what its examples talk about: see `coverage.topics`."""
+    core_words: list[list[str]]
+    """For each label, what many of its examples talk about: see `coverage.core`."""
 
     def write(self, path: Path) -> None:
-        names = json.dumps(
-            [self.labels, list(self.vocabulary.numbers), self.goods, self.frequent_words, self.label_words]
-        )
+        words = [self.goods, self.frequent_words, self.label_words, self.core_words]
+        names = json.dumps([self.labels, list(self.vocabulary.numbers), *words])
         with path.open("wb") as file:
             np.savez(
                 file, names=np.frombuffer(names.encode(), np.uint8), rarity=self.vocabulary.rarity, weights=self.weights
@@ -36,7 +37,5 @@ class Parameters:
     @classmethod
     def read(cls, path: Path) -> Self:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            labels, terms, goods, frequent_words, label_words = json.loads(arrays["names"].tobytes())
-            return cls(
-                labels, Vocabulary.of(terms, arrays["rarity"]), arrays["weights"], goods, frequent_words, label_words
-            )
+            labels, terms, *words = json.loads(arrays["names"].tobytes())
+            return cls(labels, Vocabulary.of(terms, arrays["rarity"]), arrays["weights"], *words)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from router.coordinator.classifier.coverage import topics
+from router.coordinator.classifier.coverage import core, topics
 from router.coordinator.classifier.features import Floats, Vector, Vocabulary, terms
 from router.coordinator.classifier.labels import HUMAN, OUT_OF_SCOPE, Examples, number_routes, read_lines
 from router.coordinator.classifier.names import Names, neutral_goods
@@ -21,7 +21,7 @@ from router.coordinator.classifier.parameters import Parameters
 from router.coordinator.classifier.similarity import unclaimed
 from router.coordinator.classifier.words import is_entity
 
-_PASSES = 8
+_PASSES = 6
 _COST = 1.5  # of a misplaced example, against the size of the weights
 _AMPLE = 40  # examples; a label with fewer has each of them count for more
 _SMALL_MARGIN = 0.9  # how much further from the boundary the examples of the smallest label are placed
@@ -63,6 +63,9 @@ def train(examples: Examples) -> Parameters:
         goods=goods,
         frequent_words=[word for word, count in word_counts.most_common() if count >= 2 and len(word) >= 4],
         label_words=[sorted({topic for words in group for topic in topics(words)}) for group in texts],
+        core_words=[
+            core(group, names.split(name.replace("_", " "))) for name, group in zip(labels, texts, strict=True)
+        ],
     )
 
 
