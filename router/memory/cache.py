@@ -26,6 +26,10 @@ _NEGATION = re.compile(
     r"|(?:do|does|did|ca|wo|is|are|was|were|has|have|had|should|would|could|ai)nt)(?![a-z])|n't"
     r"|[不没沒别別未无無非勿否莫甭免]"
 )
+_DIRECTION = re.compile(
+    r"(?<![a-z])(?:before|after|until|since|instead|rather|than|over|under|above|below|more|less|earl\w+|late\w*)"
+    r"(?![a-z])|[前后後早晚比]|以[上下内外]|[换改][成为]"
+)
 _NUMBER = re.compile(
     r"\d+(?:[.,]\d+)*|[零〇一二两兩三四五六七八九十百千万萬半俩]+"
     r"|(?<![a-z])(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen"
@@ -57,8 +61,8 @@ def key_of(scope: Scope, question: str, masker: Masker) -> Key | None:
         return None
     plain = " ".join(fold(question).casefold().split()).rstrip("?!.。 ")
     within = [sorted(set(scope.roles)), scope.language, list(scope.version)]
-    # "Return it, don't exchange it" embeds like its opposite, so a negated question only ever matches itself.
-    kin = None if _NEGATION.search(plain) else _digest([within, _NUMBER.findall(plain)])
+    # "Don't cancel it" and "before it ships" embed like their opposites, so such a question only matches itself.
+    kin = None if _NEGATION.search(plain) or _DIRECTION.search(plain) else _digest([within, _NUMBER.findall(plain)])
     return Key(_digest([within, plain]), kin)
 
 

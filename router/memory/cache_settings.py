@@ -14,4 +14,4 @@ class CacheSettings(Strict):
 
 class KnowledgeSettings(Strict):
     coverage: float = Field(0.55, gt=0, le=1, description="The share of a question that a passage's words must match.")
-    similarity: float = Field(0.6, gt=0, le=1, description="The cosine at which a passage counts without that.")
+    similarity: float = Field(0.7, gt=0, le=1, description="The cosine at which a passage counts without that.")

@@ -8,21 +8,25 @@ from router.language.text import HAN, fold
 
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:'[a-z]+)?")
 _IS_HAN = re.compile(f"[{HAN}]")
+_YES_OR_NO = re.compile(rf"([{HAN}])[不没]\1")  # 贵不贵 asks about 贵, once
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ables?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 _EMPTY_ENGLISH = frozenset(
-    """a about actually after already also am an and any anyone anything anywhere are as at be been before being
-    but by can can't could did do does doesn't don't either else even ever exactly explain for from generally
-    get gets give go goes got guys had happen happens has have hello hey hi how i if im in into is isn't it its
-    just kindly know let like may me might mine much must my myself need no normally not now of offer on one or
-    our out please pls possible really roughly shall should so some something still stuff tell than thank thanks
-    that the their them then there these they thing things this those to too u up ur us usual usually very want
-    was way we were what whats when where whether which while who why will with wondering would
-    you your yours""".split()  # noqa: SIM905
+    """a able about actually after afterwards all already also always am an and any anyone anything
+    anywhere approximately are as ask asking at average basically be been before being bit both but by
+    can can't could curious did do does doesn't don't each either else even ever every exactly explain
+    find for from generally get gets give go goes got guys had happen happens has have hello here hey hi
+    how i if im in into is isn't it its just kindly know let like look lot make may me might mine much
+    must my myself need no normally not now of offer often ok okay on one or our out please pls possible
+    put question really roughly say see shall should so some something sort still stuff such supposed
+    sure tell than thank thanks that the their them then there these they thing things this those to too
+    typically u up ur us usual usually very want was way we were what whats when where whether which
+    while who why will with wonder wondering would you your yours""".split()  # noqa: SIM905
 )
 _EMPTY_CHINESE = re.compile(
     "请问|你好|您好|谢谢|麻烦|你们家?|我们|咱们|一下|一般|通常|正常|大概|是不是|能不能|可不可以|有没有|可以|能够|是否|支持|需要"
     "|为什么|什么样|什么|怎么样|怎么办|怎么|怎样|如何|哪些|如果|的话|这个|那个|东西|了解|知道|告诉|之后|以后|还是|已经|行不行|另外|哪个|不$"
-    "|[的了吗呢吧啊呀嘛哦亲我你您是有能会要想还都就也在把给和与或啥咋请]"
+    "|必须|一定|一起|到底|具体|直接|应该|现在|目前|然后|但是|因为|所以|或者|这边|那边|起来|处理|办理|咨询"
+    "|[的了吗呢吧啊呀嘛哦哈呗啦亲我你您他她它这那是有能会要想得还都就也才又先最很太挺在把被让给从对跟和与或啥咋请说问]"
 )
 
 
@@ -34,7 +38,7 @@ class Unit(NamedTuple):
 
 
 def units(text: str) -> Iterator[Unit]:
-    for word in _WORD.findall(_EMPTY_CHINESE.sub(" ", fold(text).casefold())):
+    for word in _WORD.findall(_EMPTY_CHINESE.sub(" ", _YES_OR_NO.sub(r"\1", fold(text).casefold()))):
         if _IS_HAN.match(word):
             for at, character in enumerate(word):
                 pairs = (word[max(at - 1, 0) : at + 1], word[at : at + 2])
