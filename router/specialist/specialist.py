@@ -19,7 +19,7 @@ from router.specialist import writes
 from router.specialist.agent import AgentLoop
 from router.specialist.calls import Unusable
 from router.specialist.citing import CitedAnswers
-from router.specialist.learning import learned
+from router.specialist.learning import learned, mask_what_is_given
 from router.specialist.single_step import single_step
 from router.specialist.skill import Skill
 from router.specialist.work import Report, Work
@@ -132,6 +132,7 @@ class Specialist:
         self, work: Work, report: Report, output_type: type[BaseModel] | None = None
     ) -> Summary | None:
         assert self._models
+        mask_what_is_given(work)
         try:
             if work.task.level == "single_step" and not output_type:
                 return await single_step(work, self._models, report)
