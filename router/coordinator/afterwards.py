@@ -20,10 +20,10 @@ class Afterwards:
 
     def do(self, work: Coroutine[Any, Any, None]) -> None:
         if len(self._running) >= _AT_ONCE:
-            log.warning("dropped work that follows a turn", work=work.__qualname__)
+            log.warning("dropped work that follows a turn")
             work.close()
             return
-        task = asyncio.create_task(work, name=work.__qualname__)
+        task = asyncio.create_task(work)
         self._running.add(task)
         task.add_done_callback(self._ended)
 
@@ -35,4 +35,4 @@ class Afterwards:
     def _ended(self, task: asyncio.Task[None]) -> None:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            log.error("work that follows a turn failed", work=task.get_name(), exc_info=error)
+            log.error("work that follows a turn failed", exc_info=error)
