@@ -39,6 +39,13 @@ def learned(work: Work, summary: Summary) -> dict[str, str]:
     return found
 
 
+def mask_what_is_given(work: Work) -> None:
+    """A name has no shape, but one that a remembered slot's pattern finds is known before any model reads it."""
+    for slot in (slot for intent in work.contract.intents.values() for slot in intent.slots.values()):
+        if slot.remember:
+            work.masker.learn({slot.remember: _in_passing(work, slot)})
+
+
 def _ruled_out(work: Work, intent: Intent, taken: Values) -> Iterator[str]:
     """The facts whose slots do not apply to this request: a person's name is not their company's."""
     for slot in intent.slots.values():
