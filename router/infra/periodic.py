@@ -36,6 +36,7 @@ async def in_background(*jobs: Coroutine[Any, Any, object]) -> AsyncIterator[Non
     try:
         yield
     finally:
-        for task in tasks:
-            task.cancel()
+        # A cancellation can be swallowed: by nats-py, and on Python 3.11 by the `wait_for` in redis-py's every send.
+        while alive := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(alive, timeout=1)
         await asyncio.gather(*tasks, return_exceptions=True)
