@@ -37,9 +37,9 @@ async def find(cache, question, scope=ANYONE, *, then=None, embeds=True):
     [
         ("can I return it", "may I send it back", True),
         ("can I return it", "how is the weather", False),
-        ("return it after 7 days", "send it back after ７ days", True),
-        ("return it after 7 days", "return it after 70 days", False),
-        ("return it after seven days", "return it after ten days", False),
+        ("return it in 7 days", "send it back in ７ days", True),
+        ("return it in 7 days", "return it in 70 days", False),
+        ("return it in seven days", "return it in ten days", False),
         ("swap 2 for 3", "swap 3 for 2", False),
         ("七天内能退吗", "十五天内能退吗", False),
         ("cancel my order", "don’t cancel my order", False),
