@@ -1,7 +1,6 @@
 """`up` follows the workspace's contracts/ directory."""
 
 import httpx
-import pytest
 
 from tests.support.desk import RunningDesk, eventually
 
@@ -44,55 +43,48 @@ def serves(desk, name):
     return ask(desk, name)["reply"] == f"The {name} opens at nine."
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    """It is also the working directory of `up`."""
+def test_contracts_are_followed_as_they_break_come_and_go_while_up_runs_and_while_it_is_down(tmp_path):
+    """One story, since every start costs seconds. The workspace is also the working directory of `up`."""
     for directory in ("agents", "contracts"):
         (tmp_path / directory).mkdir()
     (tmp_path / "agents/__init__.py").touch()
     add(tmp_path, "bakery")
-    return tmp_path
-
-
-def test_files_are_followed_as_they_come_break_and_go(workspace):
-    with RunningDesk(workspace / "data", workspace) as desk:
-        path = add(workspace, "garage")
-        eventually(lambda: serves(desk, "garage"))
-
-        path.write_text(path.read_text().replace("instructions:", "instructoins:"))
-        eventually(lambda: "garage.yaml:5: " in desk.console.read_text())
+    add(tmp_path, "garage").write_text("contract: 1\nname: [garage\n")
+    add(tmp_path, "cinema", handler="import no_such_module")
+    with RunningDesk(tmp_path / "data", tmp_path) as desk:
+        broken_ones_hold_nothing_up_and_start_when_fixed(desk)
+        a_new_one_comes_breaks_and_goes(desk)
         assert serves(desk, "garage")
 
-        path.unlink()
-        eventually(lambda: "has retired" in desk.console.read_text())
-        eventually(lambda: "garage" not in ask(desk, "garage")["routes"])
-        assert "garage" not in desk.state["pids"]
-        assert "restarting" not in desk.console.read_text()
-        assert httpx.get(f"{desk.url}/readyz").status_code == 200
-
-
-def test_broken_contracts_hold_nothing_up_and_start_when_fixed(workspace):
-    add(workspace, "garage").write_text("contract: 1\nname: [garage\n")
-    add(workspace, "cinema", handler="import no_such_module")
-    with RunningDesk(workspace / "data", workspace) as desk:
-        assert serves(desk, "bakery")
-        eventually(lambda: "garage.yaml:3: " in desk.console.read_text())
-        assert "No module named 'no_such_module'" in desk.console.read_text()
-
-        add(workspace, "garage")
-        (workspace / "agents/cinema.py").write_text(HANDLER)
-        eventually(lambda: serves(desk, "garage") and serves(desk, "cinema"))
-
-
-def test_what_went_or_broke_while_up_was_down_is_settled_at_the_next_start(workspace):
-    removed = add(workspace, "garage")
-    add(workspace, "cinema")
-    with RunningDesk(workspace / "data", workspace) as desk:
-        assert serves(desk, "garage")
-    for path in (removed, workspace / "agents/garage.py", workspace / "agents/cinema.py"):
-        path.unlink()
-
+    for gone in ("contracts/garage.yaml", "agents/garage.py", "agents/cinema.py"):
+        (tmp_path / gone).unlink()
     with desk:
         assert "garage" not in ask(desk, "garage")["routes"]
         assert "cannot import agents.cinema" in desk.console.read_text()
         assert serves(desk, "bakery")
+
+
+def broken_ones_hold_nothing_up_and_start_when_fixed(desk):
+    assert serves(desk, "bakery")
+    eventually(lambda: "garage.yaml:3: " in desk.console.read_text())
+    assert "No module named 'no_such_module'" in desk.console.read_text()
+
+    add(desk.workspace, "garage")
+    (desk.workspace / "agents/cinema.py").write_text(HANDLER)
+    eventually(lambda: serves(desk, "garage") and serves(desk, "cinema"))
+
+
+def a_new_one_comes_breaks_and_goes(desk):
+    path = add(desk.workspace, "museum")
+    eventually(lambda: serves(desk, "museum"))
+
+    path.write_text(path.read_text().replace("instructions:", "instructoins:"))
+    eventually(lambda: "museum.yaml:5: " in desk.console.read_text())
+    assert serves(desk, "museum")
+
+    path.unlink()
+    eventually(lambda: "has retired" in desk.console.read_text())
+    eventually(lambda: "museum" not in ask(desk, "museum")["routes"])
+    assert "museum" not in desk.state["pids"]
+    assert "restarting" not in desk.console.read_text()
+    assert httpx.get(f"{desk.url}/readyz").status_code == 200
