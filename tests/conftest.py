@@ -61,13 +61,6 @@ def battered_desk(writable_desk):
     writable_desk.recover()
 
 
-@pytest.fixture
-def own_desk(tmp_path):
-    """A new desk costs seconds: prefer `battered_desk`."""
-    with RunningDesk(tmp_path / "data") as running:
-        yield running
-
-
 @pytest.fixture(scope="session")
 def endpoint():
     with ScriptedModel() as scripted:
