@@ -1,4 +1,4 @@
-"""Routing accuracy with no model, on labelled first messages.
+"""Routing with no model, on labelled first messages and on the project's own cases.
 
     python bench/routing.py [FILE]
 
@@ -6,66 +6,129 @@ FILE holds one JSON object a line: {"text", "route", "lang", "source"}. It is no
 """
 
 import argparse
+import asyncio
+import hashlib
 import json
-import shutil
-import subprocess
+import statistics
 import sys
-from collections.abc import Sequence
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from router.cli.route import decide
+from router.coordinator.catalog import Catalog, build_catalog
+from router.coordinator.requests import read_requests
+from router.coordinator.steps import Say, label_of
+from router.language.text import detect_language, tidy
+from router.language.wording import Wording
+from router.messages import Manifest
+from router.store.memory import Memory, Part
+
 ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT))
+
+from tests.support.routing import bundled_manifests, cases, small_manifests  # noqa: E402
+
+ROUTES = ("orders", "after_sales", "invoices", "human", "out_of_scope")
+WORDING = Wording()
 
 
 @dataclass(frozen=True)
 class Outcome:
+    number: int
     language: str
     source: str
-    right: bool
+    expected: str
+    got: str
     confident: bool
+    confidence: float
+    skills: list[str]
+    """Those that would answer although a model is available."""
+    milliseconds: float
+
+    @property
+    def right(self) -> bool:
+        return self.got == self.expected
 
 
-def route(texts: Sequence[str]) -> list[str]:
-    """One line of JSON for each text."""
-    command = shutil.which("switchdesk", path=Path(sys.executable).parent) or shutil.which("switchdesk")
-    if command is None:
-        sys.exit("The switchdesk command is not installed in this environment.")
-    lines = "".join(" ".join(text.split()) + "\n" for text in texts)
-    done = subprocess.run(
-        [command, "route", "--json"], input=lines, stdout=subprocess.PIPE, encoding="utf-8", cwd=ROOT, check=False
-    )
-    decisions = done.stdout.splitlines()
-    if done.returncode or len(decisions) != len(texts):
-        sys.exit(f"switchdesk route exited with {done.returncode} after {len(decisions)} of {len(texts)} messages.")
-    return decisions
+def train(manifests: list[Manifest]) -> Catalog:
+    with tempfile.TemporaryDirectory() as cache:
+        return asyncio.run(build_catalog(manifests, Path(cache)))
 
 
-def measure(path: Path) -> list[Outcome]:
-    with path.open(encoding="utf-8") as file:
-        rows = [json.loads(line) for line in file if line.strip()]
-    decisions = map(json.loads, route([row["text"] for row in rows]))
-    return [
-        Outcome(row["lang"], row["source"], set(decision["routes"]) == {row["route"]}, decision["confident"])
-        for row, decision in zip(rows, decisions, strict=True)
-    ]
+def skills_fired(text: str, catalog: Catalog) -> list[str]:
+    """An intent's fixed explanation counts as its skill."""
+    fired = []
+    for step in read_requests(text, Memory(), catalog, WORDING, detect_language(text, "en")):
+        if isinstance(step, Part):
+            fired += [label_of(part) for part in (step, *step.then) if part.covered]
+        elif isinstance(step, Say) and step.asks and step.asks.part and step.asks.part.covered:
+            fired.append(step.asks.choices[0].value)
+    return fired
 
 
-def share(flags: Sequence[bool]) -> str:
+def measure(number: int, row: dict[str, str], catalog: Catalog) -> Outcome:
+    text = tidy(" ".join(row["text"].split()))
+    started = time.thread_time()
+    decision = decide(text, catalog, WORDING)
+    milliseconds = (time.thread_time() - started) * 1000
+    got = decision.routes[0] if len(decision.routes) == 1 else "several"
+    judged = got, decision.confident, catalog.guess(text).confidence, skills_fired(text, catalog)
+    return Outcome(number, row["lang"], row["source"], row["route"], *judged, milliseconds)
+
+
+def share(flags: Iterable[bool]) -> str:
+    flags = list(flags)
     return f"{sum(flags) / len(flags):.1%}" if flags else "-"
 
 
-def report(outcomes: Sequence[Outcome]) -> None:
-    groups = {"all": list(outcomes)}
-    for language in sorted({outcome.language for outcome in outcomes}):
-        groups[language] = [outcome for outcome in outcomes if outcome.language == language]
-    for source in sorted({outcome.source for outcome in outcomes}):
-        groups[source] = [outcome for outcome in outcomes if outcome.source == source]
-    print(f"{'':<10}{'messages':>10}{'right':>8}{'confident':>11}{'right when confident':>22}")
-    for name, group in groups.items():
-        right = share([outcome.right for outcome in group])
-        confident = share([outcome.confident for outcome in group])
-        right_when_confident = share([outcome.right for outcome in group if outcome.confident])
-        print(f"{name:<10}{len(group):>10}{right:>8}{confident:>11}{right_when_confident:>22}")
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (headings, ["---"] * len(headings), *rows):
+        print(f"| {' | '.join(map(str, row))} |")
+    print()
+
+
+def groups(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
+    found = {"all": outcomes}
+    for outcome in outcomes:
+        half = "odd rows" if outcome.number % 2 else "even rows"
+        for name in (outcome.language, half, f"{half}, {outcome.language}"):
+            found.setdefault(name, []).append(outcome)
+    return dict(sorted(found.items(), key=lambda item: (item[0] != "all", "rows" in item[0], item[0])))
+
+
+def report_routes(outcomes: list[Outcome]) -> None:
+    def row(name: str, own: list[Outcome]) -> list[object]:
+        sure = [o for o in own if o.confident]
+        flags = ([o.right for o in own], [o.confident for o in own], [o.right for o in sure])
+        return [name, len(own), *map(share, flags)]
+
+    table(["", "messages", "right", "confident", "right when confident"], [row(*g) for g in groups(outcomes).items()])
+    counts = Counter((o.language, o.source, o.expected, o.got) for o in outcomes)
+    columns = (*ROUTES, "several")
+    table(
+        ["language", "source", "labelled", *columns],
+        [[*key, *(counts[(*key, got)] or "" for got in columns)] for key in sorted({key[:3] for key in counts})],
+    )
+    bands = {"below 0.7": (0, 0.7), "0.7 to 0.85": (0.7, 0.85), "0.85 to 0.95": (0.85, 0.95), "above": (0.95, 2)}
+    even = [o for o in outcomes if o.number % 2 == 0]
+    within = {name: [o.right for o in even if low <= o.confidence < high] for name, (low, high) in bands.items()}
+    table(["confidence, even rows", "messages", "right"], [[name, len(f), share(f)] for name, f in within.items()])
+    times = sorted(o.milliseconds for o in outcomes)
+    print(f"CPU a message: mean {statistics.mean(times):.2f} ms, p99 {times[len(times) * 99 // 100]:.2f} ms\n")
+
+
+def report_skills(outcomes: list[Outcome], intents: dict[str, list[int]]) -> None:
+    def row(name: str, own: list[Outcome]) -> list[object]:
+        wrong = [o.number not in intents.get(skill, ()) for o in own for skill in o.skills]
+        in_scope = [bool(o.skills) for o in own if o.expected in ROUTES[:3]]
+        return [name, share(in_scope), len(wrong), sum(wrong), share(wrong)]
+
+    headings = ["", "in-scope messages that fire a skill", "skills fired", "wrong", "share"]
+    table(headings, [row(*group) for group in groups(outcomes).items()])
 
 
 def main() -> None:
@@ -73,9 +136,21 @@ def main() -> None:
     parser.add_argument("file", nargs="?", type=Path, default=ROOT.parent / "shared/routing/dev.jsonl")
     path = parser.parse_args().file
     if path.is_file():
-        report(measure(path))
+        content, catalog = path.read_bytes(), train(bundled_manifests())
+        lines = enumerate(content.splitlines(), 1)
+        outcomes = [measure(number, json.loads(line), catalog) for number, line in lines if line.strip()]
+        report_routes(outcomes)
+        labels = json.loads((ROOT / "bench/routing_intents.json").read_bytes())
+        if labels["sha256"] == hashlib.sha256(content).hexdigest():
+            report_skills(outcomes, labels["rows"])
+        else:
+            print("Skills not measured: bench/routing_intents.json labels the rows of another file.\n")
     else:
-        print(f"Nothing measured: {path} is absent. The messages have their own licences, so they are not bundled.")
+        print(f"{path} is absent. The messages have their own licences, so they are not bundled.\n")
+    catalog = train(bundled_manifests() + small_manifests())
+    results = Counter((case.kind, case.understood(catalog) == case.expected) for case in cases())
+    kinds = dict.fromkeys(kind for kind, _ in results)
+    table(["own cases", "right", "wrong"], [[kind, results[kind, True], results[kind, False]] for kind in kinds])
 
 
 if __name__ == "__main__":

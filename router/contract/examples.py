@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -67,14 +68,18 @@ def by_intent(rows: list[Row], specialist: str, intents: Collection[str]) -> dic
 
 def _row(line: int, cells: Mapping[str, str]) -> Row:
     text = " ".join(cells["text"].split())
-    route, intent = (re.sub(r"[\s-]+", "_", cells.get(name, "").strip().lower()) for name in ("route", "intent"))
+    route, intent = (_name(cells.get(name, "")) for name in ("route", "intent"))
     if "." in intent:
         route, _, intent = intent.partition(".")
     return Row(line, text.removeprefix("'") if _FORMULA.match(text) else text, route, intent, len(cells) > 1)
 
 
+def _name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", cell).strip().rstrip(".。").lower())
+
+
 def _column(heading: str) -> str | None:
-    return _COLUMNS.get(heading.strip().lower())
+    return _COLUMNS.get(_name(heading))
 
 
 def _table(content: str) -> Iterator[tuple[int, dict[str, str]]]:

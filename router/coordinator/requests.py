@@ -90,7 +90,7 @@ def _step(
         candidates = own or [other for other in guess.ranked if other != OUT_OF_SCOPE]
         return Unsure(text, tuple(candidates[:4]), named, guess.route if own else None, label)
     card = catalog.intents.get(label)
-    plain = guess.typical or label != guess.label
+    plain = (guess.typical or label != guess.label) and (bool(named) or not cues.is_remark(folded))
     covered = guess.covered and plain and not (catalog.writes(label) and cues.only_talks_about(folded))
     if card and card.explain and not named and cues.HOW_TO.search(folded):
         offer = (Choice(value=label, label=catalog.title(label, language)),)

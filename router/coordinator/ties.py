@@ -11,6 +11,8 @@ from router.language import cues
 from router.language.entities import Mention
 from router.store.memory import Memory
 
+_SHORT = 40  # characters
+
 
 def break_tie(folded: str, guess: Guess, mentions: Sequence[Mention], memory: Memory, catalog: Catalog) -> Guess:
     """ "Cancel it" means the thing that it names, else the specialist last in play, else the id last in play."""
@@ -19,28 +21,31 @@ def break_tie(folded: str, guess: Guess, mentions: Sequence[Mention], memory: Me
     nouns = {noun: entity for noun, entity in catalog.entities.nouns.items() if noun in folded.lower()}
     kinds = {mention.entity for mention in mentions} | set(nouns.values())
     fitting = guess.fitting
-    if nouns:  # an entity's name need not be in any example
+    foreign = not kinds <= catalog.entities_known_to(guess.route)
+    if (
+        nouns and (foreign or memory.last_label) and len(folded) <= _SHORT
+    ):  # an entity's name need not be in any example
         fitting += catalog.guess(re.sub(rf"(?:{'|'.join(nouns)})s?\b", " ", folded, flags=re.I)).fitting
     fitting = tuple(label for label in dict.fromkeys(fitting) if kinds <= catalog.entities_known_to(route_of(label)))
-    if not fitting:
+    if guess.label not in fitting and not foreign:
         return guess
     last_route, last_entity = route_of(memory.last_label or ""), next(reversed(memory.facts), None)
     meant = (
         [label for label in fitting if route_of(label) == last_route]
         or [label for label in fitting if last_entity in catalog.intents[label].entities]
-        or (list(fitting) if kinds and not kinds <= catalog.entities_known_to(guess.route) else [])
+        or (list(fitting) if foreign else [])
     )
     if len(meant) == 1 and (guess.route != route_of(meant[0]) or not guess.route_sure):
-        # An id that its specialist shares, or a plain look-up, is no reason to leave a sure guess.
+        # Between specialists that share the id in play, a sure guess stands.
         shared = last_entity in catalog.entities_known_to(guess.route) & catalog.entities_known_to(route_of(meant[0]))
-        if not (guess.intent_sure and shared and kinds <= catalog.entities_known_to(guess.route)):
+        if not (guess.intent_sure and shared and not foreign):
             return _settled(guess, meant[0], sure=True)
     return guess if mentions else _reading_first(folded, guess, catalog)
 
 
 def _reading_first(folded: str, guess: Guess, catalog: Catalog) -> Guess:
     """A specialist's subject alone, such as "points?", asks to see it and not to change it."""
-    if not guess.route_sure or (guess.intent_sure and not catalog.writes(guess.label)):
+    if len(guess.fitting) < 2 or not guess.route_sure or (guess.intent_sure and not catalog.writes(guess.label)):
         return guess
     own = [label for label in guess.ranked if route_of(label) == guess.route]
     reads = [label for label in own if not catalog.writes(label)]

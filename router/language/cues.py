@@ -104,7 +104,7 @@ _NARRATES = re.compile(r"(?:我(?!的)|刚|已|现在|之前|就是)[^,。]{0,12
 _REQUESTS = re.compile(r"[请帮要想把]|麻烦|给我|吧\W*$")
 _WONDERS = re.compile(
     r"^\W*(?:do|does|is|are|will|what(?! do i)|which|when|who)\b|\bwhat if\b"
-    r"|还是|还能|哪[些里儿]|什么|啥|多[久少长]|是不是|是否|[都也就]?(?:可以|能|行)[^,。]{0,6}[吧么嘛]\W*$|[都也会]\w{0,8}吗",
+    r"|的话|还是|还能|哪[些里儿]|什么|啥|多[久少长]|是不是|是否|[都也就]?(?:可以|能|行)[^,。]{0,6}[吧么嘛]\W*$|[都也会]\w{0,8}吗",
     re.I,
 )
 _QUESTION = re.compile(
@@ -189,6 +189,11 @@ def only_talks_about(text: str) -> bool:
     return bool(
         _RETELLS.search(text) or _WONDERS.search(text) or (_NARRATES.search(text) and not _REQUESTS.search(text))
     )
+
+
+def is_remark(text: str) -> bool:
+    """A whole Chinese sentence that neither asks nor requests anything."""
+    return len(re.findall(f"[{HAN}]", text)) > 8 and not WISH.search(text) and not is_question(text)
 
 
 def is_background(text: str) -> bool:

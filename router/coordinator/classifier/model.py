@@ -9,7 +9,7 @@ from router.coordinator.classifier.features import terms
 from router.coordinator.classifier.labels import HUMAN, OUT_OF_SCOPE, number_routes, route_of
 from router.coordinator.classifier.names import Names
 from router.coordinator.classifier.parameters import Parameters
-from router.coordinator.classifier.words import FUNCTION_WORDS, Speller, is_content, is_entity
+from router.coordinator.classifier.words import FUNCTION_WORDS, NUMBER, Speller, is_chinese, is_content, is_entity
 
 _LABEL_SHARE = 0.4  # of a route's score, the part that comes from its best label
 _SHARPNESS = 4.0  # turns scores into probabilities
@@ -18,6 +18,7 @@ _OUT_OF_SCOPE_SURE = 0.92  # higher, since a request in unfamiliar words drifts 
 _INTENT_SURE = 0.7
 _INTENT_PLAIN = 0.9
 _PLAIN_SCORE = -0.1  # of the intent against all others
+_PLAIN_CHARACTERS = 14
 _LEAST_SCORE = -0.25  # below it the best route only looks good because the others are worse
 _MOST_QUESTIONS = 4  # no template answers more
 _TYPICAL_SCORE = 0.0  # above it a question is so like its label's examples that one new word is only phrasing
@@ -95,7 +96,7 @@ class Classifier:
             route_sure=route_sure,
             intent_sure=route_sure and clarity >= _INTENT_SURE,
             covered=len(asked) <= _MOST_QUESTIONS and all(self._covers(best, self._words(one)) for one in asked),
-            typical=clarity >= _INTENT_PLAIN and by_label[best] >= _PLAIN_SCORE,
+            typical=clarity >= _INTENT_PLAIN and by_label[best] >= _PLAIN_SCORE and self._is_familiar(best, words),
             fitting=tuple([label for label, own in self._cores if about <= own]) if about else (),
         )
 
@@ -118,6 +119,15 @@ class Classifier:
             return False
         _, by_label, _ = self._scores(question)
         return by_label[label] == max(by_label) and (new < 1 or by_label[label] >= _TYPICAL_SCORE)
+
+    def _is_familiar(self, label: int, words: Sequence[str]) -> bool:
+        """Chinese reuses few characters, so a remark can score well on them and still say something else.
+
+        An id or a number marks a definite request, whose new words are its address or title.
+        """
+        if not any(map(is_chinese, words)) or NUMBER in words or not self._entities.isdisjoint(words):
+            return True
+        return len(words) <= _PLAIN_CHARACTERS and novelty(words, self._label_words[label]) < 1
 
     def _words(self, folded: str) -> list[str]:
         return [self._speller.mend(word) for word in self._names.split(folded)]
