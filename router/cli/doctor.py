@@ -26,6 +26,7 @@ from router.guards.masking import Masker
 from router.messages import Budget, Usage
 from router.models.budget import Meter
 from router.models.client import Models
+from router.models.completion import Completion, Prompt
 from router.models.endpoint import Endpoint, address_of
 from router.models.probing import Findings, Probe, explained
 from router.models.rows import chat_models, models_in_use, row_for
@@ -40,15 +41,29 @@ _AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
 class Score:
     right: int = 0
     wrong: int = 0
-    unanswered: int = 0
+    unlabelled: int = 0
+    failed: int = 0
+    """The call gave no answer at all, or was not made because the breaker had opened."""
     seconds: list[float] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
 
     def __str__(self) -> str:
         return (
-            f"{self.right} right, {self.wrong} wrong, {self.unanswered} with no label; "
+            f"{self.right} right, {self.wrong} wrong, {self.unlabelled} with no label, {self.failed} failed; "
             f"median {median(self.seconds):.2f} s; {self.usage.tokens:,} tokens, cost {self.usage.cost:.4f}"
         )
+
+
+class _Watched(Models):
+    """Routing hides why it got no label, and a model that is too slow needs another cure than one that rambles."""
+
+    answered = False
+
+    async def complete(self, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
+        self.answered = False
+        completion = await super().complete(prompt, meter, deadline)
+        self.answered = True
+        return completion
 
 
 async def examine(settings: Settings, sample: int) -> bool:
@@ -176,14 +191,16 @@ def _routing_on(tier: Tier, settings: Settings) -> Settings:
 
 async def _score(settings: Settings, catalog: Catalog, sample: list[tuple[str, str]]) -> Score:
     score = Score()
-    async with aclosing(Models(settings)) as models:
+    async with aclosing(_Watched(settings)) as models:
         for text, label in sample:
             asked, meter, started = Unsure(text, (), {}), Meter(settings.budget), time.time()
             step = await ask_model(asked, None, catalog, models, Masker(), meter, started + _AMPLE_SECONDS)
             score.seconds.append(time.time() - started)
             score.usage += meter.usage
-            if step is asked:
-                score.unanswered += 1
+            if step is asked and not models.answered:
+                score.failed += 1
+            elif step is asked:
+                score.unlabelled += 1
             elif routing_of([step]) == routing_of([step_for(label, text, {})]):
                 score.right += 1
             else:

@@ -68,6 +68,14 @@ def test_each_tier_is_scored_and_a_poor_router_fails(doctor, model):
     assert result.exit_code == 1 and "scripted-small takes the route step and got 50% right" in result.output
 
 
+def test_calls_that_fail_are_told_apart_from_answers_with_no_label(doctor, model):
+    def script(request):
+        return (Reply.error(400) if "worth" in request.text else "Sure!") if request.routing else capable(request)
+
+    model.play(script)
+    assert "0 right, 0 wrong, 2 with no label, 2 failed" in doctor(sample=30).output
+
+
 @pytest.mark.parametrize("rejected", ["strict", "json_schema|max_tokens", "response_format|max_|stream_options"])
 def test_the_profile_that_it_prints_cures_what_it_found(doctor, model, tmp_path, rejected):
     model.play(lambda request: Reply.error(400) if re.search(rejected, str(request.body)) else capable(request))
