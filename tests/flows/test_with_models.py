@@ -10,7 +10,11 @@ from router.testing import Reply
 from tests.support.customer import proposed
 from tests.support.desk import RunningDesk, eventually
 
-ALWAYS_MODELS = {"SWITCHDESK_LOCAL_ROUTING": "false", "SWITCHDESK_SKILLS_FIRST": "false", "SWITCHDESK_CACHE__ENABLED": "false"}
+ALWAYS_MODELS = {
+    "SWITCHDESK_LOCAL_ROUTING": "false",
+    "SWITCHDESK_SKILLS_FIRST": "false",
+    "SWITCHDESK_CACHE__ENABLED": "false",
+}
 TAX_ID = "91310000MA1FL8XQ30"
 UNSURE = "the paper thing for accounting, SO-10087"
 BEYOND_THE_SKILL = "Where is my order SO-10086, the one with how many keys?"
