@@ -89,6 +89,7 @@ def test_a_scripted_error_reaches_the_client_and_does_not_fail_the_test():
 
 
 async def test_a_delayed_reply_holds_up_neither_other_requests_nor_the_end_of_the_block():
+    earlier = set(threading.enumerate())
     with ScriptedModel([Reply("slow").after(3_600), "quick"]) as model:
         api = openai.AsyncOpenAI(base_url=model.url, api_key="scripted", max_retries=0)
         slow = asyncio.create_task(api.chat.completions.create(**ASK))
@@ -99,7 +100,7 @@ async def test_a_delayed_reply_holds_up_neither_other_requests_nor_the_end_of_th
     with pytest.raises(openai.APIConnectionError):
         await slow
     await api.close()
-    assert "scripted-model" not in {thread.name for thread in threading.enumerate()}
+    assert "scripted-model" not in {thread.name for thread in set(threading.enumerate()) - earlier}
 
 
 def asserting(request: ModelRequest) -> str:
