@@ -17,6 +17,7 @@ remember:
     title: {en: Invoice title, zh: 发票抬头}
     stated:
       - '\b(?:(?:my|our) (?:company )?(?:invoice|billing) (?:title|name)(?: is|:| as)|invoices,? use(?: the)?(?: company)?(?: name| title)?) "?((?-i:[A-Z])[\w&''.-]*(?: (?:(?-i:[A-Z&])[\w&''.-]*|of|ltd\b|inc\b)){0,7}(?:, (?:ltd|inc)\b)?)(?<!\.)'
+      - '\b(?:my|our) (?:company )?(?:invoice|billing) (?:title|name)(?: is|:) ((?!(?:not|wrong|incorrect|missing|still|the|a)\b)[a-z][\w&''.-]*(?: [\w&''.-]+){0,4}?,? (?:ltd|limited|inc|llc|corp|gmbh|plc))\b'
       - '(?:我们?(?:公司)?的?|记住|记一下|以后)[,:]?(?:发票|开票)?的?抬头都?[是为写开用:\s]++(?![我咱]|一?个)([^\s,;。]{2,40}?(?:公司|中心|大学|学院|医院|事务所|工作室))'
   invoice_tax_id:
     title: {en: Tax id, zh: 税号}
@@ -224,6 +225,7 @@ intents:
           pattern:
             - '\b(?:title|name|to|for|is|be|use)\b:?\s+((?-i:[A-Z])[\w&''.-]*(?: [\w&''.-]+){0,6}?,? (?:ltd|limited|inc|llc|co|corp|corporation|gmbh|plc)\b\.?(?:,? ltd\b\.?)?)'
             - '\b(?:title|name|out)\b(?:[^,;\n]{0,50}?\b(?:is|to|be)\b|\s*:)\s+((?-i:[A-Z])[^,;\n]{1,80}?)(?=\s*(?:[,;\n]|\.?$| and | tax ))'
+            - '\b(?:title|name)(?: is|:) ((?!(?:not|wrong|incorrect|missing|still|the|a)\b)[a-z][\w&''.-]*(?: [\w&''.-]+){0,4}?,? (?:ltd|limited|inc|llc|corp|gmbh|plc))\b'
             - '(?:抬头|名称|开给|改成|改为|换成)(?:改成|改为|换成|都?[是为写开:\s])*+(?![我咱][们的]?|一?个)([^\s,;。]{2,40}?(?:有限(?:责任)?公司|公司|中心|大学|学院|医院|事务所|工作室))'
       tax_id:
         when: {title_type: company}

@@ -11,7 +11,9 @@ _LEVEL = "/v1/operator/level"
 
 
 def show_level(api: Api) -> None:
-    _print_level(api.request(DeskLevel, "GET", _LEVEL))
+    _print_level(desk := api.request(DeskLevel, "GET", _LEVEL))
+    if desk.level not in ("rules", "human") and api.request(Spend, "GET", "/v1/operator/spend").day.percent >= 100:
+        print("Today's budget is spent, so turns run at `rules` until tomorrow. See: switchdesk spend")
 
 
 def pin(api: Api, level: Level | None) -> None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from router.contract.examples import MAX_EXAMPLE_CHARS
 from router.coordinator.classifier import HUMAN
 from router.coordinator.desk import Turn
-from router.coordinator.steps import Plan, Step, Unsure, routing_of
+from router.coordinator.steps import Plan, Say, Step, Unsure, routing_of
 from router.guards.masking import Masker
 from router.language.text import clip
 from router.messages import Language
@@ -14,6 +14,8 @@ from router.store.doubts import Doubt
 
 
 def note_doubts(turn: Turn, plan: Plan, settled: Sequence[Step]) -> None:
+    if any(isinstance(step, Say) and step.text == turn.desk.settings.wording.noted for step in settled):
+        return  # a statement that was noted was understood
     if turn.desk.settings.keep_unsure and (doubts := doubts_in(plan, settled, turn.language)):
         turn.desk.afterwards.do(_keep(turn, doubts))
 

@@ -8,7 +8,7 @@ from router.coordinator.desk import Turn
 from router.coordinator.remembering import learn
 from router.coordinator.requests import read_requests
 from router.coordinator.steps import Plan, Say, Step, label_of
-from router.language import cues
+from router.language import asides, cues
 from router.language.entities import blank
 from router.language.text import fold, join
 from router.memory.facts import may_keep
@@ -54,7 +54,9 @@ def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]
         if found := next(filter(None, (re.search(pattern, folded, re.I) for pattern in card.stated)), None):
             value = text[slice(*found.span(found.lastindex or 0))].strip()
             end = tail.end() if (tail := _CLAUSE_END.match(folded, found.end())) else found.end()
-            if may_keep(value) and not cues.is_question(folded[found.start() : end]):
+            if may_keep(value) and not (
+                asides.finds_fault(fold(value)) or cues.is_question(folded[found.start() : end])
+            ):
                 stated[name] = Statement(value, (found.start(), end))
     return stated
 

@@ -6,7 +6,7 @@ from router.coordinator.requests import is_bare
 from router.coordinator.situation import Situation, show_again
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Plan, Say, Step, Unsure
 from router.coordinator.verdicts import as_verdict
-from router.language import cues
+from router.language import asides, cues
 from router.language.choosing import pick
 from router.language.entities import without
 from router.language.references import with_places_named
@@ -21,6 +21,10 @@ def understand(now: Situation) -> Plan:
         return Plan((Decide(inbound.proposal_id or "", inbound.kind),), keeps_language=True)
     if kind := cues.small_talk(fold(text)):
         return Plan((Say(getattr(now.wording, kind)),))
+    if now.asked and now.asked.free and now.asked.part and now.asked.part.asked and _only_stalls(now, text):
+        return now.answering(now.asked, text, None)  # its skill asks again
+    if asides.asks_what_is_kept(fold(text)) and not now.named(text):
+        return Plan((Say(now.wording.what_is_kept),))
     if now.memory.listed and not now.asked and len(now.memory.open) < 2:
         text = with_places_named(text, now.memory.listed)
     return (
@@ -28,6 +32,13 @@ def understand(now: Situation) -> Plan:
         or as_verdict(now, text)
         or _as_correction(now, text)
         or _as_answer_or_request(now, text)
+    )
+
+
+def _only_stalls(now: Situation, text: str) -> bool:
+    """ "Not sure, get me a person" stalls too, but asks for something."""
+    return asides.stalls(fold(text)) and not any(
+        isinstance(step, HandOff) or (isinstance(step, Part) and step.covered) for step in now.fresh(text)
     )
 
 

@@ -40,6 +40,7 @@ _RECORD_NUMBER = re.compile(
     re.I,
 )
 _RECORD_WORD = re.compile(rf"(?:{_RECORD}(?: is)?|track|(?:订单|运单|快递|物流|包裹)[是为]?){_LEAD_IN}", re.I)
+_ANOTHER_PHONE = re.compile(r",? ?(?:or(?: on)?|and|/|或者?|和|、) ?\d{7,11}", re.I)
 _CUES: dict[NumberKind, tuple[str, range]] = {
     "phone": (
         r"(?<!head)(?<!ear)phone|mobile|\btel\b|\bcell\b|\bcall\b|\b(?:text|reach|ring|contact) me|whatsapp|wechat"
@@ -66,9 +67,14 @@ def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
     if not _LONG.search(text):
         return
     for pattern in (_SHAPED, _GROUPED_ANYHOW):
+        phone_end = None
         for match in pattern.finditer(text):
             start, end = match.span()
-            if kind := _kind(match, text[max(start - 40, 0) : start], text[end : end + 24]):
+            kind = _kind(match, text[max(start - 40, 0) : start], text[end : end + 24])
+            if not kind and phone_end and _ANOTHER_PHONE.fullmatch(text, phone_end, end):
+                kind = "phone"
+            phone_end = end if kind == "phone" else None
+            if kind:
                 yield start, end, kind
 
 

@@ -25,6 +25,19 @@ _EMAIL = re.compile(
 )
 _EMAIL_SIGNS = ("@", "%40", "at)", "at]", " dot ", "艾特")
 _SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕丁沈姚卢"
+_NAME_WORD = (
+    r"(?!(?i:and|but|i|im|my|not|wrong|incorrect|missing|miss?pel\w+|spel\w+|on|in|is|the|so|please|can|where|order)\b)"
+    r"[A-Za-z][A-Za-z'-]{1,20}\b(?!-?\d)"
+)
+# What follows a street: the flat, and the town if a flat or a postcode shows that it is one.
+_TOWN = r"(?!(?:and|but|i|im|my|please|thanks|for|instead|not|now|can|where|order|is|so|to)\b)[a-z]{2,20}\b(?!-)"
+_REST_OF_ADDRESS = re.compile(
+    r"(?P<flat>\.?,? (?:(?:apt|apartment|flat|unit|suite|floor|room)\.? ?#?|#)[a-z]?\d{1,4}[a-z]?\b)?"
+    rf"(?:(?:,? {_TOWN}){{0,3}},? (?:[a-z]{{1,2}}\d[a-z\d]? ?\d[a-z]{{2}}|\d{{5}}(?:-\d{{4}})?)\b"
+    rf"|(?(flat),? {_TOWN}|(?!)))?"
+    r"(?: ?\d{1,4} ?(?:号楼|栋|幢|单元|室|楼|层)){0,4}(?:(?<=[元栋幢楼层座])\d{3,4}(?!\d))?",
+    re.I | re.A,
+)
 _LABELLED: dict[Kind, re.Pattern[str]] = {
     "secret": re.compile(
         r"(?<![a-z0-9])(?=[a-z])(?:(sk-[\w-]{16,200}|[sr]k_(?:live|test)_\w{10,200}|gh[pousr]_\w{20,200}|AKIA[0-9a-z]{16}"
@@ -46,14 +59,21 @@ _LABELLED: dict[Kind, re.Pattern[str]] = {
     ),
     "card": re.compile(r"\biban\W{1,3}(?:is )?([a-z]{2}\d\d(?: ?(?-i:[A-Z\d])){11,30})", re.I | re.A),
     "name": re.compile(
-        r"\b[Mm]y name(?: is|'s) ([A-Z][a-z'-]{1,20}(?: [A-Z][a-z'-]{1,20}){0,2})"
-        rf"|(?:我叫|(?:收件人|收货人|联系人|姓名)[是为叫: ]{{0,2}})([{_SURNAMES}][{HAN}]{{1,2}})"
+        rf"(?i:\bmy name(?: is|'s) )({_NAME_WORD}(?: {_NAME_WORD}){{0,2}})"
+        rf"|我是([{_SURNAMES}][{HAN}]{{1,2}})(?<![级端铁员户上要是的了])(?![{HAN}])"
+        rf"|(?:我叫|我的?名字[是叫]|(?:收件人|收货人|联系人|姓名)[是为叫: ]{{0,2}})([{_SURNAMES}][{HAN}]{{1,2}})"
+    ),
+    "phone": re.compile(
+        r"(?:(?:微信|QQ)号?[是为: ]{0,2}|\b(?:wechat|weixin|vx)(?: id)?(?: is |: ?| ))"
+        r"(?![a-z]{1,4}-\d)((?=[a-z-]{0,19}[\d_])[a-z][\w-]{5,19})",
+        re.I | re.A,
     ),
     "address": re.compile(
         r"(?:(?<![\w.-])|(?<=\\n))(\d{1,5}[a-z]? (?:(?-i:[A-Z\d])[\w'.]{0,24} ){1,3}"
         r"(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace))\b"
         r"|(?<![\w.-])(\d{1,5}[a-z]? (?:(?!(?:the|an?|on|in|of|to|for|down|up|my)\b)[a-z]{2,24} ){1,2}"
-        r"(?:street|road|avenue))\b"
+        r"(?:street|road|avenue|(?<!\d )(?:st|rd|ave|blvd|ln)))\b"
+        rf"|([{HAN}]{{2}}(?:小区|花园|公寓|大厦|新村|家园|[苑村]) ?\d{{1,4}} ?(?:号楼|栋|幢|座|单元|号|室))"
         rf"|([{HAN}]{{2}}(?:路|街|大道|巷|弄) ?\d{{1,5}} ?号(?:[ \d-]{{1,8}}(?:号楼|栋|幢|单元|室|楼|层)){{0,4}})",
         re.I | re.A,
     ),
@@ -66,4 +86,7 @@ def by_shape(folded: str) -> Iterator[Found]:
         yield from (Found(*match.span(), "email") for match in _EMAIL.finditer(folded))
     yield from (Found(*span) for span in personal_numbers(folded))
     for kind, pattern in _LABELLED.items():
-        yield from (Found(*match.span(match.lastindex or 0), kind) for match in pattern.finditer(folded))
+        for match in pattern.finditer(folded):
+            start, end = match.span(match.lastindex or 0)
+            rest = _REST_OF_ADDRESS.match(folded, end) if kind == "address" else None
+            yield Found(start, rest.end() if rest else end, kind)

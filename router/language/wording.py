@@ -61,6 +61,11 @@ class Wording(Strict):
         zh="这句我没能理解或办到，目前还没有执行。要按下面的内容办理请说“确认”，不办请说“不用”：",
     )
     noted: Text = Text(en="Noted for next time: {request}", zh="已为您记下，下次直接使用：{request}")
+    what_is_kept: Text = Text(
+        en="Open “What we keep about you” in this chat's menu to see what is remembered and erase any or all of it. "
+        "I haven't erased anything.",
+        zh="打开聊天页面菜单里的“我们保存的信息”，即可查看记住的内容，并逐项或全部删除。目前还没有删除任何内容。",
+    )
     recalled: Text = Text(
         en="I've used the details you gave before. Tell me if they should be different.",
         zh="已沿用您之前提供的信息，如需更改请告诉我。",

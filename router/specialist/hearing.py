@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from router.contract.model import Choices, Slot
 from router.contract.templates import Words, holds, lookup, render
 from router.errors import ResultMismatch
-from router.language import cues
+from router.language import asides, cues
 from router.language.entities import Entities, blank, whole_token, without
 from router.language.text import clip, fold, terms
 from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Values
@@ -29,7 +29,8 @@ def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> l
             spans = [
                 (a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])
             ]
-        if values := [value for a, b in spans if (value := (text if slot.free else folded)[a:b].strip(_EDGES))]:
+        values = [value for a, b in spans if (value := (text if slot.free else folded)[a:b].strip(_EDGES))]
+        if values := [value for value in values if not (slot.free and asides.finds_fault(fold(value)))]:
             return values
     return []
 

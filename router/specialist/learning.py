@@ -36,7 +36,25 @@ def learned(work: Work, summary: Summary) -> dict[str, str]:
     said = {fact for fact, value in given.items() if says(task.text, value)}
     found = {fact: value for fact, value in given.items() if fact in said or contract.remember[fact].of in said}
     work.masker.learn(dict(found))
-    return found
+    recalled = {str(name) for name in recalled_slots(task.slots)}
+    free = {slot.remember for intent in intents for slot in intent.slots.values() if slot.takes_any_text}
+    found = {fact: value for fact, value in found.items() if fact not in free}
+    # A refusal reports no slots, and a tax id typed for a new title must not be left with the saved one.
+    unsaved = {s.remember for i in intents for n, s in i.slots.items() if n in task.slots.keys() - recalled} - {
+        *given,
+        None,
+    }
+    found = {fact: value for fact, value in found.items() if contract.remember[fact].of not in unsaved}
+    return found | {
+        fact: given[fact] for fact in given if fact in free and _borne_out(work, summary, fact, found, said)
+    }
+
+
+def _borne_out(work: Work, summary: Summary, fact: str, shaped: dict[str, str], said: set[str]) -> bool:
+    """A free slot takes any words, so they need more: a title its tax id, anything else a request that went through."""
+    if belonging := {name for name, card in work.contract.remember.items() if card.of == fact}:
+        return bool(belonging & shaped.keys())
+    return fact in said and summary.status in ("proposed", "done")
 
 
 def mask_what_is_given(work: Work) -> None:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from router.contract.model import Intent, Slot
 from router.contract.templates import bind, holds, render
 from router.errors import Refusal
-from router.language import cues
+from router.language import asides, cues
 from router.language.choosing import mentioned
 from router.language.text import fold
 from router.messages import Choice, Question, Values
@@ -127,6 +127,8 @@ class Slots:
         if answering:
             self._asked = None
         if answering and slot.takes_any_text:
+            if asides.stalls(fold(task.text)):
+                raise self._question(name, slot, await self._choices(slot, scope), scope, again=False)
             others = [other for other in self._intent.slots.values() if other is not self._intent.slots[name]]
             if answer := hearing.whole_answer(task.text, others):
                 return answer

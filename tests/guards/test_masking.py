@@ -132,3 +132,21 @@ def test_restoring_undoes_masking_whatever_the_text(texts):
     masked = [masker.mask(text) for text in texts]
     assert [masker.restore(text) for text in masked] == texts
     assert not any("欧阳青" in text for text in masked)
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("我住杭州市西湖区翠苑小区3栋2单元501，微信wxm_1988", "我住杭州市西湖区[ADDRESS_1]，微信[PHONE_2]"),
+        ("im at 12 elm st apt 4b springfield", "im at [ADDRESS_1]"),
+        ("42 Baker Street, Flat 3, London NW1 6XE for SO-10086", "[ADDRESS_1] for SO-10086"),
+        ("12 Elm Street, order 10086", "[ADDRESS_1], order 10086"),
+        ("我是王小明，查订单", "我是[NAME_1]，查订单"),
+        ("my name is jo bloggs and i want SO-10086", "my name is [NAME_1] and i want SO-10086"),
+        ("my name is wrong", "my name is wrong"),
+        ("call me on 07700900123 or 4155550132", "call me on [PHONE_1] or [PHONE_2]"),
+        ("13800138000 and tracking 4155550132", "[PHONE_1] and tracking 4155550132"),
+    ],
+)
+def test_details_given_in_passing_are_masked_to_their_end(text, masked):
+    assert Masker().mask(text) == masked

@@ -64,7 +64,8 @@ def test_a_remembered_title_can_be_corrected_and_its_tax_id_goes_with_it(desk, t
 
 
 def test_a_remembered_value_that_the_shop_refuses_is_asked_for_again(desk):
-    assert "15 to 20" in desk.customer().say(ASKING, "company", "Acme Trading Ltd", "123 456 789")["reply"]
+    desk.customer().say("My invoice title is Acme Trading Ltd")
+    assert "15 to 20" in desk.customer().say(ASKING, "company", "123 456 789")["reply"]
     assert heading(desk.customer().say(ASKING, "Acme Trading Ltd", TAX_ID)) == ACME
 
 
@@ -178,3 +179,24 @@ def test_a_title_is_masked_in_the_very_message_that_gives_it(modelled_desk, mode
     modelled_desk.customer().say(f"{GIVING}, and what colour is the paper that it is printed on?")
     assert any(request.step == "agent" for request in model.requests)
     assert [r.step for r in model.requests if "Acme" in json.dumps(r.body)] == []
+
+
+@pytest.mark.parametrize("filler", ["not sure", "hold on let me check", "等一下我问问财务"])
+def test_filler_keeps_the_question_open(desk, filler):
+    customer = desk.customer()
+    customer.say(ASKING, "company", filler)
+    assert "invoice_title" not in facts(customer)
+    assert heading(customer.say(ACME["title"], TAX_ID)) == ACME
+
+
+def test_a_saved_title_outlasts_a_complaint_and_a_stray_answer(desk):
+    customer = desk.customer()
+    customer.say(f"my invoice title is acme ltd, tax id {TAX_ID}")
+    assert "Wrong" not in desk.customer().say("My invoice title is Wrong, please fix it")["reply"]
+    desk.customer().say(ASKING, "no, use a different title", "banana", "123 456 789")
+    assert facts(customer).items() >= {"invoice_title": "acme ltd", "invoice_tax_id": TAX_ID}.items()
+
+
+@pytest.mark.parametrize("text", ["删除我的个人信息", "forget my invoice title", "what do you remember about me"])
+def test_a_question_about_what_is_kept_is_pointed_to_the_list(desk, text):
+    assert re.search("What we keep about you|我们保存的信息", desk.customer().say(text)["reply"])

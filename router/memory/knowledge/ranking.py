@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from router.memory.cache_settings import KnowledgeSettings
 from router.memory.knowledge.passages import Passage
-from router.memory.knowledge.words import Unit, units, words
+from router.memory.knowledge.words import Unit, respelt, units, without_product, words
 
 MAX_PASSAGES = 3
 
@@ -34,6 +34,17 @@ def indexed(passage: Passage) -> Indexed:
 
 
 def best(
+    question: str, among: Sequence[Indexed], cosines: Mapping[Indexed, float], limits: KnowledgeSettings
+) -> list[Passage]:
+    """A question that finds nothing is read again, without its slips of the keyboard and the product that it names."""
+    if found := _ranked(question, among, cosines, limits):
+        return found
+    known = {word for each in among for word in each.counts}
+    plainer = without_product(respelt(question, known), known)
+    return _ranked(plainer, among, cosines, limits) if words(plainer) != words(question) else []
+
+
+def _ranked(
     question: str, among: Sequence[Indexed], cosines: Mapping[Indexed, float], limits: KnowledgeSettings
 ) -> list[Passage]:
     """Rarity is counted within `among`, so what a customer may not read does not even sway the order."""

@@ -1,7 +1,8 @@
 """The words that a search goes by: English stems, and Chinese characters alone and in pairs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from router.language.text import HAN, fold
@@ -9,6 +10,12 @@ from router.language.text import HAN, fold
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:'[a-z]+)?")
 _IS_HAN = re.compile(f"[{HAN}]")
 _YES_OR_NO = re.compile(rf"([{HAN}])[不没]\1")  # 贵不贵 asks about 贵, once
+_TIME_ALLOWED = re.compile(r"how (?:long|much time|many days) (?:do|have|will) (?:i|we) (?:have|got|get)\b")
+_PRODUCT = re.compile(
+    r"\b(?:on|for|of|does|do|is|return|exchange) (?:the|my|this|these) [a-z]+(?: [a-z]+(?=\W*$))?"
+    rf"|^[{HAN}]{{2,6}}?(?=[的有]?(?:保修|质保|退货|换货))"
+)
+_ALIKE = 0.88
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ables?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
 _EMPTY_ENGLISH = frozenset(
     """a able about actually after afterwards all already also always am an and any anyone anything
@@ -38,7 +45,8 @@ class Unit(NamedTuple):
 
 
 def units(text: str) -> Iterator[Unit]:
-    for word in _WORD.findall(_EMPTY_CHINESE.sub(" ", _YES_OR_NO.sub(r"\1", fold(text).casefold()))):
+    text = _TIME_ALLOWED.sub("time limit", fold(text).casefold())
+    for word in _WORD.findall(_EMPTY_CHINESE.sub(" ", _YES_OR_NO.sub(r"\1", text))):
         if _IS_HAN.match(word):
             for at, character in enumerate(word):
                 pairs = (word[max(at - 1, 0) : at + 1], word[at : at + 2])
@@ -52,6 +60,28 @@ def words(text: str) -> list[str]:
     for unit in units(text):
         found += [unit.word, *(pair for pair in unit.pairs if pair[0] == unit.word)]
     return found
+
+
+def respelt(text: str, known: Collection[str]) -> str:
+    """With each long word that is a slip away from a known or an empty one put right."""
+
+    def nearest(match: re.Match[str]) -> str:
+        word = match[0]
+        if word in _EMPTY_ENGLISH or _stem(word) in known:
+            return word
+        empty = get_close_matches(word, _EMPTY_ENGLISH, 1, _ALIKE)
+        alike = (other for other in known if other[0] == word[0])
+        return next(iter(empty or get_close_matches(_stem(word), alike, 1, _ALIKE)), word)
+
+    return re.sub(r"\b[a-z]{6,20}\b", nearest, fold(text).casefold(), count=8)
+
+
+def without_product(text: str, known: Collection[str]) -> str:
+    """Less the thing asked about, if no passage names it: "on the keyboard", or the 键盘 that opens a question."""
+    for match in _PRODUCT.finditer(text):
+        if not any(word in known for word in words(match[0]) if len(word) > 1):
+            return text[: match.start()] + " " + text[match.end() :]
+    return text
 
 
 def _stem(word: str) -> str:

@@ -1,0 +1,32 @@
+"""Questions as customers put them."""
+
+import pytest
+
+from router.memory.cache_settings import KnowledgeSettings
+from router.memory.knowledge.passages import passages_of
+from router.memory.knowledge.ranking import best, indexed
+from tests.support.desk import ROOT
+
+WARRANTY = {"en": "## Warranty\nEverything has a warranty of a year.", "zh": "## 保修多久\n所有商品保修一年。"}
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "headings"),
+    [
+        ("en", "how long do i have to return something", ["Time limit for returns"]),
+        ("en", "how long do i have to return somthing", ["Time limit for returns"]),
+        ("en", "is there a warranty on the keyboard", ["Warranty"]),
+        ("en", "is there a manual for the keyboard", []),
+        ("zh", "键盘保修多久", ["保修多久"]),
+    ],
+)
+def test_a_slip_or_a_product_does_not_hide_the_passage(language, question, headings):
+    text = (ROOT / f"contracts/knowledge/returns.{language}.md").read_text() + "\n" + WARRANTY[language]
+    among = [indexed(passage) for passage in passages_of(f"returns.{language}.md", text)]
+    assert [passage.headings[-1] for passage in best(question, among, {}, KnowledgeSettings())[:1]] == headings
+
+
+@pytest.mark.parametrize("text", ["will I be charged if I cancel?", "取消订单要手续费吗", "is there a fee to cancel?"])
+def test_asking_what_cancelling_costs_quotes_the_policy(desk, text):
+    reply = desk.customer().say(text)["reply"]
+    assert "full amount is refunded" in reply or "全额退款" in reply
