@@ -17,6 +17,8 @@ MAX_LABEL_CHARS: Final = 300
 MAX_CHOICES: Final = 24
 MAX_DRAFTS: Final = 5
 MAX_PERSONAL: Final = 48
+MAX_SPANS: Final = 200
+MAX_SPAN_CHARS: Final = 32_000
 
 Language = Literal["en", "zh"]
 Level = Literal["agent", "single_step", "rules", "human"]
@@ -29,6 +31,10 @@ Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,96}$")]
 Prose = Annotated[str, Field(max_length=MAX_SUMMARY_CHARS)]
 Facts = Annotated[dict[FieldName, Annotated[str, Field(max_length=200)]], Field(max_length=16)]
 Values = dict[str, JsonValue]
+SpanKind = Literal["turn", "route", "plan", "request", "task", "model", "tool"]
+SpanStatus = Literal["ok", "refused", "error"]
+SpanId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+Attribute = Annotated[str, Field(max_length=200)] | bool | int | float
 
 
 class Strict(BaseModel):
@@ -216,6 +222,29 @@ class Progress(Message):
     label: str = Field("", max_length=MAX_LABEL_CHARS)
 
 
+class Span(Strict):
+    """One timed step of a trace. Its texts are masked before they are stored, and its attributes are not."""
+
+    id: SpanId
+    parent: SpanId | None = None
+    kind: SpanKind
+    name: str = Field(max_length=100)
+    start: float = Field(ge=0, lt=2**33, description="Unix time.")
+    seconds: float = Field(ge=0, lt=2**20)
+    status: SpanStatus = "ok"
+    attributes: dict[FieldName, Attribute] = Field({}, max_length=16)
+    input: str = Field("", max_length=MAX_SPAN_CHARS, description="JSON, unless it was cut short.")
+    output: str = Field("", max_length=MAX_SPAN_CHARS)
+    error: str = Field("", max_length=MAX_SPAN_CHARS)
+
+
+class Spans(Message):
+    """What a specialist did for a request, sent just before its answer. It goes to the trace and to no model."""
+
+    type: Literal["spans"] = "spans"
+    spans: tuple[Span, ...] = Field(max_length=MAX_SPANS)
+
+
 class Summary(Message):
     """A specialist's whole answer to a task: no transcript and no tool log."""
 
@@ -363,7 +392,7 @@ class DeadLetter(Message):
 
 
 Request = Task | Lookup | Recheck | Execute
-Response = Progress | Summary | Known | Outcome | Unreadable
+Response = Progress | Spans | Summary | Known | Outcome | Unreadable
 REQUESTS: Final[TypeAdapter[Request]] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 RESPONSES: Final[TypeAdapter[Response]] = TypeAdapter(Annotated[Response, Field(discriminator="type")])
 

@@ -82,6 +82,8 @@ class Settings(BaseSettings):
     turn_seconds: float = Field(30, ge=1, le=600)
     proposal_seconds: float = Field(900, gt=0)
     retention_days: int = Field(30, ge=1)
+    trace_days: int = Field(30, ge=1)
+    trace_megabytes: int = Field(1_024, ge=2)
     audit_days: int = Field(180, ge=1)
     slots: int = Field(128, ge=1)
     coordinator_slots: int = Field(2_000, ge=2)

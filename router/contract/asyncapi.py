@@ -61,7 +61,7 @@ def _subjects() -> dict[str, _Subject]:
     contract, ping, task = (versioned(of(name, "0.0.0")) for of in (subjects.contract, subjects.ping, subjects.task))
     result = subjects.result(name, "{coordinator}", "{id}")
     queue = f"A work queue: pull from the stream {subjects.task_stream(name)}, consumer {{version}}."
-    answers = ("progress", "summary", "known", "outcome", "unreadable")
+    answers = ("progress", "spans", "summary", "known", "outcome", "unreadable")
     return {
         "contract": _Subject(contract, "send", ("manifest",), "A key-value put. It stays until it is retired."),
         "alive": _Subject(subjects.heartbeat(name), "send", ("heartbeat",), "Every second, from each replica."),
@@ -69,7 +69,7 @@ def _subjects() -> dict[str, _Subject]:
         "ping": _Subject(ping, "receive", ("empty",), "A request: is any replica subscribed?"),
         "pong": _Subject("", None, ("empty",), "A ping's reply subject."),
         "task": _Subject(task, "receive", ("task", "lookup", "recheck", "execute"), queue),
-        "result": _Subject(result, "send", answers, "Any number of progress messages, then one answer."),
+        "result": _Subject(result, "send", answers, "Any number of progress and spans messages, then one answer."),
         "permit": _Subject(subjects.permit(name), "send", ("permit_request",), "A request: may this call be made?"),
         "inbox": _Subject("", None, ("permit",), f"A permit request's reply subject, under {subjects.inbox(name)}."),
         "dead": _Subject(subjects.dead(name), "send", ("dead_letter",), f"Kept in {subjects.DEAD_STREAM}."),

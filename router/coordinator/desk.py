@@ -12,6 +12,7 @@ from router.coordinator.dispatch import Dispatcher
 from router.coordinator.events import TurnEvents
 from router.coordinator.governor import Governor
 from router.coordinator.known import KnownCustomers
+from router.coordinator.tracing import Tracer
 from router.guards.bursts import Attempts
 from router.guards.masking import Masker
 from router.infra.bus import Bus
@@ -46,6 +47,7 @@ class Desk:
     catalog: Catalog
     known: KnownCustomers
     keeper: Keeper
+    tracer: Tracer
     routes: Cache[str]
     """The labels that the small model has given."""
     afterwards: Afterwards = field(default_factory=Afterwards)

@@ -20,6 +20,7 @@ from router.errors import causes
 from router.infra import subjects
 from router.infra.bus import BUS_ERRORS, Bus
 from router.messages import (
+    MAX_SPANS,
     MAX_SUMMARY_BYTES,
     RESPONSES,
     Execute,
@@ -28,11 +29,13 @@ from router.messages import (
     Outcome,
     Progress,
     Request,
+    Spans,
     Summary,
     Task,
     Unreadable,
     encode,
 )
+from router.records.spans import Recording, current_recording, span, traceparent
 
 log = structlog.get_logger()
 
@@ -53,6 +56,7 @@ class _Waiting:
     queue: str
     answer: asyncio.Future[Summary | Known | Outcome | Unreadable]
     on_progress: Callable[[Progress], None]
+    trace: Recording | None
     sequence: int | None = None
     """Its place in the queue, once NATS has it."""
     stranded: bool = False
@@ -92,12 +96,25 @@ class Dispatcher:
     async def _ask(
         self, request: Request, on_progress: Callable[[Progress], None]
     ) -> Summary | Known | Outcome | Unreadable:
+        with span("request", request.specialist, type=request.type, version=request.version) as asking:
+            if isinstance(request, Task):
+                asking.input = {"text": request.text, "intent": request.intent, "recalled": request.recalled}
+            answer = await self._first_answer(request, on_progress)
+            if not isinstance(answer, Known):
+                asking.output = answer
+                asking.attributes["answer"] = "failed" if isinstance(answer, Unreadable) else answer.status
+            return answer
+
+    async def _first_answer(
+        self, request: Request, on_progress: Callable[[Progress], None]
+    ) -> Summary | Known | Outcome | Unreadable:
         """The first answer counts. The request is sent again whenever NATS may have lost it."""
         if self._load[request.specialist] >= self._share:
             raise Unanswered("too many requests are waiting on it")
         subject = subjects.result(request.specialist, self.id, request.id)
         queue = subjects.task(request.specialist, request.version)
-        waiting = self._waiting[subject] = _Waiting(queue, asyncio.get_running_loop().create_future(), on_progress)
+        answer = asyncio.get_running_loop().create_future()
+        waiting = self._waiting[subject] = _Waiting(queue, answer, on_progress, current_recording())
         self._load[request.specialist] += 1
         sent_on = None
         try:
@@ -127,7 +144,7 @@ class Dispatcher:
             return None
         queue = subjects.task(request.specialist, request.version)
         try:
-            return (await self._bus.jetstream.publish(queue, encode(request), 1)).seq
+            return (await self._bus.jetstream.publish(queue, encode(request), 1, headers=traceparent())).seq
         except BUS_ERRORS as error:
             if isinstance(error, APIError) and error.err_code == _QUEUE_FULL:
                 raise Unanswered("its queue is full") from error
@@ -170,7 +187,7 @@ class Dispatcher:
     async def _receive(self, message: Msg) -> None:
         try:
             response = RESPONSES.validate_json(message.data)
-            if len(message.data) > MAX_SUMMARY_BYTES:
+            if len(message.data) > MAX_SUMMARY_BYTES and not isinstance(response, Spans):
                 raise ValueError(f"it is over {MAX_SUMMARY_BYTES} bytes")
         except ValueError as error:
             await self._bus.dead_letter(message, causes(error) if isinstance(error, ValidationError) else str(error))
@@ -180,5 +197,8 @@ class Dispatcher:
             return
         if isinstance(response, Progress):
             waiting.on_progress(response)
+        elif isinstance(response, Spans):
+            if waiting.trace and len(waiting.trace.received) < MAX_SPANS:
+                waiting.trace.received += response.spans
         else:
             waiting.answer.set_result(response)

@@ -19,6 +19,7 @@ from router.coordinator.governor import Governor
 from router.coordinator.known import KnownCustomers
 from router.coordinator.permits import serve_permits
 from router.coordinator.reconciler import reconcile
+from router.coordinator.tracing import FLUSH_SECONDS, Tracer
 from router.coordinator.turn import take_turn
 from router.errors import causes
 from router.infra import streams, subjects
@@ -116,6 +117,7 @@ class _Coordinator:
                 models=self._models,
                 catalog=catalog,
                 keeper=self._keeper,
+                tracer=Tracer(self._bus),
                 known=KnownCustomers(self._dispatcher),
                 routes=Cache(settings.cache),
             )
@@ -125,10 +127,12 @@ class _Coordinator:
                 every(0.5, self._sweep),
                 *desk.governor.jobs(),
                 every(1, lambda: reconcile(desk)),
+                every(FLUSH_SECONDS, lambda: desk.tracer.flush(desk.personal)),
             ):
                 await self.wakes.run()
             if self._taken:
                 await asyncio.wait(self._taken)
+            desk.afterwards.do(desk.tracer.flush(desk.personal))
             await desk.afterwards.drain()
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))

@@ -12,21 +12,18 @@ from router.coordinator.chains import answer_chain, shares_of
 from router.coordinator.confirmation import decide
 from router.coordinator.convergence import Convergence, still_current
 from router.coordinator.desk import Desk, Turn
-from router.coordinator.doubts import note_doubts
 from router.coordinator.events import TurnEvents
-from router.coordinator.governor import for_staff
-from router.coordinator.model_router import EarlierRoutes, ask_model
-from router.coordinator.noting import take_note
 from router.coordinator.remembering import follow_up, opening_language
-from router.coordinator.situation import Situation
-from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure, routing_of
-from router.coordinator.understanding import understand
+from router.coordinator.routing import route
+from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure
+from router.coordinator.tracing import given
 from router.coordinator.write_stops import standing_attempts
 from router.guards.masking import Masker
 from router.language.text import clip, detect_language
 from router.messages import Budget
 from router.models.budget import Meter
 from router.records.logs import mask_in_logs
+from router.records.spans import recording, span
 from router.store.database import STORE_ERRORS
 from router.store.leases import Ending, Lease, LeaseLost
 from router.store.memory import Part
@@ -50,9 +47,13 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     meter, masker = Meter(budget), Masker(lease.memory.personal)
     turn = Turn(desk, desk.catalog, lease, events, meter, language, deadline, level, masker)
     try:
-        if lease.attempts > _MAX_ATTEMPTS:
-            raise RuntimeError("every coordinator that took this turn died")
-        ending = await _answer(turn)
+        with (
+            recording(lease.inbound.trace_id) as trace,
+            span("turn", lease.inbound.kind, given(lease, level), attempt=lease.attempts) as whole,
+        ):
+            if lease.attempts > _MAX_ATTEMPTS:
+                raise RuntimeError("every coordinator that took this turn died")
+            ending = await _answer(turn)
     except (LeaseLost, *STORE_ERRORS):
         raise
     except Exception:
@@ -64,6 +65,8 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     for proposal in ending.answer.proposals:
         events.add("proposal", proposal=proposal.model_dump(mode="json"))
     more = await desk.leases.finish(lease, ending, unsent)
+    whole.output = ending.answer
+    desk.tracer.keep(lease, ending.answer, trace, turn.masker)
     desk.governor.observe(lease, meter.health)
     follow_up(turn, ending)
     log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)
@@ -71,20 +74,12 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 
 
 async def _answer(turn: Turn) -> Ending:
-    inbound, settings = turn.lease.inbound, turn.desk.settings
     await _learn_what_to_mask(turn)
     mask_in_logs(turn.masker)
     turn.writes = await standing_attempts(turn)
     turn.language = await opening_language(turn)
-    memory = still_current(turn.lease.memory, inbound)
-    plan = understand(Situation(inbound, memory, turn.catalog, settings.wording, turn.language))
-    if plan.keeps_language and inbound.number > 1:
-        turn.language = memory.language
-    steps = [await _settle(turn, step, fresh=plan.closes is None) for step in await take_note(turn, plan)]
-    if turn.level == "human":
-        steps = for_staff(steps)
-    turn.events.add("routing", **routing_of(steps))
-    note_doubts(turn, plan, steps)
+    memory = still_current(turn.lease.memory, turn.lease.inbound)
+    plan, steps = await route(turn, memory)
 
     parts = sum(shares_of(turn, step) for step in steps if isinstance(step, Part))
     budget = turn.meter.share(max(parts, 1))
@@ -114,34 +109,6 @@ async def _learn_what_to_mask(turn: Turn) -> None:
             turn.level = "rules"
         else:
             turn.masker = Masker((*personal, *turn.masker.known))
-
-
-async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
-    """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
-    desk = turn.desk
-    if turn.models is None:
-        return step
-    last = turn.lease.memory.last_exchange
-    earlier = EarlierRoutes(desk.routes, turn.lease.inbound.actor.roles, turn.language)
-    if isinstance(step, Part) and fresh and not step.corrects and not desk.settings.local_routing:
-        unsure = Unsure(step.text, (), step.named)
-        chosen = await ask_model(
-            unsure, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier
-        )
-        return (
-            chosen.model_copy(update={"then": step.then})
-            if isinstance(chosen, Part)
-            else step
-            if chosen is unsure
-            else chosen
-        )
-    if isinstance(step, Say) and step.asks and step.asks.part and not step.asks.part.covered:
-        return step.asks.part  # it asks more than the intent's explanation tells
-    if not isinstance(step, Unsure):
-        return step
-    if step.specialist:
-        return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
-    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier)
 
 
 async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> list[Result]:

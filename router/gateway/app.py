@@ -8,6 +8,7 @@ from starlette.types import ASGIApp
 
 from router.contract.directory import Directory
 from router.gateway import problems
+from router.gateway.archive import Archive
 from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
@@ -22,6 +23,7 @@ from router.gateway.rating_routes import add_rating_routes
 from router.gateway.shapes import DeskInfo
 from router.gateway.streams import Streams
 from router.gateway.tokens import Verifier
+from router.gateway.trace_routes import add_trace_routes
 from router.gateway.turns import Turns, Waker
 from router.settings import Settings
 from router.store.controls import Controls
@@ -38,6 +40,7 @@ def build_app(
     database: Database,
     directory: Directory,
     news: News,
+    archive: Archive,
     *,
     demo: bool,
     expected: frozenset[str],
@@ -67,6 +70,7 @@ def build_app(
     board = Board(database, settings)
     add_rating_routes(app.router, conversations, turns, board)
     add_level_routes(app.router, database, board)
+    add_trace_routes(app.router, archive)
     add_health_routes(app.router, waker.bus, database, directory, expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:

@@ -9,6 +9,7 @@ import uvicorn
 
 from router.contract.directory import Directory
 from router.gateway.app import build_app
+from router.gateway.archive import CATCH_UP_SECONDS, Archive
 from router.gateway.news import News
 from router.gateway.turns import Waker
 from router.infra.bus import Bus
@@ -37,9 +38,9 @@ async def serving(
     offer: Callable[[str], bool] | None,
 ) -> AsyncIterator[None]:
     """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
-    news = News(database)
+    news, archive = News(database), Archive(bus, settings)
     config = uvicorn.Config(
-        build_app(settings, Waker(bus, offer), database, directory, news, demo=demo, expected=expected),
+        build_app(settings, Waker(bus, offer), database, directory, news, archive, demo=demo, expected=expected),
         http="httptools",
         ws="none",
         lifespan="off",
@@ -52,7 +53,7 @@ async def serving(
         timeout_graceful_shutdown=int(settings.turn_seconds) + 1,
     )
     server = _Server(config)
-    async with in_background(every(0.2, news.listen)):
+    async with in_background(every(0.2, news.listen), every(CATCH_UP_SECONDS, archive.catch_up)):
         running = asyncio.create_task(server.serve([listener]))
         try:
             yield

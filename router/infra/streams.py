@@ -47,6 +47,15 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
         deny_purge=True,
     )
     await _ensure(bus, settings, audit)
+    traces = api.StreamConfig(
+        name=subjects.TRACE_STREAM,
+        subjects=[subjects.TRACE],
+        max_age=settings.trace_days * _DAY,
+        max_bytes=settings.trace_megabytes * 2**20,
+        duplicate_window=120,
+        allow_direct=True,
+    )
+    await _ensure(bus, settings, traces)
     dead = api.StreamConfig(name=subjects.DEAD_STREAM, subjects=[subjects.dead("*")], max_age=7 * _DAY, max_msgs=10_000)
     await _ensure(bus, settings, dead)
     # A key-value bucket, but without the usual roll-ups: by that header any writer could erase every key.

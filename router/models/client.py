@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
@@ -24,6 +25,7 @@ from router.models.pricing import affordable, priced, tokens_in
 from router.models.rows import Row, models_in_use, row_for
 from router.models.shaping import chat_body
 from router.models.table import Profile
+from router.records.spans import OpenSpan, span
 from router.settings import Settings, environment
 
 log = structlog.get_logger()
@@ -85,7 +87,8 @@ class Models:
         row, vectors = row_for("embed", self._settings), []
         for start in range(0, len(texts), _BATCH):
             batch = [masker.mask(text) or " " for text in texts[start : start + _BATCH]]  # OpenAI rejects ""
-            vectors += await self._tried(row, partial(self._embed_once, row, batch, meter), deadline)
+            with span("model", "embed", model=row.model, tier="embedding", texts=len(batch)) as asking:
+                vectors += await self._tried(row, partial(self._embed_once, row, batch, meter, asking), deadline)
         if len(set(map(len, vectors))) > 1:
             raise ModelError("its vectors differ in length")
         return vectors
@@ -96,7 +99,10 @@ class Models:
             raise ModelError("its profile says that it takes no tools")
         body = chat_body(row.model, profile, prompt.messages, prompt.options)
         try:
-            return await self._tried(row, partial(self._chat_once, row, body, meter), deadline)
+            with span("model", row.step, prompt.messages, model=row.model, tier=row.tier or "") as asking:
+                completion = await self._tried(row, partial(self._chat_once, row, body, meter, asking), deadline)
+                asking.output = completion  # restored before the trace reads it, and masked again with the rest
+                return completion
         except _Resting:
             meter.health["model_calls"] += 1
             meter.health["model_failures"] += 1
@@ -127,7 +133,9 @@ class Models:
                 return answer
         raise ModelError("no time is left for a model call")
 
-    async def _chat_once(self, row: Row, body: dict[str, Any], meter: Meter, seconds: float) -> Completion:
+    async def _chat_once(
+        self, row: Row, body: dict[str, Any], meter: Meter, asking: OpenSpan, seconds: float
+    ) -> Completion:
         profile, endpoint = self._profile(row.model), self._endpoints[row.model]
         price, sent = self._settings.prices.get(row.model), tokens_in(json.dumps(body, ensure_ascii=False))
         longest = row.answer_tokens or profile.answer_tokens
@@ -144,14 +152,17 @@ class Models:
                     completion = await endpoint.chat(row.step, limited, cut_at)
             match completion.usage:
                 case {"prompt_tokens": int(read), "completion_tokens": int(written)} if read > 0 and written >= 0:
-                    spent = priced(price, read, written)
+                    sent, spent = read, priced(price, read, written)
                 case _:
                     spent = priced(price, sent, min(tokens_in(completion.written) + 1, most), estimated=True)
             return completion
         finally:
-            meter.end_model_call(held, spent or priced(price, sent, 0, estimated=True))
+            meter.end_model_call(held, spent := spent or priced(price, sent, 0, estimated=True))
+            _add_attempt(asking, sent, spent)
 
-    async def _embed_once(self, row: Row, texts: list[str], meter: Meter, seconds: float) -> list[list[float]]:
+    async def _embed_once(
+        self, row: Row, texts: list[str], meter: Meter, asking: OpenSpan, seconds: float
+    ) -> list[list[float]]:
         """Its failures stay out of `meter.health`: search goes on by words, so they are no reason to descend."""
         price = self._settings.prices.get(row.model)
         estimate = priced(price, sum(map(tokens_in, texts)) + len(texts), 0, estimated=True)
@@ -167,9 +178,17 @@ class Models:
             return vectors
         finally:
             meter.end_model_call(held, spent)
+            _add_attempt(asking, spent.tokens, spent)
 
     def _profile(self, model: str) -> Profile:
         return self._settings.models.profiles.get(model, _USUAL)
+
+
+def _add_attempt(asking: OpenSpan, sent: int, spent: Usage) -> None:
+    notes = asking.attributes
+    for name, count in (("attempts", 1), ("input_tokens", sent), ("output_tokens", spent.tokens - sent)):
+        notes[name] = int(notes.get(name, 0)) + count
+    notes["cost"] = str(Decimal(str(notes.get("cost", 0))) + spent.cost)
 
 
 class _Resting(ModelError):

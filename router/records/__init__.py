@@ -1,1 +1,1 @@
-"""Logs and the audit trail."""
+"""Logs, traces, metrics and the audit trail."""

@@ -24,10 +24,13 @@ from router.messages import (
     Permit,
     PermitRequest,
     Progress,
+    Span,
+    Spans,
     Token,
     Unreadable,
     encode,
 )
+from router.records.spans import parent_in, recording, span
 from router.specialist.specialist import Specialist
 from router.tools.call import Permits
 
@@ -68,6 +71,12 @@ class _Responder:
 
     def _send_progress(self) -> None:
         self._sending = asyncio.create_task(self.send())
+
+
+def _in_messages(spans: list[Span]) -> list[Spans]:
+    """One each if together they could be over NATS's limit of 1 MiB."""
+    small = sum(len(each.input) + len(each.output) + len(each.error) for each in spans) < 100_000
+    return [Spans(spans=tuple(spans))] if small else [Spans(spans=(each,)) for each in spans]
 
 
 class Worker:
@@ -162,8 +171,12 @@ class Worker:
         subject = subjects.result(self.name, request.coordinator, request.id)
 
         responder = _Responder(self._bus, subject)
-        answer = await self.specialist.answer(request, responder.report)
-        await responder.send(answer)
+        with (
+            recording(request.trace_id, parent_in(message.headers)) as trace,
+            span("task", self.name, type=request.type, version=self.version, replica=self._replica),
+        ):
+            answer = await self.specialist.answer(request, responder.report)
+        await responder.send(*_in_messages(trace.spans()), answer)
         log.info("answered", type=request.type, status=answer.status)
 
     async def _reject(self, message: Msg, reason: str) -> None:

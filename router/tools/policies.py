@@ -12,6 +12,7 @@ from router.contract.templates import render
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.language.wording import Wording
 from router.messages import PermitRequest, Text, Values
+from router.records.spans import span
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.results import owned, project
 
@@ -22,6 +23,25 @@ Policy = Callable[[Handler], Handler]
 
 def refusal(text: Text) -> Refusal:
     return Refusal(text.en, text.zh)
+
+
+def traced(tool: Tool, action: str) -> Policy:
+    """`action` is read, preview or write."""
+
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            with span("tool", tool.name, arguments, action=action, version=tool.spec.version) as calling:
+                try:
+                    calling.output = result = await inner(call, arguments)
+                except ToolError as error:
+                    if isinstance(cause := error.__cause__ if isinstance(error, Refusal) else error, BackendStatus):
+                        calling.attributes["http_status"] = cause.status
+                    raise
+                return result
+
+        return handle
+
+    return wrap
 
 
 def allowed(tool: Tool, wording: Wording) -> Policy:

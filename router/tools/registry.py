@@ -158,13 +158,16 @@ class Registry:
                 policies.timed(tool),
             )
 
-        # The order of policies, outermost first. A confirmed write skips the first two: it has passed them
+        # The order of policies, outermost first. A confirmed write skips the gate: it has passed them
         # already, and a retry must be able to learn what became of the first attempt.
         gate = (policies.allowed(tool, around.wording), policies.rate_limited(tool, around.permits, around.wording))
         if not tool.writes:
-            return _Entry(tool, arguments, _wrapped(reaching(spec, spec.owner), *gate), None)
+            return _Entry(
+                tool, arguments, _wrapped(reaching(spec, spec.owner), policies.traced(tool, "read"), *gate), None
+            )
         preview = reaching(spec.preview, spec.owner, "preview") if spec.preview else _no_preview
-        return _Entry(tool, arguments, _wrapped(preview, *gate), reaching(spec, None))
+        write = _wrapped(reaching(spec, None), policies.traced(tool, "write"))
+        return _Entry(tool, arguments, _wrapped(preview, policies.traced(tool, "preview"), *gate), write)
 
     def _handler(self, source: Source, tool: Tool) -> Handler:
         if source.http:

@@ -1,0 +1,53 @@
+"""The routing cascade: the conversation's state and the local classifier, then the small model."""
+
+from router.coordinator.desk import Turn
+from router.coordinator.doubts import note_doubts
+from router.coordinator.governor import for_staff
+from router.coordinator.model_router import EarlierRoutes, ask_model
+from router.coordinator.noting import take_note
+from router.coordinator.situation import Situation
+from router.coordinator.steps import Plan, Say, Step, Unsure, routing_of
+from router.coordinator.understanding import understand
+from router.records.spans import span
+from router.store.memory import Memory, Part
+
+
+async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
+    """What was understood locally, and the steps that it was settled into."""
+    inbound = turn.lease.inbound
+    with span("route", "route") as routing:
+        plan = understand(Situation(inbound, memory, turn.catalog, turn.desk.settings.wording, turn.language))
+        if plan.keeps_language and inbound.number > 1:
+            turn.language = memory.language
+        steps = [await _settle(turn, step, fresh=plan.closes is None) for step in await take_note(turn, plan)]
+        if turn.level == "human":
+            steps = for_staff(steps)
+        routing.output = decision = routing_of(steps)
+    turn.events.add("routing", **decision)
+    note_doubts(turn, plan, steps)
+    return plan, steps
+
+
+async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
+    """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
+    if turn.models is None:
+        return step
+    if isinstance(step, Part) and fresh and not step.corrects and not turn.desk.settings.local_routing:
+        unsure = Unsure(step.text, (), step.named)
+        if (chosen := await _by_model(turn, unsure)) is unsure:
+            return step
+        return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else chosen
+    if isinstance(step, Say) and step.asks and step.asks.part and not step.asks.part.covered:
+        return step.asks.part  # it asks more than the intent's explanation tells
+    if not isinstance(step, Unsure):
+        return step
+    if step.specialist:
+        return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
+    return await _by_model(turn, step)
+
+
+async def _by_model(turn: Turn, step: Unsure) -> Step:
+    assert turn.models is not None
+    last = turn.lease.memory.last_exchange
+    earlier = EarlierRoutes(turn.desk.routes, turn.lease.inbound.actor.roles, turn.language)
+    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier)

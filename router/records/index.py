@@ -1,0 +1,107 @@
+"""A SQLite index of a JetStream stream. The stream is the truth: the file can be deleted, and is then made again."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import structlog
+from nats.js.errors import NotFoundError
+
+from router.infra.bus import Bus
+
+log = structlog.get_logger()
+
+_AT_ONCE = 16
+_PATIENCE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Layout:
+    stream: str
+    schema: str
+    """Makes the table `rows`, whose first column is `sequence`, and its indexes. Changing it rebuilds the file."""
+    rows: Callable[[bytes], Iterable[Sequence[Any]]]
+    """A message's rows, less their first column. Of rows with one unique key, the latest stands."""
+
+
+class Index:
+    def __init__(self, bus: Bus, layout: Layout, directory: Path) -> None:
+        self._bus, self._layout, self._path = bus, layout, directory / f"{layout.stream.lower()}.sqlite"
+        self._catching_up: asyncio.Task[None] | None = None
+
+    async def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
+        """It holds all that the stream does, unless a rebuild is still under way."""
+        for _ in range(1 + (self._catching_up is not None)):  # one that is running may have looked too early
+            await asyncio.wait([self._started()], timeout=_PATIENCE_SECONDS)
+        return await asyncio.to_thread(self._select, sql, parameters)
+
+    async def message(self, sequence: int) -> bytes | None:
+        """None once it has aged out."""
+        try:
+            return (await self._bus.jetstream.get_msg(self._layout.stream, sequence, direct=True)).data
+        except NotFoundError:
+            return None
+
+    async def catch_up(self) -> None:
+        await self._started()
+
+    def _started(self) -> asyncio.Task[None]:
+        if self._catching_up is None:
+            self._catching_up = asyncio.create_task(self._follow())
+            self._catching_up.add_done_callback(self._ended)
+        return self._catching_up
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._catching_up = None
+        if not task.cancelled() and (error := task.exception()):
+            log.warning("an index is behind", stream=self._layout.stream, cause=repr(error))
+
+    async def _follow(self) -> None:
+        info = await self._bus.jetstream.stream_info(self._layout.stream)
+        first, last = info.state.first_seq, info.state.last_seq
+        done = await asyncio.to_thread(self._resume, f"{info.created} {self._layout.schema}", first, last)
+        for start in range(max(done + 1, first, 1), last + 1, _AT_ONCE):
+            sequences = range(start, min(start + _AT_ONCE, last + 1))
+            await asyncio.to_thread(self._add, sequences, await asyncio.gather(*map(self.message, sequences)))
+
+    def _connect(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(self._path, timeout=10)
+        connection.row_factory = sqlite3.Row
+        connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "CREATE TABLE IF NOT EXISTS progress (made_from TEXT, sequence INTEGER);"
+        )
+        return connection
+
+    def _resume(self, made_from: str, first: int, last: int) -> int:
+        """The last sequence that is indexed. Rows that the stream has dropped are dropped."""
+        with closing(self._connect()) as connection, connection:
+            stored = connection.execute("SELECT * FROM progress").fetchone()
+            if stored and stored["made_from"] == made_from and stored["sequence"] <= last:
+                connection.execute("DELETE FROM rows WHERE sequence < ?", (first,))
+                return int(stored["sequence"])
+            connection.executescript(f"BEGIN; DROP TABLE IF EXISTS rows; DELETE FROM progress; {self._layout.schema}")
+            connection.execute("INSERT INTO progress VALUES (?, 0)", (made_from,))
+            return 0
+
+    def _add(self, sequences: range, messages: list[bytes | None]) -> None:
+        rows: list[Sequence[Any]] = []
+        for sequence, message in zip(sequences, messages, strict=True):
+            try:
+                rows += [(sequence, *row) for row in self._layout.rows(message)] if message else []
+            except ValueError:
+                log.error("a record cannot be read", stream=self._layout.stream, sequence=sequence)
+        with closing(self._connect()) as connection, connection:
+            if rows:
+                connection.executemany(f"INSERT OR REPLACE INTO rows VALUES ({','.join('?' * len(rows[0]))})", rows)
+            connection.execute("UPDATE progress SET sequence = ?", (sequences[-1],))
+
+    def _select(self, sql: str, parameters: Sequence[Any]) -> list[sqlite3.Row]:
+        with closing(self._connect()) as connection:
+            made = connection.execute("SELECT 1 FROM progress").fetchone()
+            return connection.execute(sql, parameters).fetchall() if made else []

@@ -1,0 +1,95 @@
+"""A finished turn's trace, as it is stored: masked, in batches, on a JetStream file stream."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from router.infra import subjects
+from router.messages import Language, Level, Span, Strict, Usage
+from router.records.index import Index, Layout
+
+Outcome = Literal["answered", "asked", "proposed", "done", "refused", "handoff", "out_of_scope", "failed"]
+
+
+class Spend(Strict):
+    tier: str
+    specialist: str
+    """`coordinator` for routing, plans and summaries."""
+    usage: Usage
+
+
+class Head(Strict):
+    """What a trace is searched and counted by. It holds none of the customer's words but `text`, masked."""
+
+    format: Literal[1]
+    trace_id: str
+    conversation_id: str
+    number: int
+    """The turn's, or 0 for work outside a turn."""
+    customer: str
+    kind: str
+    at: float
+    seconds: float
+    """From when the turn was accepted."""
+    language: Language
+    level: Level | None
+    outcome: Outcome
+    text: str
+    routes: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    """Those called, in order, as `specialist.tool`."""
+    loops: tuple[tuple[str, ...], ...] = ()
+    """The tools that each agent loop called."""
+    errors: tuple[str, ...] = ()
+    """Such as `orders.get_order 404`."""
+    usage: Usage = Usage()
+    spends: tuple[Spend, ...] = ()
+
+
+class Trace(Strict):
+    head: Head
+    spans: tuple[Span, ...]
+
+
+_SPANS = TypeAdapter(tuple[Span, ...])
+
+
+def packed(trace: Trace) -> bytes:
+    """Two lines, so that indexing parses no span. A message of the stream is several traces, end to end."""
+    head = trace.head.model_dump_json(exclude_defaults=True).encode()
+    return b"%b\n%b\n" % (head, _SPANS.dump_json(trace.spans, exclude_defaults=True))
+
+
+def unpacked(message: bytes, position: int) -> Trace:
+    head, spans = message.split(b"\n")[2 * position : 2 * position + 2]
+    return Trace(head=Head.model_validate_json(head), spans=_SPANS.validate_json(spans))
+
+
+def _rows(message: bytes) -> Iterator[Sequence[Any]]:
+    for position, line in enumerate(message.split(b"\n")[:-1:2]):
+        head = Head.model_validate_json(line)
+        yield position, head.trace_id, head.at, head.conversation_id, head.customer, head.outcome, line.decode()
+
+
+LAYOUT = Layout(
+    subjects.TRACE_STREAM,
+    """
+    CREATE TABLE rows (
+        sequence INTEGER, position INTEGER, trace_id TEXT, at REAL,
+        conversation_id TEXT, customer TEXT, outcome TEXT, head TEXT, PRIMARY KEY (sequence, position)
+    );
+    CREATE UNIQUE INDEX by_trace ON rows (trace_id);
+    CREATE INDEX by_time ON rows (at);
+    CREATE INDEX by_conversation ON rows (conversation_id, at);
+    CREATE INDEX by_customer ON rows (customer, at);
+    """,
+    _rows,
+)
+
+
+async def find(index: Index, trace_id: str) -> Trace | None:
+    for sequence, position in await index.query("SELECT sequence, position FROM rows WHERE trace_id = ?", [trace_id]):
+        if message := await index.message(sequence):
+            return unpacked(message, position)
+    return None
