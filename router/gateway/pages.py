@@ -33,4 +33,8 @@ def add_pages(app: FastAPI) -> None:
     async def reference(request: Request) -> Response:
         return await files.get_response("api.html", request.scope)
 
+    @app.get("/console", include_in_schema=False)
+    async def console(request: Request) -> Response:
+        return await files.get_response("console/index.html", request.scope)
+
     app.mount("/static", files)
