@@ -1,15 +1,16 @@
-"""The demo's customer picker. It hands out tokens, so it exists only under `up` on loopback."""
+"""The demo's customer picker and operator. They hand out tokens, so they exist only under `up` on loopback."""
 
 from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel
 
 from router.gateway.problems import Problem
-from router.gateway.tokens import issue_token
+from router.gateway.tokens import OPERATOR, issue_token
 from router.settings import DemoCustomer, Settings
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _TOKEN_SECONDS = 3_600
+_OPERATOR = "demo-operator"
 
 
 class DemoCustomers(BaseModel):
@@ -35,7 +36,7 @@ def is_local(request: Request) -> bool:
 
 async def _local_only(request: Request) -> None:
     if not is_local(request):
-        raise Problem(403, "not_local", "The demo's sign-in answers only this machine's own chat page.")
+        raise Problem(403, "not_local", "The demo's sign-in answers only this machine's own pages.")
 
 
 def add_demo_routes(api: APIRouter, settings: Settings) -> None:
@@ -48,3 +49,7 @@ def add_demo_routes(api: APIRouter, settings: Settings) -> None:
         if all(customer.id != body.customer for customer in settings.demo_customers):
             raise Problem(404, "not_found", "There is no such demo customer.")
         return SignedIn(token=issue_token(settings, body.customer, (), _TOKEN_SECONDS))
+
+    @api.post("/demo/operator", tags=["demo"], dependencies=[Depends(_local_only)])
+    async def sign_in_operator() -> SignedIn:
+        return SignedIn(token=issue_token(settings, _OPERATOR, (OPERATOR,), _TOKEN_SECONDS))

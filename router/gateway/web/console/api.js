@@ -1,0 +1,99 @@
+// The gateway, as the signed-in operator. A token lasts as long as the tab.
+
+import { tabStore } from "../storage.js";
+
+const TIMEOUT_MS = 30_000;
+const KEY = "operator";
+
+/** The gateway answered, and said no: `code` and `detail` are its problem document's. */
+export class Problem extends Error {
+  constructor(status, { code = "", detail = `HTTP ${status}` } = {}) {
+    super(detail);
+    Object.assign(this, { status, code, detail });
+  }
+}
+
+let session = tabStore.get(KEY);
+let renewing = null;
+
+function keep(next) {
+  session = next;
+  tabStore.set(KEY, next);
+}
+
+async function send(path, { method = "GET", body, headers = {}, signal }, token) {
+  const response = await fetch(path, {
+    method,
+    headers: {
+      ...headers,
+      ...(token && { Authorization: `Bearer ${token}` }),
+      ...(body !== undefined && { "Content-Type": "application/json" }),
+    },
+    body: JSON.stringify(body),
+    cache: "no-store",
+    signal,
+  });
+  if (!response.ok) throw new Problem(response.status, await response.json().catch(() => ({})));
+  return response;
+}
+
+const timed = (signal) => AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]);
+
+export const api = {
+  /** The operator's id, or null when signed out. */
+  get operator() {
+    return session?.operator ?? null;
+  },
+
+  /** A successful response, or a throw. It has no time limit, so it suits streams and downloads. */
+  async fetch(path, options = {}) {
+    const used = session;
+    try {
+      return await send(path, options, used?.token);
+    } catch (error) {
+      if (error.status !== 401 || !used) throw error;
+      if (used.demo && session) {
+        await (renewing ??= api.signInToDemo().finally(() => (renewing = null)));
+        return send(path, options, session.token);
+      }
+      if (session === used) api.signOut("expired");
+      throw error;
+    }
+  },
+
+  async json(path, options = {}) {
+    const response = await api.fetch(path, { ...options, signal: timed(options.signal) });
+    return response.status === 204 ? null : response.json();
+  },
+
+  /** Saves an answer as a file, since a link cannot carry the token. */
+  async download(path, name, options) {
+    const link = document.createElement("a");
+    link.href = URL.createObjectURL(await (await api.fetch(path, options)).blob());
+    link.download = name;
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  },
+
+  /** The token is kept only once the gateway has taken it for an operator's. */
+  async signIn(token, demo = false) {
+    if (!/^[\x21-\x7e]+$/.test(token)) throw new Problem(401); // Could not be sent in a header.
+    await send("/v1/operator/level", { signal: timed() }, token);
+    keep({ token, demo, operator: subject(token) });
+  },
+
+  async signInToDemo() {
+    const response = await send("/demo/operator", { method: "POST", signal: timed() });
+    await api.signIn((await response.json()).token, true);
+  },
+
+  signOut(reason = null) {
+    keep(null);
+    dispatchEvent(new CustomEvent("signedout", { detail: reason }));
+  },
+};
+
+function subject(token) {
+  const claims = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
+  return JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (byte) => byte.charCodeAt(0)))).sub;
+}
