@@ -37,7 +37,8 @@ class Turn(BaseModel):
     text: str
     idempotency_key: str | None
     status: Literal["queued", "running", "done"]
-    reply: str = Field(description="Plain text. Empty until the turn is done.")
+    reply: str = Field(description="Plain text. Empty until the turn is done, and in a silent one.")
+    silent: bool = Field(False, description="The message went to an operator, whose answers come as notices.")
     language: Language
     routes: tuple[str, ...] = Field(description="Specialists' names, `human` or `out_of_scope`, in the order asked.")
     choices: tuple[ShownChoice, ...] = Field(description="To pick one, send its `label` or `value` as a message.")
@@ -70,7 +71,8 @@ class Conversation(BaseModel):
     turns: list[Turn] = Field(description="The latest 50, oldest first.")
     earlier: int | None = Field(description="Pass as `before` for the page before this one.")
     proposals: list[ShownProposal] = Field(description="Those that can still be confirmed.")
-    notices: list[Notice] = Field(description="What the desk said outside a turn.")
+    notices: list[Notice] = Field(description="What the desk or an operator said outside a turn, oldest first.")
+    with_staff: bool = Field(False, description="An operator has the conversation, and the bot is silent.")
     last_event_id: int = Field(description="Pass as `Last-Event-ID` to follow on from this page.")
 
 
@@ -92,6 +94,7 @@ def turn_view(conversation_id: str, stored: StoredTurn, states: Mapping[str, Pro
         idempotency_key=inbound.idempotency_key,
         status="done" if stored.answer else "running" if stored.running else "queued",
         reply=answer.reply,
+        silent=inbound.for_staff,
         language=answer.language,
         routes=answer.routes,
         choices=answer.choices,

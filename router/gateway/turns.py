@@ -76,7 +76,7 @@ class Turns:
         remembered = await conversations.open_proposals(conversation_id)
         states = await conversations.states(conversation_id, [proposal.id for proposal in remembered])
         standing = (shapes.as_it_stands(proposal.shown(), states) for proposal in remembered)
-        notices = await conversations.notices(conversation_id, customer, head.notices)
+        notices = await conversations.notices(conversation_id, customer, head.notices, first if first > 1 else 0)
         stored = await conversations.turns(conversation_id, customer, list(range(first, last + 1)))
         # An unfinished turn's progress and text exist only as events, so following on starts with those.
         unfinished = [turn.inbound.event for turn in stored if turn.answer is None]
@@ -85,7 +85,8 @@ class Turns:
             turns=await self._views(conversation_id, stored),
             earlier=first if first > 1 else None,
             proposals=[proposal for proposal in standing if proposal.state == "pending"],
-            notices=[notice for notice in notices if first <= notice.after_turn <= last],
+            notices=[notice for notice in notices if notice.after_turn <= last],
+            with_staff=head.with_staff,
             last_event_id=min([head.events, *unfinished]),
         )
 

@@ -14,6 +14,7 @@ MAX_WAITING_TURNS = 20
 MAX_TURNS = 5_000
 MAX_CONVERSATIONS = 1_000
 EVENTS_AT_ONCE = 200
+_NOTICES_AT_ONCE = 100
 _EMPTY_SECONDS = 86_400
 
 Rating = Literal["up", "down"]
@@ -42,6 +43,7 @@ class Head:
     finished: int
     events: int
     notices: int
+    with_staff: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,8 +111,10 @@ class Conversations:
         raise Missing
 
     async def head(self, conversation_id: str, customer: str) -> Head:
-        counts = await self._fields(conversation_id, customer, "accepted", "finished", "events", "notices")
-        return Head(*(int(count or 0) for count in counts))
+        names = "operator", "accepted", "finished", "events", "notices"
+        operator, *counts = await self._fields(conversation_id, customer, *names)
+        accepted, finished, events, notices = (int(count or 0) for count in counts)
+        return Head(accepted, finished, events, notices, with_staff=operator is not None)
 
     async def turns(self, conversation_id: str, customer: str, numbers: list[int]) -> list[StoredTurn]:
         names = [f"{side}:{number}" for number in numbers for side in ("in", "out", "rating")]
@@ -140,13 +144,24 @@ class Conversations:
         states = await self._redis.hmget(keys.conversation(conversation_id), [f"state:{p}" for p in proposal_ids])
         return {proposal_id: state or "expired" for proposal_id, state in zip(proposal_ids, states, strict=True)}
 
-    async def open_proposals(self, conversation_id: str) -> list[Proposal]:
-        memory = await self._redis.hget(keys.conversation(conversation_id), "memory")
-        return [entry.proposal for entry in Memory.model_validate_json(memory or "{}").open]
+    async def memory(self, conversation_id: str) -> Memory:
+        return Memory.model_validate_json(await self._redis.hget(keys.conversation(conversation_id), "memory") or "{}")
 
-    async def notices(self, conversation_id: str, customer: str, count: int) -> list[Notice]:
-        latest = [f"notice:{number}" for number in range(max(count - 50, 0) + 1, count + 1)]
-        return [Notice.model_validate_json(n or "") for n in await self._fields(conversation_id, customer, *latest)]
+    async def open_proposals(self, conversation_id: str) -> list[Proposal]:
+        return [entry.proposal for entry in (await self.memory(conversation_id)).open]
+
+    async def notices(self, conversation_id: str, customer: str, count: int, since_turn: int) -> list[Notice]:
+        """Those that follow that turn or a later one, oldest first."""
+        found: list[Notice] = []
+        for last in range(count, 0, -_NOTICES_AT_ONCE):
+            names = [f"notice:{number}" for number in range(max(last - _NOTICES_AT_ONCE, 0) + 1, last + 1)]
+            stored = [
+                Notice.model_validate_json(n or "") for n in await self._fields(conversation_id, customer, *names)
+            ]
+            if not (wanted := [notice for notice in stored if notice.after_turn >= since_turn]):
+                break
+            found = wanted + found
+        return found
 
     async def events(self, conversation_id: str, after: int) -> list[StoredEvent]:
         """The caller has checked the customer."""

@@ -32,15 +32,22 @@ class Outbox:
 
     def add(self, transaction: Any, kind: str, data: Values) -> None:
         """Join the caller's Redis transaction, so that the event is queued if and only if its cause is stored."""
+        for command in self.commands(kind, data):
+            transaction.execute_command(*command)
+
+    def commands(self, kind: str, data: Values) -> list[tuple[str, ...]]:
+        """What queues an event, for a script to run along with its cause."""
         if self._webhook.url is None:
-            return
+            return []
         event_id, now = f"msg_{secrets.token_hex(16)}", datetime.now(UTC)
         body = json.dumps({"type": kind, "timestamp": now.isoformat(), "format": _FORMAT, "data": data})
-        transaction.hset(_entry(event_id), "body", body)
-        transaction.expire(_entry(event_id), _KEEP_SECONDS)
-        transaction.zadd(DUE, {event_id: int(now.timestamp() * 1000)})
-        transaction.zremrangebyrank(DUE, _MAX_WAITING, -1)
-        transaction.expire(DUE, _KEEP_SECONDS)
+        return [
+            ("HSET", _entry(event_id), "body", body),
+            ("EXPIRE", _entry(event_id), str(_KEEP_SECONDS)),
+            ("ZADD", DUE, str(int(now.timestamp() * 1000)), event_id),
+            ("ZREMRANGEBYRANK", DUE, str(_MAX_WAITING), "-1"),
+            ("EXPIRE", DUE, str(_KEEP_SECONDS)),
+        ]
 
     async def waiting(self) -> int:
         return int(await self._redis.zcard(DUE))

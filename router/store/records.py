@@ -3,11 +3,16 @@
 from datetime import datetime
 from typing import Final, Literal
 
+from pydantic import Field
+
 from router.messages import Draft, Identity, Language, Level, Strict, Usage, Values
 
 FORMAT: Final = 1
 
 TurnKind = Literal["message", "confirm", "reject", "approve", "deny"]
+NoticeKind = Literal["update", "staff", "joined", "left"]
+TicketState = Literal["waiting", "claimed", "closed"]
+Reason = Literal["asked", "specialist", "level", "outcome_unknown", "write_burst", "taken_over"]
 ProposalState = Literal[
     "pending",
     "awaiting_approval",
@@ -40,9 +45,11 @@ class Inbound(Submission):
 
     number: int
     seen: int
-    """How many turns had finished, and so could have been read, by then."""
+    """How many turns had finished, and so could have been read, by then. It is 0 if staff have spoken since."""
     accepted_ms: int
     event: int
+    for_staff: bool = False
+    """An operator had the conversation, so this message is to them."""
 
 
 class ShownChoice(Strict):
@@ -68,6 +75,7 @@ class Answer(Strict):
     proposals: tuple[ShownProposal, ...] = ()
     level: Level | None = None
     usage: Usage = Usage()
+    silent: bool = False
 
 
 class Proposal(Strict):
@@ -103,6 +111,10 @@ class Standing(Strict):
 
 
 class Notice(Strict):
+    number: int = Field(0, description="It counts a conversation's notices from 1.")
+    kind: NoticeKind = Field(
+        "update", description="`staff` is an operator's own message. The desk says when one has `joined` or `left`."
+    )
     text: str
     after_turn: int
     at: datetime
@@ -111,6 +123,24 @@ class Notice(Strict):
 class Handoff(Strict):
     conversation_id: str
     customer: str
-    reason: Literal["asked", "specialist", "level", "outcome_unknown", "write_burst"]
+    reason: Reason
     proposal_id: str | None = None
     at: datetime
+
+
+class Cause(Strict):
+    reason: Reason
+    proposal_id: str | None = None
+
+
+class Ticket(Strict):
+    """A conversation's need of a person. It is stored in the conversation, and goes when that does."""
+
+    id: str
+    conversation_id: str
+    customer: str
+    state: TicketState = "waiting"
+    causes: tuple[Cause, ...] = Field(description="Why a person is wanted, the first reason first.")
+    operator: str | None = Field(None, description="Who has claimed it, or who closed it.")
+    opened_at: datetime
+    changed_at: datetime

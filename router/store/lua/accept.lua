@@ -3,7 +3,7 @@ local due, index = KEYS[3], KEYS[4]
 local customer, submission, once, proposal, title = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
 local keep_seconds, max_waiting, max_turns = ARGV[7], tonumber(ARGV[8]), tonumber(ARGV[9])
 
-local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished')
+local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished', 'operator', 'interrupted')
 if head[1] ~= customer then return {'missing'} end
 if proposal ~= '' and redis.call('HEXISTS', conversation, 'proposal:' .. proposal) == 0 then return {'missing'} end
 local earlier = once ~= '' and redis.call('HGET', conversation, once)
@@ -13,8 +13,15 @@ local number, finished = head[2] + 1, tonumber(head[3])
 if number - finished > max_waiting then return {'waiting'} end
 if number > max_turns and (proposal == '' or number > 2 * max_turns) then return {'full'} end
 
-local stamp = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,'
-local inbound = string.format(stamp, number, finished, now, emit('accepted', number, '')) .. string.sub(submission, 2)
+local stamp, seen = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,', finished
+if head[4] and proposal == '' then
+  stamp = stamp .. '"for_staff":true,'
+  redis.call('HSETNX', conversation, 'unanswered', whole(now))
+elseif head[5] then
+  seen = 0  -- The first message after an operator has left may still be meant for them, so it confirms nothing.
+  if proposal == '' then redis.call('HDEL', conversation, 'interrupted') end
+end
+local inbound = string.format(stamp, number, seen, now, emit('accepted', number, '')) .. string.sub(submission, 2)
 redis.call('HSET', conversation, 'in:' .. number, inbound, 'accepted', number)
 if once ~= '' then redis.call('HSET', conversation, once, number) end
 if number == 1 then redis.call('HSET', conversation, 'title', title) end

@@ -2,12 +2,13 @@
 local due, index, customer = KEYS[3], KEYS[4], ARGV[2]
 local unsettled = {executing = true, unknown = true, awaiting_approval = true}
 
-local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished')
+local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished', 'ticket')
 if head[1] ~= customer then
   redis.call('ZREM', index, id)
   return 'missing'
 end
 if head[2] ~= head[3] then return 'busy' end
+unsettled.needs_person = head[4] and cjson.decode(head[4]).state ~= 'closed'
 local cursor = '0'
 repeat
   local page = redis.call('HSCAN', conversation, cursor, 'MATCH', 'state:*', 'COUNT', 1000)
@@ -20,4 +21,5 @@ until cursor == '0'
 redis.call('UNLINK', conversation, events)
 redis.call('ZREM', index, id)
 redis.call('ZREM', due, id)
+for _, state in ipairs({'waiting', 'claimed', 'closed'}) do redis.call('ZREM', 'sd:tickets:' .. state, id) end
 return 'erased'

@@ -16,11 +16,6 @@ if target == 'executing' then redis.call('ZADD', unsettled, whole(now + settle_m
 if target == 'unknown' then redis.call('ZADD', unsettled, whole(now + 1000), proposal) end
 if target == 'awaiting_approval' then redis.call('ZADD', approvals, whole(now), proposal) end
 if expected == 'awaiting_approval' then redis.call('ZREM', approvals, proposal) end
-if fence == '' then
-  local after = tonumber(redis.call('HGET', conversation, 'finished'))
-  local notice = cjson.encode({text = told, after_turn = after, at = tonumber(clock[1])})
-  redis.call('HSET', conversation, 'notice:' .. redis.call('HINCRBY', conversation, 'notices', 1), notice)
-  emit('notice', 0, notice)
-end
+if fence == '' then notify('update', told, redis.call('HGET', conversation, 'finished')) end
 announce()
 return {target, told, 1}

@@ -16,6 +16,15 @@ local function announce(detail) redis.call('PUBLISH', 'sd:news', id .. (detail o
 
 local function holds_lease(fence) return redis.call('HGET', conversation, 'fence') == fence end
 
+local function notify(kind, text, after_turn)
+  local number = redis.call('HINCRBY', conversation, 'notices', 1)
+  local at = tonumber(clock[1])
+  local notice = cjson.encode({number = number, kind = kind, text = text, after_turn = tonumber(after_turn), at = at})
+  redis.call('HSET', conversation, 'notice:' .. number, notice)
+  emit('notice', 0, notice)
+  return notice
+end
+
 local function set_state(proposal, state)
   redis.call('HSET', conversation, 'state:' .. proposal, state)
   emit('proposal_state', 0, cjson.encode({type = 'proposal_state', proposal_id = proposal, state = state}))
