@@ -1,0 +1,134 @@
+"""Reading files of cases, with every problem reported by line."""
+
+import difflib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from router.contract.checks import Place, Problem
+from router.contract.loading import StrictLoader, line_of, located, parse_yaml
+from router.errors import SetupError
+from router.evals.cases import Case, CaseFile, Scripted, Step
+
+_KEYS = {key for model in (CaseFile, Case, Step, Scripted) for key in model.model_fields}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A case, and where it came from."""
+
+    id: str
+    set: str
+    customer: str
+    case: Case
+    path: Path
+    line: int
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a workspace has. A misspelt name in `never` would otherwise pass for ever."""
+
+    routes: Collection[str]
+    tools: Collection[str]
+
+
+class _TextLoader(StrictLoader):
+    """`yes`, `10088` and `199.00` are what a customer types, so they stay as they were written."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML's own attribute
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def case_paths(place: Path) -> list[Path]:
+    if not place.is_dir():
+        return [place]
+    found = (path for path in place.rglob("*") if path.suffix.lower() in (".yaml", ".yml"))
+    return sorted(path for path in found if not path.name.startswith((".", "~", "#")))
+
+
+def load_cases(*places: Path, names: Names | None = None) -> list[Entry]:
+    """The cases of files and directories. Raises `SetupError` with the problems of them all."""
+    entries: dict[str, Entry] = {}
+    problems = []
+    for path in dict.fromkeys(path for place in places for path in case_paths(place)):
+        try:
+            for entry in _load_file(path, names):
+                if (first := entries.setdefault(entry.id, entry)) is not entry:
+                    problems.append(f"{path}:{entry.line}: {first.path}:{first.line} is called {entry.id} too")
+        except SetupError as error:
+            problems.append(str(error))
+    if problems:
+        raise SetupError("\n".join(problems))
+    return list(entries.values())
+
+
+def _load_file(path: Path, names: Names | None) -> list[Entry]:
+    tree, data = parse_yaml(path, _TextLoader, "a file of cases is a YAML mapping that begins with `evals: 1`")
+    try:
+        file = CaseFile.model_validate(data)
+    except ValidationError as error:
+        raise located(path, tree, _explained(error.errors())) from error
+    if problems := list(_problems(file, names)):
+        raise located(path, tree, problems)
+    return [
+        Entry(name, file.set, case.customer or file.customer or "", case, path, line_of(tree, ("cases", name)))
+        for name, case in file.cases.items()
+    ]
+
+
+def _explained(errors: Sequence[ErrorDetails]) -> list[Problem]:
+    problems: list[Problem] = []
+    for error in errors[:50]:
+        place, why = error["loc"], error["msg"].removeprefix("Value error, ")
+        if error["type"] == "too_short" and error["input"]:
+            continue  # its items are wrong, and each says so
+        if error["type"] == "extra_forbidden":
+            why = f"unknown key{_nearest(str(place[-1]), _KEYS)}"
+        elif place == ("evals",):
+            why = "this release reads `evals: 1`"
+        elif "faults" in place[2:]:
+            place = place[: place.index("faults", 2) + 2]
+            why = "write `METHOD /path: FAULT`, with timeout, drop, lost, garbage or a status from 400 to 599"
+        problems.append((place, why))
+    return list(dict.fromkeys(problems))
+
+
+def _problems(file: CaseFile, names: Names | None) -> Iterator[Problem]:
+    for name, case in file.cases.items():
+        if not (case.customer or file.customer):
+            yield ("cases", name), "name a `customer`, here or at the top of the file"
+        for index, step in enumerate(case.turns):
+            place: Place = ("cases", name, "turns", index)
+            for key in ("has", "lacks", "choices"):
+                if any(not part.strip() for fact in getattr(step, key) or () for part in fact.split("|")):
+                    yield (*place, key), "an empty text is in every reply"
+            if names:
+                yield from _unknown_names(step, names, place)
+
+
+def _unknown_names(step: Step, names: Names, place: Place) -> Iterator[Problem]:
+    tools = {"*", *names.tools}
+    used = {
+        "routes": (step.routes or (), names.routes),
+        "calls": ([tool for call in step.calls for tool in call], tools),
+        "proposes": ([tool for call in step.proposes or () for tool in call], tools),
+        "never": (step.never, tools),
+        "writes": (step.writes or (), tools),
+        "works": (step.works, tools),
+    }
+    for key, (given, known) in used.items():
+        for name in given:
+            if name not in known:
+                yield (*place, key), f"no contract has `{name}`{_nearest(name, known)}"
+
+
+def _nearest(word: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(word, known, n=1)
+    return f"; did you mean `{close[0]}`?" if close and close[0] != word else ""
