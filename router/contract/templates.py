@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from router.contract.model import Case, Condition, Range, Scalar
 from router.errors import ResultMismatch
+from router.language.shop import Shop
 from router.language.text import HAN, join
 from router.messages import Language, Text, Values
 
@@ -20,6 +21,8 @@ _STEP = re.compile(r"\[(\d*)\]|([^.\[]+)")
 
 EACH_ROW = "*"
 """In `words`, the key of the line that each row of a list becomes."""
+
+_CURRENCY = "currency"
 
 Words = Mapping[str, Mapping[str, Text]]
 
@@ -44,16 +47,26 @@ def root(path: str) -> str:
     return re.split(r"[.\[]", path, maxsplit=1)[0]
 
 
-def render(template: str, values: Values, language: Language, words: Words | None = None) -> str:
+def render(
+    template: str, values: Values, language: Language, words: Words | None = None, shop: Shop | None = None
+) -> str:
+    if shop and shop.currency and not values.get(_CURRENCY):
+        values = {**values, _CURRENCY: shop.currency}
+
     def say(value: JsonValue, field: str) -> str:
         if isinstance(value, list) and (line := (words or {}).get(field, {}).get(EACH_ROW)):
             rows: list[Values] = [row if isinstance(row, dict) else {field: row} for row in value]
-            return "\n".join(render(line[language], row, language, {**(words or {}), field: {}}) for row in rows)
+            if values.get(_CURRENCY):
+                rows = [{**row, _CURRENCY: row.get(_CURRENCY) or values[_CURRENCY]} for row in rows]
+            inner = {**(words or {}), field: {}}
+            return "\n".join(render(line[language], row, language, inner, shop) for row in rows)
         if isinstance(value, list):
             return join([say(item, field) for item in value], language)
         if isinstance(value, dict):
             return " ".join(say(item, key) for key, item in value.items() if item not in (None, ""))
         plain = "" if value is None else str(value)
+        if shop and (local := shop.local(plain)):
+            return f"{local:%Y-%m-%d}" if field.endswith(("_on", "date")) else f"{local:%Y-%m-%d %H:%M}"
         word = (words or {}).get(field, {}).get(plain)
         return word[language] if word else plain
 
