@@ -20,6 +20,7 @@ from router.memory.settings import MemorySettings
 from router.messages import Budget, Name, Strict, Text
 from router.models.table import ModelTable
 from router.models.table import Tier as Tier
+from router.tools.limits import ToolLimits
 
 DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
 
@@ -36,6 +37,8 @@ class Backend(Strict):
 
     app: str
     commands: str | None = None
+    evals: str | None = None
+    """A module with the hooks `reset`, `records` and `change` (docs/evals.md)."""
 
 
 class DemoCustomer(Strict):
@@ -89,6 +92,7 @@ class Settings(BaseSettings):
     coordinator_slots: int = Field(2_000, ge=2)
     queue_limit: int = Field(1_000, ge=1)
     read_only: bool = False
+    tools: ToolLimits = ToolLimits()
     write_burst: WriteBurst = WriteBurst()
 
     knowledge: KnowledgeSettings = KnowledgeSettings()

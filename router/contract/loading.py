@@ -34,10 +34,10 @@ class ContractFile:
     tree: yaml.Node | None = None
 
     def error(self, problems: list[Problem]) -> ContractError:
-        return _located(self.path, self.tree, problems)
+        return located(self.path, self.tree, problems)
 
     def line(self, place: Place) -> int:
-        return _line(self.tree, place)
+        return line_of(self.tree, place)
 
 
 def contract_paths(workspace: Path) -> list[Path]:
@@ -72,7 +72,7 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
         contract = Contract.model_validate(data)
     except ValidationError as error:
         problems += [(e["loc"], _explain(e)) for e in error.errors()[:_MAX_PROBLEMS]]
-        raise _located(path, tree, problems) from error
+        raise located(path, tree, problems) from error
     for index, name in enumerate(contract.more_examples):
         files.append(path.parent / name)
         try:
@@ -80,9 +80,9 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
         except (OSError, ValueError) as error:
             problems.append((("more_examples", index), f"cannot read {name}: {_cause(error)}"))
     if problems := problems + find_problems(contract):
-        raise _located(path, tree, problems)
+        raise located(path, tree, problems)
     if len(encode(manifest_of(contract))) > MAX_FILE_BYTES:
-        raise _located(path, tree, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])
+        raise located(path, tree, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])
     return ContractFile(path, contract, tuple(files), tree)
 
 
@@ -178,7 +178,7 @@ def _cause(error: Exception) -> str:
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
-class _Loader(yaml.SafeLoader):
+class StrictLoader(yaml.SafeLoader):
     """PyYAML lets Python's own errors out for a value that it cannot build. Give each its place in the file."""
 
     def get_single_node(self) -> yaml.Node | None:
@@ -203,12 +203,16 @@ def _marked(problem: str, mark: Any) -> yaml.MarkedYAMLError:
 
 
 def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
+    return parse_yaml(path, StrictLoader, "a contract is a YAML mapping that begins with `contract: 1`")
+
+
+def parse_yaml(path: Path, kind: type[StrictLoader], expected: str) -> tuple[yaml.Node, dict[str, Any]]:
     try:
         text = _read(path)
-        loader = _Loader(text)
+        loader = kind(text)
         tree = loader.get_single_node()
         if not isinstance(tree, yaml.MappingNode) or tree.tag != loader.DEFAULT_MAPPING_TAG:
-            raise ValueError("a contract is a YAML mapping that begins with `contract: 1`")
+            raise ValueError(expected)
         _check_keys(tree)
         return tree, loader.construct_document(tree)
     except yaml.MarkedYAMLError as error:
@@ -256,11 +260,11 @@ def _explain(error: ErrorDetails) -> str:
     return "is missing" if error["type"] == "missing" else error["msg"].removeprefix("Value error, ")
 
 
-def _located(path: Path, tree: yaml.Node | None, problems: list[Problem]) -> ContractError:
-    return ContractError(path, [(_line(tree, place), f"{'.'.join(map(str, place))}: {why}") for place, why in problems])
+def located(path: Path, tree: yaml.Node | None, problems: list[Problem]) -> ContractError:
+    return ContractError(path, [(line_of(tree, at), f"{'.'.join(map(str, at))}: {why}") for at, why in problems])
 
 
-def _line(node: yaml.Node | None, place: Place) -> int:
+def line_of(node: yaml.Node | None, place: Place) -> int:
     line = 0
     for step in place:
         if isinstance(node, yaml.MappingNode):

@@ -106,7 +106,13 @@ class _Shift:
         permits = permits_over(self._bus, self._bus.name)
         resolve = partial(import_from, workspace)
         around = Surroundings(
-            environment(workspace), resolve, permits, settings.wording, settings.knowledge, settings.cache
+            environment(workspace),
+            resolve,
+            permits,
+            settings.wording,
+            settings.knowledge,
+            settings.cache,
+            settings.tools,
         )
         specialist = Specialist(file, around, self._models)
         self._last_used[specialist] = monotonic()

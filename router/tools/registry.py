@@ -20,6 +20,7 @@ from router.tools import policies
 from router.tools.arguments import Arguments, object_schema
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.http import HttpBackend
+from router.tools.limits import ToolLimits
 from router.tools.python import PythonHandler
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Surroundings:
     wording: Wording
     knowledge: KnowledgeSettings = field(default_factory=KnowledgeSettings)
     cache: CacheSettings = field(default_factory=CacheSettings)
+    limits: ToolLimits = field(default_factory=ToolLimits)
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +139,7 @@ class Registry:
 
     def _build(self, name: str, spec: ToolSpec) -> _Entry:
         around = self._surroundings
+        spec = spec.model_copy(update={"timeout": min(spec.timeout, around.limits.max_seconds)})
         with self._blaming("tools", name):
             function = PythonHandler(around.resolve(spec.python)) if spec.python else None
             schema = function.schema if function and not spec.parameters else object_schema(spec.parameters)
@@ -154,7 +157,7 @@ class Registry:
                 handler,
                 policies.refusing(tool, self._contract.errors | spec.errors, around.wording),
                 policies.checked_result(source.returns, owner),
-                policies.circuit_breaker(),
+                policies.circuit_breaker(around.limits.breaker_failures),
                 policies.timed(tool),
             )
 
