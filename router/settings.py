@@ -4,15 +4,16 @@ import os
 import tomllib
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from dotenv import dotenv_values
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from router.errors import SetupError, causes
 from router.guards.bursts import WriteBurst
 from router.infra.webhooks import Webhook
+from router.language.shop import Shop
 from router.language.wording import Wording
 from router.levels.policy import Levels, Spending
 from router.memory.cache_settings import CacheSettings, KnowledgeSettings
@@ -98,6 +99,7 @@ class Settings(BaseSettings):
     knowledge: KnowledgeSettings = KnowledgeSettings()
     cache: CacheSettings = CacheSettings()
     memory: MemorySettings = MemorySettings()
+    shop: Shop = Shop()
     wording: Wording = Wording()
     suggestions: list[Text] = []
     backends: dict[Name, Backend] = {}
@@ -113,6 +115,12 @@ class Settings(BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+    @model_validator(mode="after")
+    def _budgets_keep_the_shops_day(self) -> Self:
+        if self.shop.time_zone and not self.spending.timezone:
+            self.spending = self.spending.model_copy(update={"timezone": self.shop.time_zone})
+        return self
 
     def model_for(self, tier: Tier) -> str | None:
         """The tier's model, else the nearest one that is set. None means that the desk runs without models."""

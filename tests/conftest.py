@@ -34,7 +34,8 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def desk(tmp_path_factory):
     """Shared by every test that changes nothing in the shop."""
-    with RunningDesk(tmp_path_factory.mktemp("shared") / "数据 dir") as running:
+    shop = {"SWITCHDESK_SHOP__ORIGINS": '["http://localhost:*"]', "SWITCHDESK_SHOP__COLOUR": "#7a3fd1"}
+    with RunningDesk(tmp_path_factory.mktemp("shared") / "数据 dir", env=shop) as running:
         yield running
 
 

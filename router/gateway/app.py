@@ -18,6 +18,7 @@ from router.gateway.level_routes import add_level_routes
 from router.gateway.memory_routes import add_memory_routes
 from router.gateway.news import News
 from router.gateway.operator_routes import add_operator_routes
+from router.gateway.origins import shared_with
 from router.gateway.pages import add_pages
 from router.gateway.rating_routes import add_rating_routes
 from router.gateway.shapes import DeskInfo
@@ -81,8 +82,8 @@ def build_app(
         """What a chat page needs before anyone has signed in."""
         return DeskInfo(name=settings.name, demo=demo and is_local(request), suggestions=settings.suggestions)
 
-    add_pages(app)
-    return problems.RefuseLargeBodies(app)
+    add_pages(app, settings.shop)
+    return shared_with(settings.shop.origins, problems.RefuseLargeBodies(app))
 
 
 class _Api(FastAPI):

@@ -1,9 +1,17 @@
 """Everything that the desk says in its own voice. `[wording]` in switchdesk.toml replaces any entry."""
 
+from pydantic import ValidationInfo, field_validator
+
+from router.language.placeholders import in_place_of
 from router.messages import Strict, Text
 
 
 class Wording(Strict):
+    @field_validator("*")
+    @classmethod
+    def _fits(cls, given: Text, info: ValidationInfo) -> Text:
+        return in_place_of(cls.model_fields[str(info.field_name)].default, given)
+
     greeting: Text = Text(
         en="Hello! I can help with {topics}. What do you need?", zh="您好！我可以帮您处理{topics}。请问需要什么帮助？"
     )

@@ -51,7 +51,7 @@ class Spending(Strict):
     """It only raises alerts."""
     alert_percents: tuple[Annotated[int, Field(ge=1, le=100)], ...] = (80, 100)
     timezone: ZoneInfo | None = None
-    """Where days begin; UTC if unset."""
+    """Where days begin; `shop.time_zone` if unset, or else UTC."""
 
 
 class Signal(Strict):
