@@ -10,8 +10,9 @@ from router.coordinator.desk import Turn
 from router.coordinator.steps import OutOfScope, Result, Say, Unsure
 from router.language.text import clip
 from router.messages import MAX_LABEL_CHARS, Choice
+from router.store.leases import Ending
 from router.store.memory import OpenQuestion, Part
-from router.store.records import Handoff
+from router.store.records import Answer, Handoff
 
 log = structlog.get_logger()
 
@@ -58,6 +59,13 @@ async def hand_off(turn: Turn, reason: Literal["asked", "level", "specialist"]) 
     log.warning("a person is wanted", conversation_id=lease.conversation_id, reason=reason)
     wording = turn.desk.settings.wording
     return Result(turn.say(wording.staff_only if reason == "level" else wording.handoff), HUMAN)
+
+
+def keep_silent(turn: Turn) -> Ending:
+    """The message is an operator's to answer. Nothing reads it, so it can confirm nothing and reaches no model."""
+    turn.level = "human"
+    answer = Answer(language=turn.language, routes=(HUMAN,), level=turn.level, silent=True)
+    return Ending(answer, turn.lease.memory.model_copy(update={"language": turn.language}))
 
 
 def _person(turn: Turn) -> Choice:

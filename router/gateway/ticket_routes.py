@@ -1,0 +1,145 @@
+"""The routes by which operators take a conversation, talk in it and hand it back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from router.gateway import shapes
+from router.gateway.access import Operator
+from router.gateway.briefing import Briefing, brief
+from router.gateway.customer_routes import After, Key
+from router.gateway.operator_routes import Limit
+from router.gateway.problems import Problem
+from router.gateway.streams import EventStream, Streams
+from router.gateway.turns import Turns
+from router.memory.facts import Fact
+from router.memory.keeper import FactsUnavailable, Keeper
+from router.messages import Identity, Language
+from router.settings import Settings
+from router.store import keys
+from router.store.controls import Controls
+from router.store.conversations import Conversations
+from router.store.database import Database
+from router.store.records import Notice, Ticket, TicketState
+from router.store.ticket_moves import Conflict
+from router.store.tickets import MAX_NOTICES, Tickets
+
+_CONFLICTS = {
+    "claimed": ("claimed_by_another", "Another operator has this conversation."),
+    "not_yours": ("not_claimed", "You do not have this conversation. Claim it first."),
+    "full": ("conversation_full", f"A conversation holds {MAX_NOTICES:,} messages from staff."),
+}
+
+
+class ListedTicket(Ticket):
+    title: str = Field(description="The start of the conversation's first message.")
+
+
+class TicketList(BaseModel):
+    tickets: list[ListedTicket]
+    total: int
+
+
+class Dossier(BaseModel):
+    ticket: Ticket | None = Field(description="The latest, which may be closed.")
+    customer: str
+    language: Language
+    summary: Briefing
+    facts: dict[str, str] = Field(description="What is in play in this conversation, such as an order's id.")
+    remembered: list[Fact] | None = Field(description="From any conversation. Null if the store of facts is away.")
+    writes_stopped: bool
+
+
+class Duty(BaseModel):
+    on_duty: bool = Field(True, description="False keeps the operator's conversations, and promises no new ones.")
+
+
+class Staffing(BaseModel):
+    on_duty: list[str]
+    waiting: int
+    approvals: int
+    again_seconds: float = Field(description="When to call again.")
+
+
+def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, streams: Streams) -> None:
+    tickets, conversations = Tickets(database, settings), Conversations(database)
+    controls, keeper = Controls(database), Keeper(settings, database)
+
+    @api.put("/v1/operator/presence", tags=["handoff"])
+    async def report_presence(operator: Operator, duty: Duty) -> Staffing:
+        """An operator who stops calling this goes off duty, and their conversations go back to the queue."""
+        await tickets.presence.heard(operator.customer, on_duty=duty.on_duty)
+        return Staffing(
+            on_duty=await tickets.presence.on_duty(),
+            waiting=await tickets.count("waiting"),
+            approvals=await database.redis.zcard(keys.APPROVALS),
+            again_seconds=min(settings.handoff.away_seconds / 3, 5),
+        )
+
+    @api.get("/v1/operator/tickets", tags=["handoff"])
+    async def list_tickets(_: Operator, state: TicketState = "waiting", limit: Limit = 100) -> TicketList:
+        """Open ones come oldest first, and closed ones latest first."""
+        listed = [ListedTicket(**dict(ticket), title=title) for ticket, title in await tickets.listed(state, limit)]
+        return TicketList(tickets=listed, total=await tickets.count(state))
+
+    @api.get("/v1/operator/conversations/{id}/ticket", tags=["handoff"])
+    async def read_ticket(_: Operator, id: str) -> Dossier:
+        """Any conversation's ticket, if it has one, with a summary of its last 50 turns and the facts."""
+        customer = await conversations.owner(id)
+        memory, remembered = await conversations.memory(id), None
+        with suppress(FactsUnavailable):
+            remembered = await keeper.facts(customer)
+        return Dossier(
+            ticket=await tickets.latest(id),
+            customer=customer,
+            language=memory.language,
+            summary=brief((await turns.history(id, customer, None)).turns),
+            facts=memory.facts,
+            remembered=remembered,
+            writes_stopped=await controls.writes_stopped(id),
+        )
+
+    @api.get("/v1/operator/conversations/{id}/events", tags=["handoff"], response_class=EventStream)
+    async def watch_conversation(operator: Operator, id: str, after: After = None) -> Response:
+        """The events that its customer gets."""
+        as_customer = replace(operator, identity=Identity(customer=await conversations.owner(id)))
+        return await streams.of_conversation(id, as_customer, after)
+
+    @api.post("/v1/operator/conversations/{id}/claim", tags=["handoff"])
+    async def claim_conversation(operator: Operator, id: str) -> Ticket:
+        """The bot falls silent. Of operators who claim at once, one succeeds. It needs no earlier ticket."""
+        with _as_problems():
+            return await tickets.claim(id, operator.customer)
+
+    @api.post("/v1/operator/conversations/{id}/messages", tags=["handoff"], status_code=201)
+    async def message_customer(operator: Operator, id: str, body: shapes.NewTurn, key: Key = None) -> Notice:
+        """From the operator who has claimed it. The customer gets a notice of the kind `staff`."""
+        await conversations.owner(id)
+        with _as_problems():
+            said = await tickets.say(id, operator.customer, body.text, key)
+        if said.text != body.text:
+            raise Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")
+        return said
+
+    @api.post("/v1/operator/conversations/{id}/release", tags=["handoff"])
+    async def release_conversation(operator: Operator, id: str) -> Ticket:
+        """The bot answers again, and the ticket waits in its old place."""
+        with _as_problems():
+            return await tickets.release(id, operator.customer)
+
+    @api.post("/v1/operator/conversations/{id}/close", tags=["handoff"])
+    async def close_ticket(operator: Operator, id: str) -> Ticket:
+        """Hand the conversation back to the bot, and close its ticket. One that waits can be closed unclaimed."""
+        with _as_problems():
+            return await tickets.close(id, operator.customer)
+
+
+@contextmanager
+def _as_problems() -> Iterator[None]:
+    try:
+        yield
+    except Conflict as conflict:
+        raise Problem(409, *_CONFLICTS[conflict.what]) from conflict

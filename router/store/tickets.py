@@ -1,0 +1,132 @@
+"""Tickets. Each lies in its conversation's hash; a list for each state holds only conversations' ids."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import get_args
+
+import structlog
+
+from router.contract.templates import render
+from router.settings import Settings
+from router.store import keys
+from router.store import ticket_moves as moves
+from router.store.conversations import Missing, once_field
+from router.store.database import Database
+from router.store.memory import Memory
+from router.store.outbox import Outbox
+from router.store.presence import Presence
+from router.store.records import Cause, Handoff, Notice, NoticeKind, Ticket, TicketState
+from router.store.ticket_moves import Conflict, Move, Place
+
+log = structlog.get_logger()
+
+MAX_NOTICES = 2_000
+_CLOSED_LISTED = 500
+_LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
+"""`lua/erase.lua` spells these too."""
+_KINDS: dict[moves.Told | None, NoticeKind] = {"staff_joined": "joined", "staff_left": "left", "staff_away": "left"}
+
+
+class Tickets:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._redis, self._settings = database, database.redis, settings
+        self._outbox = Outbox(database, settings.webhook)
+        self.presence = Presence(database, settings.handoff.away_seconds)
+
+    async def open(self, handoff: Handoff) -> None:
+        cause = Cause(reason=handoff.reason, proposal_id=handoff.proposal_id)
+        with suppress(Missing):  # it expired under the reconciler
+            await self._change(handoff.conversation_id, partial(moves.ask, cause=cause))
+
+    async def claim(self, conversation_id: str, operator: str) -> Ticket:
+        await self.presence.heard(operator)  # first, or a sweep could take it straight back
+        return await self._change(conversation_id, partial(moves.claim, operator=operator))
+
+    async def release(self, conversation_id: str, operator: str) -> Ticket:
+        return await self._change(conversation_id, partial(moves.release, operator=operator))
+
+    async def close(self, conversation_id: str, operator: str) -> Ticket:
+        return await self._change(conversation_id, partial(moves.close, operator=operator))
+
+    async def say(self, conversation_id: str, operator: str, text: str, key: str | None) -> Notice:
+        await self.presence.heard(operator)
+        once = once_field("staff", json.dumps([operator, key])) if key else ""
+        verdict, *said = await self._database.run("speak", conversation_id, [], operator, text, once, MAX_NOTICES)
+        if not said:
+            raise Conflict(verdict)
+        return Notice.model_validate_json(said[0])
+
+    async def latest(self, conversation_id: str) -> Ticket | None:
+        stored = await self._redis.hget(keys.conversation(conversation_id), "ticket")
+        return Ticket.model_validate_json(stored) if stored else None
+
+    async def listed(self, state: TicketState, limit: int) -> list[tuple[Ticket, str]]:
+        """With their conversations' titles. Open ones come oldest first, and closed ones latest first."""
+        ids = await self._redis.zrange(_LISTS[state], 0, limit - 1, desc=state == "closed")
+        rows = await self._read(state, ids, "title")
+        return [(ticket, title or "") for ticket, title in rows]
+
+    async def count(self, state: TicketState) -> int:
+        return int(await self._redis.zcard(_LISTS[state]))
+
+    async def sweep(self) -> None:
+        """Take conversations back from operators who have gone or do not answer. Replicas may all call this."""
+        if claimed := await self._redis.zrange(_LISTS["claimed"], 0, -1):
+            rows = await self._read("claimed", claimed, "unanswered")
+            present = await self.presence.present()
+            overdue = await self._database.now_ms() - self._settings.handoff.reply_seconds * 1000
+            for ticket, unanswered in rows:
+                if ticket.operator not in present or (unanswered and int(unanswered) < overdue):
+                    log.warning("an operator left a customer waiting", conversation_id=ticket.conversation_id)
+                    with suppress(Missing):
+                        await self._change(ticket.conversation_id, partial(_take_back, ticket))
+
+    async def prune(self) -> None:
+        """Unlist the tickets whose conversations have expired."""
+        for start in range(0, await self.count("waiting"), 500):
+            await self._read("waiting", await self._redis.zrange(_LISTS["waiting"], start, start + 499), "title")
+
+    async def _read(self, state: TicketState, ids: list[str], field: str) -> list[tuple[Ticket, str | None]]:
+        async with self._redis.pipeline(transaction=False) as batch:
+            for conversation_id in ids:
+                batch.hmget(keys.conversation(conversation_id), "ticket", field)
+            rows = await batch.execute()
+        if expired := [conversation_id for conversation_id, row in zip(ids, rows, strict=True) if row[0] is None]:
+            await self._redis.zrem(_LISTS[state], *expired)
+        found = ((Ticket.model_validate_json(stored), value) for stored, value in rows if stored)
+        return [(ticket, value) for ticket, value in found if ticket.state == state]
+
+    async def _change(self, conversation_id: str, decide: Callable[[Place], Move | None]) -> Ticket:
+        """The ticket afterwards. Whoever loses a race decides again on what the winner stored."""
+        while keys.is_conversation_id(conversation_id):
+            key = keys.conversation(conversation_id)
+            customer, stored, memory = await self._redis.hmget(key, "customer", "ticket", "memory")
+            if customer is None:
+                break
+            latest = Ticket.model_validate_json(stored) if stored else None
+            if (move := decide(Place(conversation_id, customer, latest, datetime.now(UTC)))) is None:
+                if latest is None:
+                    break
+                return latest
+            if await self._store(stored or "", move, Memory.model_validate_json(memory or "{}")):
+                return move.ticket
+        raise Missing
+
+    async def _store(self, expected: str, move: Move, memory: Memory) -> bool:
+        ticket, language = move.ticket, memory.language
+        data = ticket.model_dump(mode="json")
+        change = {
+            "place": str((ticket.changed_at if ticket.state == "closed" else ticket.opened_at).timestamp()),
+            "told": render(getattr(self._settings.wording, move.told)[language], {}, language) if move.told else "",
+            "kind": _KINDS.get(move.told, "update"),
+            "webhook": [command for event in move.events for command in self._outbox.commands(f"ticket.{event}", data)],
+        }
+        arguments = expected, ticket.model_dump_json(), json.dumps(change), self._database.keep_seconds, _CLOSED_LISTED
+        return bool(await self._database.run("ticket", ticket.conversation_id, list(_LISTS.values()), *arguments))
+
+
+def _take_back(seen: Ticket, place: Place) -> Move | None:
+    return moves.release(place, seen.operator or "") if place.latest == seen else None
