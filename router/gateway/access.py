@@ -28,3 +28,5 @@ async def _operator(caller: Customer) -> Caller:
 
 
 Operator = Annotated[Caller, Depends(_operator)]
+UnrecordedOperator = Annotated[Caller, Depends(_operator)]
+"""For presence pings and scrapes, which change nothing and show no customer's data: they leave no audit record."""
