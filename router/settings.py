@@ -16,6 +16,7 @@ from router.infra.webhooks import Webhook
 from router.language.shop import Shop
 from router.language.wording import Wording
 from router.levels.policy import Levels, Spending
+from router.levels.staffing import HandoffSettings
 from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.memory.settings import MemorySettings
 from router.messages import Budget, Name, Strict, Text
@@ -83,6 +84,7 @@ class Settings(BaseSettings):
     spending: Spending = Spending()
     levels: Levels = Levels()
     webhook: Webhook = Webhook()
+    handoff: HandoffSettings = HandoffSettings()
     turn_seconds: float = Field(30, ge=1, le=600)
     proposal_seconds: float = Field(900, gt=0)
     retention_days: int = Field(30, ge=1)

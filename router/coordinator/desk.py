@@ -27,6 +27,7 @@ from router.store.doubts import Doubts
 from router.store.leases import Lease, Leases
 from router.store.proposals import Proposals
 from router.store.records import Proposal
+from router.store.tickets import Tickets
 
 if TYPE_CHECKING:
     from router.models.client import Models
@@ -41,6 +42,7 @@ class Desk:
     leases: Leases
     proposals: Proposals
     controls: Controls
+    tickets: Tickets
     governor: Governor
     doubts: Doubts
     models: "Models | None"

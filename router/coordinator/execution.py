@@ -76,7 +76,7 @@ async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
         proposal_id=proposal.id,
         at=datetime.now(UTC),
     )
-    await desk.controls.hand_off(handoff)
+    await desk.tickets.open(handoff)
     log.error("a person must check a write", proposal_id=proposal.id)
     return Standing(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
 
@@ -84,16 +84,7 @@ async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
 async def record(desk: Desk, proposal: Proposal, action: str, actor: str, trace_id: str) -> None:
     draft = proposal.draft
     entry = audit.AuditRecord(
-        action=action,
-        actor=actor,
-        customer=proposal.identity.customer,
-        proposal_id=proposal.id,
-        specialist=proposal.specialist,
-        tool=draft.tool,
-        tool_version=draft.tool_version,
-        facts=draft.facts,
-        arguments_sha256=audit.digest(draft.arguments),
-        trace_id=trace_id,
+        id=f"{proposal.id}.{action}", kind="proposal", action=action, outcome="ok", actor=actor, tool=draft.tool
     )
     await audit.append(desk.bus, entry)
 

@@ -55,10 +55,15 @@ async def hand_off(turn: Turn, reason: Literal["asked", "level", "specialist"]) 
     handoff = Handoff(
         conversation_id=lease.conversation_id, customer=lease.customer, reason=reason, at=datetime.now(UTC)
     )
-    await turn.desk.controls.hand_off(handoff)
+    await turn.desk.tickets.open(handoff)
     log.warning("a person is wanted", conversation_id=lease.conversation_id, reason=reason)
-    wording = turn.desk.settings.wording
-    return Result(turn.say(wording.staff_only if reason == "level" else wording.handoff), HUMAN)
+    settings, wording = turn.desk.settings, turn.desk.settings.wording
+    said = [turn.say(wording.staff_only if reason == "level" else wording.handoff)]
+    if not await turn.desk.tickets.presence.on_duty():
+        said.append(turn.say(wording.nobody_on_duty))
+        if hours := settings.shop.opening_hours(turn.language):
+            said.append(turn.say(wording.opening_hours, hours=hours))
+    return Result(("" if turn.language == "zh" else " ").join(said), HUMAN)
 
 
 def keep_silent(turn: Turn) -> Ending:

@@ -36,6 +36,7 @@ from router.store.database import STORE_ERRORS, Database
 from router.store.doubts import Doubts
 from router.store.leases import LeaseLost, Leases
 from router.store.proposals import Proposals
+from router.store.tickets import Tickets
 
 if TYPE_CHECKING:
     from router.models.client import Models
@@ -112,6 +113,7 @@ class _Coordinator:
                 leases=Leases(database),
                 proposals=Proposals(database, settings.turn_seconds),
                 controls=controls,
+                tickets=Tickets(database, settings),
                 governor=Governor(database, settings),
                 doubts=Doubts(database, settings.keep_unsure),
                 models=self._models,
@@ -125,6 +127,8 @@ class _Coordinator:
                 every(5, self._retrain, self._directory.changed),
                 every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
                 every(0.5, self._sweep),
+                every(2, desk.tickets.sweep),
+                every(600, desk.tickets.prune),
                 *desk.governor.jobs(),
                 every(1, lambda: reconcile(desk)),
                 every(FLUSH_SECONDS, lambda: desk.tracer.flush(desk.personal)),

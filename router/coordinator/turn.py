@@ -74,6 +74,8 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 
 
 async def _answer(turn: Turn) -> Ending:
+    if turn.lease.inbound.for_staff:
+        return own_answers.keep_silent(turn)
     await _learn_what_to_mask(turn)
     mask_in_logs(turn.masker)
     turn.writes = await standing_attempts(turn)

@@ -36,7 +36,7 @@ async def stop_if_burst(turn: Turn, summary: Summary) -> Result | None:
     if not was_stopped:
         at = datetime.fromtimestamp(now, UTC)
         await desk.controls.stop_writes(lease.conversation_id)
-        await desk.controls.hand_off(
+        await desk.tickets.open(
             Handoff(conversation_id=lease.conversation_id, customer=lease.customer, reason="write_burst", at=at)
         )
         log.warning("a conversation's writes were stopped", conversation_id=lease.conversation_id)

@@ -23,6 +23,7 @@ from router.gateway.pages import add_pages
 from router.gateway.rating_routes import add_rating_routes
 from router.gateway.shapes import DeskInfo
 from router.gateway.streams import Streams
+from router.gateway.ticket_routes import add_ticket_routes
 from router.gateway.tokens import Verifier
 from router.gateway.trace_routes import add_trace_routes
 from router.gateway.turns import Turns, Waker
@@ -65,6 +66,7 @@ def build_app(
     add_memory_routes(app.router, settings, database)
     controls = Controls(database)
     add_operator_routes(app.router, conversations, turns, controls)
+    add_ticket_routes(app.router, settings, database, turns, Streams(conversations, turns, news))
     add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))
     add_switch_routes(app.router, controls, directory, read_only=settings.read_only)
     add_doubt_routes(app.router, Doubts(database, settings.keep_unsure))

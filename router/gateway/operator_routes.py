@@ -10,13 +10,8 @@ from router.gateway.access import Operator
 from router.gateway.turns import Turns
 from router.store.controls import Controls
 from router.store.conversations import Conversations
-from router.store.records import Handoff
 
 Limit = Annotated[int, Query(ge=1, le=500)]
-
-
-class Handoffs(BaseModel):
-    handoffs: list[Handoff]
 
 
 class Resumed(BaseModel):
@@ -24,11 +19,6 @@ class Resumed(BaseModel):
 
 
 def add_operator_routes(api: APIRouter, conversations: Conversations, turns: Turns, controls: Controls) -> None:
-    @api.get("/v1/operator/handoffs", tags=["operators"])
-    async def list_handoffs(_: Operator, limit: Limit = 100) -> Handoffs:
-        """Conversations that need a person, the latest first."""
-        return Handoffs(handoffs=await controls.handoffs(limit))
-
     @api.post("/v1/operator/conversations/{id}/resume-writes", tags=["operators"])
     async def resume_writes(_: Operator, id: str) -> Resumed:
         """Lift the stop that a burst of write attempts put on a conversation."""

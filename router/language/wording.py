@@ -28,6 +28,23 @@ class Wording(Strict):
         en="I've passed this conversation to our staff. In the meantime I can keep helping you here.",
         zh="已将本次对话转交人工客服。等待期间，我仍可以继续为您服务。",
     )
+    nobody_on_duty: Text = Text(
+        en="None of our staff is on duty just now, so their answer will come later.",
+        zh="目前没有人工客服在线，回复会晚一些。",
+    )
+    opening_hours: Text = Text(en="Our hours are {hours}.", zh="人工服务时间：{hours}。")
+    staff_joined: Text = Text(en="A member of our staff has joined.", zh="人工客服已接入。")
+    staff_left: Text = Text(
+        en="Our staff have left, and the assistant is answering again.", zh="人工服务已结束，智能助手继续为您服务。"
+    )
+    staff_away: Text = Text(
+        en="Sorry, our colleague had to step away. You're back in the queue, and I can help you in the meantime.",
+        zh="抱歉，人工客服暂时离开，已为您重新排队。等待期间，我仍可以继续为您服务。",
+    )
+    ticket_closed: Text = Text(
+        en="Our staff have looked at this and closed it. Ask for a person if you still need one.",
+        zh="人工客服已查看并结束本次请求。如仍有需要，可以再次转人工。",
+    )
     staff_only: Text = Text(
         en="Our staff are handling requests themselves at the moment. I've passed yours on to them.",
         zh="目前由人工客服处理各项请求，已将您的请求转交给他们。",

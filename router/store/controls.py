@@ -1,13 +1,11 @@
-"""What replicas and operators share besides conversations: switches, rate limits, one-time permits, handoffs."""
+"""What replicas and operators share besides conversations: switches, rate limits, one-time permits, write stops."""
 
 from router.messages import RateLimit
 from router.store import keys
 from router.store.database import Database
-from router.store.records import Handoff
 
 WRITES = "writes"
 """The switch for every write tool. Any other is named `specialist.tool`."""
-_MAX_HANDOFFS = 10_000
 _STOPPED = "writes_stopped"
 
 
@@ -43,20 +41,3 @@ class Controls:
         """Who took a proposal's one attempt: `taker`, unless somebody had before."""
         earlier = await self._redis.set(f"sd:once:{proposal_id}", taker, nx=True, get=True, ex=self._keep_seconds)
         return str(earlier or taker)
-
-    async def hand_off(self, handoff: Handoff) -> None:
-        entry = f"{handoff.conversation_id} {handoff.proposal_id or ''}"
-        if handoff.reason == "write_burst":  # each stop needs lifting, so an earlier handoff must not hide it
-            entry += handoff.at.isoformat()
-        async with self._redis.pipeline() as batch:
-            batch.set(f"{keys.HANDOFFS}:{entry}", handoff.model_dump_json(), nx=True, ex=self._keep_seconds)
-            batch.zadd(keys.HANDOFFS, {entry: handoff.at.timestamp()}, nx=True)
-            batch.zremrangebyscore(keys.HANDOFFS, "-inf", handoff.at.timestamp() - self._keep_seconds)
-            batch.zremrangebyrank(keys.HANDOFFS, 0, -_MAX_HANDOFFS - 1)
-            await batch.execute()
-
-    async def handoffs(self, limit: int) -> list[Handoff]:
-        """The latest first."""
-        entries = await self._redis.zrevrange(keys.HANDOFFS, 0, limit - 1)
-        stored = await self._redis.mget([f"{keys.HANDOFFS}:{entry}" for entry in entries]) if entries else []
-        return [Handoff.model_validate_json(handoff) for handoff in stored if handoff]

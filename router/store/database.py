@@ -16,7 +16,9 @@ from router.store import keys
 from router.store.records import FORMAT
 from router.store.scripts import Scripts
 
-Script = Literal["accept", "claim", "report", "finish", "hold", "charge", "move", "recap", "remember", "erase"]
+Script = Literal[
+    "accept", "claim", "report", "finish", "hold", "charge", "move", "recap", "remember", "erase", "ticket", "speak"
+]
 STORE_ERRORS = (RedisError, OSError)
 
 

@@ -8,7 +8,6 @@ NEWS = "sd:news"
 DUE = "sd:due"
 UNSETTLED = "sd:unsettled"
 APPROVALS = "sd:approvals"
-HANDOFFS = "sd:handoffs"
 SWITCHES = "sd:switches"
 
 _CONVERSATION = re.compile(r"c[0-9a-f]{24}")

@@ -222,7 +222,7 @@ def test_what_cannot_be_done_here_is_said_and_a_person_offered(desk):
     assert customer.say(turn["choices"][0]["label"])["routes"] == ["human"]
     operator = desk.customer("staff", roles=["operator"]).http
     assert customer.conversation in [
-        h["conversation_id"] for h in operator.get("/v1/operator/handoffs").json()["handoffs"]
+        t["conversation_id"] for t in operator.get("/v1/operator/tickets?limit=500").json()["tickets"]
     ]
     assert len(operator.get(f"/v1/operator/conversations/{customer.conversation}").json()["turns"]) == 2
 

@@ -104,8 +104,8 @@ def test_a_burst_stops_one_conversations_writes_until_an_operator_lifts_it(model
     earlier, sent = proposed(customer.say(RESEND)), desk.shop("/outbox")
 
     assert customer.say(QUESTION)["routes"] == ["human"]
-    handoffs = operator.get("/v1/operator/handoffs").json()["handoffs"]
-    assert [each["reason"] for each in handoffs if each["conversation_id"] == customer.conversation] == ["write_burst"]
+    ticket = operator.get(f"/v1/operator/conversations/{customer.conversation}/ticket").json()["ticket"]
+    assert [cause["reason"] for cause in ticket["causes"]] == ["write_burst"]
     for turn in (customer.confirm(earlier), customer.say("Cancel SO-10088")):
         assert "paused changes" in turn["reply"] and turn["proposals"] == []
     assert desk.shop("/outbox") == sent and "SF1029384756" in customer.say("Where is my order SO-10086?")["reply"]

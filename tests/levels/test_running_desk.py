@@ -100,8 +100,8 @@ def test_at_human_requests_go_to_staff_and_open_proposals_can_still_be_decided(d
     turn = asking.say("SO-10086 到哪了？另外把 SO-10087 的发票重发一下")
     assert (turn["level"], turn["routes"], turn["reply"].count("转交")) == ("human", ["human"], 1)
     assert not turn["usage"]["model_calls"] and not turn["proposals"]
-    handoff = operator.get("/v1/operator/handoffs").json()["handoffs"][0]
-    assert (handoff["conversation_id"], handoff["reason"]) == (asking.conversation, "level")
+    ticket = operator.get(f"/v1/operator/conversations/{asking.conversation}/ticket").json()["ticket"]
+    assert [cause["reason"] for cause in ticket["causes"]] == ["level"]
     assert asking.say("thanks")["routes"] == []
 
     assert "human" in correcting.say("no wait, SO-10089")["routes"]
