@@ -1,7 +1,7 @@
 // Who the customer is. An identity has `customer`, `token()`, and `refused(token)`, which says
 // whether another token can be had.
 
-import { requestJson } from "./http.js";
+import { requestJson, serverNow } from "./http.js";
 import { tabStore } from "./storage.js";
 
 /** Takes a token out of `#token=…`, so that it is not bookmarked or shared with the address. */
@@ -26,6 +26,38 @@ export function shopIdentity(token) {
   };
 }
 
+/**
+ * Signed in by the page round the frame, which is asked again when the token runs out. If it then
+ * names someone else, or nobody, the chat starts afresh: nothing of one customer's is sent as another.
+ */
+export function framedIdentity(frame, first) {
+  const customer = first && subject(first);
+  let token = first;
+  let asking = null;
+
+  async function ask() {
+    const fresh = await frame.token();
+    if ((fresh && subject(fresh)) === customer) return (token = fresh);
+    token = null;
+    for (const kept of ["draft", "outbox"]) tabStore.set(`${kept}:${customer}`, null);
+    document.body.hidden = true;
+    location.reload();
+    return new Promise(() => {});
+  }
+  const renew = () => (asking ??= ask().finally(() => (asking = null)));
+  // An answer that is already on its way may be from before the change, so this asks after it.
+  frame.onDoubt = () => Promise.allSettled([asking]).then(renew).catch(() => {});
+
+  return first && {
+    customer,
+    token: async () => (token && claims(token).exp * 1000 > serverNow() ? token : renew()),
+    refused(stale) {
+      if (token === stale) token = null;
+      return true;
+    },
+  };
+}
+
 export function demoIdentity(customer) {
   let token = null;
   let asking = null;
@@ -45,10 +77,12 @@ export function demoIdentity(customer) {
 }
 
 /** The token's `sub`, unverified: it only keeps one customer's drafts apart from another's. */
-function subject(token) {
+const subject = (token) => claims(token).sub ?? token.slice(-16);
+
+function claims(token) {
   try {
-    return JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))).sub;
+    return JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))) ?? {};
   } catch {
-    return token.slice(-16);
+    return {};
   }
 }

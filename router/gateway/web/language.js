@@ -1,4 +1,4 @@
-// The interface's language: the customer's pick, else the browser's.
+// The interface's language: the customer's pick, else that of the shop's page, else the browser's.
 
 import { setText } from "./dom.js";
 import { deviceStore } from "./storage.js";
@@ -7,9 +7,9 @@ import { STRINGS } from "./strings.js";
 const TAGS = { en: "en", zh: "zh-Hans" };
 
 export let language =
-  [deviceStore.get("language"), ...navigator.languages.map((tag) => tag.split("-")[0].toLowerCase())].find(
-    (code) => code in TAGS,
-  ) ?? "en";
+  [deviceStore.get("language"), new URLSearchParams(location.hash.slice(1)).get("language"), ...navigator.languages]
+    .map((tag) => String(tag).split("-")[0].toLowerCase())
+    .find((code) => Object.hasOwn(TAGS, code)) ?? "en";
 
 /** The `lang` attribute for a language code. */
 export const tagFor = (code) => TAGS[code];

@@ -1,15 +1,18 @@
 // Starts the chat: learns which desk this is and who the customer is, then hands over to the page.
 
 import { byId, setText } from "./dom.js";
+import { Frame } from "./framed.js";
 import { backOff, requestJson } from "./http.js";
-import { demoIdentity, shopIdentity, takeTokenFromAddress } from "./identity.js";
+import { demoIdentity, framedIdentity, shopIdentity, takeTokenFromAddress } from "./identity.js";
 import { language, switchLanguage, t, tagFor, translatePage } from "./language.js";
 import { Page } from "./page.js";
 import { deviceStore, tabStore } from "./storage.js";
 
-const token = takeTokenFromAddress() ?? tabStore.get("token");
+const embedded = location.pathname === "/embed";
+const token = embedded ? null : (takeTokenFromAddress() ?? tabStore.get("token"));
 let desk = null;
 let page = null;
+let frame = null;
 
 function renderFrame() {
   translatePage();
@@ -18,12 +21,13 @@ function renderFrame() {
   setText(byId("language"), language === "en" ? "中文" : "English");
   byId("language").lang = tagFor(language === "en" ? "zh" : "en");
   page?.render();
+  frame?.render();
 }
 
-async function readPatiently(path) {
+async function patiently(read) {
   for (let failures = 1; ; failures++) {
     try {
-      const answer = await requestJson(path);
+      const answer = await read();
       setText(byId("banner"), "");
       return answer;
     } catch {
@@ -31,6 +35,27 @@ async function readPatiently(path) {
       await backOff(failures);
     }
   }
+}
+
+const readPatiently = (path) => patiently(() => requestJson(path));
+
+/** Here the only way in is a token from an allowed page: never the address, this tab's, or the demo's. */
+async function identifyInFrame() {
+  const origin = new URLSearchParams(location.hash.slice(1)).get("origin");
+  const { pattern } = await readPatiently("/embed/origins");
+  if (parent === window || !origin || !new RegExp(`^(?:${pattern})$`).test(origin)) return null;
+  renderFrame();
+  frame = new Frame(origin);
+  byId("signed-out").querySelector("h2").dataset.text = "signInTitle";
+  byId("signed-out").querySelector("p").dataset.text = "signIn";
+  let first;
+  let doubted;
+  frame.onDoubt = () => (doubted = true);
+  do {
+    doubted = false;
+    first = await patiently(() => frame.token());
+  } while (doubted);
+  return framedIdentity(frame, first);
 }
 
 function identify(customers) {
@@ -51,15 +76,15 @@ byId("skip").addEventListener("click", (event) => {
   byId("message").focus();
 });
 // The shop can hand a fresh token to a chat that is already open.
-addEventListener("hashchange", () => takeTokenFromAddress() && location.reload());
+addEventListener("hashchange", () => !embedded && takeTokenFromAddress() && location.reload());
 
 renderFrame();
 desk = await readPatiently("/v1/desk");
-const customers = desk.demo && !token ? (await readPatiently("/demo/customers")).customers : [];
-const identity = identify(customers);
+const customers = desk.demo && !token && !embedded ? (await readPatiently("/demo/customers")).customers : [];
+const identity = embedded ? await identifyInFrame() : identify(customers);
 renderFrame();
 if (identity) {
-  page = new Page(desk, customers, identity);
+  page = new Page(desk, customers, identity, frame);
 } else {
   byId("signed-out").hidden = false;
   for (const id of ["loading", "log", "dock", "skip"]) byId(id).hidden = true;

@@ -15,6 +15,7 @@ const touchScreen = matchMedia("(pointer: coarse)");
 export class Page {
   #desk;
   #customers;
+  #frame;
   #chat;
   #composer;
   #sidebar;
@@ -22,8 +23,9 @@ export class Page {
   #suggestions;
   #scheduled = false;
 
-  /** `customers` is empty unless this is the demo. */
-  constructor(desk, customers, identity) {
+  /** `customers` is empty unless this is the demo, and `frame` null unless it is in a shop's page. */
+  constructor(desk, customers, identity, frame) {
+    this.#frame = frame;
     this.#desk = desk;
     this.#customers = customers;
     const act = (action) => (...values) => this.#act(() => action(...values));
@@ -36,6 +38,7 @@ export class Page {
     this.#transcript = new Transcript({
       send,
       decide: act((id, decision) => this.#chat.decide(id, decision)),
+      rate: (id, rating) => this.#chat.rate(id, rating),
       retry: act((message) => this.#chat.outbox.retry(message)),
       edit: (message) => {
         this.#composer.restore(message.text);
@@ -66,14 +69,15 @@ export class Page {
     const asked = new URLSearchParams(location.search).get("conversation");
     this.#signIn(identity, /\w/.test(asked ?? "") ? asked : null);
     this.render();
-    if (!touchScreen.matches) this.#composer.focus();
+    if (!touchScreen.matches && !frame) this.#composer.focus();
   }
 
   render() {
     const chat = this.#chat;
     const { conversation } = chat;
     const focused = byId("scroller").contains(document.activeElement) ? document.activeElement : null;
-    const address = addressOf(conversation.id);
+    // A frame reloads for the next customer, who must not find this one's conversation in its address.
+    const address = addressOf(this.#frame ? null : conversation.id);
     if (address !== location.pathname + location.search) history.replaceState(null, "", address);
 
     const empty = !conversation.turns.length && !conversation.notices.length && !chat.unsent.length;
@@ -84,6 +88,8 @@ export class Page {
     this.#sidebar.render(chat);
     this.#composer.render(chat);
     this.#transcript.render(chat);
+    this.#frame?.render(chat);
+    if (this.#frame && !document.hasFocus()) return;
 
     // The control that had focus is gone: a card has expired, say.
     if (focused && (!focused.isConnected || focused.matches(":disabled, [hidden]"))) byId("log").focus({ preventScroll: true });

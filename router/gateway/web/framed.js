@@ -1,0 +1,91 @@
+// The chat inside a shop's page: its side of the talk with embed.js.
+
+import { byId } from "./dom.js";
+import { language, t, tagFor } from "./language.js";
+import { Unread } from "./unread.js";
+
+const PATIENCE_MS = 20_000;
+
+export class Frame {
+  #origin;
+  #asked = new Map();
+  #questions = 0;
+  #unread = new Unread();
+  #open = false;
+  #chat = null;
+  #told = null;
+
+  /** Called when the shop's customer may have changed. */
+  onDoubt = () => {};
+
+  /** `origin` is on the desk's list. Nothing is sent to any other, or heard from it. */
+  constructor(origin) {
+    this.#origin = origin;
+    addEventListener("message", ({ source, origin, data }) => {
+      if (source === parent && origin === this.#origin && data?.switchdesk === 1) this.#hear(data);
+    });
+    byId("close-chat").hidden = false;
+    byId("close-chat").addEventListener("click", () => this.#tell("close"));
+    // In the capture phase, while the drawer or dialog that Escape is meant for is still open.
+    const escape = (event) => event.key === "Escape" && !event.isComposing && !document.querySelector("dialog[open], .sidebar.open");
+    addEventListener("keydown", (event) => escape(event) && this.#tell("close"), true);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.render());
+    document.addEventListener("visibilitychange", () => document.hidden || this.onDoubt());
+    this.render();
+  }
+
+  /** The shop's token, or null when nobody is signed in. Throws if the shop cannot say. */
+  token() {
+    const id = `${performance.timeOrigin}:${++this.#questions}`; // An answer can outlive a reload.
+    return new Promise((resolve, reject) => {
+      const settle = ({ token, failed }) => {
+        clearTimeout(timer);
+        this.#asked.delete(id);
+        if (failed) reject(new Error("The shop gave no token."));
+        else resolve(token);
+      };
+      const timer = setTimeout(settle, PATIENCE_MS, { failed: true });
+      this.#asked.set(id, settle);
+      this.#tell("token", { id });
+    });
+  }
+
+  /** Tells the launcher how to look. The shop's page never hears what is said in the chat. */
+  render(chat = this.#chat) {
+    const arrived = chat && !this.#chat;
+    this.#chat = chat;
+    if (arrived && this.#open && document.hasFocus()) this.#focus();
+    const unread = chat ? this.#unread.count(chat, this.#open) : 0;
+    const colours = getComputedStyle(document.documentElement);
+    const state = {
+      unread,
+      lang: tagFor(language),
+      title: document.title,
+      label: unread ? t("launcherUnread", { count: unread }) : t("title"),
+      accent: colours.getPropertyValue("--accent"),
+      onAccent: colours.getPropertyValue("--on-accent"),
+    };
+    if (JSON.stringify(state) !== this.#told) this.#tell("state", { ...state, first: this.#told === null });
+    this.#told = JSON.stringify(state);
+  }
+
+  #hear(message) {
+    if (message.type === "token") this.#asked.get(message.id)?.(message);
+    if (message.type === "refresh") this.onDoubt();
+    if (message.type !== "shown") return;
+    this.#open = message.open;
+    this.render();
+    if (!message.open) return;
+    if (message.focus) this.#focus();
+    this.onDoubt();
+  }
+
+  /** On a touch screen, no keyboard is raised. */
+  #focus() {
+    byId(this.#chat && !matchMedia("(pointer: coarse)").matches ? "message" : "close-chat").focus({ preventScroll: true });
+  }
+
+  #tell(type, rest) {
+    parent.postMessage({ switchdesk: 1, type, ...rest }, this.#origin);
+  }
+}
