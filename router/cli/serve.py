@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -107,6 +108,9 @@ def _serve_backend(name: str, settings: Settings, listening: Listening) -> None:
         from router.tools.python import import_from
 
         os.environ.update(environment(settings.workspace))
+        if settings.shop.time_zone:  # the backend's "today" is the shop's
+            os.environ["TZ"] = settings.shop.time_zone.key
+            time.tzset()
         try:
             app = import_from(settings.workspace, settings.backends[name].app)()
         except Exception as error:

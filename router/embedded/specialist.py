@@ -41,7 +41,14 @@ async def open_specialist(
         return given[name] if name in given else import_from(workspace, reference)
 
     around = Surroundings(
-        environment(workspace), resolve, LocalPermits(), settings.wording, settings.knowledge, settings.cache
+        environment(workspace),
+        resolve,
+        LocalPermits(),
+        settings.wording,
+        settings.knowledge,
+        settings.cache,
+        settings.shop,
+        settings.tools,
     )
     async with open_models(settings) as models, aclosing(Specialist(file, around, models)) as specialist:
         if unused:

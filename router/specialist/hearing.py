@@ -11,6 +11,7 @@ from router.contract.templates import Words, holds, lookup, render
 from router.errors import ResultMismatch
 from router.language import asides, cues
 from router.language.entities import Entities, blank, whole_token, without
+from router.language.shop import Shop
 from router.language.text import clip, fold, terms
 from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Values
 
@@ -48,11 +49,13 @@ def from_options(slot: Slot, language: Language) -> list[Choice]:
     return [Choice(value=value, label=o[language], words=tuple(o.words)) for value, o in slot.options.items()]
 
 
-def from_result(spec: Choices, result: Values, scope: Values, language: Language, words: Words) -> list[Choice]:
+def from_result(
+    spec: Choices, result: Values, scope: Values, language: Language, words: Words, shop: Shop
+) -> list[Choice]:
     """Rows with the same value (two of one item) stay apart as `id` and `id~2`."""
 
     def field(row: Values, name: str) -> str:
-        return render(name if "{" in name else f"{{{name}}}", row, language, words)
+        return render(name if "{" in name else f"{{{name}}}", row, language, words, shop)
 
     choices, copies = [], Counter[str]()
     for row in _rows(spec, result):

@@ -75,6 +75,7 @@ class Results:
         if (room := min(self._room[retrieved], self._work.contract.limits.result_chars)) < _LEAST_USEFUL:
             return _NO_ROOM
         text = trimmed(self._screened(tool, result), room, self._work.masker.clip)
+        text = self._work.registry.shop.with_local_times(text)
         self._room[retrieved] -= len(text)
         self.evidence.append(text)
         return fenced("document" if retrieved else "tool", text)

@@ -112,6 +112,7 @@ class _Shift:
             settings.wording,
             settings.knowledge,
             settings.cache,
+            settings.shop,
             settings.tools,
         )
         specialist = Specialist(file, around, self._models)

@@ -64,5 +64,5 @@ def _worded(work: Work, tool: Tool, arguments: Values, result: Values) -> Summar
     intent, language = _templates(work, tool)[0], work.task.language
     values = dict.fromkeys([*intent.slots, *tool.parameters]) | arguments | result
     case = first_case(intent.reply, values) or intent.reply[-1]
-    text = render(case[language], values, language, work.contract.words)
+    text = render(case[language], values, language, work.contract.words, work.registry.shop)
     return Summary(status="done", text=clip(text, MAX_SUMMARY_CHARS))

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from pydantic import JsonValue
 
 from router.contract.model import Intent, Step
-from router.contract.templates import PLACEHOLDER, bind, first_case, holds, render, root
+from router.contract.templates import PLACEHOLDER, bind, first_case, holds, root
 from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
@@ -76,7 +76,7 @@ class Skill:
                 return Summary(status="proposed", text=text, drafts=(draft,), understood=understood)
             values |= given | await self._read(tool.name, given)
         case = first_case(intent.reply, values) or intent.reply[-1]
-        return self._done(render(case[self.language], values, self.language, self._work.contract.words))
+        return self._done(self._work.say(case, values))
 
     async def run(self, own: "Callable[[Skill], Awaitable[Summary]] | None") -> Summary:
         try:
@@ -120,7 +120,7 @@ class Skill:
         result = await self._read(step.tool, arguments | {k: bind(v, values) for k, v in step.arguments.items()})
         self._slots.looked_up |= result
         if step.otherwise and not holds(step.require, values | result):
-            text = render(step.otherwise[self.language], values | result, self.language, self._work.contract.words)
+            text = self._work.say(step.otherwise, values | result)
             raise Refusal(text)
 
     async def _read(self, tool: str, arguments: Values) -> Values:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from router.contract.model import Intent, Slot
 from router.contract.templates import bind, holds, render
 from router.errors import Refusal
-from router.language import asides, cues
+from router.language import amending, asides, cues
 from router.language.choosing import mentioned
 from router.language.text import fold
 from router.messages import Choice, Question, Values
@@ -151,7 +151,7 @@ class Slots:
             return None
         if slot.choices and not choices:
             text = slot.choices.none or self._work.wording.no_choices
-            raise Refusal(render(text[task.language], scope, task.language, self._work.contract.words))
+            raise Refusal(self._work.say(text, scope))
         raise self._question(name, slot, choices, scope, again=answering)
 
     def _typed(self, name: str, slot: Slot, texts: list[str], *, asked: bool = False) -> list[str]:
@@ -179,7 +179,7 @@ class Slots:
         """The value to take when the customer named none."""
         text = fold(self._task.text)
         if remembered := self._task.facts.get(slot.entity or ""):
-            if cues.OTHER.search(text):
+            if cues.OTHER.search(text) or cues.elliptical(text):
                 return []
             fits = not slot.choices or any(choice.value == remembered for choice in choices)
             return [remembered] if fits or cues.PRONOUN.search(text) else []
@@ -229,7 +229,12 @@ class Slots:
             raise self._question(name, slot, others, self.values, again=False)
         # "Make it …" was cut off the correction, and a free slot's patterns look for such a lead-in.
         texts = [text, f"to {text}", f"改成{text}"] if slot.free else [text]
-        found = self._typed(name, slot, texts) or [c.value for c in others] or self._mentioned(slot, choices, text)
+        if (partial := self._in_part(slot, choices, current)) == []:  # the last item was struck out
+            self.changed = True
+            del self.filled[name]
+            raise self._question(name, slot, choices, self.values, again=False)
+        found = partial or self._typed(name, slot, texts)
+        found = found or [c.value for c in others] or self._mentioned(slot, choices, text)
         wants_another = not found and not self.changed and cues.OTHER.search(fold(text))
         if wants_another and slot.remember and name in recalled_slots(self.filled):
             self._drop_recalled(belonging_to=slot.remember)
@@ -237,7 +242,7 @@ class Slots:
             del self.filled[name]
             raise self._question(name, slot, choices, self.values, again=False)
         value: JsonValue = (list(found) if slot.many else found[0]) if found else current
-        if isinstance(value, list) and isinstance(current, list) and cues.ADDITION.search(fold(text)):
+        if isinstance(value, list) and isinstance(current, list) and not partial and cues.ADDITION.search(fold(text)):
             value = current + [item for item in value if item not in current]
         if value != current:
             self.filled[name], self.changed = value, True
@@ -250,18 +255,26 @@ class Slots:
             if slot.entity:
                 self._forget_after(name)
 
+    def _in_part(self, slot: Slot, choices: list[Choice], current: JsonValue) -> list[str] | None:
+        """The value after a correction that names only a part of it."""
+        if isinstance(current, list):
+            return amending.without_struck(self._task.text, choices, [str(value) for value in current])
+        mended = amending.swapped(self._task.text, current) if slot.free and isinstance(current, str) else None
+        return [mended] if mended else None
+
     async def _choices(self, slot: Slot, scope: Values) -> list[Choice]:
         if slot.choices is None:
             return hearing.from_options(slot, self._task.language)
         tool = self._work.registry.tools[slot.choices.tool]
         own = {name: scope[name] for name in tool.parameters if name in self.filled and name in scope}
         result = await self._read(tool.name, own | {k: bind(v, scope) for k, v in slot.choices.arguments.items()})
-        return hearing.from_result(slot.choices, result, scope, self._task.language, self._work.contract.words)
+        words, shop = self._work.contract.words, self._work.registry.shop
+        return hearing.from_result(slot.choices, result, scope, self._task.language, words, shop)
 
     def _question(self, name: str, slot: Slot, choices: list[Choice], scope: Values, *, again: bool) -> NeedsInput:
         language, wording = self._task.language, self._work.wording
         scope = scope | {"slot": name.replace("_", " ")}
-        text = render((slot.ask or wording.ask)[language], scope, language, self._work.contract.words)
+        text = self._work.say(slot.ask or wording.ask, scope)
         if again:
             text = render(wording.ask_again[language], {"question": text}, language)
         question = Question(slot=name, choices=tuple(choices), many=slot.many, free=slot.takes_any_text)

@@ -7,11 +7,12 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from router.contract.model import Contract
+from router.contract.templates import render
 from router.errors import ToolFailure
 from router.guards.masking import Masker
 from router.language.text import clip
 from router.language.wording import Wording
-from router.messages import MAX_LABEL_CHARS, Draft, Progress, Task, Values
+from router.messages import MAX_LABEL_CHARS, Draft, Progress, Task, Text, Values
 from router.models.budget import Meter
 from router.tools.call import Call
 from router.tools.registry import Registry
@@ -34,6 +35,9 @@ class Work:
     write_attempts: int = 0
     output: BaseModel | None = None
     """The model's answer, when one of a given type was asked for."""
+
+    def say(self, text: Text, values: Values) -> str:
+        return render(text[self.task.language], values, self.task.language, self.contract.words, self.registry.shop)
 
     def started(self, tool: str) -> Progress:
         label = (self.contract.tools[tool].progress or self.wording.working)[self.task.language]

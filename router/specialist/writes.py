@@ -49,9 +49,7 @@ async def execute(request: Execute, contract: Contract, registry: Registry, call
         return Outcome(status="unknown")
     try:
         result = await registry.write(draft.tool, replace(call, idempotency_key=request.proposal_id), draft.arguments)
-        return Outcome(
-            status="done", text=_reply(request, contract, dict.fromkeys(registry.tools[draft.tool].parameters), result)
-        )
+        return Outcome(status="done", text=_reply(request, contract, registry, result))
     except Refusal as refusal:
         return Outcome(status="refused", text=clip(refusal.text[request.language], MAX_SUMMARY_CHARS))
     except ResultMismatch as error:
@@ -72,12 +70,12 @@ def _compatible(draft: Draft, registry: Registry) -> bool:
     return tool is not None and tool.writes and same_major(tool.spec.version, draft.tool_version)
 
 
-def _reply(request: Execute, contract: Contract, blanks: Values, result: Values) -> str:
+def _reply(request: Execute, contract: Contract, registry: Registry, result: Values) -> str:
     """The reply of the intent that made the draft, or else of any intent with that tool."""
     draft = request.draft
     intents = {name: intent for name, intent in contract.intents.items() if intent.tool == draft.tool}
     intent = intents.get(draft.intent or "") or next(iter(intents.values()), None)
-    values = blanks | draft.arguments | result
+    values = dict.fromkeys(registry.tools[draft.tool].parameters) | draft.arguments | result
     case = first_case(intent.reply, values) if intent else None
-    text = render(case[request.language], values, request.language, contract.words) if case else ""
+    text = render(case[request.language], values, request.language, contract.words, registry.shop) if case else ""
     return clip(text, MAX_SUMMARY_CHARS)

@@ -12,6 +12,7 @@ from router.contract.model import Source, ToolSpec
 from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
 from router.errors import BadArguments, Refusal
 from router.language.entities import Entities
+from router.language.shop import Shop
 from router.language.wording import Wording
 from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.messages import MAX_SUMMARY_CHARS, Draft, Values
@@ -38,6 +39,9 @@ class Surroundings:
     wording: Wording
     knowledge: KnowledgeSettings = field(default_factory=KnowledgeSettings)
     cache: CacheSettings = field(default_factory=CacheSettings)
+    shop: Shop = field(default_factory=Shop)
+    playback: Callable[[str, str], Handler] | None = None
+    """In a replay, what answers for a tool and an action in place of its source. Documents are still searched."""
     limits: ToolLimits = field(default_factory=ToolLimits)
 
 
@@ -57,6 +61,7 @@ class Registry:
         self._file = file
         self._contract = file.contract
         self._surroundings = surroundings
+        self.shop = surroundings.shop
         self.entities = Entities(file.contract.entities)
         with self._blaming("backend"):
             self.backend = HttpBackend(file.contract.backend, surroundings.variables)
@@ -102,7 +107,7 @@ class Registry:
         values = dict.fromkeys(tool.parameters) | arguments | preview
         self._forbid(tool, values, final=True)
         case = first_case(tool.spec.confirm, values) or tool.spec.confirm[-1]
-        text = render(case[call.language], values, call.language, self._contract.words)
+        text = render(case[call.language], values, call.language, self._contract.words, self.shop)
         if len(text) > MAX_SUMMARY_CHARS:  # what is confirmed must be shown whole
             raise BadArguments(
                 "the arguments are too long", max(arguments, key=lambda k: len(str(arguments[k])), default=None)
@@ -135,7 +140,8 @@ class Registry:
             given = all(values.get(name) is not None for name in tested & tool.parameters.keys())
             if holds(case.when, values, unsure=given):
                 known, words = dict.fromkeys(tool.parameters) | values, self._contract.words
-                raise Refusal(render(case["en"], known, "en", words), render(case["zh"], known, "zh", words))
+                english = render(case["en"], known, "en", words, self.shop)
+                raise Refusal(english, render(case["zh"], known, "zh", words, self.shop))
 
     def _build(self, name: str, spec: ToolSpec) -> _Entry:
         around = self._surroundings
@@ -151,11 +157,14 @@ class Registry:
             raise self._file.error([(("tools", name, *place), why) for place, why in problems])
 
         def reaching(source: Source, owner: str | None, *place: str) -> Handler:
+            refusing = policies.refusing(tool, self._contract.errors | spec.errors, around.wording)
+            if around.playback and not source.knowledge:
+                return refusing(around.playback(name, "preview" if place else "write" if tool.writes else "read"))
             with self._blaming("tools", name, *place):
                 handler = self._handler(source, tool)
             return _wrapped(
                 handler,
-                policies.refusing(tool, self._contract.errors | spec.errors, around.wording),
+                refusing,
                 policies.checked_result(source.returns, owner),
                 policies.circuit_breaker(around.limits.breaker_failures),
                 policies.timed(tool),
