@@ -92,6 +92,10 @@ export class Chat {
     this.#onChange();
   }
 
+  rate(turnId, rating) {
+    return this.#client.rate(turnId, rating);
+  }
+
   kept() {
     return this.#client.kept();
   }

@@ -36,6 +36,11 @@ export class Client {
     return this.#json(`/v1/proposals/${encodeURIComponent(proposalId)}/${decision}`, { method: "POST" });
   }
 
+  /** `rating` is "up", "down" or null. */
+  rate(turnId, rating) {
+    return this.#json(`/v1/turns/${encodeURIComponent(turnId)}/rating`, { method: "PUT", body: { rating } });
+  }
+
   kept() {
     return this.#json("/v1/memory");
   }

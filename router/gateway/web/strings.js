@@ -63,6 +63,16 @@ export const STRINGS = {
   notSentInvalid: ["Not sent: we couldn’t accept this text.", "发送失败：内容无法受理，请修改。"],
   notSentExpired: ["Not sent: your sign-in has expired.", "发送失败：登录已过期。"],
 
+  rateReply: ["Rate this reply", "评价这条回复"],
+  helpful: ["Helpful", "有帮助"],
+  unhelpful: ["Not helpful", "没帮助"],
+  notRated: ["We couldn’t save that. Please try again.", "评价未能保存，请重试。"],
+
+  closeChat: ["Close the chat", "收起客服窗口"],
+  launcherUnread: ["Customer service, {count} unread", "在线客服，{count} 条未读"],
+  signInTitle: ["Please sign in first", "请先登录"],
+  signIn: ["Sign in to the shop, so that we know who you are.", "请先登录商店，以便我们核实您的身份。"],
+
   choices: ["Choices", "可选项"],
   chooseMany: ["Tick all that apply.", "可多选。"],
   continue: ["Continue", "选好了"],

@@ -6,6 +6,7 @@ import { cardView } from "./card.js";
 import { choicesView } from "./choices.js";
 import { arrange, el, setText } from "./dom.js";
 import { guessTag, t, tagFor } from "./language.js";
+import { ratingView } from "./rating.js";
 
 /** The reply's paragraphs, with each proposal in the place of its text, or else at the end. */
 function placeProposals(reply, proposals) {
@@ -31,6 +32,7 @@ function replyView(text, proposals, lang, actions) {
 function finishedView(turn, actions) {
   const view = replyView(turn.reply, turn.proposals, tagFor(turn.language), actions);
   if (turn.choices.length) view.choices = view.node.appendChild(choicesView(turn, actions.send));
+  if (turn.reply) view.node.append(ratingView(turn, actions.rate));
   return view;
 }
 
