@@ -1,0 +1,1 @@
+"""Standard chat protocols, as other ways into the same conversations: AG-UI and OpenAI's chat completions."""

@@ -1,0 +1,189 @@
+"""OpenAI's chat completions. A resent history is never read as fact: it only finds one of our conversations."""
+
+import json
+import secrets
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+
+from router.gateway.frontends import histories, wire
+from router.gateway.frontends.histories import ChatMessage, ChatRequest, fingerprint
+from router.gateway.frontends.prose import BREAK, choices_text, confirming_text
+from router.gateway.frontends.relay import Backstage, Happening, Idle, Relay, Said, Words
+from router.gateway.problems import Problem, ProblemDocument
+from router.gateway.shapes import Turn
+from router.gateway.tokens import Caller
+from router.gateway.turns import new_trace_id
+from router.store.links import Told
+from router.store.records import Submission
+
+_REPEAT_SECONDS = 60
+_CUSTOMERS_OWN = ("message", "confirm", "reject")
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+def error_body(problem: ProblemDocument) -> dict[str, Any]:
+    kind = "server_error" if problem.status >= 500 else _ERROR_TYPES.get(problem.status, "invalid_request_error")
+    return {"error": {"message": problem.detail, "type": kind, "param": None, "code": problem.code}}
+
+
+def model_card(name: str) -> dict[str, Any]:
+    if name not in (histories.MODEL, histories.TITLE_MODEL):
+        raise Problem(404, "model_not_found", f"There is no such model. Use `{histories.MODEL}`.")
+    return {"id": name, "object": "model", "created": 0, "owned_by": "switchdesk"}
+
+
+async def complete(stage: Backstage, caller: Caller, request: Request, shop: str) -> Response:
+    body = await wire.read_body(request, ChatRequest)
+    model_card(body.model)
+    completion = _Completion(body.model)
+    if histories.is_chore(body):
+        pieces = _only(histories.title(body, shop))
+    else:
+        messages = histories.spoken(body)
+        # OpenAI's clients count their retries, so a first try is known not to be one.
+        first_try = request.headers.get("x-stainless-retry-count") == "0"
+        place = await _place(stage, caller, messages, 0 if first_try else _REPEAT_SECONDS)
+        completion.turn = place.turn
+        pieces = _pieces(stage, caller, messages, place, completion)
+    if body.stream:
+        with_usage = bool(body.stream_options and body.stream_options.include_usage)
+        return wire.event_stream(completion.chunks(request, pieces, with_usage=with_usage))
+    return JSONResponse(completion.whole("".join([piece async for piece in pieces])))
+
+
+@dataclass(frozen=True)
+class _Place:
+    relay: Relay
+    news: list[Happening]
+    """What was said since the history's last reply."""
+    turn: Turn | None
+    """None when that news has a proposal, which the message must not be taken to answer."""
+
+
+async def _place(stage: Backstage, caller: Caller, messages: list[ChatMessage], repeat_seconds: int) -> _Place:
+    """Put the message in the conversation whose latest reply ends this history, or else in a new one."""
+    text = wire.said(messages[-1].text)
+    if len(messages) > 1 and (found := await stage.links.history(caller.customer, fingerprint(messages[:-1]))):
+        try:
+            if place := await _continued(Relay(stage, caller, *found), caller, text):
+                return place
+        except Problem as problem:
+            if problem.document.code != "idempotency_mismatch":  # another message got there first
+                raise
+    conversation_id = await stage.links.opening(
+        caller.customer, wire.digest(fingerprint(messages), text), repeat_seconds
+    )
+    relay = Relay(stage, caller, conversation_id, Told())
+    return _Place(relay, [], await relay.submit(_following(Told(), caller, text)))
+
+
+async def _continued(relay: Relay, caller: Caller, text: str) -> _Place | None:
+    submission, missed = _following(relay.told, caller, text), await relay.missed()
+    own = [turn for turn in missed if turn.kind in _CUSTOMERS_OWN]
+    if own and [(turn.idempotency_key, turn.text) for turn in own] != [(submission.idempotency_key, text)]:
+        return None
+    before = [turn for turn in missed if not own or turn.number < own[0].number]
+    news = [happening async for happening in relay.catch_up(before)]
+    return _Place(relay, news, None if relay.unread_proposal and not own else await relay.submit(submission))
+
+
+def _following(told: Told, caller: Caller, text: str) -> Submission:
+    """The key is the place in the conversation, so only one message can ever follow a reply."""
+    key = f"chat-completion:{told.turns}"
+    return Submission(text=text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
+
+
+async def _happenings(stage: Backstage, place: _Place) -> AsyncIterator[Happening]:
+    relay = place.relay
+    for happening in place.news:
+        yield happening
+    if place.turn is None:
+        yield relay.overtaken()
+        return
+    async for happening in relay.follow(place.turn):
+        yield happening
+    async for happening in relay.hear_staff():
+        yield happening
+    if relay.unanswered:
+        yield Said(stage.wording.sent_to_staff[relay.language])
+
+
+async def _pieces(
+    stage: Backstage, caller: Caller, messages: list[ChatMessage], place: _Place, completion: "_Completion"
+) -> AsyncIterator[str]:
+    """The assistant's message bit by bit. An empty piece means that nothing has happened for a while."""
+    whole, gap, wording = "", "", stage.wording
+    async for happening in _happenings(stage, place):
+        match happening:
+            case Words(text):
+                piece, gap = gap + text, ""
+            case Said(text, staff):
+                text = wording.from_staff[place.relay.language].replace("{text}", text) if staff else text
+                piece, gap = gap + text, BREAK
+            case Turn() if happening.reply:
+                piece, gap = choices_text(happening, wording) + confirming_text(happening, wording), BREAK
+            case Idle():
+                piece = ""
+            case _:
+                continue
+        whole += piece
+        if piece or isinstance(happening, Idle):
+            yield piece
+    relay = place.relay
+    completion.turn = place.turn and relay.last
+    history = fingerprint([*messages, ChatMessage(role="assistant", content=whole)])
+    await stage.links.mark_history(relay.conversation_id, caller.customer, history, relay.told)
+
+
+async def _only(text: str) -> AsyncIterator[str]:
+    yield text
+
+
+@dataclass
+class _Completion:
+    model: str
+    turn: Turn | None = None
+    id: str = field(default_factory=lambda: f"chatcmpl-{secrets.token_hex(12)}")
+    created: int = field(default_factory=lambda: int(time.time()))
+
+    def whole(self, text: str) -> dict[str, Any]:
+        message = {"role": "assistant", "content": text, "refusal": None}
+        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}
+        return self._object("chat.completion", [choice], usage=self._usage(), switchdesk=self._ours())
+
+    async def chunks(self, request: Request, pieces: AsyncIterator[str], *, with_usage: bool) -> AsyncIterator[str]:
+        yield self._chunk({"role": "assistant", "content": ""})
+        try:
+            async for piece in pieces:
+                yield self._chunk({"content": piece}) if piece else wire.KEEP_ALIVE
+        except Exception as error:
+            yield _frame(error_body(await wire.explained(request, error)))
+            return
+        yield self._chunk({}, "stop", switchdesk=self._ours())
+        if with_usage:
+            yield _frame(self._object("chat.completion.chunk", [], usage=self._usage()))
+        yield "data: [DONE]\n\n"
+
+    def _chunk(self, delta: dict[str, str], finish_reason: str | None = None, **more: Any) -> str:
+        choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}
+        return _frame(self._object("chat.completion.chunk", [choice], **more))
+
+    def _object(self, kind: str, choices: list[dict[str, Any]], **more: Any) -> dict[str, Any]:
+        return {"id": self.id, "object": kind, "created": self.created, "model": self.model, "choices": choices, **more}
+
+    def _usage(self) -> dict[str, int]:
+        """A turn keeps only the sum of its models' tokens."""
+        tokens = self.turn.usage.tokens if self.turn else 0
+        return {"prompt_tokens": tokens, "completion_tokens": 0, "total_tokens": tokens}
+
+    def _ours(self) -> dict[str, Any] | None:
+        return self.turn.model_dump(mode="json") if self.turn else None
+
+
+def _frame(data: dict[str, Any]) -> str:
+    return f"data: {json.dumps(data, ensure_ascii=False)}\n\n"

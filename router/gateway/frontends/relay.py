@@ -1,0 +1,178 @@
+"""One request's share of a conversation, for protocols in which the desk can speak only when asked.
+
+It tells what the frontend missed, carries out its turns, and keeps count of what has been told.
+"""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from router.gateway.frontends.prose import Reply
+from router.gateway.news import News
+from router.gateway.problems import Problem
+from router.gateway.shapes import Turn
+from router.gateway.tokens import Caller
+from router.gateway.turns import PAGE_TURNS, Turns
+from router.language.wording import Wording
+from router.messages import Language
+from router.store.conversations import EVENTS_AT_ONCE, Conversations
+from router.store.links import Links, Told
+from router.store.records import Proposal, Submission
+
+STAFF_WAIT_SECONDS = 20
+_TURN_WAIT_SECONDS = 120
+_LOOK_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Backstage:
+    conversations: Conversations
+    turns: Turns
+    news: News
+    links: Links
+    wording: Wording
+
+
+@dataclass(frozen=True)
+class Said:
+    """A whole message that is no reply to this request."""
+
+    text: str
+    staff: bool = False
+
+
+@dataclass(frozen=True)
+class Words:
+    """More of the reply."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Routed:
+    routes: list[str]
+
+
+@dataclass(frozen=True)
+class ToolStep:
+    specialist: str
+    tool: str
+    status: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Idle:
+    """Nothing has happened for a while."""
+
+
+Happening = Said | Words | Routed | ToolStep | Turn | Idle
+
+
+class Relay:
+    def __init__(self, stage: Backstage, caller: Caller, conversation_id: str, told: Told) -> None:
+        self._stage, self._caller, self._customer = stage, caller, caller.customer
+        self.conversation_id, self.told = conversation_id, told
+        self.language: Language = "en"
+        self.last: Turn | None = None
+        self._heard_after = 0
+        self.unread_proposal = False
+        """One has been shown since the request was written, so a yes in that request is not for it."""
+
+    async def missed(self) -> list[Turn]:
+        """The turns after the last one told, as they stand."""
+        head = await self._stage.conversations.head(self.conversation_id, self._customer)
+        numbers = list(range(self.told.turns + 1, head.accepted + 1))[-PAGE_TURNS:]
+        return await self._stage.turns.numbered(self.conversation_id, self._customer, numbers) if numbers else []
+
+    async def catch_up(self, missed: list[Turn]) -> AsyncIterator[Happening]:
+        for turn in missed:
+            async for happening in self._notices(before=turn.number):
+                yield happening
+            async for happening in self.follow(turn):
+                yield happening
+        async for happening in self._notices():
+            yield happening
+
+    async def submit(self, submission: Submission) -> Turn:
+        return await self._stage.turns.submit(self.conversation_id, self._customer, submission, 0)
+
+    async def follow(self, turn: Turn) -> AsyncIterator[Happening]:
+        """Its progress and its reply, and last the finished turn."""
+        stage, reply, until = self._stage, Reply(), time.time() + _TURN_WAIT_SECONDS
+        with stage.news.watching(self.conversation_id) as watcher:
+            [stored] = await stage.conversations.turns(self.conversation_id, self._customer, [turn.number])
+            after, quiet = stored.inbound.event, False
+            while turn.status != "done":
+                events = await stage.conversations.events(self.conversation_id, after)
+                own = [event for event in events if event.turn == turn.number]
+                for event in own:
+                    if event.data and (happening := _progress(event.type, event.data, reply)):
+                        yield happening
+                after = events[-1].id if events else after
+                if quiet or any(event.type == "finished" for event in own):
+                    [turn] = await stage.turns.numbered(self.conversation_id, self._customer, [turn.number])
+                if turn.status != "done" and len(events) < EVENTS_AT_ONCE:
+                    if self._out_of_time(until):
+                        detail = "The turn is accepted and not answered yet. Send the same request again for its reply."
+                        raise Problem(503, "still_working", detail, retry_after=1)
+                    if quiet := not await watcher.changed(_LOOK_SECONDS):
+                        yield Idle()
+        if rest := reply.rest(turn.reply):
+            yield Words(rest)
+        self.language, self.last = turn.language, turn
+        self.unread_proposal |= any(proposal.state == "pending" for proposal in turn.proposals)
+        self.told = Told(turns=max(self.told.turns, turn.number), notices=self.told.notices)
+        yield turn
+
+    async def hear_staff(self) -> AsyncIterator[Happening]:
+        """After a turn on which the bot was silent, wait a little for the person who has the conversation."""
+        until = time.time() + STAFF_WAIT_SECONDS
+        with self._stage.news.watching(self.conversation_id) as watcher:
+            while self.unanswered:
+                async for happening in self._notices():
+                    yield happening
+                if not self.unanswered or self._out_of_time(until):
+                    return
+                if not await watcher.changed(_LOOK_SECONDS):
+                    yield Idle()
+
+    @property
+    def unanswered(self) -> bool:
+        return self.last is not None and self.last.silent and self._heard_after < self.last.number
+
+    async def pending(self) -> list[Proposal]:
+        conversations = self._stage.conversations
+        remembered = await conversations.open_proposals(self.conversation_id)
+        states = await conversations.states(self.conversation_id, [proposal.id for proposal in remembered])
+        return [p for p in remembered if states[p.id] == "pending" and p.expires_at.timestamp() > time.time()]
+
+    def overtaken(self) -> Said:
+        return Said(self._stage.wording.overtaken[self.language])
+
+    async def _notices(self, before: int | None = None) -> AsyncIterator[Said]:
+        conversations = self._stage.conversations
+        count = (await conversations.head(self.conversation_id, self._customer)).notices
+        if count <= self.told.notices:
+            return
+        for notice in await conversations.notices(self.conversation_id, self._customer, count, 0):
+            if notice.number > self.told.notices and (before is None or notice.after_turn < before):
+                self.told = Told(turns=self.told.turns, notices=notice.number)
+                self._heard_after = notice.after_turn
+                yield Said(notice.text, staff=notice.kind == "staff")
+
+    def _out_of_time(self, until: float) -> bool:
+        return self._stage.news.closing or time.time() > min(until, self._caller.expires)
+
+
+def _progress(kind: str, data: str, reply: Reply) -> Happening | None:
+    event = json.loads(data)
+    match kind:
+        case "routing":
+            return Routed(event["routes"])
+        case "tool":
+            return ToolStep(event["specialist"], event["tool"], event["status"], event["label"])
+        case "text" if more := reply.add(event["index"], event["text"]):
+            return Words(more)
+    return None

@@ -1,0 +1,78 @@
+"""The protocols' routes. AG-UI's models are slow to import, so they load on its first run."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Coroutine
+from importlib import import_module
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
+
+from router.gateway.access import Customer
+from router.gateway.frontends import completions, wire
+from router.gateway.frontends.histories import MODEL, TITLE_MODEL
+from router.gateway.frontends.relay import Backstage
+from router.gateway.news import News
+from router.gateway.problems import Problem
+from router.gateway.streams import EventStream
+from router.gateway.turns import Turns
+from router.settings import Settings
+from router.store.conversations import Conversations
+from router.store.database import Database
+from router.store.links import Links
+
+# `wire.read_body` holds these to its own limit, and refuses in the protocol's shape.
+_TAKES_A_HISTORY: dict[str, Any] = {
+    "methods": ["POST"],
+    "max_body_size": sys.maxsize,
+    "openapi_extra": {
+        "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
+    },
+}
+
+
+class _OpenAIRoute(APIRoute):
+    """Its errors are in OpenAI's shape."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handler(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except Exception as error:
+                problem = await wire.explained(request, error)
+                headers = error.headers if isinstance(error, Problem) else None
+                return JSONResponse(completions.error_body(problem), problem.status, headers)
+
+        return handler
+
+
+def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, news: News) -> None:
+    stage = Backstage(Conversations(database), turns, news, Links(database), settings.wording)
+    agui: list[Callable[[Backstage, Any, Request], Coroutine[Any, Any, Response]]] = []
+
+    async def run_agent(caller: Customer, request: Request) -> Response:
+        """An AG-UI run: takes a `RunAgentInput`. Specialists are sub-agents, and proposals are interrupts."""
+        if not agui:
+            agui.append((await asyncio.to_thread(import_module, "router.gateway.frontends.agui")).run)
+        return await agui[0](stage, caller, request)
+
+    async def complete_chat(caller: Customer, request: Request) -> Response:
+        """OpenAI's chat completions, with the customer's token as the key. Errors are in OpenAI's shape."""
+        return await completions.complete(stage, caller, request, settings.name)
+
+    async def list_models(caller: Customer) -> Response:
+        """`switchdesk` is the desk. `switchdesk-titles` names a chat and starts no turn."""
+        return JSONResponse({"object": "list", "data": [completions.model_card(m) for m in (MODEL, TITLE_MODEL)]})
+
+    async def get_model(caller: Customer, id: str) -> Response:
+        return JSONResponse(completions.model_card(id))
+
+    openai: dict[str, Any] = {"tags": ["frontends"], "route_class_override": _OpenAIRoute}
+    api.add_api_route("/v1/ag-ui", run_agent, tags=["frontends"], response_class=EventStream, **_TAKES_A_HISTORY)
+    api.add_api_route("/v1/chat/completions", complete_chat, **openai, **_TAKES_A_HISTORY)
+    api.add_api_route("/v1/models", list_models, **openai)
+    api.add_api_route("/v1/models/{id}", get_model, **openai)

@@ -1,0 +1,66 @@
+"""What both protocols do alike on the wire: large bodies, digests and event streams."""
+
+import hashlib
+import json
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+import structlog
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+
+from router.errors import causes
+from router.gateway.problems import Problem, ProblemDocument, answer_error
+from router.gateway.streams import EventStream
+from router.language.text import clip, tidy
+from router.messages import MAX_MESSAGE_CHARS
+
+log = structlog.get_logger()
+
+MAX_HISTORY_BYTES = 2 * 1024 * 1024
+KEEP_ALIVE = ": keep-alive\n\n"
+
+Body = TypeVar("Body", bound=BaseModel)
+
+
+async def read_body(request: Request, shape: type[Body]) -> Body:
+    """These requests carry a whole history, so they have a limit of their own and are read after the token."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_HISTORY_BYTES:
+            detail = f"A request may have {MAX_HISTORY_BYTES:,} bytes at most. Start a new chat, without attachments."
+            raise Problem(413, "body_too_large", detail)
+    try:
+        return shape.model_validate_json(body)
+    except ValidationError as error:
+        raise Problem(400, "invalid_request", clip(causes(error), 600)) from error
+
+
+def said(text: str) -> str:
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise Problem(400, "message_too_long", f"A message may have {MAX_MESSAGE_CHARS:,} characters at most.")
+    if not (text := tidy(text)):
+        raise Problem(400, "empty_message", "The message has no text. The desk does not read images, audio or files.")
+    return text
+
+
+def digest(*texts: str) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32]
+
+
+async def explained(request: Request, error: Exception) -> ProblemDocument:
+    """What the rest of the API would have answered."""
+    document = ProblemDocument.model_validate_json(bytes((await answer_error(request, error)).body))
+    if document.status == 500:
+        log.error("a frontend's request failed", exc_info=error)
+    return document
+
+
+def event_stream(frames: AsyncIterator[str]) -> EventStream:
+    async def body() -> AsyncIterator[str]:
+        async for frame in frames:
+            # Some clients split lines as Python does, and JSON leaves these three bare.
+            yield frame.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+
+    return EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
