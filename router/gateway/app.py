@@ -13,6 +13,7 @@ from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
 from router.gateway.doubt_routes import add_doubt_routes
+from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.health import add_health_routes
 from router.gateway.level_routes import add_level_routes
 from router.gateway.memory_routes import add_memory_routes
@@ -63,6 +64,7 @@ def build_app(
     conversations = Conversations(database)
     turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
+    add_frontend_routes(app.router, settings, database, turns, news)
     add_memory_routes(app.router, settings, database)
     controls = Controls(database)
     add_operator_routes(app.router, conversations, turns, controls)

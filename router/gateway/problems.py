@@ -15,6 +15,7 @@ from router.store.database import STORE_ERRORS
 log = structlog.get_logger()
 
 MAX_BODY_BYTES = 64 * 1024
+_OWN_LIMIT = ("/v1/ag-ui", "/v1/chat/completions")
 MEDIA_TYPE = "application/problem+json"
 
 
@@ -85,4 +86,5 @@ class RefuseLargeBodies:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         large = any(n == b"content-length" and int(v) > MAX_BODY_BYTES for n, v in scope.get("headers", ()))
+        large = large and scope["path"] not in _OWN_LIMIT
         await (_too_large().response() if large else self._app)(scope, receive, send)

@@ -168,4 +168,16 @@ class Wording(Strict):
     no_choices: Text = Text(
         en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。"
     )
+    type_choice: Text = Text(en="Reply with a number.", zh="请回复序号。")
+    type_choices: Text = Text(en="Reply with one or more numbers.", zh="请回复序号，可以多选。")
+    type_confirm: Text = Text(en="Reply “confirm” to go ahead, or “no”.", zh="办理请回复“确认”，不办请回复“不用”。")
+    from_staff: Text = Text(en="Our staff: {text}", zh="人工客服：{text}")
+    sent_to_staff: Text = Text(
+        en="Our staff have your message. Write again in a moment to see their answer.",
+        zh="人工客服已收到您的消息，稍后再发一条消息即可看到回复。",
+    )
+    overtaken: Text = Text(
+        en="You hadn't seen this when you wrote, so I haven't acted on your last message.",
+        zh="您发消息时还没有看到上面的内容，所以刚才那条消息没有处理。",
+    )
     working: Text = Text(en="Checking", zh="正在查询")

@@ -17,7 +17,20 @@ from router.store.records import FORMAT
 from router.store.scripts import Scripts
 
 Script = Literal[
-    "accept", "claim", "report", "finish", "hold", "charge", "move", "recap", "remember", "erase", "ticket", "speak"
+    "accept",
+    "claim",
+    "report",
+    "finish",
+    "hold",
+    "charge",
+    "move",
+    "recap",
+    "remember",
+    "erase",
+    "ticket",
+    "speak",
+    "link",
+    "mark",
 ]
 STORE_ERRORS = (RedisError, OSError)
 
