@@ -5,6 +5,7 @@ from typing import Any
 
 import structlog
 
+from router.coordinator.auditing import write_of
 from router.coordinator.desk import Desk
 from router.coordinator.dispatch import NoReplica, Unanswered
 from router.coordinator.succession import ready_versions
@@ -79,6 +80,11 @@ async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
     await desk.tickets.open(handoff)
     log.error("a person must check a write", proposal_id=proposal.id)
     return Standing(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
+
+
+async def record_outcome(desk: Desk, proposal: Proposal, standing: Standing, actor: str, trace_id: str) -> bool:
+    """Whether the audit trail has it. Until it does, the proposal must stay with the reconciler."""
+    return await desk.auditor.keep(write_of(proposal, standing.state, actor, trace_id))
 
 
 async def record(desk: Desk, proposal: Proposal, action: str, actor: str, trace_id: str) -> None:

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import structlog
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import PlainTextResponse
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from router.gateway.access import Operator
@@ -90,12 +89,3 @@ def add_level_routes(api: APIRouter, database: Database, board: Board) -> None:
         accounts = await ledger()
         day, week = await accounts.periods()
         return Spend(day=day, week=week, customer=await accounts.of_customer(customer) if customer else None)
-
-    @api.get("/metrics", tags=["operators"], response_class=PlainTextResponse)
-    async def get_metrics(operator: Operator) -> Response:
-        """In Prometheus's text format."""
-        from router.records import metrics
-
-        level, periods = (await get_level(operator)).level, await (await ledger()).periods()
-        readings = metrics.Readings(level, periods, await board.counts(), await board.outbox.waiting())
-        return Response(readings.text(), media_type=metrics.MEDIA_TYPE)

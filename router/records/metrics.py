@@ -1,16 +1,46 @@
-"""Metrics in Prometheus's text format. They are read from Redis at each scrape, so every gateway gives the same."""
+"""Metrics in Prometheus's text format. They are read from Redis and NATS, so every gateway gives the same."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
+from router.contract.fleet import Fleet
 from router.levels.descent import LADDER
 from router.levels.spend import Period
 from router.messages import Level
+from router.records.counts import BILLION, BUCKETS, Series
+from router.records.traces import Outcome
 
 MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4
+
+_SPENDER = ("tier", "specialist")
+_COUNTERS = {
+    "turns": ("Finished turns.", ("outcome", "level")),
+    "turns_without_model": ("Finished turns that called no model.", ()),
+    "model_calls": ("Calls of a model, retries included.", _SPENDER),
+    "model_tokens": ("Tokens in and out.", _SPENDER),
+    "model_cost": ("Money spent, in the currency of the prices.", _SPENDER),
+    "model_errors": ("Calls of a model that failed after their retries.", ("tier",)),
+    "tool_calls": ("Calls of tools.", ("specialist", "tool", "action", "status")),
+}
+
+
+@dataclass(frozen=True)
+class Queues:
+    fleet: Fleet
+    dead_letters: int
+
+    def collect(self) -> Iterator[Metric]:
+        fleet = self.fleet
+        replicas = {each.name: sum(len(v.replicas) for v in each.versions) for each in fleet.specialists}
+        yield _gauge("replicas", "Live replicas.", "service", replicas | {"coordinator": len(fleet.coordinators)})
+        backlog = {each.name: sum(v.backlog for v in each.versions) for each in fleet.specialists}
+        yield _gauge("backlog", "Work not yet taken.", "service", backlog | {"coordinator": fleet.waiting_turns})
+        yield GaugeMetricFamily("switchdesk_dead_letters", "Messages that could not be read.", self.dead_letters)
 
 
 @dataclass(frozen=True)
@@ -18,7 +48,13 @@ class Readings:
     level: Level
     periods: list[Period]
     counts: Mapping[str, int]
+    traffic: Mapping[Series, int]
     webhooks_waiting: int
+    conversations_waiting: int
+    writes_unsettled: int
+    approvals_waiting: int
+    tickets: Mapping[str, int]
+    queues: Queues | None
 
     def text(self) -> bytes:
         return generate_latest(self)
@@ -35,7 +71,33 @@ class Readings:
         yield _gauge("budget_used_ratio", "The share spent of the nearer limit.", "period", used)
         alerts: dict[str, float] = {name: counts.get(f"alerts:{name}", 0) for name in periods}
         yield _counter("budget_alerts", "Budget alerts raised.", "period", alerts)
-        yield GaugeMetricFamily("switchdesk_webhooks_waiting", "Events not yet delivered.", self.webhooks_waiting)
+        for name, meaning, value in (
+            ("webhooks_waiting", "Events not yet delivered.", self.webhooks_waiting),
+            ("conversations_waiting", "Conversations with an unfinished turn.", self.conversations_waiting),
+            ("writes_unsettled", "Writes whose outcome is not yet known, told and recorded.", self.writes_unsettled),
+            ("approvals_waiting", "Proposals that wait for staff.", self.approvals_waiting),
+            ("nats_up", "1 if this gateway could read the queues.", self.queues is not None),
+        ):
+            yield GaugeMetricFamily(f"switchdesk_{name}", meaning, value)
+        yield _gauge("tickets", "Open tickets.", "state", self.tickets)
+        yield from _traffic(self.traffic)
+        yield from self.queues.collect() if self.queues else ()
+
+
+def _traffic(counts: Mapping[Series, int]) -> Iterator[Metric]:
+    """Turns start at zero, since Prometheus sees no increase in a series' first sample."""
+    zeros: dict[Series, int] = {("turns", outcome, level): 0 for outcome in get_args(Outcome) for level in LADDER}
+    series = sorted({**zeros, ("turns_without_model",): 0, **counts}.items())
+    for name, (meaning, labels) in _COUNTERS.items():
+        family = CounterMetricFamily(f"switchdesk_{name}", meaning, labels=labels)
+        for (own, *values), count in series:
+            if own == name:
+                family.add_metric(values, count / BILLION if name == "model_cost" else count)
+        yield family
+    totals = accumulate(counts.get(("turn_bucket", str(place)), 0) for place in range(len(BUCKETS) + 1))
+    buckets = list(zip([*(str(float(bound)) for bound in BUCKETS), "+Inf"], totals, strict=True))
+    seconds = counts.get(("turn_microseconds",), 0) / 1e6
+    yield HistogramMetricFamily("switchdesk_turn_seconds", "From acceptance to the answer.", buckets, seconds)
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:

@@ -1,0 +1,134 @@
+"""What a coordinator puts in the audit trail: tool calls, and each step in the life of a proposal."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from router.guards.masking import Masker
+from router.infra.bus import Bus
+from router.records.audit import AuditRecord, Outcome, Trail, digest
+from router.records.heads import COORDINATOR, task_of
+from router.records.traces import Trace
+from router.store import keys
+from router.store.database import Database
+from router.store.leases import Ending, Lease
+from router.store.records import Proposal, ProposalState
+
+DESK = "desk"
+"""The actor of what nobody asked for."""
+
+_EXPIRIES = "sd:audit:expiries"
+_MAX_EXPIRIES = 100_000
+_OUTCOMES: dict[str, Outcome] = {
+    "executing": "started",
+    "done": "ok",
+    "ok": "ok",
+    "refused": "refused",
+    "failed": "failed",
+    "error": "failed",
+    "unknown": "unknown",
+    "needs_person": "needs_person",
+}
+
+
+def step_of(proposal: Proposal, action: str, actor: str, trace_id: str) -> AuditRecord:
+    draft, masker = proposal.draft, Masker()
+    return AuditRecord(
+        id=f"{proposal.id}.{action}",
+        at=datetime.now(UTC),
+        actor=actor,
+        kind="proposal",
+        action=action,
+        outcome="refused" if action == "refused" else "ok",
+        customer=proposal.identity.customer,
+        specialist=proposal.specialist,
+        tool=draft.tool,
+        tool_version=draft.tool_version,
+        details={name: masker.redact(value) for name, value in draft.facts.items()},
+        conversation_id=keys.conversation_of_proposal(proposal.id),
+        proposal_id=proposal.id,
+        trace_id=trace_id,
+        arguments_sha256=digest(draft.arguments),
+    )
+
+
+def write_of(proposal: Proposal, state: ProposalState, actor: str, trace_id: str) -> AuditRecord:
+    record = step_of(proposal, "write", actor, trace_id)
+    return record.model_copy(update={"kind": "tool", "outcome": _OUTCOMES[state]})
+
+
+def expiry_of(proposal: Proposal) -> AuditRecord:
+    return step_of(proposal, "expired", DESK, proposal.trace_id).model_copy(update={"at": proposal.expires_at})
+
+
+def calls_in(trace: Trace) -> Iterator[AuditRecord]:
+    """Its reads and previews. A write has records of its own, which do not wait for a trace."""
+    head, by_id = trace.head, {span.id: span for span in trace.spans}
+    for span in trace.spans:
+        if span.kind == "tool" and (action := span.attributes.get("action", "read")) != "write":
+            task, status = task_of(span, by_id), span.attributes.get("http_status")
+            yield AuditRecord(
+                id=f"{head.trace_id}.{span.id}",
+                at=datetime.fromtimestamp(span.start, UTC),
+                actor=head.customer if head.number and head.kind != "approve" else DESK,
+                kind="tool",
+                action=str(action),
+                outcome=_OUTCOMES[span.status],
+                customer=head.customer,
+                specialist=task.name if task else COORDINATOR,
+                tool=span.name,
+                tool_version=str(span.attributes.get("version", "")),
+                details={"http_status": str(status)} if status else {},
+                conversation_id=head.conversation_id,
+                trace_id=head.trace_id,
+            )
+
+
+class Auditor(Trail):
+    def __init__(self, bus: Bus, database: Database) -> None:
+        super().__init__(bus)
+        self._database, self._redis = database, database.redis
+        self._expiries = deque[AuditRecord](maxlen=_MAX_EXPIRIES)
+
+    def hear(self, traces: Sequence[Trace]) -> None:
+        for trace in traces:
+            for record in calls_in(trace):
+                self.add(record)
+
+    def note(self, lease: Lease, ending: Ending) -> None:
+        """The proposals that a finished turn made or replaced."""
+        actor, trace_id = lease.inbound.actor.customer, lease.inbound.trace_id
+        for proposal in ending.proposed:
+            self.add(step_of(proposal, "proposed", actor, trace_id))
+            self._expiries.append(expiry_of(proposal))
+        if ending.superseded:
+            for proposal in (*(entry.proposal for entry in lease.memory.open), *ending.proposed):
+                if proposal.id in ending.superseded:
+                    self.add(step_of(proposal, "superseded", actor, trace_id))
+
+    async def watch_expiries(self) -> None:
+        """Nothing happens when a proposal runs out, so its record waits in Redis, where any replica finds it."""
+        if fresh := list(self._expiries):
+            async with self._redis.pipeline() as batch:
+                batch.zadd(_EXPIRIES, {record.model_dump_json(): record.at.timestamp() for record in fresh})
+                batch.zremrangebyrank(_EXPIRIES, 0, -_MAX_EXPIRIES - 1).expire(_EXPIRIES, self._database.keep_seconds)
+                await batch.execute()
+            for _ in fresh:
+                self._expiries.popleft()
+        now = await self._database.now_ms() / 1000
+        due = await self._redis.zrangebyscore(_EXPIRIES, "-inf", now, start=0, num=200)
+        records = [AuditRecord.model_validate_json(each) for each in due]
+        async with self._redis.pipeline() as batch:
+            for record in records:
+                batch.hget(keys.conversation(record.conversation_id), f"state:{record.proposal_id}")
+                batch.zscore(keys.DUE, record.conversation_id)
+            found = await batch.execute()
+        expired, over = [], []
+        for stored, record, state, busy in zip(due, records, found[::2], found[1::2], strict=True):
+            if state != "pending" or busy is None:  # a yes that came in time may still wait in the inbox
+                over.append(stored)
+                expired += [record] if state == "pending" else []
+        if expired:
+            await self.append(*expired)
+        if over:
+            await self._redis.zrem(_EXPIRIES, *over)

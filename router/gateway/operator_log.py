@@ -1,0 +1,113 @@
+"""Putting what operators do in the audit trail. The `Operator` dependency brings every route through here."""
+
+import re
+import secrets
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+
+import structlog
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from router.gateway.problems import Problem
+from router.guards.masking import Masker
+from router.infra.bus import BUS_ERRORS
+from router.records.audit import AuditRecord, Outcome, Trail
+from router.store import keys
+from router.store.conversations import Conversations, Missing, Overfull
+
+log = structlog.get_logger()
+
+_REREAD_SECONDS = 60
+_MAX_READS = 10_000
+_MAX_CHARS = 200
+_KEPT = frozenset(
+    {"on", "pinned", "format", "since", "until", "actor", "customer", "kind", "action", "outcome", "specialist", "tool"}
+    | {"conversation", "conversation_id", "proposal_id", "trace_id"}
+)
+"""Of a query or a body. Anything else could be a message, a note or the words of a search."""
+_CONVERSATION = re.compile(r"c[0-9a-f]{24}")
+_TRACE = re.compile(r"[0-9a-f]{32}")
+_OWN_ID = re.compile(r"c[0-9a-f]{24}(-[pt]?[0-9a-f]+)?|[0-9a-f]{32}")
+
+
+def details_of(path: Mapping[str, object], *others: Mapping[str, object]) -> dict[str, str]:
+    given = {name: value for other in others for name, value in other.items() if name in _KEPT} | dict(path)
+    return {name: _shown(value) for name, value in given.items() if not isinstance(value, dict | list)}
+
+
+def _shown(value: object) -> str:
+    if not isinstance(value, str):
+        return "null" if value is None else str(value).lower()[:_MAX_CHARS]
+    text = value[: 2 * _MAX_CHARS].encode(errors="replace").decode()
+    return text if _OWN_ID.fullmatch(text) else Masker().redact(text)[:_MAX_CHARS]
+
+
+class OperatorLog:
+    def __init__(self, trail: Trail, conversations: Conversations) -> None:
+        self._trail, self._conversations = trail, conversations
+        self._reads = OrderedDict[int, float]()
+
+    @asynccontextmanager
+    async def recording(self, request: Request, operator: str) -> AsyncIterator[None]:
+        """The block does not run unless its start is stored. A page that polls is recorded once a minute."""
+        polls = request.method == "GET" and not request.scope["path"].endswith("/export")
+        read = hash((operator, request.scope["path"], request.scope["query_string"]))
+        if polls and self._reads.get(read, 0) > time.monotonic():
+            yield
+            return
+        record = await self._start(request, operator)
+        try:
+            await self._trail.append(record)
+        except BUS_ERRORS as error:
+            log.error("an operator's action could not be recorded", action=record.action, cause=repr(error))
+            detail = "The audit trail is away, so nothing was done. Check NATS, and that a coordinator has started."
+            raise Problem(503, "audit_unavailable", detail, retry_after=1) from error
+        outcome: Outcome = "failed"
+        try:
+            yield
+            outcome = "ok"
+            if polls:
+                self._reads[read] = time.monotonic() + _REREAD_SECONDS
+                self._reads.move_to_end(read)
+                if len(self._reads) > _MAX_READS:
+                    self._reads.popitem(last=False)
+        except Problem as problem:
+            outcome = "refused" if problem.document.status < 500 else "failed"
+            record = record.model_copy(update={"details": record.details | {"code": problem.document.code}})
+            raise
+        except (Missing, Overfull, RequestValidationError, HTTPException):
+            outcome = "refused"
+            raise
+        finally:
+            await self._trail.keep(record.model_copy(update={"outcome": outcome}))
+
+    async def _start(self, request: Request, operator: str) -> AuditRecord:
+        body: object = None
+        if request.method != "GET":
+            with suppress(ValueError, RecursionError):
+                body = await request.json()
+        details = details_of(request.path_params, request.query_params, body if isinstance(body, dict) else {})
+        target = next(map(str, request.path_params.values()), "")
+        conversation_id = found[0] if (found := _CONVERSATION.match(target)) and not _TRACE.fullmatch(target) else ""
+        customer = request.query_params.get("customer", "")[:_MAX_CHARS]
+        if conversation_id:
+            with suppress(Missing):
+                customer = await self._conversations.owner(conversation_id)
+        return AuditRecord(
+            id=secrets.token_hex(12),
+            at=datetime.now(UTC),
+            actor=operator,
+            kind="operator",
+            action=request.scope["route"].name,
+            outcome="started",
+            customer=customer,
+            details=details,
+            conversation_id=conversation_id,
+            proposal_id=target if keys.conversation_of_proposal(target) else "",
+            trace_id=target if _TRACE.fullmatch(target) else "",
+        )
