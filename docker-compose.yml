@@ -125,6 +125,12 @@ services:
       <<: [*servers, *worker-environment]
       SWITCHDESK_WEBHOOK__URL:
       SWITCHDESK_WEBHOOK__SECRET:
+      OTEL_EXPORTER_OTLP_ENDPOINT:
+      OTEL_EXPORTER_OTLP_TRACES_ENDPOINT:
+      OTEL_EXPORTER_OTLP_HEADERS:
+      OTEL_SERVICE_NAME:
+      OTEL_RESOURCE_ATTRIBUTES:
+      OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT:
     networks: [bus, store]
     depends_on: *after-servers
     healthcheck: *worker-health

@@ -155,7 +155,9 @@ def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -
     root = find_workspace(workspace)
     path = root / "switchdesk.toml"
     try:
-        os.environ.update({k: v for k, v in environment(root).items() if k.startswith(("SWITCHDESK_", "OPENAI_"))})
+        os.environ.update(
+            {k: v for k, v in environment(root).items() if k.startswith(("SWITCHDESK_", "OPENAI_", "OTEL_"))}
+        )
         settings = Settings(**(tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SetupError(f"{path} (or .env beside it) cannot be read as UTF-8 TOML: {error}") from error

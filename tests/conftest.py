@@ -1,6 +1,7 @@
 import pytest
 
 from router.testing import ScriptedModel
+from tests.support.collector import collecting
 from tests.support.desk import RunningDesk
 
 SLOWEST = (
@@ -76,9 +77,14 @@ def model(endpoint):
 
 
 @pytest.fixture(scope="session")
-def modelled_desk(endpoint, tmp_path_factory):
+def collector():
+    with collecting() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def modelled_desk(endpoint, collector, tmp_path_factory):
     """A shared desk whose model is `model`. A test that writes calls its `reset()`."""
-    with RunningDesk(
-        tmp_path_factory.mktemp("modelled") / "data", env=endpoint.environment | {"SWITCHDESK_CACHE__ENABLED": "false"}
-    ) as running:
+    env = endpoint.environment | collector.environment | {"SWITCHDESK_CACHE__ENABLED": "false"}
+    with RunningDesk(tmp_path_factory.mktemp("modelled") / "data", env=env) as running:
         yield running

@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 import urllib.request
+from collections.abc import Iterator
 from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -67,6 +68,21 @@ class Api:
 
     def notices(self, conversation_id: str) -> list[Notice]:
         return self.request(shapes.Conversation, "GET", f"/v1/conversations/{conversation_id}").notices
+
+    def download(self, path: str) -> Iterator[bytes]:
+        """In pieces that end with a line."""
+        request = urllib.request.Request(self.url + path)
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        try:
+            with self._opener.open(request, timeout=600) as response:
+                rest = b""
+                while chunk := response.read(2**16):  # unlike reading lines, this raises if the answer is cut short
+                    whole, newline, rest = (rest + chunk).rpartition(b"\n")
+                    yield whole + newline
+        except HTTPError as error:
+            raise _refusal(error) from error
+        except (OSError, http.client.HTTPException) as error:
+            raise SetupError(f"The download from {self.url} failed, and is not whole: {error!r}") from error
 
     def request(
         self, shape: type[Answer], method: str, path: str, body: BaseModel | None = None, attempts: int = _ATTEMPTS

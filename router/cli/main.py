@@ -7,6 +7,7 @@ import sys
 import typer
 
 from router.cli.commands import (
+    auditing,
     authoring,
     backends,
     deploying,
@@ -25,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, talking, diagnosing, authoring, operating, reviewing, governing, deploying):
+for group in (running, talking, diagnosing, authoring, operating, reviewing, auditing, governing, deploying):
     app.add_typer(group.app)
 
 

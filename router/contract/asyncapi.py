@@ -24,7 +24,7 @@ _PARAMETERS = {
 }
 _UNTYPED = {
     "empty": {"summary": "No payload."},
-    "audit_record": {"summary": "One step in the life of a proposal.", "payload": {"type": "object"}},
+    "audit_record": {"summary": "Audit records, as JSON Lines.", "payload": {"type": "string"}},
 }
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from router.contract.directory import Replicas, working_versions
 from router.contract.templates import render
 from router.coordinator.afterwards import Afterwards
+from router.coordinator.auditing import Auditor
 from router.coordinator.catalog import Catalog
 from router.coordinator.dispatch import Dispatcher
 from router.coordinator.events import TurnEvents
@@ -49,6 +50,7 @@ class Desk:
     catalog: Catalog
     known: KnownCustomers
     keeper: Keeper
+    auditor: Auditor
     tracer: Tracer
     routes: Cache[str]
     """The labels that the small model has given."""

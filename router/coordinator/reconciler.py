@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from contextlib import suppress
 
 import structlog
 
 from router.coordinator import execution
 from router.coordinator.desk import Desk
-from router.infra.bus import BUS_ERRORS
+from router.coordinator.tracing import Cause
+from router.store import keys
 
 log = structlog.get_logger()
 
@@ -30,14 +30,17 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
     if before.state in ("executing", "unknown"):
         age = time.time() - proposal.expires_at.timestamp() + desk.settings.proposal_seconds
         deadline = time.time() + desk.settings.turn_seconds
-        after = await execution.execute(desk, proposal, proposal.trace_id, deadline, repeat=True)
+        conversation_id = keys.conversation_of_proposal(proposal_id)
+        cause = Cause(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)
+        with desk.tracer.aside("reconcile", cause) as trace_id:
+            after = await execution.execute(desk, proposal, trace_id, deadline, repeat=True)
         if after.state == "unknown" and age < _GIVE_UP_SECONDS:
             await desk.proposals.look_again(proposal_id, min(max(age / 10, 1), 60))
             return
         if after.state == "unknown":
             after = await execution.ask_a_person(desk, proposal)
+    if not await execution.record_outcome(desk, proposal, after, "desk", proposal.trace_id):
+        return
     _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
     if moved:
         log.info("settled a write", proposal_id=proposal_id, state=after.state)
-        with suppress(*BUS_ERRORS):
-            await execution.record(desk, proposal, after.state, "reconciler", proposal.trace_id)

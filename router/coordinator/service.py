@@ -17,6 +17,7 @@ from router.coordinator.desk import Desk
 from router.coordinator.dispatch import Dispatcher
 from router.coordinator.governor import Governor
 from router.coordinator.known import KnownCustomers
+from router.coordinator.observers import Observers
 from router.coordinator.permits import serve_permits
 from router.coordinator.reconciler import reconcile
 from router.coordinator.tracing import FLUSH_SECONDS, Tracer
@@ -82,6 +83,7 @@ class _Coordinator:
             models,
         )
         self._keeper = Keeper(settings, database)
+        self._observers = Observers(bus, database)
         self.queues_in_doubt = asyncio.Event()
         bus.on_reconnect.append(self.queues_in_doubt.set)
         slots = settings.coordinator_slots
@@ -119,6 +121,7 @@ class _Coordinator:
                 models=self._models,
                 catalog=catalog,
                 keeper=self._keeper,
+                auditor=self._observers.auditor,
                 tracer=Tracer(self._bus),
                 known=KnownCustomers(self._dispatcher),
                 routes=Cache(settings.cache),
@@ -130,6 +133,7 @@ class _Coordinator:
                 every(2, desk.tickets.sweep),
                 every(600, desk.tickets.prune),
                 *desk.governor.jobs(),
+                *self._observers.jobs(desk),
                 every(1, lambda: reconcile(desk)),
                 every(FLUSH_SECONDS, lambda: desk.tracer.flush(desk.personal)),
             ):
@@ -138,6 +142,7 @@ class _Coordinator:
                 await asyncio.wait(self._taken)
             desk.afterwards.do(desk.tracer.flush(desk.personal))
             await desk.afterwards.drain()
+            await self._observers.close()
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))
 

@@ -67,6 +67,7 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     more = await desk.leases.finish(lease, ending, unsent)
     whole.output = ending.answer
     desk.tracer.keep(lease, ending.answer, trace, turn.masker)
+    desk.auditor.note(lease, ending)
     desk.governor.observe(lease, meter.health)
     follow_up(turn, ending)
     log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)

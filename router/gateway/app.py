@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 from router.contract.directory import Directory
 from router.gateway import problems
 from router.gateway.archive import Archive
+from router.gateway.audit_routes import add_audit_routes
 from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
@@ -17,7 +18,9 @@ from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.health import add_health_routes
 from router.gateway.level_routes import add_level_routes
 from router.gateway.memory_routes import add_memory_routes
+from router.gateway.metric_routes import add_metric_routes
 from router.gateway.news import News
+from router.gateway.operator_log import OperatorLog
 from router.gateway.operator_routes import add_operator_routes
 from router.gateway.origins import shared_with
 from router.gateway.pages import add_pages
@@ -62,6 +65,7 @@ def build_app(
     )
     app.state.verifier = Verifier(settings)
     conversations = Conversations(database)
+    app.state.operator_log = OperatorLog(archive.trail, conversations)
     turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
     add_frontend_routes(app.router, settings, database, turns, news)
@@ -76,6 +80,8 @@ def build_app(
     add_rating_routes(app.router, conversations, turns, board)
     add_level_routes(app.router, database, board)
     add_trace_routes(app.router, archive)
+    add_audit_routes(app.router, archive.audit)
+    add_metric_routes(app.router, waker.bus, database, directory, board, Tickets(database, settings))
     add_health_routes(app.router, waker.bus, database, directory, expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:

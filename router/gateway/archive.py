@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from router.infra.bus import BUS_ERRORS, Bus
-from router.records import traces
+from router.records import audit_search, traces
+from router.records.audit import Trail
 from router.records.index import Index
 from router.settings import Settings
 
@@ -12,8 +13,13 @@ CATCH_UP_SECONDS = 5
 
 class Archive:
     def __init__(self, bus: Bus, settings: Settings) -> None:
+        self.trail = Trail(bus)
+        self.audit = Index(bus, audit_search.LAYOUT, settings.data_dir / "index")
         self.traces = Index(bus, traces.LAYOUT, settings.data_dir / "index")
 
     async def catch_up(self) -> None:
         with suppress(*BUS_ERRORS):  # the index has logged it
             await self.traces.catch_up()
+        with suppress(*BUS_ERRORS):
+            await self.trail.flush()
+            await self.audit.catch_up()

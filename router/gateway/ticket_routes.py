@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from router.gateway import shapes
-from router.gateway.access import Operator
+from router.gateway.access import Operator, UnrecordedOperator
 from router.gateway.briefing import Briefing, brief
 from router.gateway.customer_routes import After, Key
 from router.gateway.operator_routes import Limit
@@ -69,7 +69,7 @@ def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, tu
     controls, keeper = Controls(database), Keeper(settings, database)
 
     @api.put("/v1/operator/presence", tags=["handoff"])
-    async def report_presence(operator: Operator, duty: Duty) -> Staffing:
+    async def report_presence(operator: UnrecordedOperator, duty: Duty) -> Staffing:
         """An operator who stops calling this goes off duty, and their conversations go back to the queue."""
         await tickets.presence.heard(operator.customer, on_duty=duty.on_duty)
         return Staffing(

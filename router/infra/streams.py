@@ -45,6 +45,7 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
         duplicate_window=120,
         deny_delete=True,
         deny_purge=True,
+        allow_direct=True,
     )
     await _ensure(bus, settings, audit)
     traces = api.StreamConfig(

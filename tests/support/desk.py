@@ -26,7 +26,7 @@ UNGOVERNED = {"SWITCHDESK_LEVELS__AUTOMATIC": "false"} | {
 
 
 def clean_environment():
-    unwanted = ("SWITCHDESK_", "OPENAI_", "SHOP_", "PYTHONDONTWRITEBYTECODE")
+    unwanted = ("SWITCHDESK_", "OPENAI_", "OTEL_", "SHOP_", "PYTHONDONTWRITEBYTECODE")
     return {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
 
 
