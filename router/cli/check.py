@@ -18,6 +18,8 @@ from router.contract.loading import ContractFile, contract_paths, load_contract,
 from router.coordinator.catalog import entities_of, examples_of
 from router.coordinator.classifier import collisions
 from router.errors import ContractError, SetupError
+from router.evals.loading import load_cases
+from router.evals.workspace import cases_directory, names_of
 from router.language.wording import Wording
 from router.memory.knowledge.library import shelve
 from router.messages import PermitRequest
@@ -47,6 +49,7 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
         _check_documents(file, findings)
     _check_versions(files, findings)
     _check_examples(files, findings)
+    _check_cases(workspace, files if len(files) == len(paths) else [], findings)
     if olds:
         compare(olds, files, workspace, findings, all_read=len(files) == len(paths))
     counts = {"contract": len(paths), "error": len(findings.errors), "warning": len(findings.warnings)}
@@ -136,6 +139,15 @@ def _check_documents(file: ContractFile, findings: Findings) -> None:
             for passage in shelve(tool.knowledge or ()).withheld:
                 why = f'"{passage.source}" reads as an order to a model, so it is left out; reword it'
                 findings.warn(file, ("tools", name, "knowledge"), why)
+
+
+def _check_cases(workspace: Path, files: Sequence[ContractFile], findings: Findings) -> None:
+    """Names are checked only when every contract could be read."""
+    if (directory := cases_directory(workspace)).is_dir():
+        try:
+            load_cases(directory, names=names_of(file.contract for file in files) if files else None)
+        except SetupError as error:
+            findings.fail(error)
 
 
 def _check_versions(files: Sequence[ContractFile], findings: Findings) -> None:

@@ -12,6 +12,7 @@ from router.cli.commands import (
     backends,
     deploying,
     diagnosing,
+    evaluating,
     governing,
     operating,
     reviewing,
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 for group in (running, talking, diagnosing, authoring, operating, reviewing, auditing, governing, deploying):
     app.add_typer(group.app)
+app.add_typer(evaluating.app)
 
 
 def main() -> None:

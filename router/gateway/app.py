@@ -10,6 +10,7 @@ from router.contract.directory import Directory
 from router.gateway import problems
 from router.gateway.archive import Archive
 from router.gateway.audit_routes import add_audit_routes
+from router.gateway.case_routes import add_case_routes
 from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
@@ -79,6 +80,7 @@ def build_app(
     board = Board(database, settings)
     add_rating_routes(app.router, conversations, turns, board)
     add_level_routes(app.router, database, board)
+    add_case_routes(app.router, archive)
     add_trace_routes(app.router, archive)
     add_audit_routes(app.router, archive.audit)
     add_metric_routes(app.router, waker.bus, database, directory, board, Tickets(database, settings))
