@@ -39,6 +39,7 @@ from router.store.database import Database
 from router.store.doubts import Doubts
 from router.store.levels import Board
 from router.store.proposals import Proposals
+from router.store.tickets import Tickets
 
 
 def build_app(
