@@ -27,9 +27,19 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (running, talking, diagnosing, authoring, operating, reviewing, auditing, governing, deploying):
+for group in (
+    running,
+    talking,
+    diagnosing,
+    authoring,
+    evaluating,
+    operating,
+    reviewing,
+    auditing,
+    governing,
+    deploying,
+):
     app.add_typer(group.app)
-app.add_typer(evaluating.app)
 
 
 def main() -> None:
