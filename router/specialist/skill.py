@@ -106,9 +106,18 @@ class Skill:
         while steps or unfilled:
             if steps and not self._needs(steps[0]) & set(unfilled):
                 await self._take(steps.pop(0))
+            elif not steps and len(unfilled) == 1 and (groups := await self._slots.apart(unfilled[0])):
+                return await self._propose_each(groups)
             else:
                 await self.slot(unfilled.pop(0))
         return await self.finish()
+
+    async def _propose_each(self, groups: list[Values]) -> Summary:
+        summaries = []
+        for filled in groups:
+            self._slots.filled = filled
+            summaries.append(await self.finish())
+        return summaries[0].model_copy(update={"drafts": tuple(d for each in summaries for d in each.drafts)})
 
     def _needs(self, step: Step) -> set[str]:
         named = {root(path) for path in PLACEHOLDER.findall(json.dumps(step.arguments))}
