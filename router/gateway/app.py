@@ -15,6 +15,7 @@ from router.gateway.control_routes import add_approval_routes, add_switch_routes
 from router.gateway.customer_routes import add_customer_routes
 from router.gateway.demo import add_demo_routes, is_local
 from router.gateway.doubt_routes import add_doubt_routes
+from router.gateway.fleet_routes import add_fleet_routes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.health import add_health_routes
 from router.gateway.level_routes import add_level_routes
@@ -24,6 +25,7 @@ from router.gateway.news import News
 from router.gateway.operator_log import OperatorLog
 from router.gateway.operator_routes import add_operator_routes
 from router.gateway.origins import shared_with
+from router.gateway.overview_routes import add_overview_routes
 from router.gateway.pages import add_pages
 from router.gateway.rating_routes import add_rating_routes
 from router.gateway.shapes import DeskInfo
@@ -39,6 +41,7 @@ from router.store.database import Database
 from router.store.doubts import Doubts
 from router.store.levels import Board
 from router.store.proposals import Proposals
+from router.store.ratings import Ratings
 from router.store.tickets import Tickets
 
 
@@ -79,7 +82,10 @@ def build_app(
     add_switch_routes(app.router, controls, directory, read_only=settings.read_only)
     add_doubt_routes(app.router, Doubts(database, settings.keep_unsure))
     board = Board(database, settings)
-    add_rating_routes(app.router, conversations, turns, board)
+    ratings = Ratings(database, settings.trace_days)
+    add_rating_routes(app.router, conversations, turns, board, ratings)
+    add_overview_routes(app.router, archive.traces, ratings, board)
+    add_fleet_routes(app.router, waker.bus, directory, controls)
     add_level_routes(app.router, database, board)
     add_case_routes(app.router, archive)
     add_trace_routes(app.router, archive)

@@ -6,6 +6,7 @@ from router.infra.bus import BUS_ERRORS, Bus
 from router.records import audit_search, traces
 from router.records.audit import Trail
 from router.records.index import Index
+from router.records.tallies import tallied
 from router.settings import Settings
 
 CATCH_UP_SECONDS = 5
@@ -15,7 +16,7 @@ class Archive:
     def __init__(self, bus: Bus, settings: Settings) -> None:
         self.trail = Trail(bus)
         self.audit = Index(bus, audit_search.LAYOUT, settings.data_dir / "index")
-        self.traces = Index(bus, traces.LAYOUT, settings.data_dir / "index")
+        self.traces = Index(bus, tallied(traces.LAYOUT), settings.data_dir / "index")
 
     async def catch_up(self) -> None:
         with suppress(*BUS_ERRORS):  # the index has logged it

@@ -104,6 +104,7 @@ class _Supervisor:
         self._ready = True
         self._specialists.look()
         on_ready(url_of(plan.listener))
+        self._say(f"Operators sign in at {url_of(plan.listener)}/console")
 
     def _add(self, name: str, rank: Rank, command: Callable[[], Command]) -> Child:
         async def keep(child: Child) -> None:
