@@ -5,6 +5,7 @@ A revision has seen tool results, which anyone may have written in, and so can a
 """
 
 import time
+from collections.abc import Sequence
 
 import structlog
 from pydantic import BaseModel, Field
@@ -15,9 +16,10 @@ from router.coordinator.steps import Result, label_of
 from router.errors import ModelError
 from router.guards.fences import FENCE_RULE, fenced
 from router.language.text import clip
-from router.messages import Budget, Usage
+from router.messages import Budget, Usage, Values
 from router.models.budget import Meter
 from router.models.completion import Prompt
+from router.records.spans import span
 from router.store.memory import Part
 
 log = structlog.get_logger()
@@ -44,6 +46,10 @@ class _Steps(BaseModel):
     steps: list[_Step] = Field(max_length=MAX_PARTS)
 
 
+def _outline(parts: Sequence[Part]) -> list[Values]:
+    return [{"intent": label_of(part), "words": part.text, "depends": part.conditional} for part in parts]
+
+
 class Planner:
     """When the model fails or drops a request, the parts stand as the classifier read them."""
 
@@ -58,14 +64,23 @@ class Planner:
 
     async def plan(self) -> Part:
         """The first step, with the rest as its `then`."""
-        parts = await self._ask(_PLAN, self._request)
-        asked = {label_of(part) for part in self._read if part.intent}
-        if not parts or not asked <= set(map(label_of, parts)):
-            return self._read[0]
+        with span("plan", "plan", _outline(self._read), followed=False) as planning:
+            parts = await self._ask(_PLAN, self._request)
+            planning.output = parts and _outline(parts)
+            asked = {label_of(part) for part in self._read if part.intent}
+            if not parts or not asked <= set(map(label_of, parts)):
+                return self._read[0]
+            planning.attributes["followed"] = True
         log.info("planned", steps=[label_of(part) for part in parts])
         return parts[0].model_copy(update={"then": tuple(parts[1:])})
 
     async def revise(self, results: list[Result], waiting: list[Part]) -> list[Part]:
+        with span("plan", "revise", _outline(waiting)) as revising:
+            revised = await self._revised(results, waiting)
+            revising.output = _outline(revised)
+            return revised
+
+    async def _revised(self, results: list[Result], waiting: list[Part]) -> list[Part]:
         found = "\n".join(f"{result.label}: {clip(result.text, _RESULT_CHARS)}" for result in results)
         left = "\n".join(f"{label_of(part)}: {part.text}" for part in waiting)
         parts = await self._ask(_REVISE, f"{self._request}\nDone: {fenced('result', found)}\nPlanned next:\n{left}")

@@ -4,8 +4,8 @@ A store of facts that fails costs a turn its recall and nothing else.
 """
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -13,6 +13,7 @@ import structlog
 
 from router.coordinator.desk import Turn
 from router.coordinator.steps import Result
+from router.coordinator.tracing import Cause
 from router.errors import ModelError
 from router.language.text import clip, detect_language
 from router.memory import preferences
@@ -21,7 +22,7 @@ from router.memory.history import TURN_CHARS, History, PastTurn
 from router.memory.keeper import FactsUnavailable
 from router.memory.quoting import shortened
 from router.memory.summaries import summarise
-from router.messages import MAX_SUMMARY_CHARS, Exchange, FactCard, Language, Manifest, Text
+from router.messages import MAX_SUMMARY_CHARS, Exchange, FactCard, Identity, Language, Manifest, Text
 from router.models.budget import Meter
 from router.store.leases import Ending
 from router.store.memory import Part
@@ -103,7 +104,7 @@ async def _keep_language(turn: Turn) -> None:
 async def _offer_summary(turn: Turn, history: History) -> None:
     desk, lease, models = turn.desk, turn.lease, turn.models
     assert models is not None
-    async with _metered(turn) as meter:
+    async with _metered(turn, "summary") as meter:
         recap = await summarise(history, models, turn.masker, meter, time.time() + desk.settings.turn_seconds)
     await desk.leases.offer_recap(lease.conversation_id, recap)
 
@@ -113,7 +114,7 @@ async def _keep_preferences(turn: Turn) -> None:
     assert models is not None
     deadline = time.time() + desk.settings.turn_seconds
     try:
-        async with _metered(turn) as meter:
+        async with _metered(turn, "preferences") as meter:
             stated = await preferences.extract(lease.inbound.text, models, turn.masker, meter, deadline)
     except ModelError as error:
         log.warning("no preference was extracted", cause=str(error))
@@ -121,10 +122,15 @@ async def _keep_preferences(turn: Turn) -> None:
         await learn(turn, stated, preferences.CARDS)
 
 
-def _metered(turn: Turn) -> AbstractAsyncContextManager[Meter]:
+@asynccontextmanager
+async def _metered(turn: Turn, kind: str) -> AsyncIterator[Meter]:
     """A quarter of a turn's budget, so that holding it does not starve the next turn."""
-    budget = Meter(turn.desk.settings.budget).share(4)
-    return turn.desk.governor.ledger.metered(turn.lease.conversation_id, turn.lease.customer, budget)
+    desk, lease = turn.desk, turn.lease
+    budget, owner = Meter(desk.settings.budget).share(4), Identity(customer=lease.customer)
+    cause = Cause(lease.inbound.trace_id, lease.conversation_id, owner, turn.language, turn.masker.known)
+    with desk.tracer.aside(kind, cause):
+        async with desk.governor.ledger.metered(lease.conversation_id, lease.customer, budget) as meter:
+            yield meter
 
 
 async def _facts(turn: Turn) -> list[Fact]:

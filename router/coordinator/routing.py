@@ -5,6 +5,7 @@ from router.coordinator.doubts import note_doubts
 from router.coordinator.governor import for_staff
 from router.coordinator.model_router import EarlierRoutes, ask_model
 from router.coordinator.noting import take_note
+from router.coordinator.reasons import Overheard, in_brief, reasons
 from router.coordinator.situation import Situation
 from router.coordinator.steps import Plan, Say, Step, Unsure, routing_of
 from router.coordinator.understanding import understand
@@ -14,15 +15,20 @@ from router.store.memory import Memory, Part
 
 async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
     """What was understood locally, and the steps that it was settled into."""
-    inbound = turn.lease.inbound
+    inbound, known = turn.lease.inbound, turn.catalog
+    catalog = Overheard(known.versions, known.intents, known.entities, known.classifier)
     with span("route", "route") as routing:
-        plan = understand(Situation(inbound, memory, turn.catalog, turn.desk.settings.wording, turn.language))
+        plan = understand(Situation(inbound, memory, catalog, turn.desk.settings.wording, turn.language))
         if plan.keeps_language and inbound.number > 1:
             turn.language = memory.language
-        steps = [await _settle(turn, step, fresh=plan.closes is None) for step in await take_note(turn, plan)]
+        read = await take_note(turn, plan)
+        steps = [await _settle(turn, step, fresh=plan.closes is None) for step in read]
+        why = reasons(plan, read, steps, catalog.guesses)
         if turn.level == "human":
             steps = for_staff(steps)
-        routing.output = decision = routing_of(steps)
+        decision = routing_of(steps)
+        routing.output = decision | {"steps": why}
+        routing.attributes |= in_brief(why)
     turn.events.add("routing", **decision)
     note_doubts(turn, plan, steps)
     return plan, steps

@@ -4,21 +4,27 @@ import asyncio
 import secrets
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import structlog
 
 from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
 from router.guards.masking import Masker
 from router.infra import subjects
 from router.infra.bus import Bus
-from router.messages import Identity, Level, Personal, Span, Strict
-from router.records.heads import summed
-from router.records.masked import masked
-from router.records.spans import Recording
+from router.messages import Identity, Language, Level, Personal, Span, Strict, Usage
+from router.records.heads import is_lookup, summed
+from router.records.masked import masked, withheld
+from router.records.spans import Recording, recording, resuming, span
 from router.records.traces import Head, Outcome, Trace, packed
 from router.store.leases import Lease
 from router.store.memory import Memory
 from router.store.records import Answer, TurnKind
+
+log = structlog.get_logger()
 
 FLUSH_SECONDS = 0.5
 _MAX_WAITING = 5_000
@@ -55,13 +61,27 @@ def given(lease: Lease, level: Level) -> Given:
     )
 
 
+class Cause(NamedTuple):
+    """The turn that left some work to do."""
+
+    trace_id: str
+    conversation_id: str
+    owner: Identity
+    language: Language
+    known: tuple[Personal, ...] | None
+    """What its conversation masks. Without that, the work's trace keeps no text."""
+
+
 @dataclass(frozen=True, slots=True)
 class Finished:
-    lease: Lease
-    answer: Answer
+    facts: dict[str, Any]
+    """Those of its head that need no spans."""
+    owner: Identity
     recording: Recording
-    known: tuple[Personal, ...]
-    at: float
+    known: tuple[Personal, ...] | None
+    """What to mask besides the customer's own names and addresses. None if that cannot be told."""
+    text: str = ""
+    answer: Answer | None = None
 
 
 class Tracer:
@@ -75,19 +95,39 @@ class Tracer:
         """Each hears every batch, once it is masked."""
 
     def keep(self, lease: Lease, answer: Answer, recording: Recording, masker: Masker) -> None:
-        self._waiting.append(Finished(lease, answer, recording, masker.known, time.time()))
+        inbound, owner = lease.inbound, lease.inbound.actor
+        facts = _timed(lease.conversation_id, inbound.kind, inbound.accepted_ms / 1000, answer.language)
+        facts |= {"number": inbound.number, "level": answer.level, "routes": answer.routes, "usage": answer.usage}
+        owner = owner if owner.customer == lease.customer else Identity(customer=lease.customer)
+        self._waiting.append(Finished(facts, owner, recording, masker.known, inbound.text, answer))
+
+    @contextmanager
+    def aside(self, kind: str, cause: Cause) -> Iterator[str]:
+        """Record work outside a turn as a trace of its own, whose id this yields."""
+        began = time.time()
+        with recording(secrets.token_hex(16)) as trace:
+            try:
+                with span("turn", kind):
+                    yield trace.trace_id
+            finally:
+                if len(trace.own) > 1:
+                    facts = _timed(cause.conversation_id, kind, began, cause.language)
+                    facts |= {"number": 0, "level": None, "follows": cause.trace_id}
+                    self._waiting.append(Finished(facts, cause.owner, trace, cause.known))
 
     async def flush(self, known_of: KnownOf) -> None:
         if finished := list(self._waiting):
-            asking = {each.lease.customer: each.lease.inbound for each in finished}
-            owners = [known_of(i.actor.model_copy(update={"customer": c}), i.trace_id) for c, i in asking.items()]
-            known = dict(zip(asking, await asyncio.gather(*owners), strict=True))
-            traces = []
-            for each in finished:
+            asking = {each.owner.customer: each for each in reversed(finished) if each.known is not None}
+            answers = await asyncio.gather(*(_look_up(each, known_of) for each in asking.values()))
+            known, traces = dict(zip(asking, answers, strict=True)), []
+            for count, each in enumerate(finished, 1):
                 if self._waiting and self._waiting[0] is each:
                     self._waiting.popleft()
-                traces.append(_trace(each, known[each.lease.customer]))
-                if len(traces) % 16 == 0:
+                try:
+                    traces.append(trace_of(each, known.get(each.owner.customer)))
+                except ValueError as error:
+                    log.error("a trace was dropped", trace_id=each.recording.trace_id, cause=type(error).__name__)
+                if count % 16 == 0:
                     await asyncio.sleep(0)  # turns must not wait for a long batch
             self._batch(traces)
             for listener in self.listeners:
@@ -106,32 +146,42 @@ class Tracer:
                 message.clear()
 
 
-def _trace(finished: Finished, personal: tuple[Personal, ...] | None) -> Trace:
-    lease, answer, inbound = finished.lease, finished.answer, finished.lease.inbound
-    masker = None if personal is None else Masker((*personal, *finished.known))
-    spans = tuple(masked(span, masker) for span in finished.recording.spans())
+def _timed(conversation_id: str, kind: str, at: float, language: Language) -> dict[str, Any]:
+    seconds = round(max(time.time() - at, 0), 4)
+    return {"conversation_id": conversation_id, "kind": kind, "at": at, "seconds": seconds, "language": language}
+
+
+async def _look_up(finished: Finished, known_of: KnownOf) -> tuple[Personal, ...] | None:
+    """A lookup is a tool call like any other, so it joins the trace that needed it."""
+    trace = finished.recording
+    with resuming(trace, trace.own[0].id):
+        return await known_of(finished.owner, trace.trace_id)
+
+
+def trace_of(finished: Finished, personal: tuple[Personal, ...] | None) -> Trace:
+    masker = None if personal is None or finished.known is None else Masker((*personal, *finished.known))
+    plain = finished.recording.spans()
+    by_id = {each.id: each for each in plain}
+    spans = tuple(masked(each, masker) if masker and not is_lookup(each, by_id) else withheld(each) for each in plain)
+    figures = summed(spans)
+    if finished.answer is None:
+        figures["usage"] = sum((spend.usage for spend in figures["spends"]), Usage())
     head = Head(
         format=1,
-        trace_id=inbound.trace_id,
-        conversation_id=lease.conversation_id,
-        number=inbound.number,
-        customer=lease.customer,
-        kind=inbound.kind,
-        at=inbound.accepted_ms / 1000,
-        seconds=round(max(finished.at - inbound.accepted_ms / 1000, 0), 4),
-        language=answer.language,
-        level=answer.level,
-        outcome=outcome_of(answer, spans),
-        text=masker.mask(masker.clip(inbound.text, _TEXT_CHARS)) if masker else "",
-        routes=answer.routes,
-        usage=answer.usage,
-        **summed(spans),
+        trace_id=finished.recording.trace_id,
+        customer=finished.owner.customer,
+        outcome=outcome_of(finished.answer or Answer(), spans),
+        text=masker.mask(masker.clip(finished.text, _TEXT_CHARS)) if masker else "",
+        withheld=masker is None,
+        **finished.facts,
+        **figures,
     )
     return Trace(head=head, spans=spans)
 
 
 def outcome_of(answer: Answer, spans: Sequence[Span]) -> Outcome:
     """Of a turn with several parts, the one that an operator would most want to hear of."""
+    spans = [span for span in spans if span.attributes.get("type") != "lookup"]
     statuses = {span.attributes.get("answer") for span in spans if span.kind == "request"}
     broken = any(span.status == "error" and span.kind in ("turn", "request") for span in spans)
     ranked: tuple[tuple[Outcome, object], ...] = (

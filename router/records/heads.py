@@ -19,8 +19,10 @@ def summed(spans: Sequence[Span]) -> dict[str, Any]:
     for span in sorted(spans, key=lambda span: span.start):
         task = task_of(span, by_id)
         who, at, notes = task.name if task else COORDINATOR, task.id if task else "", span.attributes
+        if is_lookup(span, by_id) and span.status != "error":
+            continue
         name = f"{who}.{span.name}" if span.kind in ("tool", "model") else span.name
-        if span.kind == "tool":
+        if span.kind == "tool" and not is_lookup(span, by_id):
             tools.append(name)
             if at in looping:
                 loops[at].append(name)
@@ -35,6 +37,11 @@ def summed(spans: Sequence[Span]) -> dict[str, Any]:
         "errors": list(dict.fromkeys(errors)),
         "spends": [Spend(tier=tier, specialist=who, usage=usage) for (tier, who), usage in spends.items()],
     }
+
+
+def is_lookup(span: Span, by_id: dict[str, Span]) -> bool:
+    """Whether it is part of finding out what to mask, and so no part of answering."""
+    return (task_of(span, by_id) or span).attributes.get("type") == "lookup"
 
 
 def task_of(span: Span, by_id: dict[str, Span]) -> Span | None:

@@ -2,8 +2,8 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,10 @@ _AT_ONCE = 16
 _PATIENCE_SECONDS = 2
 
 
+class IndexUnavailable(OSError):
+    """The file cannot be written or read. The message is for an operator."""
+
+
 @dataclass(frozen=True)
 class Layout:
     stream: str
@@ -32,11 +36,27 @@ class Index:
     def __init__(self, bus: Bus, layout: Layout, directory: Path) -> None:
         self._bus, self._layout, self._path = bus, layout, directory / f"{layout.stream.lower()}.sqlite"
         self._catching_up: asyncio.Task[None] | None = None
+        self._behind = False
 
     async def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[sqlite3.Row]:
         """It holds all that the stream does, unless a rebuild is still under way."""
+        try:
+            return await self._query(sql, parameters)
+        except IndexUnavailable:  # a damaged file has been removed by now
+            return await self._query(sql, parameters)
+
+    @property
+    def behind(self) -> bool:
+        """Whether the last query may have missed something: a rebuild is under way, or NATS did not answer."""
+        return self._behind
+
+    async def _query(self, sql: str, parameters: Sequence[Any]) -> list[sqlite3.Row]:
         for _ in range(1 + (self._catching_up is not None)):  # one that is running may have looked too early
-            await asyncio.wait([self._started()], timeout=_PATIENCE_SECONDS)
+            await asyncio.wait([following := self._started()], timeout=_PATIENCE_SECONDS)
+        failure = following.exception() if following.done() else TimeoutError()
+        if isinstance(failure, IndexUnavailable):
+            raise failure
+        self._behind = failure is not None
         return await asyncio.to_thread(self._select, sql, parameters)
 
     async def message(self, sequence: int) -> bytes | None:
@@ -68,19 +88,32 @@ class Index:
             sequences = range(start, min(start + _AT_ONCE, last + 1))
             await asyncio.to_thread(self._add, sequences, await asyncio.gather(*map(self.message, sequences)))
 
-    def _connect(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self._path, timeout=10)
-        connection.row_factory = sqlite3.Row
-        connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "CREATE TABLE IF NOT EXISTS progress (made_from TEXT, sequence INTEGER);"
-        )
-        return connection
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        """One transaction."""
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._path, timeout=10)) as connection, connection:
+                connection.row_factory = sqlite3.Row
+                connection.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "CREATE TABLE IF NOT EXISTS progress (made_from TEXT, sequence INTEGER);"
+                )
+                yield connection
+        except (OSError, sqlite3.DatabaseError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_IOERR) & 0xFF
+            if code == sqlite3.SQLITE_ERROR:  # the SQL's fault
+                raise
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                for suffix in ("", "-wal", "-shm"):
+                    Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+            raise IndexUnavailable(
+                f"The gateway cannot use {self._path}: {error}. It needs a data directory that it can write to."
+            ) from error
 
     def _resume(self, made_from: str, first: int, last: int) -> int:
         """The last sequence that is indexed. Rows that the stream has dropped are dropped."""
-        with closing(self._connect()) as connection, connection:
+        with self._connect() as connection:
             stored = connection.execute("SELECT * FROM progress").fetchone()
             if stored and stored["made_from"] == made_from and stored["sequence"] <= last:
                 connection.execute("DELETE FROM rows WHERE sequence < ?", (first,))
@@ -96,12 +129,12 @@ class Index:
                 rows += [(sequence, *row) for row in self._layout.rows(message)] if message else []
             except ValueError:
                 log.error("a record cannot be read", stream=self._layout.stream, sequence=sequence)
-        with closing(self._connect()) as connection, connection:
+        with self._connect() as connection:
             if rows:
                 connection.executemany(f"INSERT OR REPLACE INTO rows VALUES ({','.join('?' * len(rows[0]))})", rows)
             connection.execute("UPDATE progress SET sequence = ?", (sequences[-1],))
 
     def _select(self, sql: str, parameters: Sequence[Any]) -> list[sqlite3.Row]:
-        with closing(self._connect()) as connection:
+        with self._connect() as connection:
             made = connection.execute("SELECT 1 FROM progress").fetchone()
             return connection.execute(sql, parameters).fetchall() if made else []

@@ -1,17 +1,32 @@
 """Masking a trace's spans, once, before anything stores or exports them."""
 
+import re
+
 from pydantic import JsonValue
 from pydantic_core import from_json, to_json
 
 from router.guards.masking import Masker
 from router.messages import Span
 
+_IMPERSONAL = re.compile(
+    r'  File ".*", line \d+, in \S+$'
+    r"|router\.coordinator\.dispatch\.\w+: .*|router\.errors\.ToolFailure: (?:no answer|the circuit|the tool raised).*"
+    r"|router\.[\w.]+|[\w.]+(?:Error|Exception|Timeout)\b"
+)
 
-def masked(span: Span, masker: Masker | None) -> Span:
-    """With no masker the customer's name is unknown, so no text is kept. A model's input was masked when sent."""
+
+def withheld(span: Span) -> Span:
+    """For when the customer's name is unknown, and for the lookup of it. An error keeps its frames and its type."""
+    kept = {"input": span.input if span.kind == "model" else "", "output": span.output if span.kind == "route" else ""}
+    lines = (found[0] for line in span.error.splitlines() if (found := _IMPERSONAL.match(line)))
+    return span.model_copy(update=kept | {"error": "\n".join(lines)})
+
+
+def masked(span: Span, masker: Masker) -> Span:
+    """A model's input was masked when it was sent, and a routing decision holds only labels."""
+    if span.kind == "route" and not span.error:
+        return span
     sent = span.input if span.kind == "model" else ""
-    if masker is None:
-        return span.model_copy(update={"input": sent, "output": "", "error": Masker().redact(span.error)})
     texts = {"input": sent or _json(span.input, masker), "output": _json(span.output, masker)}
     texts["error"] = span.error and masker.mask(span.error)
     unchanged = (texts["input"], texts["output"], texts["error"]) == (span.input, span.output, span.error)

@@ -38,14 +38,14 @@ class OpenSpan:
             id=self.id,
             parent=self.parent,
             kind=self.kind,
-            name=self.name,
+            name=self.name[:100],
             start=self.start,
             seconds=self.seconds,
             status=self.status,
             attributes=self.attributes,
             input=_as_json(self.input),
             output=_as_json(self.output),
-            error=self.error[-MAX_SPAN_CHARS:],
+            error=_last_lines(self.error),
         )
 
 
@@ -68,7 +68,12 @@ _current = ContextVar[tuple[Recording | None, str | None]]("span", default=(None
 @contextmanager
 def recording(trace_id: str, parent: str | None = None) -> Iterator[Recording]:
     """Spans opened in the block, and in tasks that it starts, join this recording."""
-    trace = Recording(trace_id)
+    with resuming(Recording(trace_id), parent) as trace:
+        yield trace
+
+
+@contextmanager
+def resuming(trace: Recording, parent: str | None) -> Iterator[Recording]:
     token = _current.set((trace, parent))
     try:
         yield trace
@@ -112,9 +117,16 @@ def parent_in(headers: dict[str, str] | None) -> str | None:
     return found[1] if found else None
 
 
+def _last_lines(text: str) -> str:
+    return text if len(text) <= MAX_SPAN_CHARS else text[-MAX_SPAN_CHARS:].partition("\n")[2]
+
+
 def _as_json(value: Any) -> str:
     """A long one is cut between two strings, since half of a personal value would not be recognised."""
     if value is None:
         return ""
-    text = value.model_dump_json(exclude_defaults=True) if isinstance(value, BaseModel) else to_json(value).decode()
+    try:
+        text = value.model_dump_json(exclude_defaults=True) if isinstance(value, BaseModel) else to_json(value).decode()
+    except ValueError:  # such as a lone surrogate from a backend, which must not cost the task its answer
+        return "…"
     return text if len(text) <= MAX_SPAN_CHARS else text[: MAX_SPAN_CHARS - 1].rpartition('"')[0] + "…"

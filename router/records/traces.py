@@ -1,6 +1,7 @@
 """A finished turn's trace, as it is stored: masked, in batches, on a JetStream file stream."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -8,6 +9,7 @@ from pydantic import TypeAdapter
 from router.infra import subjects
 from router.messages import Language, Level, Span, Strict, Usage
 from router.records.index import Index, Layout
+from router.store import keys
 
 Outcome = Literal["answered", "asked", "proposed", "done", "refused", "handoff", "out_of_scope", "failed"]
 
@@ -36,6 +38,10 @@ class Head(Strict):
     level: Level | None
     outcome: Outcome
     text: str
+    withheld: bool = False
+    """No text was kept, since what to mask was not known."""
+    follows: str = ""
+    """For work outside a turn, the trace of the turn that left it to do."""
     routes: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     """Those called, in order, as `specialist.tool`."""
@@ -89,7 +95,15 @@ LAYOUT = Layout(
 
 
 async def find(index: Index, trace_id: str) -> Trace | None:
-    for sequence, position in await index.query("SELECT sequence, position FROM rows WHERE trace_id = ?", [trace_id]):
-        if message := await index.message(sequence):
-            return unpacked(message, position)
+    """A turn's id finds its trace too."""
+    where, values = "trace_id = ?", (trace_id,)
+    turn = keys.split_turn_id(trace_id)
+    if turn:
+        where = "conversation_id = ? AND json_extract(head, '$.number') = ?"
+    for row in await index.query(f"SELECT sequence, position, trace_id FROM rows WHERE {where}", turn or values):
+        # After a power cut, NATS can give a lost message's number to another.
+        with suppress(ValueError):
+            found = unpacked(await index.message(row["sequence"]) or b"", row["position"])
+            if found.head.trace_id == row["trace_id"]:
+                return found
     return None

@@ -1,6 +1,7 @@
 """What every call passes through, whatever its source. One policy is one wrapper round a handler."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
 from time import monotonic
 
@@ -19,6 +20,7 @@ from router.tools.results import owned, project
 log = structlog.get_logger()
 
 Policy = Callable[[Handler], Handler]
+_CODE = re.compile(r"[A-Za-z_.-]{1,64}\d{0,5}")  # an attribute is not masked, so it must be a code and no message
 
 
 def refusal(text: Text) -> Refusal:
@@ -35,7 +37,9 @@ def traced(tool: Tool, action: str) -> Policy:
                     calling.output = result = await inner(call, arguments)
                 except ToolError as error:
                     if isinstance(cause := error.__cause__ if isinstance(error, Refusal) else error, BackendStatus):
-                        calling.attributes["http_status"] = cause.status
+                        calling.attributes["http_status"], calling.error = cause.status, str(cause)
+                        if cause.code and _CODE.fullmatch(cause.code):
+                            calling.attributes["code"] = cause.code
                     raise
                 return result
 

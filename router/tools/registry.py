@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from router.contract.checks import CUSTOMER, Place, rule_problems
 from router.contract.loading import ContractFile
-from router.contract.model import Source, ToolSpec
+from router.contract.model import Backend, Source, ToolSpec
 from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
 from router.errors import BadArguments, Refusal
 from router.language.entities import Entities
@@ -64,7 +64,8 @@ class Registry:
         self.shop = surroundings.shop
         self.entities = Entities(file.contract.entities)
         with self._blaming("backend"):
-            self.backend = HttpBackend(file.contract.backend, surroundings.variables)
+            backend = Backend() if surroundings.playback else file.contract.backend
+            self.backend = HttpBackend(backend, surroundings.variables)
         self._mcp: McpServers | None = None
         self._entries = {name: self._build(name, spec) for name, spec in file.contract.tools.items()}
         self.tools = {name: entry.tool for name, entry in self._entries.items()}

@@ -1,0 +1,1 @@
+"""Running a recorded turn again through today's code, with its recorded model and tool results."""
