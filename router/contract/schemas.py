@@ -7,6 +7,7 @@ from typing import Any
 
 from router import messages
 from router.contract.asyncapi import asyncapi
+from router.contract.cases import CaseFile
 from router.contract.model import Contract
 
 MESSAGES: dict[str, type[messages.Message]] = {
@@ -21,6 +22,7 @@ def documents() -> dict[str, str]:
     """Each file's text, by its name."""
     schemas: dict[str, Any] = {f"{name}.schema.json": _DIALECT | m.model_json_schema() for name, m in MESSAGES.items()}
     schemas["contract.schema.json"] = _DIALECT | Contract.model_json_schema()
+    schemas["evals.schema.json"] = _DIALECT | CaseFile.model_json_schema()
     schemas["asyncapi.json"] = asyncapi(MESSAGES)
     return {name: json.dumps(schema, ensure_ascii=False, indent=1) + "\n" for name, schema in schemas.items()}
 
