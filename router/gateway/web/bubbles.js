@@ -1,4 +1,4 @@
-// The plain things in a transcript: what the customer said, what the desk said, and notices.
+// The plain things in a transcript: what the customer said, what the desk or its staff said, and notices.
 
 import { el } from "./dom.js";
 import { formatTime, guessTag, t } from "./language.js";
@@ -16,10 +16,12 @@ export function customerBubble(text) {
   return el("div", { class: "customer", "aria-live": "off" }, speaker("you"), bubble);
 }
 
-export function noticeView({ text, at }) {
-  const heading = el("span", { class: "note" }, [t("notice"), formatTime(at)].filter(Boolean).join(" · "));
+export function noticeView({ kind, text, at }) {
+  if (kind === "joined" || kind === "left") return { node: el("p", { class: "note handover", lang: guessTag(text) }, text) };
+  const from = kind === "staff" ? "staff" : "notice";
+  const heading = el("span", { class: "note" }, [t(from), formatTime(at)].filter(Boolean).join(" · "));
   const bubbles = paragraphsOf(text).map((paragraph) => deskBubble(paragraph, guessTag(text)));
-  return { node: el("div", { class: "reply notice" }, heading, bubbles) };
+  return { node: el("div", { class: `reply ${from}` }, heading, bubbles) };
 }
 
 /** A message in the outbox. */

@@ -5,6 +5,8 @@ const RANK = { queued: 0, running: 1, done: 2 };
 export class Conversation {
   notices = [];
   earlier = null;
+  /** An operator has the conversation, and the bot is silent. */
+  withStaff = false;
   /** By id, each in its current state. */
   proposals = new Map();
   /** By proposal id: `{turnId, failed}` for a click on Confirm or Decline. */
@@ -42,6 +44,7 @@ export class Conversation {
     for (const turn of this.turns) if (turn.number < first) this.#turns.delete(turn.id);
     this.proposals.clear();
     this.notices = [];
+    this.withStaff = page.with_staff;
     this.addPage(page);
     page.proposals.forEach((proposal) => this.proposals.set(proposal.id, proposal));
     this.loaded = true;
@@ -76,7 +79,8 @@ export class Conversation {
         return proposal && this.proposals.set(proposal.id, { ...proposal, state: event.state });
       }
       case "notice":
-        return this.#addNotice({ after_turn: this.turns.at(-1)?.number ?? 0, ...event });
+        if (event.kind !== "update") this.withStaff = event.kind !== "left";
+        return this.#addNotice(event);
       case "routing":
       case "tool":
       case "text":
@@ -98,6 +102,6 @@ export class Conversation {
   }
 
   #addNotice(notice) {
-    if (!this.notices.some(({ at, text }) => at === notice.at && text === notice.text)) this.notices.push(notice);
+    if (!this.notices.some(({ number }) => number === notice.number)) this.notices.push(notice);
   }
 }

@@ -48,6 +48,7 @@ export const STRINGS = {
   you: ["You:", "您："],
   desk: ["Customer service:", "客服："],
   notice: ["Update", "最新进展"],
+  staff: ["Staff", "人工客服"],
   queued: ["Received", "已收到"],
   working: ["Working on it…", "正在处理…"],
 

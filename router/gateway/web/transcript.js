@@ -76,11 +76,11 @@ export class Transcript {
 
     // Notices from before the first turn shown wait until that part is loaded.
     const oldest = conversation.earlier === null ? -Infinity : (turns[0]?.number ?? 0);
-    const notices = conversation.notices.filter((notice) => notice.after_turn >= oldest).sort((a, b) => a.after_turn - b.after_turn);
+    const notices = conversation.notices.filter((notice) => notice.after_turn >= oldest).sort((a, b) => a.after_turn - b.after_turn || a.number - b.number);
     const placeNoticesBefore = (number) => {
       while (notices[0]?.after_turn < number) {
         const notice = notices.shift();
-        place(`notice ${notice.at} ${notice.text}`, () => noticeView(notice));
+        place(`notice ${notice.number}`, () => noticeView(notice));
       }
     };
 
@@ -93,7 +93,7 @@ export class Transcript {
     const sending = unsent.some((message) => !message.failure);
     for (const turn of turns) {
       placeNoticesBefore(turn.number);
-      const choosing = turn === turns.at(-1) && !sending;
+      const choosing = turn === turns.at(-1) && !sending && !conversation.withStaff;
       place(`turn ${turn.id}`, () => turnView(turn, this.#actions)).update(turn, conversation, { latestCards, choosing, usable });
     }
     placeNoticesBefore(Infinity);

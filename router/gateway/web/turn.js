@@ -68,6 +68,7 @@ export function turnView({ id, kind, text }, actions) {
   }
 
   function update(turn, conversation, { latestCards, choosing, usable }) {
+    if (turn.silent) return arrange(node, said); // An operator answers it.
     const done = turn.status === "done";
     if (done) {
       show(() => finishedView(turn, actions), turn.reply, turn.choices.length, turn.proposals.map((proposal) => proposal.id));
