@@ -18,6 +18,7 @@ from router.cli.commands import (
     reviewing,
     running,
     talking,
+    tracing,
 )
 
 app = typer.Typer(
@@ -34,6 +35,7 @@ for group in (
     authoring,
     evaluating,
     operating,
+    tracing,
     reviewing,
     auditing,
     governing,

@@ -32,7 +32,7 @@ from router.gateway.shapes import DeskInfo
 from router.gateway.streams import Streams
 from router.gateway.ticket_routes import add_ticket_routes
 from router.gateway.tokens import Verifier
-from router.gateway.trace_routes import add_trace_routes
+from router.gateway.trace_routes import add_replay_route, add_trace_routes
 from router.gateway.turns import Turns, Waker
 from router.settings import Settings
 from router.store.controls import Controls
@@ -89,6 +89,7 @@ def build_app(
     add_level_routes(app.router, database, board)
     add_case_routes(app.router, archive)
     add_trace_routes(app.router, archive)
+    add_replay_route(app.router, archive, settings)
     add_audit_routes(app.router, archive.audit)
     add_metric_routes(app.router, waker.bus, database, directory, board, Tickets(database, settings))
     add_health_routes(app.router, waker.bus, database, directory, expected)

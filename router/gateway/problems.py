@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from router.records.index import IndexUnavailable
 from router.store.conversations import MAX_TURNS, MAX_WAITING_TURNS, Missing, Overfull
 from router.store.database import STORE_ERRORS
 
@@ -39,7 +40,16 @@ class Problem(Exception):
         return Response(self.document.model_dump_json(), self.document.status, self.headers, MEDIA_TYPE)
 
 
-HANDLED = (Problem, Missing, Overfull, RequestValidationError, HTTPException, *STORE_ERRORS, Exception)
+HANDLED = (
+    Problem,
+    IndexUnavailable,
+    Missing,
+    Overfull,
+    RequestValidationError,
+    HTTPException,
+    *STORE_ERRORS,
+    Exception,
+)
 
 
 async def answer_error(_: Request, error: Exception) -> Response:
@@ -50,6 +60,8 @@ def _as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
+        case IndexUnavailable():
+            return Problem(503, "index_unavailable", str(error))
         case Missing():
             return Problem(404, "not_found", "There is no such conversation, turn or proposal.")
         case Overfull(what="waiting"):

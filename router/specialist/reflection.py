@@ -10,6 +10,7 @@ from router.guards.fences import FENCE_RULE, fenced
 from router.guards.injection import screened
 from router.messages import Draft
 from router.models.completion import Prompt
+from router.records.spans import span
 from router.specialist import prompt
 from router.specialist.work import Work
 
@@ -37,5 +38,7 @@ async def objection(work: Work, models: "Models", drafts: Sequence[Draft], deadl
     lines = [f"{d.tool} {json.dumps(screened(d.arguments), ensure_ascii=False)}: {screened(d.text)}" for d in drafts]
     messages = prompt.opening(work, _RULES)
     messages[-1]["content"] += "\nDrafted: " + fenced("result", "\n".join(cut(line, room) for line in lines))
-    review = await models.ask_for(_Review, Prompt("reflect", messages, work.masker), work.meter, deadline)
+    with span("plan", "reflect", [{draft.tool: draft.arguments} for draft in drafts]) as reviewing:
+        review = await models.ask_for(_Review, Prompt("reflect", messages, work.masker), work.meter, deadline)
+        reviewing.output, reviewing.attributes["approved"] = review, review.approved
     return None if review.approved else cut(review.problem, _PROBLEM_CHARS) or "It is not what the customer asked for."
