@@ -1,6 +1,7 @@
 """The gateway's HTTP API, for one token."""
 
 import http.client
+import json
 import re
 import secrets
 import time
@@ -83,6 +84,16 @@ class Api:
             raise _refusal(error) from error
         except (OSError, http.client.HTTPException) as error:
             raise SetupError(f"The download from {self.url} failed, and is not whole: {error!r}") from error
+
+    def follow_notices(self, conversation_id: str) -> Iterator[Notice]:
+        """From the oldest event that is kept, until the stream ends."""
+        request = urllib.request.Request(f"{self.url}/v1/conversations/{conversation_id}/events")
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        with self._opener.open(request, timeout=WAIT_SECONDS + 10) as stream:
+            for line in stream:
+                whole = line.startswith(b"data: ") and line.endswith(b"\n")
+                if whole and (event := json.loads(line[6:])).pop("type", None) == "notice":
+                    yield Notice.model_validate(event)
 
     def request(
         self, shape: type[Answer], method: str, path: str, body: BaseModel | None = None, attempts: int = _ATTEMPTS

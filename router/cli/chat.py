@@ -9,10 +9,10 @@ from rich.console import Console
 
 from router.cli.api import Api, Refused, printable
 from router.cli.attach import attached_settings, gateway_url, token_for
+from router.cli.notices import PROMPT, Notices
 from router.errors import SetupError
 from router.gateway.shapes import Turn
 from router.messages import Text
-from router.store.records import Notice
 
 _YES_OR_NO = Text(en="Type yes to confirm, or no to decline.", zh="输入“确认”继续，输入“不用”放弃。")
 _TOKEN_HOURS = 24
@@ -34,21 +34,21 @@ def converse(api: Api) -> None:
     """Until the input ends."""
     conversation_id = api.start_conversation()
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    told: list[Notice] = []
+    notices = Notices(api, conversation_id, console)
     if sys.stdin.isatty():
         console.print(f"Talking to {api.url}, in English or Chinese. Ctrl-D leaves.\n", style="dim")
-    for line in _typed() if sys.stdin.isatty() else _piped():
+    for line in _typed(notices) if sys.stdin.isatty() else _piped():
         if not line.strip():
             continue
         try:
             turn = api.ask(conversation_id, line)
-            show_turn(console, turn)
-            for notice in api.notices(conversation_id):
-                if notice not in told:
-                    told.append(notice)
-                    console.print(printable(notice.text), end="\n\n")
+            if not turn.silent:
+                with notices.printing:
+                    show_turn(console, turn)
+            notices.catch_up()
         except Refused as error:
             print(f"The desk refused: {error}", file=sys.stderr)
+    notices.printing.acquire()  # for good: a thread that prints while Python exits aborts it
 
 
 def show_turn(console: Console, turn: Turn) -> None:
@@ -67,11 +67,14 @@ def show_turn(console: Console, turn: Turn) -> None:
     show("")
 
 
-def _typed() -> Iterator[str]:
+def _typed(notices: Notices) -> Iterator[str]:
     importlib.import_module("readline")  # gives input() history, and editing that knows wide characters
     while True:
         try:
-            yield input("> ").encode(errors="replace").decode()
+            notices.prompting = True
+            line = input(PROMPT)
+            notices.prompting = False
+            yield line.encode(errors="replace").decode()
         except EOFError:
             print()
             return

@@ -4,6 +4,7 @@
 import { byId, el, setText } from "../dom.js";
 import { language, switchLanguage, tagFor } from "../language.js";
 import { api } from "./api.js";
+import { goOffDuty, keepPresent } from "./inbox-presence.js";
 import { signInForm } from "./sign-in.js";
 import { failure, loading } from "./states.js";
 import { words } from "./words.js";
@@ -53,6 +54,7 @@ async function render(cause = null) {
   const { name, params } = address();
   const hadFocus = view.contains(document.activeElement);
   renderFrame(name);
+  keepPresent();
   view.replaceChildren(api.operator ? loading() : signInForm({ demo: desk?.demo, cause, onSignedIn: () => render() }));
   if (hadFocus) view.focus({ preventScroll: true });
   if (!api.operator) return;
@@ -87,7 +89,10 @@ byId("skip").addEventListener("click", (event) => {
   event.preventDefault();
   view.focus();
 });
-byId("sign-out").addEventListener("click", () => api.signOut());
+byId("sign-out").addEventListener("click", () => {
+  goOffDuty();
+  api.signOut();
+});
 addEventListener("signedout", (event) => render(event.detail));
 
 desk = await api.json("/v1/desk").catch(() => null);
