@@ -48,7 +48,7 @@ async def open_specialist(
         settings.knowledge,
         settings.cache,
         settings.shop,
-        settings.tools,
+        limits=settings.tools,
     )
     async with open_models(settings) as models, aclosing(Specialist(file, around, models)) as specialist:
         if unused:

@@ -113,7 +113,7 @@ class _Shift:
             settings.knowledge,
             settings.cache,
             settings.shop,
-            settings.tools,
+            limits=settings.tools,
         )
         specialist = Specialist(file, around, self._models)
         self._last_used[specialist] = monotonic()
