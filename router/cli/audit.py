@@ -13,6 +13,8 @@ _HEADING = ("TIME (UTC)", "ACTOR", "ACTION", "TOOL", "OUTCOME", "CUSTOMER", "DET
 
 def show(api: Api, wanted: dict[str, str], limit: int) -> None:
     page = api.request(Page, "GET", f"{_AUDIT}?{urlencode(wanted | {'limit': str(limit)})}")
+    if page.behind:
+        print("The index is catching up, so the latest records may be missing.", file=sys.stderr)
     if not page.records:
         print("No audit record matches.")
         return

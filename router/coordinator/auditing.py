@@ -39,7 +39,7 @@ def step_of(proposal: Proposal, action: str, actor: str, trace_id: str) -> Audit
         actor=actor,
         kind="proposal",
         action=action,
-        outcome="refused" if action == "refused" else "ok",
+        outcome="ok",
         customer=proposal.identity.customer,
         specialist=proposal.specialist,
         tool=draft.tool,

@@ -8,13 +8,15 @@ Every move is a compare-and-set under the turn's lease. A turn that runs again a
 the state that its first run left, and goes on from there.
 """
 
-from contextlib import suppress
+from dataclasses import replace
 
 from router.coordinator import execution
+from router.coordinator.auditing import DESK, expiry_of, step_of, write_of
 from router.coordinator.desk import Turn
 from router.coordinator.steps import Decide, Result
 from router.infra.bus import BUS_ERRORS
 from router.messages import Text
+from router.records.audit import AuditRecord, Outcome
 from router.store.records import Proposal, ProposalState, Standing
 
 _DECIDES_IN: dict[str, tuple[ProposalState, ...]] = {
@@ -23,6 +25,7 @@ _DECIDES_IN: dict[str, tuple[ProposalState, ...]] = {
     "approve": ("awaiting_approval",),
     "deny": ("awaiting_approval",),
 }
+_ACTIONS = {"confirm": "confirmed", "reject": "rejected", "approve": "approved", "deny": "denied"}
 
 
 async def decide(turn: Turn, step: Decide) -> Result:
@@ -36,6 +39,7 @@ class _Decision:
     def __init__(self, turn: Turn, step: Decide, proposal: Proposal, standing: Standing) -> None:
         self._turn, self._decision, self._proposal, self._standing = turn, step.decision, proposal, standing
         self._desk, self._wording, self._inbound = turn.desk, turn.desk.settings.wording, turn.lease.inbound
+        self._actor = self._inbound.actor.customer
 
     async def carry_out(self) -> Result:
         state, wording = self._standing.state, self._wording
@@ -46,8 +50,6 @@ class _Decision:
         if self._decision == "reject":
             return await self._close("rejected", wording.declined)
         if self._decision == "deny":
-            with suppress(*BUS_ERRORS):
-                await self._record("denied")
             return await self._close("denied", wording.denied)
         if state == "pending" and self._inbound.accepted_ms / 1000 > self._proposal.expires_at.timestamp():
             return await self._close("expired", wording.expired)
@@ -75,35 +77,47 @@ class _Decision:
             return result
         if outcome.status != "ready":
             return await self._close("refused", Text(en=outcome.text) if outcome.text else wording.not_done)
+        needs_approval = proposal.draft.needs_approval or bool(outcome.draft and outcome.draft.needs_approval)
+        waits = needs_approval and self._decision == "confirm"
+        start = [] if waits else [write_of(proposal, "executing", self._actor, self._inbound.trace_id)]
         try:
-            await self._record("confirmed" if self._decision == "confirm" else "approved")
+            await desk.auditor.append(self._record("ok"), *start)
         except BUS_ERRORS:  # no write without its record
             return self._leave_open()
-        needs_approval = proposal.draft.needs_approval or bool(outcome.draft and outcome.draft.needs_approval)
-        if needs_approval and self._decision == "confirm":
+        if waits:
             return await self._close("awaiting_approval", wording.awaiting_approval)
         return await self._execute(repeat=False) if await self._move(Standing(state="executing")) else self._retell()
 
     async def _execute(self, *, repeat: bool) -> Result:
-        trace_id = self._inbound.trace_id
-        await self._move(
-            await execution.execute(self._desk, self._proposal, trace_id, self._turn.deadline, repeat=repeat)
-        )
-        with suppress(*BUS_ERRORS):
-            await self._record(self._standing.state)
-        return self._result(self._standing.told)
+        desk, proposal, trace_id = self._desk, self._proposal, self._inbound.trace_id
+        standing = await execution.execute(desk, proposal, trace_id, self._turn.deadline, repeat=repeat)
+        recorded = await execution.record_outcome(desk, proposal, standing, self._actor, trace_id)
+        await self._move(standing)
+        result = self._result(self._standing.told)
+        return result if recorded else replace(result, told=None)
 
     async def _close(self, state: ProposalState, text: Text) -> Result:
-        moved = await self._move(Standing(state=state, told=text[self._turn.language]))
-        return self._result(self._standing.told) if moved else self._retell()
+        proposal, trace_id = self._proposal, self._inbound.trace_id
+        if not await self._move(Standing(state=state, told=text[self._turn.language])):
+            return self._retell()
+        if state in ("rejected", "denied"):
+            await self._desk.auditor.keep(self._record("ok"))
+        elif state != "awaiting_approval":
+            await self._desk.auditor.keep(self._record("refused", state=state))
+        if state == "expired" and self._inbound.accepted_ms / 1000 > proposal.expires_at.timestamp():
+            self._desk.auditor.add(expiry_of(proposal))
+        elif state in ("expired", "superseded"):
+            self._desk.auditor.add(step_of(proposal, state, DESK, trace_id))
+        return self._result(self._standing.told)
 
     async def _move(self, target: Standing) -> bool:
         lease, proposals = self._turn.lease, self._desk.proposals
         self._standing, moved = await proposals.move(lease, self._proposal.id, self._standing.state, target)
         return moved
 
-    async def _record(self, action: str) -> None:
-        await execution.record(self._desk, self._proposal, action, self._inbound.actor.customer, self._inbound.trace_id)
+    def _record(self, outcome: Outcome, **details: str) -> AuditRecord:
+        record = step_of(self._proposal, _ACTIONS[self._decision], self._actor, self._inbound.trace_id)
+        return record.model_copy(update={"outcome": outcome, "details": record.details | details})
 
     def _retell(self) -> Result:
         standing, turn = self._standing, self._turn
@@ -115,6 +129,7 @@ class _Decision:
 
     def _leave_open(self) -> Result:
         proposal = self._proposal
+        self._desk.auditor.add(self._record("failed"))
         if self._decision == "approve":
             return Result(self._standing.told, proposal.specialist, succeeded=False, reopened=proposal.id)
         text = self._turn.say(self._wording.try_confirming_later)

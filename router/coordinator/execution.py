@@ -10,7 +10,6 @@ from router.coordinator.desk import Desk
 from router.coordinator.dispatch import NoReplica, Unanswered
 from router.coordinator.succession import ready_versions
 from router.messages import Execute, Manifest, Outcome, Recheck, same_major
-from router.records import audit
 from router.store import keys
 from router.store.records import Handoff, Proposal, Standing
 
@@ -85,14 +84,6 @@ async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
 async def record_outcome(desk: Desk, proposal: Proposal, standing: Standing, actor: str, trace_id: str) -> bool:
     """Whether the audit trail has it. Until it does, the proposal must stay with the reconciler."""
     return await desk.auditor.keep(write_of(proposal, standing.state, actor, trace_id))
-
-
-async def record(desk: Desk, proposal: Proposal, action: str, actor: str, trace_id: str) -> None:
-    draft = proposal.draft
-    entry = audit.AuditRecord(
-        id=f"{proposal.id}.{action}", kind="proposal", action=action, outcome="ok", actor=actor, tool=draft.tool
-    )
-    await audit.append(desk.bus, entry)
 
 
 async def _able_version(desk: Desk, proposal: Proposal, deadline: float) -> Manifest | None:

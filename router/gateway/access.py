@@ -1,10 +1,12 @@
 """Who is calling, as FastAPI dependencies."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
+from router.gateway.operator_log import OperatorLog
 from router.gateway.problems import Problem
 from router.gateway.tokens import OPERATOR, Caller, Verifier
 
@@ -27,6 +29,15 @@ async def _operator(caller: Customer) -> Caller:
     return caller
 
 
-Operator = Annotated[Caller, Depends(_operator)]
 UnrecordedOperator = Annotated[Caller, Depends(_operator)]
 """For presence pings and scrapes, which change nothing and show no customer's data: they leave no audit record."""
+
+
+async def _recorded(request: Request, operator: UnrecordedOperator) -> AsyncIterator[Caller]:
+    operator_log: OperatorLog = request.app.state.operator_log
+    async with operator_log.recording(request, operator.customer):
+        yield operator
+
+
+Operator = Annotated[Caller, Depends(_recorded)]
+"""The request is in the audit trail, under its route's name, before the route runs."""

@@ -100,7 +100,3 @@ class Trail:
 
 def _line(record: AuditRecord) -> bytes:
     return b'{"format":1,%b\n' % record.model_dump_json(exclude_defaults=True, exclude={"format"}).encode()[1:]
-
-
-async def append(bus: Bus, record: AuditRecord) -> None:
-    await Trail(bus).append(record)

@@ -41,6 +41,7 @@ class Filter(Strict):
 class Page(Strict):
     records: list[AuditRecord]
     next: str | None = Field(description="Give it as `before` for older records.")
+    behind: bool = Field(description="The index is catching up, so the latest records may be missing.")
 
 
 def _microseconds(at: datetime) -> int:
@@ -91,7 +92,8 @@ async def search(index: Index, wanted: Filter, limit: int, cursor: str | None, *
         [*values, limit + 1],
     )
     following = "-".join(map(str, rows[limit - 1][:3])) if len(rows) > limit else None
-    return Page(records=[AuditRecord.model_validate_json(row["record"]) for row in rows[:limit]], next=following)
+    records = [AuditRecord.model_validate_json(row["record"]) for row in rows[:limit]]
+    return Page(records=records, next=following, behind=index.behind)
 
 
 async def exported(index: Index, wanted: Filter, *, as_csv: bool) -> AsyncIterator[str]:
