@@ -9,10 +9,10 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from router.contract.cases import Case, CaseFile, Scripted, Step
 from router.contract.checks import Place, Problem
 from router.contract.loading import StrictLoader, line_of, located, parse_yaml
 from router.errors import SetupError
-from router.evals.cases import Case, CaseFile, Scripted, Step
 
 _KEYS = {key for model in (CaseFile, Case, Step, Scripted) for key in model.model_fields}
 
@@ -28,6 +28,10 @@ class Entry:
     path: Path
     line: int
 
+    @property
+    def customers(self) -> set[str]:
+        return {self.customer, *(step.customer for step in self.case.turns if step.customer)}
+
 
 @dataclass(frozen=True)
 class Names:
@@ -40,7 +44,7 @@ class Names:
 class _TextLoader(StrictLoader):
     """`yes`, `10088` and `199.00` are what a customer types, so they stay as they were written."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012 - PyYAML's own attribute
+    yaml_implicit_resolvers = {
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }

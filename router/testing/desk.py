@@ -26,7 +26,10 @@ from router.settings import find_workspace
 _START_SECONDS = 120
 _ANSWER_SECONDS = 120
 _OUTSIDE = ("nats_url", "redis_url", "jwks_url")
-_SAVED_ADDRESSES = ("OPENAI_", "SWITCHDESK_MODEL", *(f"SWITCHDESK_{key.upper()}" for key in _OUTSIDE))
+_SAVED_ADDRESSES = (
+    *("OPENAI_", "SWITCHDESK_MODEL", "SWITCHDESK_WEBHOOK", "SWITCHDESK_MEMORY__STORE"),
+    *(f"SWITCHDESK_{key.upper()}" for key in _OUTSIDE),
+)
 
 
 class ThrowawayDesk:

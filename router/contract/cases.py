@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, model_validator
 
-from router.messages import MAX_MESSAGE_CHARS, Language, Name, Strict, Token, Values
+from router.messages import Language, Name, Strict, Token, Values
 from router.records.traces import Outcome
+
+ANY = "*"
 
 
 def _listed(value: object) -> object:
@@ -20,7 +22,7 @@ def _keyed(value: object) -> object:
 
 
 Word = Annotated[str, Field(min_length=1)]
-Words = Annotated[tuple[Word, ...], BeforeValidator(_listed, json_schema_input_type=str | list[str | float])]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_listed, json_schema_input_type=str | float | list[str | float])]
 Calls = Annotated[
     tuple[Annotated[dict[str, Values], Field(min_length=1, max_length=1)], ...],
     BeforeValidator(_keyed, json_schema_input_type=str | list[str | dict[str, Values]] | dict[str, Values]),
@@ -43,7 +45,7 @@ class Scripted(Strict):
 class Step(Strict):
     """What the customer does, and what must come of it. What is left out is not judged."""
 
-    say: str | None = Field(None, min_length=1, max_length=MAX_MESSAGE_CHARS)
+    say: Annotated[Word, WithJsonSchema({"type": ["string", "number"]})] | None = None
     press: Literal["confirm", "reject"] | None = None
     proposal: str | None = Field(None, description="The tool whose latest proposal is pressed; by default, any tool.")
     customer: Word | None = Field(None, description="Another customer takes this step, in a conversation of theirs.")
@@ -54,7 +56,9 @@ class Step(Strict):
     model: dict[ModelStep, tuple[str | Scripted, ...]] = Field({}, description="Each answer must be asked for.")
 
     routes: Words | None = Field(None, description="Exactly these, in order.")
-    outcome: Annotated[tuple[Outcome, ...], BeforeValidator(_listed, json_schema_input_type=Outcome | list[Outcome])] = ()
+    outcome: Annotated[
+        tuple[Outcome, ...], BeforeValidator(_listed, json_schema_input_type=Outcome | list[Outcome])
+    ] = ()
     language: Language | None = None
     calls: Calls = Field((), description="Each was called: read, previewed or written.")
     never: Words = Field((), description="None of these was called. `*` is any tool.")

@@ -1,0 +1,105 @@
+"""Taking a case's turns at a desk, over its HTTP API."""
+
+import http.client
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from router.contract.cases import Step
+from router.errors import SetupError
+from router.evals.judging import differences
+from router.evals.loading import Entry
+from router.evals.results import Played, Proposed
+from router.records.traces import Trace
+from router.testing import ThrowawayDesk
+
+_WAIT_SECONDS = 45
+_TURN_SECONDS = 660
+_TRACE_SECONDS = 15
+
+
+def fetch(url: str, method: str, path: str, headers: Mapping[str, str], body: object = None) -> tuple[int, Any]:
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=_WAIT_SECONDS + 15)) as connection:
+        try:
+            sent = None if body is None else json.dumps(body).encode()
+            connection.request(method, path, sent, {"Content-Type": "application/json", **headers})
+            response = connection.getresponse()
+            return response.status, json.loads(response.read() or "null")
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise SetupError(f"{method} {path} got no JSON answer: {error}") from error
+
+
+class Visit:
+    """One attempt at a case: its customers' conversations, and the proposals that they were shown."""
+
+    def __init__(self, desk: ThrowawayDesk, entry: Entry) -> None:
+        self._desk, self._entry = desk, entry
+        self._conversations: dict[str, str] = {}
+        self._proposals: list[Proposed] = []
+        roles = list(entry.case.roles) or None
+        self._tokens = {customer: desk.token(customer, roles=roles) for customer in entry.customers}
+
+    def forget(self) -> None:
+        for customer in self._tokens:
+            self._needed(customer, "DELETE", "/v1/memory/facts")
+
+    def take(self, step: Step) -> Played:
+        customer, said = step.customer or self._entry.customer, step.say or f"[{step.press}]"
+        if step.say is None:
+            shown = [proposal for proposal in self._proposals if step.proposal in (None, proposal.tool)]
+            if not shown:
+                raise SetupError(f"there is no proposal to {step.press}")
+            path, body = f"/v1/proposals/{shown[-1].id}/{step.press}", None
+        else:
+            if step.new_conversation or customer not in self._conversations:
+                self._conversations[customer] = self._needed(customer, "POST", "/v1/conversations")["id"]
+            path, body = f"/v1/conversations/{self._conversations[customer]}/turns", {"text": step.say}
+        status, turn = self._ask(customer, "POST", f"{path}?wait={_WAIT_SECONDS}", body)
+        if status >= 400:
+            return Played(said=said, status=status, reply=str(turn.get("detail", "")))
+        deadline = time.monotonic() + _TURN_SECONDS
+        while turn["status"] != "done":
+            if time.monotonic() > deadline:
+                raise SetupError("the turn never ended")
+            turn = self._needed(customer, "GET", f"/v1/turns/{turn['id']}?wait={_WAIT_SECONDS}")
+        proposals = tuple(Proposed(**{key: each[key] for key in Proposed.model_fields}) for each in turn["proposals"])
+        self._proposals += proposals
+        choices = tuple(f"{choice['label']} ({choice['value']})" for choice in turn["choices"])
+        same = {key: turn[key] for key in ("reply", "language", "routes", "usage", "trace_id")}
+        return Played(said=said, choices=choices, proposals=proposals, **same)
+
+    def judge_state(self, url: str, token: str) -> Iterator[str]:
+        headers = {"Authorization": f"Bearer {token}", "X-Customer-Id": quote(self._entry.customer, safe="@|:+=")}
+        for path, expected in self._entry.case.state.items():
+            status, found = fetch(url, "GET", quote(path, safe="/?&=%"), headers)
+            if status == 200:
+                yield from differences(expected, found, f"state: {path}")
+            else:
+                yield f"state: {path} was answered {status}"
+
+    def _ask(self, customer: str, method: str, path: str, body: object = None) -> tuple[int, Any]:
+        return fetch(self._desk.url, method, path, {"Authorization": f"Bearer {self._tokens[customer]}"}, body)
+
+    def _needed(self, customer: str, method: str, path: str) -> Any:
+        status, answer = self._ask(customer, method, path)
+        if status >= 400:
+            raise SetupError(f"{method} {path} was answered {status}: {answer}")
+        return answer
+
+
+def read_traces(desk: ThrowawayDesk, ids: list[str]) -> dict[str, Trace]:
+    """Traces are stored in order, so only the last is waited for."""
+    headers = {"Authorization": f"Bearer {desk.token('evals', roles=['operator'])}"}
+    found, deadline = {}, time.monotonic() + _TRACE_SECONDS
+    for trace_id in reversed(ids):
+        while True:
+            status, trace = fetch(desk.url, "GET", f"/v1/operator/traces/{trace_id}", headers)
+            if status == 200:
+                found[trace_id] = Trace.model_validate(trace)
+            if status == 200 or time.monotonic() > deadline:
+                break
+            time.sleep(0.1)
+    return found
