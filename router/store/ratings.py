@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from router.store.conversations import Rating
 from router.store.database import Database
 
-
 _KEYS: dict[Rating, str] = {"up": "sd:ratings:up", "down": "sd:ratings:down"}
 _MOST = 100_000
 
