@@ -45,11 +45,11 @@ class RunEvents:
                 yield from self._enlist(*happening.routes)
                 yield from self._write(choices_text(happening, self._wording))
                 yield from self._end_message()
+                for (specialist, _), calls in self._calls.items():  # a specialist need not report a success
+                    while calls:
+                        yield self._result(specialist, calls.popleft(), "finished")
 
     def finished(self, conversation_id: str, pending: list[Proposal]) -> Iterator[ag.BaseEvent]:
-        for (specialist, _), calls in self._calls.items():
-            for call in calls:
-                yield self._result(specialist, call, "unknown")
         for name, invocation in self._specialists.items():
             waiting = [proposal.id for proposal in pending if proposal.specialist == name]
             suspended = ag.SubagentFinishedSuspendedOutcome(interrupt_ids=waiting) if waiting else None
