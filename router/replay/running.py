@@ -4,7 +4,7 @@ import asyncio
 import sys
 from contextlib import redirect_stdout
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import structlog
 from pydantic import ValidationError
@@ -19,6 +19,7 @@ from router.messages import Identity, PermitRequest
 from router.records.heads import COORDINATOR
 from router.records.replays import Replay, departures, output_of, parsed
 from router.records.traces import Head, Trace
+from router.replay.sealing import seal
 from router.replay.stage import Admitting, InProcess, Keeping, Pending, Recalling, Staffed, Stage
 from router.replay.stand_ins import StandIns
 from router.replay.tape import Tape
@@ -33,8 +34,6 @@ from router.tools.registry import Surroundings
 if TYPE_CHECKING:
     from router.models.client import Models
 
-_WAYS_OUT = ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "subprocess.Popen", "os.system")
-
 
 def replay_sealed(trace: Trace, settings: Settings) -> Replay:
     """For a process that does nothing else afterwards: it loses the network for good, in case a skill tries it."""
@@ -42,13 +41,8 @@ def replay_sealed(trace: Trace, settings: Settings) -> Replay:
     with redirect_stdout(sys.stderr):
         files = [load_contract(path) for path in contract_paths(settings.workspace)]
         catalog = asyncio.run(build_catalog([manifest_of(f.contract) for f in files], settings.data_dir / "cache"))
-        sys.addaudithook(_refuse_ways_out)
+        seal()
         return asyncio.run(replay(trace, settings, files, catalog))
-
-
-def _refuse_ways_out(event: str, _: tuple[Any, ...]) -> None:
-    if event in _WAYS_OUT:
-        raise PermissionError(f"a replay may not use {event}")
 
 
 async def replay(trace: Trace, settings: Settings, files: list[ContractFile], catalog: Catalog) -> Replay:
