@@ -45,6 +45,9 @@ class _Decision:
         state, wording = self._standing.state, self._wording
         if state == "executing" and self._decision in ("confirm", "approve"):
             return await self._execute(repeat=True)
+        ran_before = self._turn.lease.attempts > 1 and self._decision in ("confirm", "approve")
+        if ran_before and state in ("done", "failed", "needs_person"):
+            return await self._conclude(self._standing)
         if state not in _DECIDES_IN[self._decision]:
             return self._retell()
         if self._decision == "reject":
@@ -90,9 +93,16 @@ class _Decision:
 
     async def _execute(self, *, repeat: bool) -> Result:
         desk, proposal, trace_id = self._desk, self._proposal, self._inbound.trace_id
-        standing = await execution.execute(desk, proposal, trace_id, self._turn.deadline, repeat=repeat)
-        recorded = await execution.record_outcome(desk, proposal, standing, self._actor, trace_id)
-        await self._move(standing)
+        return await self._conclude(
+            await execution.execute(desk, proposal, trace_id, self._turn.deadline, repeat=repeat)
+        )
+
+    async def _conclude(self, standing: Standing) -> Result:
+        """An outcome that is not in the audit trail counts as untold, which leaves it to the reconciler."""
+        trace_id = self._inbound.trace_id
+        recorded = await execution.record_outcome(self._desk, self._proposal, standing, self._actor, trace_id)
+        if standing != self._standing:
+            await self._move(standing)
         result = self._result(self._standing.told)
         return result if recorded else replace(result, told=None)
 

@@ -55,7 +55,7 @@ class OperatorLog:
     @asynccontextmanager
     async def recording(self, request: Request, operator: str) -> AsyncIterator[None]:
         """The block does not run unless its start is stored. A page that polls is recorded once a minute."""
-        polls = request.method == "GET" and not request.scope["path"].endswith("/export")
+        polls = request.method == "GET" and not request.scope["route"].name.startswith("export")
         read = hash((operator, request.scope["path"], request.scope["query_string"]))
         if polls and self._reads.get(read, 0) > time.monotonic():
             yield
