@@ -5,6 +5,7 @@ from tests.support.collector import collecting
 from tests.support.desk import RunningDesk
 
 SLOWEST = (
+    "evals/test_bundled.py",
     "infra/test_supervisor.py",
     "scaling/test_versions.py",
     "cli/test_installed.py",
