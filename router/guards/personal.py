@@ -80,12 +80,28 @@ _LABELLED: dict[Kind, re.Pattern[str]] = {
 }
 
 
+# Such a pattern cannot match without one of these, and looking for them is far quicker.
+_SIGNS: dict[Kind, tuple[str, ...]] = {
+    "secret": (
+        *("sk-", "k_live_", "k_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "akia", "xox", "eyj", "bearer ", "://"),
+        *("sig=", "signature=", "token=", "key=", "pass", "pwd", "pin", "cvv", "cvc", "otp", "api", "secret", " code"),
+        *("密", "验证码", "安全码", "口令"),
+    ),
+    "card": ("iban",),
+    "name": ("my name", "我", "收件人", "收货人", "联系人", "姓名"),
+    "phone": ("微信", "qq", "wechat", "weixin", "vx"),
+}
+
+
 def by_shape(folded: str) -> Iterator[Found]:
     """What is found may overlap."""
     if any(sign in folded for sign in _EMAIL_SIGNS):
         yield from (Found(*match.span(), "email") for match in _EMAIL.finditer(folded))
     yield from (Found(*span) for span in personal_numbers(folded))
+    lowered = folded.lower()
     for kind, pattern in _LABELLED.items():
+        if kind in _SIGNS and not any(map(lowered.__contains__, _SIGNS[kind])):
+            continue
         for match in pattern.finditer(folded):
             start, end = match.span(match.lastindex or 0)
             rest = _REST_OF_ADDRESS.match(folded, end) if kind == "address" else None
