@@ -35,10 +35,10 @@ def _tidied(spans: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _listed(spans: object) -> object:
-    return [span for span in re.split("[,，]", spans) if span.strip()] if isinstance(spans, str) else spans
+    return spans if isinstance(spans, list | tuple) else [one for one in re.split("[,，]", str(spans)) if one.strip()]
 
 
-_Spans = Annotated[tuple[str, ...] | str, BeforeValidator(_listed), AfterValidator(_tidied)]
+_Spans = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_tidied)]
 
 
 class Hours(Strict):
@@ -54,7 +54,7 @@ class Hours(Strict):
 
     @property
     def week(self) -> list[tuple[str, ...]]:
-        return [tuple(spans) for _, spans in self]
+        return [spans for _, spans in self]
 
     def cover(self, local: datetime) -> bool:
         week, minute = self.week, local.hour * 60 + local.minute
