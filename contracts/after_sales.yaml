@@ -187,7 +187,7 @@ intents:
       order_id: &delivered
         entity: order_id
         ask: {en: "Which order is it from?", zh: 请问是哪个订单？}
-        choices:
+        choices: &orders
           tool: list_orders
           with: {status: [delivered]}
           from: orders
@@ -204,7 +204,8 @@ intents:
         ask: {en: "Where should the refund go?", zh: 退款退到哪里？}
         choices: {tool: get_options, from: payment_methods, where: {refundable: true}, value: id, label: label, words: name}
     steps: &is_delivered
-      - tool: get_order
+      - &has_shipped
+        tool: get_order
         require: {status: [shipped, delivered, cancelled, return_requested, exchange_requested]}
         otherwise:
           en: "Order {order_id} hasn't shipped yet. You can ask me to cancel or change it instead."
@@ -257,7 +258,9 @@ intents:
     title: {en: "Report a damaged, wrong or missing item", zh: 反馈损坏、错发或少件}
     examples: examples/after_sales/report_problem.txt
     slots:
-      order_id: *delivered
+      order_id:
+        <<: *delivered
+        choices: {<<: *orders, with: {status: [delivered, return_requested, exchange_requested]}}
       item_ids:
         many: true
         ask: {en: "I'm sorry about that. Which items from {order_id} is it?", zh: "很抱歉。是订单 {order_id} 里的哪些商品？"}
@@ -271,7 +274,13 @@ intents:
             words: [damaged, broken, broke, smashed, cracked, chipped, torn, dented, scratched, faulty, defective, work, working, 坏了, 坏的, 损坏, 破损, 破了, 碎了, 裂了, 故障, 不亮, 质量]
           wrong: {en: Not what I ordered, zh: 发错了商品, words: [wrong, incorrect, different, 发错, 寄错, 错发, 不符]}
           missing: {en: Missing from the parcel, zh: 包裹里少件, words: [missing, never, 没收, 少了, 少发, 少件, 漏发, 漏了, 缺少]}
-    steps: *is_delivered
+    steps:
+      - *has_shipped
+      - tool: get_order
+        require: {status: [delivered, return_requested, exchange_requested]}
+        otherwise:
+          en: "Order {order_id} is {status}. I can only open a claim for an order that was delivered."
+          zh: "订单 {order_id} {status}。只有已签收的订单才能登记。"
     tool: report_problem
     reply:
       en: "Your claim {refund_id} for {item_names} is under review. If it is accepted, {currency}{refund} goes back to your {payment_label}."

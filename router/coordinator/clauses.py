@@ -14,7 +14,7 @@ _JOINER = (
     r"\b(?:and (?:also|then)|and|also|then|plus|as well as|after that|additionally|by the way|btw)\b"
     r"|然后|另外|顺便|并且|还有(?![多几没])|同时|以及|此外|再(?=[把帮给查看])|并(?=[把帮给查])"
 )
-_BREAK = re.compile(
+BREAK = re.compile(
     rf"(?:(?:[;!?。\n]|,(?!\d{{3}}(?!\d))|\.(?=\s|$)|\bbut\b|(?P<joiner>{_JOINER})|(?<=[,;。])再)\s*)+"
     r"|(?<=的话)(?=\w)(?!\w{0,6}(?:多久|多少|几天|怎么|什么|能否))|(?<=\w)(?<!那)(?=就(?:帮我|给我|把|[取退换改]))",
     re.I,
@@ -71,7 +71,8 @@ def read_clauses(text: str, catalog: Catalog) -> Reading:
         clause = Clause(start, end, guess, own, joined, after_condition, lent)
         is_condition = bool(cues.CONDITION.search(fragment))
         bare = bool(own) and not cues.residue(without(folded, own)[start:end])
-        if not bare and _opens_a_clause(fragment, clause, clauses[-1] if clauses else None):
+        previous = clauses[-1] if clauses else None
+        if not bare and (_opens_a_clause(fragment, clause, previous) or _displaces(folded, clause, previous, catalog)):
             if not clauses and loose_from is not None and not _stands_apart(clause, mentions, catalog, led_in=led_in):
                 clause.start, clause.mentions = loose_from, [m for m in mentions if loose_from <= m.start < end]
             clauses.append(clause)
@@ -99,7 +100,7 @@ def read_clauses(text: str, catalog: Catalog) -> Reading:
 def _fragments(folded: str, mentions: list[Mention]) -> list[tuple[int, int, bool]]:
     fragments: list[tuple[int, int, bool]] = []
     start, joined = 0, False
-    for gap in _BREAK.finditer(folded):
+    for gap in BREAK.finditer(folded):
         if len(fragments) >= _MAX_FRAGMENTS:
             break
         if any(m.start < gap.start() < m.end for m in mentions):
@@ -140,6 +141,15 @@ def _opens_a_clause(fragment: str, clause: Clause, previous: Clause | None) -> b
     if guess.label == previous.guess.label:
         return _about_something_else(clause, previous)
     return clause.conditional or _about_something_else(clause, previous) or (clause.joined and guess.intent_sure)
+
+
+def _displaces(folded: str, clause: Clause, previous: Clause | None, catalog: Catalog) -> bool:
+    """Whether reading "… and X" as part of the clear request before it would turn that request into X."""
+    if not (previous and clause.joined and previous.guess.intent_sure and catalog.writes(previous.guess.label)):
+        return False
+    label = clause.guess.label
+    rival = label != previous.guess.label and catalog.writes(label) and clause.guess.route == previous.guess.route
+    return rival and catalog.guess(folded[previous.start : clause.end]).label == label
 
 
 def _about_something_else(clause: Clause, previous: Clause | None) -> bool:

@@ -1,7 +1,12 @@
 """From a message that starts something new to the steps that answer it. No I/O."""
 
+from functools import cache
+
 from router.coordinator.catalog import Catalog
 from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
+from router.coordinator.classifier.labels import GOODS_FILE, read_lines
+from router.coordinator.classifier.names import Names
+from router.coordinator.classifier.words import GOODS
 from router.coordinator.clauses import Clause, read_clauses
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Say, Step, Unsure
 from router.coordinator.ties import break_tie
@@ -74,7 +79,10 @@ def _step(
     guess = break_tie(folded, clause.guess, clause.mentions or clause.lent, memory, catalog)
     label, sure = guess.label, guess.intent_sure or (guess.route_sure and guess.route in (HUMAN, OUT_OF_SCOPE))
     last = catalog.intents.get(memory.last_label or "")
-    if last and not last.writes and named.keys() & last.entities and is_bare(text, catalog):
+    follows_on = last is not None and (
+        is_bare(text, catalog) if named.keys() & last.entities else bool(last.entities) and only_names_goods(text)
+    )
+    if last and not last.writes and follows_on:
         return step_for(memory.last_label or "", text, named)  # "and SO-2?" asks the last question again
     if catalog.writes(label) and cues.ASKS_IF_DONE.search(folded) and not cues.HOW_TO.search(folded):
         reads = [other for other in guess.ranked if other.startswith(f"{guess.route}.") and not catalog.writes(other)]
@@ -98,6 +106,19 @@ def _step(
         return Say(card.explain, asks=OpenQuestion(kind="intent", text="", choices=offer, part=unclear))
     step = step_for(label, text, named, covered=covered)
     return step.model_copy(update={"conditional": True}) if isinstance(step, Part) and clause.conditional else step
+
+
+def only_names_goods(text: str) -> bool:
+    """ "And for the headphones?" asks nothing of its own."""
+    if not (thing := cues.elliptical(fold(text))):
+        return False
+    words = _goods().split(_goods().fold(thing))
+    return words[-1:] == [GOODS] and len(words) <= 3 and (thing.isascii() or not cues.WISH.search(thing))
+
+
+@cache
+def _goods() -> Names:
+    return Names(read_lines(GOODS_FILE))
 
 
 def is_bare(text: str, catalog: Catalog) -> bool:

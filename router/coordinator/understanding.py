@@ -1,18 +1,23 @@
 """The first two stages of routing: the conversation's state, then the local classifier. No I/O."""
 
 import re
+from dataclasses import replace
+from itertools import islice
 
-from router.coordinator.requests import is_bare
+from router.coordinator.clauses import BREAK
+from router.coordinator.requests import is_bare, only_names_goods
 from router.coordinator.situation import Situation, show_again
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Plan, Say, Step, Unsure
 from router.coordinator.verdicts import as_verdict
-from router.language import asides, cues
+from router.language import amending, asides, cues
 from router.language.choosing import pick
 from router.language.entities import without
 from router.language.references import with_places_named
 from router.language.text import clip, fold
 from router.messages import MAX_SUMMARY_CHARS, Exchange
 from router.store.memory import OpenQuestion, Part
+
+_MOST_BREAKS = 8
 
 
 def understand(now: Situation) -> Plan:
@@ -31,6 +36,7 @@ def understand(now: Situation) -> Plan:
         _as_bare_pick(now, text)
         or as_verdict(now, text)
         or _as_correction(now, text)
+        or _as_answer_and_request(now, text)
         or _as_answer_or_request(now, text)
     )
 
@@ -72,7 +78,9 @@ def _as_correction(now: Situation, text: str) -> Plan | None:
     own = request is not None and (request.specialist, request.intent) == (proposal.specialist, proposal.draft.intent)
     stray = isinstance(fresh[0], Unsure) or (isinstance(fresh[0], OutOfScope) and cues.ADDITION.search(folded))
     only_an_id = named and not re.search(r"[^\W_]", without(folded, now.catalog.entities.find(rest)))
-    goes_on = len(entries) == 1 and not cues.is_question(folded) and (stray or (own and not named) or only_an_id)
+    mends = not named and any(amending.swapped(rest, str(value)) for value in proposal.draft.arguments.values())
+    follows = stray or mends or (own and not named) or only_an_id
+    goes_on = len(entries) == 1 and not cues.is_question(folded) and follows
     if not (stance.word or stance.amends or cues.INSTEAD.search(folded) or goes_on):
         return None
     looks_up = request is not None and not now.catalog.writes(f"{request.specialist}.{request.intent}")
@@ -95,6 +103,24 @@ def _as_correction(now: Situation, text: str) -> Plan | None:
         otherwise=None if own or stance.word == "yes" else request,
     )
     return Plan((part,), keeps_language=request is None)
+
+
+def _as_answer_and_request(now: Situation, text: str) -> Plan | None:
+    """ "5 Elm Street. Also, where is B?" answers the question, and then asks for more."""
+    asked, folded = now.asked, fold(text)
+    if not (asked and asked.kind == "slot" and asked.part and asked.part.asked):
+        return None
+    for gap in islice(BREAK.finditer(folded), _MOST_BREAKS):
+        answer, rest = text[: gap.start()], text[gap.end() :]
+        if not rest.strip() or not (gap["joiner"] or re.search(r"[.。;再]", gap[0])):
+            continue
+        more, found = now.fresh(rest), pick(answer, asked.choices, many=asked.many)
+        gives = (found and found.bare) or (asked.free and re.search(r"\d", answer) and not now.named(answer))
+        new = all(isinstance(s, HandOff) or (isinstance(s, Part) and s.intent != asked.part.intent) for s in more)
+        if gives and new and (found or _answers(now, asked, answer, now.fresh(answer))):
+            plan = now.answering(asked, answer, found)
+            return replace(plan, steps=(*plan.steps, *more))
+    return None
 
 
 def _as_answer_or_request(now: Situation, text: str) -> Plan:
@@ -137,6 +163,10 @@ def _answers(now: Situation, question: OpenQuestion, text: str, fresh: list[Step
     takes_anything = bool(question.free and question.part and question.part.asked)
     if takes_anything and cues.is_question(folded):
         return False
+    labels = " ".join(choice.label for choice in question.choices)
+    fits_several = bool(cues.residue(folded)) and cues.only_repeats(folded, labels) and isinstance(first, OutOfScope)
+    if current and question.choices and (only_names_goods(text) or (fits_several and len(fresh) == 1)):
+        return True
     asks = cues.is_question(folded) or cues.WISH.search(folded) is not None
     if is_bare(text[cues.stance(folded).rest :], now.catalog):
         return current and not takes_anything and not cues.is_question(folded)

@@ -106,7 +106,7 @@ def _positions(text: str, choices: Sequence[Choice]) -> Pick | None:
 def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bool, ignore: str) -> tuple[str, ...]:
     def own_terms(choice: Choice) -> set[str]:
         words = (choice.label, *choice.words) if answering else choice.words
-        short_names = {f"{word[-1]}子" for word in choice.words if re.fullmatch(f"[{HAN}]{{3,}}", word)}  # 马克杯: 杯子
+        short_names = {f"{word[-1]}子" for word in re.findall(f"[{HAN}]{{3,}}", " ".join(choice.words))}  # 马克杯: 杯子
         return terms(" ".join(words), characters=answering) - _DULL | short_names
 
     known = {choice.value: own_terms(choice) for choice in choices}

@@ -89,6 +89,12 @@ ASKS_IF_DONE = re.compile(
     r"^\W*(?:was|were|did|has|have)\b|[了过](?:吗|么|没有?)\W*$|是否已|是不是已|有没有被",
     re.I,
 )
+NAMES_A_PART = re.compile(
+    r"\bthe (?!(?:item|thing|product|order|one|goods|stuff|parcel|package)s?\b)[a-z-]+ (?:from|in) (?:order )?\S*\d{4}"
+    rf"|\d{{4}} ?里?的(?!东西|商品|订单|快递|包裹|售后|问题|规格|颜色|尺|[货退换这那])[{HAN}]{{2}}",
+    re.I,
+)
+""" "The lamp from A" means that thing, even if A holds only one and it is another."""
 TOPIC = re.compile(
     r"^\W*(?:(?:regarding|concerning|about|re|for|on|as (?:for|to)|(?:with|in) (?:regards?|reference|respect) to"
     r"|(?:it'?s|this is|i'?m (?:writing|asking)|(?:i have )?a question) (?:about|regarding))\b"
@@ -125,6 +131,11 @@ _LEAD_IN = re.compile(
     r"|(?:it )?should (?:be|say)\s+"
     r"|(?:the|my|our|new) [a-z ]{1,24}? (?:is|should be)\s+|[a-z ]{1,24}:\s*"
     rf"|[{HAN}]{{0,7}}?(?:改成|改为|改到|换成|寄到|送到|发到|是|:):?\s*|(?:抬头|名称|新?地址)[为写开]?\s*)",
+    re.I,
+)
+_ELLIPTICAL = re.compile(
+    r"\W*(?:(?:ok\W+)?(?:and |(?:and )?(?:what|how) about )(?:for )?|for )(?:the|my) (?P<en>[a-z -]{2,30})\W*"
+    rf"|(?:那么?|还有)?(?:我的|那个)?(?P<zh>[a-z{HAN}]{{2,8}}?)(?:那个|那单|的)?呢\W*",
     re.I,
 )
 
@@ -178,6 +189,12 @@ def small_talk(text: str) -> Literal["greeting", "thanks", "farewell", "help", "
         left, count = pattern.subn(" ", left)
         kind = kind or (name if count else None)
     return kind if kind and not residue(left) else None
+
+
+def elliptical(text: str) -> str | None:
+    """For "and the X?", which leaves out what is asked about it, the X."""
+    match = _ELLIPTICAL.fullmatch(text)
+    return match["en"] or match["zh"] if match else None
 
 
 def is_question(text: str) -> bool:

@@ -10,6 +10,7 @@ from router.contract.model import Choices, Slot
 from router.contract.templates import Words, holds, lookup, render
 from router.errors import ResultMismatch
 from router.language import asides, cues
+from router.language.choosing import mentioned
 from router.language.entities import Entities, blank, whole_token, without
 from router.language.shop import Shop
 from router.language.text import clip, fold, terms
@@ -73,6 +74,18 @@ def real_value(value: JsonValue) -> JsonValue:
     if isinstance(value, list):
         return [real_value(item) for item in value]
     return _COPY.sub("", value) if isinstance(value, str) else value
+
+
+def grouped(text: str, items: Sequence[Choice], options: Sequence[Choice]) -> dict[str, list[str]]:
+    """For "the lamp is broken and the mug is missing", each option with the items named before it."""
+    groups: dict[str, list[str]] = {}
+    waiting: list[str] = []
+    for piece in re.split(r"[,;.。]|\b(?:and|but|while)\b|而且|还有|另外", fold(text), flags=re.I):
+        waiting += mentioned(piece, items, many=True)
+        if waiting and (option := mentioned(piece, options, many=False)):
+            groups.setdefault(option[0], []).extend(waiting)
+            waiting = []
+    return groups
 
 
 def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list[Choice]:

@@ -70,6 +70,19 @@ class Slots:
             await self._correct(name, slot)
         return self.values[name]
 
+    async def apart(self, name: str) -> list[Values]:
+        """If the request gives this slot a different option for different items, the filled slots of each write."""
+        slots, tool = self._intent.slots, self._work.registry.tools.get(self._intent.tool or "")
+        listed = next((n for n, slot in slots.items() if slot.many and slot.choices), "")
+        items = self.filled.get(listed)
+        if not (tool and tool.writes and slots[name].options and isinstance(items, list)) or name in self.filled:
+            return []
+        offered, options = await self._choices(slots[listed], self.values), await self._choices(slots[name], {})
+        groups = hearing.grouped(self._task.request or self._task.text, offered, options)
+        if len(groups) < 2 or sorted(item for group in groups.values() for item in group) != sorted(map(str, items)):
+            return []
+        return [self.filled | {name: option, listed: list(group)} for option, group in groups.items()]
+
     def stop_recalling(self) -> None:
         """For the rest of this request, ask."""
         self._drop_recalled()
@@ -186,6 +199,8 @@ class Slots:
         if slot.unsaid == "first":
             others = hearing.the_others(text, choices, choices[0].value) if choices else []
             return [] if len(others) > 1 else [choice.value for choice in (others or choices)[:1]]
+        if slot.many and not slot.entity and cues.NAMES_A_PART.search(text):
+            return []
         return [choices[0].value] if len(choices) == 1 and slot.unsaid == "ask" else []
 
     def _recall(self, name: str, slot: Slot, choices: list[Choice]) -> str | None:
@@ -228,7 +243,8 @@ class Slots:
             del self.filled[name]
             raise self._question(name, slot, others, self.values, again=False)
         # "Make it …" was cut off the correction, and a free slot's patterns look for such a lead-in.
-        texts = [text, f"to {text}", f"改成{text}"] if slot.free else [text]
+        wanted = cues.wanted(text).strip()
+        texts = [text, f"to {wanted}", f"改成{wanted}"] if slot.free else [text]
         if (partial := self._in_part(slot, choices, current)) == []:  # the last item was struck out
             self.changed = True
             del self.filled[name]
