@@ -13,7 +13,7 @@ from tests.web.chat_page import PHONE, overflowing
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
-ASKED = "Where is my order SO-10086? <b>"
+ASKED, FINE = "Where is my order SO-10086? <b>", "Where is my order SO-10088? <i>"
 
 
 async def test_a_404_is_found_by_search_shown_in_its_trace_and_becomes_a_failing_case(writable_desk, visit, tmp_path):
@@ -21,15 +21,15 @@ async def test_a_404_is_found_by_search_shown_in_its_trace_and_becomes_a_failing
     with closing(sqlite3.connect(Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite")) as shop, shop:
         shop.execute("UPDATE orders SET customer_id = 'customer-2' WHERE id = 'SO-10086'")
     turn = customer.say(ASKED)
-    trace_of(desk, desk.customer().say("Where is my order SO-10088?"))
+    trace_of(desk, desk.customer().say(FINE))
     page = await visit(f"{desk.url}/console#token={desk.token('olive', roles=['operator'])}")
 
     await page.get_by_role("link", name="Traces").click()
-    await expect(page.get_by_role("link", name="Where is my order SO-10088?").first).to_be_visible()
+    await expect(page.get_by_role("link", name=FINE).first).to_be_visible()
     await page.get_by_label("Error").fill("404")
     await page.keyboard.press("Enter")
     await expect(page.get_by_role("row").nth(1)).to_contain_text("orders.get_order 404")
-    await expect(page.get_by_role("link", name="Where is my order SO-10088?")).to_have_count(0)
+    await expect(page.get_by_role("link", name=FINE)).to_have_count(0)
     await page.get_by_role("link", name=ASKED).click()
 
     await expect(page.locator(".findings")).to_contain_text("orders.get_order got HTTP 404")

@@ -49,7 +49,7 @@ function* about({ span, task, lookup }) {
 }
 
 function routed({ step, stage, routes, intents, confidence, ranked }) {
-  const sure = ranked ? t("confidence", { percent: Math.round(confidence * 100), best: ranked[0] }) : "";
+  const sure = ranked ? t("confidence", { percent: Math.round(confidence * 100), best: ranked[0].split(".")[0] }) : "";
   if (stage === "unsure") return ["warn", t("unsure") + sure];
   const how = t(`by_${stage}`);
   const label = routes.join(", ") + (intents.length ? `: ${intents.join(", ")}` : "");

@@ -44,7 +44,7 @@ export const t = words({
   findings: ["What happened", "发生了什么"],
   routed: ["Routed to {label} {how}", "{how}路由到 {label}"],
   answeredItself: ["Handled as “{label}” {how}", "{how}按“{label}”处理"],
-  confidence: [" (classifier: {percent}% for {best})", "（分类器：{best}，{percent}%）"],
+  confidence: [" (confidence in {best}: {percent}%)", "（{best} 的置信度：{percent}%）"],
   by_state: ["by the open question or proposal", "根据待答问题或待确认操作"],
   by_rule: ["by a fixed rule", "由固定规则"],
   by_classifier: ["by the classifier", "由分类器"],
