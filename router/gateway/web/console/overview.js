@@ -44,6 +44,6 @@ export async function show(root, params, signal) {
     el("h2", {}, t("now")),
     el("div", { class: "pairs" }, present.map(({ node }) => node)),
   );
-  const timer = setInterval(() => document.hidden || [figures, report, ...present].forEach(({ poll }) => poll()), REFRESH_MS);
+  const timer = setInterval(() => document.hidden || [figures, ...present].forEach(({ poll }) => poll()), REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
 }
