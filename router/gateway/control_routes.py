@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from router.contract.directory import Directory
-from router.gateway.access import Operator
+from router.gateway.access import Operator, UnrecordedOperator
 from router.gateway.customer_routes import STARTS_A_TURN, Wait, decision
 from router.gateway.operator_routes import Limit
 from router.gateway.problems import Problem
@@ -77,7 +77,7 @@ def add_approval_routes(api: APIRouter, turns: Turns, proposals: Proposals) -> N
 
 def add_switch_routes(api: APIRouter, controls: Controls, directory: Directory, *, read_only: bool) -> None:
     @api.get("/v1/operator/switches", tags=["operators"])
-    async def list_switches(_: Operator) -> Switchboard:
+    async def list_switches(_: UnrecordedOperator) -> Switchboard:
         """A tool that is off stays listed after its contract has gone."""
         off = await controls.switched_off() | ({WRITES} if read_only else set())
         tools = {f"{manifest.name}.{tool}" for manifest in directory.manifests or () for tool in manifest.tools}

@@ -8,7 +8,7 @@ import structlog
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from router.gateway.access import Operator
+from router.gateway.access import Operator, UnrecordedOperator
 from router.gateway.problems import Problem
 from router.levels.descent import Position, Tally, level_of, lower_of
 from router.levels.policy import SignalName
@@ -53,7 +53,7 @@ def add_level_routes(api: APIRouter, database: Database, board: Board) -> None:
                 return
 
     @api.get("/v1/operator/level", tags=["operators"])
-    async def get_level(_: Operator) -> DeskLevel:
+    async def get_level(_: UnrecordedOperator) -> DeskLevel:
         charter, position = await board.charter(), await board.position()
         level = level_of(position.pinned, position.automatic, charter.top, charter.levels)
         return DeskLevel(
