@@ -1,4 +1,4 @@
-"""Through real processes: every byte that the endpoint received and every log, searched for planted data."""
+"""Through real processes: all that the endpoint received, every log and every trace, searched for planted data."""
 
 import json
 import re
@@ -8,6 +8,7 @@ import pytest
 from router.testing import Reply
 from tests.support.customer import proposed
 from tests.support.desk import RunningDesk, eventually
+from tests.support.traces import operator, trace_of
 
 NAME, STREET, EMAIL = "Ottoline Farquhar", "Heron Wharf, Gate Seventeen", "ottoline.f@example.org"
 NEW_ADDRESS, NEW_EMAIL = "41 Quince Street", "books.kept@example.net"
@@ -47,7 +48,7 @@ def script(request):
     return "SO-10088 will go to {address}.".format(**request.results[0])
 
 
-def test_planted_data_reaches_its_owner_and_the_tools_but_no_model_embedding_or_log(modelled_desk, model, shop):
+def test_planted_data_reaches_its_owner_and_the_tools_but_no_model_log_or_trace(modelled_desk, model, shop):
     desk, customer = modelled_desk, modelled_desk.customer("customer-planted")
     address = json.dumps({"address1": STREET, "address2": "", "city": "Leeds", "state": "", "zip": "", "country": ""})
     shop.execute("INSERT INTO customers VALUES ('customer-planted', ?, ?, ?)", [NAME, EMAIL, address])
@@ -73,3 +74,15 @@ def test_planted_data_reaches_its_owner_and_the_tools_but_no_model_embedding_or_
     assert all(f"[{kind}_" in sent for kind in ("NAME", "ADDRESS", "PHONE", "EMAIL", "CARD", "ID", "SECRET"))
     assert re.search(r"\[(NAME|EMAIL|PHONE)_", str(model.embedded)), model.embedded
     assert "SO-10088" in sent and last["trace_id"] in logs
+
+    trace_of(desk, last)
+    with operator(desk) as http:
+        search = {"customer": "customer-planted"}
+
+        def kinds():
+            return {head["kind"] for head in http.get("/v1/operator/traces", params=search).json()["traces"]}
+
+        eventually(lambda: kinds() == {"message", "confirm", "summary", "preferences"})
+    for files in (desk.data_dir.glob("**/SD_TRACES/msgs/*.blk"), desk.data_dir.glob("index/sd_traces.*")):
+        stored = "".join(path.read_bytes().decode(errors="ignore") for path in files)
+        assert found_in(stored) == [] and "as I moved to [ADDRESS_" in stored and last["trace_id"] in stored
