@@ -10,7 +10,8 @@ from router.messages import Span
 
 _IMPERSONAL = re.compile(
     r'  File ".*", line \d+, in \S+$'
-    r"|router\.coordinator\.dispatch\.\w+: .*|router\.errors\.ToolFailure: (?:no answer|the circuit|the tool raised).*"
+    r"|router\.coordinator\.dispatch\.\w+: .*"
+    r"|router\.errors\.ToolFailure: (?:no answer|cannot connect|the connection failed|the circuit|the tool raised).*"
     r"|router\.[\w.]+|[\w.]+(?:Error|Exception|Timeout)\b"
 )
 

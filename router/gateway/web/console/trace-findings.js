@@ -39,7 +39,7 @@ function* about({ span, task, lookup }) {
   if (span.kind === "route") for (const reason of output?.steps ?? []) yield routed(reason);
   if (lookup && span.status !== "error") return;
   if (notes.http_status) yield ["bad", `${t("gotStatus", { name, status: notes.http_status })} ${notes.code ?? ""}`.trim()];
-  else if (span.status === "error") yield ["bad", t("spanFailed", { name, why: span.error.trim().split("\n").at(-1) })];
+  else if (span.status === "error") yield ["bad", t("spanFailed", { name, why: span.error.trim().split("\n").at(-1).replace(/^router\.[\w.]+: /, "") })];
   else if (span.status === "refused") yield ["warn", t("spanRefused", { name, why: output?.[language] || output?.en || "…" })];
   if (notes.attempts > 1) yield ["warn", t("retried", { name, count: notes.attempts })];
   if (notes.attempt > 1) yield ["warn", t("rerun", { count: notes.attempt })];
