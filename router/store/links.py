@@ -6,7 +6,7 @@ for among one customer's conversations.
 
 from typing import Literal
 
-from router.messages import Strict
+from router.messages import Language, Strict
 from router.store import keys
 from router.store.conversations import MAX_CONVERSATIONS
 from router.store.database import Database
@@ -20,6 +20,7 @@ class Told(Strict):
 
     turns: int = 0
     notices: int = 0
+    language: Language = "en"
 
 
 class Links:

@@ -110,7 +110,7 @@ async def _happenings(stage: Backstage, place: _Place) -> AsyncIterator[Happenin
     async for happening in relay.hear_staff():
         yield happening
     if relay.unanswered:
-        yield Said(stage.wording.sent_to_staff[relay.language])
+        yield Said(stage.wording.sent_to_staff[relay.told.language])
 
 
 async def _pieces(
@@ -123,7 +123,7 @@ async def _pieces(
             case Words(text):
                 piece, gap = gap + text, ""
             case Said(text, staff):
-                text = wording.from_staff[place.relay.language].replace("{text}", text) if staff else text
+                text = wording.from_staff[place.relay.told.language].replace("{text}", text) if staff else text
                 piece, gap = gap + text, BREAK
             case Turn() if happening.reply:
                 piece, gap = choices_text(happening, wording) + confirming_text(happening, wording), BREAK

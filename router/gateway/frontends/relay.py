@@ -15,7 +15,6 @@ from router.gateway.shapes import Turn
 from router.gateway.tokens import Caller
 from router.gateway.turns import PAGE_TURNS, Turns
 from router.language.wording import Wording
-from router.messages import Language
 from router.store.conversations import EVENTS_AT_ONCE, Conversations
 from router.store.links import Links, Told
 from router.store.records import Proposal, Submission
@@ -74,7 +73,6 @@ class Relay:
     def __init__(self, stage: Backstage, caller: Caller, conversation_id: str, told: Told) -> None:
         self._stage, self._caller, self._customer = stage, caller, caller.customer
         self.conversation_id, self.told = conversation_id, told
-        self.language: Language = "en"
         self.last: Turn | None = None
         self._heard_after = 0
         self.unread_proposal = False
@@ -88,8 +86,8 @@ class Relay:
 
     async def catch_up(self, missed: list[Turn]) -> AsyncIterator[Happening]:
         for turn in missed:
-            async for happening in self._notices(before=turn.number):
-                yield happening
+            async for notice in self._notices(before=turn.number):
+                yield notice
             async for happening in self.follow(turn):
                 yield happening
         async for happening in self._notices():
@@ -121,9 +119,9 @@ class Relay:
                         yield Idle()
         if rest := reply.rest(turn.reply):
             yield Words(rest)
-        self.language, self.last = turn.language, turn
+        self.last = turn
         self.unread_proposal |= any(proposal.state == "pending" for proposal in turn.proposals)
-        self.told = Told(turns=max(self.told.turns, turn.number), notices=self.told.notices)
+        self.told = Told(turns=max(self.told.turns, turn.number), notices=self.told.notices, language=turn.language)
         yield turn
 
     async def hear_staff(self) -> AsyncIterator[Happening]:
@@ -149,7 +147,7 @@ class Relay:
         return [p for p in remembered if states[p.id] == "pending" and p.expires_at.timestamp() > time.time()]
 
     def overtaken(self) -> Said:
-        return Said(self._stage.wording.overtaken[self.language])
+        return Said(self._stage.wording.overtaken[self.told.language])
 
     async def _notices(self, before: int | None = None) -> AsyncIterator[Said]:
         conversations = self._stage.conversations
@@ -158,7 +156,7 @@ class Relay:
             return
         for notice in await conversations.notices(self.conversation_id, self._customer, count, 0):
             if notice.number > self.told.notices and (before is None or notice.after_turn < before):
-                self.told = Told(turns=self.told.turns, notices=notice.number)
+                self.told = self.told.model_copy(update={"notices": notice.number})
                 self._heard_after = notice.after_turn
                 yield Said(notice.text, staff=notice.kind == "staff")
 
