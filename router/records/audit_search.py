@@ -111,7 +111,7 @@ async def exported(index: Index, wanted: Filter, *, as_csv: bool) -> AsyncIterat
 
 def _cells(record: AuditRecord) -> Iterable[str]:
     details = json.dumps(record.details, ensure_ascii=False) if record.details else ""
-    return map(as_cell, (record.model_dump(mode="json") | {"details": details}).values())
+    return (as_cell(str(cell)) for cell in (record.model_dump(mode="json") | {"details": details}).values())
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:
