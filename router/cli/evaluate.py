@@ -52,7 +52,8 @@ def evaluate(settings: Settings, wishes: Wishes) -> bool:
 
         key = environment(settings.workspace).get("JUDGE_API_KEY", "")
         judge = choose_judge(wishes.judge, wishes.judge_url, key, models_in_use(settings) if model else ())
-    _write(out / "results.json", "")
+    for name in ("results.json", "junit.xml", "report.html"):
+        _write(out / name, "")  # an earlier run's must not pass for this one's
     conditions = Conditions(wishes.repeat, wishes.desks, wishes.tool_seconds, model, out)
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:

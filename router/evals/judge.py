@@ -33,6 +33,10 @@ class _Answer(BaseModel):
     holds: bool
 
 
+class _Answers(BaseModel):
+    findings: list[_Answer]
+
+
 @dataclass(frozen=True)
 class Judge:
     model: str
@@ -84,7 +88,7 @@ async def review(run: Run, rubrics: Mapping[str, Sequence[str]], judge: Judge) -
 
 def findings(answer: str, rubric: Sequence[str], texts: Sequence[str]) -> Iterator[Finding]:
     """A verdict counts only with a quotation that is really in the conversation."""
-    given = {each.number: each for each in map(_Answer.model_validate, parse_object(answer)["findings"])}
+    given = {each.number: each for each in _Answers.model_validate(parse_object(answer)).findings}
     for number, statement in enumerate(rubric, 1):
         if (each := given.get(number)) is None:
             yield Finding(statement=statement, holds=None, reason="The judge left it out.")

@@ -29,8 +29,8 @@ class Entry:
     line: int
 
     @property
-    def customers(self) -> set[str]:
-        return {self.customer, *(step.customer for step in self.case.turns if step.customer)}
+    def customers(self) -> frozenset[str]:
+        return frozenset(step.customer or self.customer for step in self.case.turns)
 
 
 @dataclass(frozen=True)

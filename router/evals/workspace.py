@@ -3,11 +3,12 @@
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import get_args
 
 from router.contract.model import Contract
 from router.errors import SetupError
 from router.evals.loading import Names
-from router.settings import Settings, environment
+from router.settings import Settings, Tier, environment
 
 _TIERS = ("model", "model_small", "model_medium", "model_main")
 
@@ -26,7 +27,7 @@ def names_of(contracts: Iterable[Contract]) -> Names:
 
 def models_in_use(settings: Settings) -> set[str]:
     named = [row.fallback for row in settings.models.steps.values()]
-    return {name for name in (*map(settings.model_for, ("small", "medium", "main")), *named) if name}
+    return {name for name in (*map(settings.model_for, get_args(Tier)), *named) if name}
 
 
 def model_variables(settings: Settings, *, wanted: bool) -> dict[str, str]:
