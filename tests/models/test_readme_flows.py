@@ -79,6 +79,8 @@ def test_they_complete_when_one_endpoint_is_down_and_the_other_hangs(tmp_path):
 @pytest.mark.parametrize("settings", [{}, ALWAYS_MODELS], ids=["defaults", "always_models"])
 def test_they_complete_with_a_real_model(tmp_path, settings):
     env = {"OPENAI_BASE_URL": REAL_URL, "SWITCHDESK_MODEL": REAL_MODEL, **settings}
+    # A tiny model rambles until it is cut off, which on a CPU takes longer than a turn.
+    env |= {f"SWITCHDESK_MODELS__STEPS__{step}__ANSWER_TOKENS": "48" for step in ("ROUTE", "AGENT")}
     with RunningDesk(tmp_path / "data", env=env) as desk:
         calls = sum(turn["usage"]["model_calls"] for turn in walk_through_the_readme(desk))
         failed = failures_of(desk, REAL_MODEL)
