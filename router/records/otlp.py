@@ -26,7 +26,8 @@ class Exporter:
     """The SDK's own thread sends, from a bounded queue, so a dead collector costs spans and nothing else."""
 
     def __init__(self) -> None:
-        self._processor = BatchSpanProcessor(OTLPSpanExporter())
+        self._sender = OTLPSpanExporter()
+        self._processor = BatchSpanProcessor(self._sender)
         self._scope = InstrumentationScope("switchdesk", version("switchdesk"))
         capture = os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "")
         self._content = capture.lower() in ("true", "span_only", "span_and_event")
@@ -43,6 +44,8 @@ class Exporter:
         closing = threading.Thread(target=self._processor.shutdown, daemon=True)
         closing.start()
         closing.join(_CLOSE_SECONDS)
+        if closing.is_alive():
+            self._sender.shutdown()  # type: ignore[no-untyped-call]
 
     def _resource_of(self, service: str, release: str) -> Resource:
         return self._shared.merge(Resource({"service.name": f"{self._prefix}-{service}", "service.version": release}))
