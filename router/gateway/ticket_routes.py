@@ -36,6 +36,7 @@ _CONFLICTS = {
 
 class ListedTicket(Ticket):
     title: str = Field(description="The start of the conversation's first message.")
+    unanswered: bool = Field(description="The customer is waiting for the operator who has claimed it.")
 
 
 class TicketList(BaseModel):
@@ -82,7 +83,10 @@ def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, tu
     @api.get("/v1/operator/tickets", tags=["handoff"])
     async def list_tickets(_: Operator, state: TicketState = "waiting", limit: Limit = 100) -> TicketList:
         """Open ones come oldest first, and closed ones latest first."""
-        listed = [ListedTicket(**dict(ticket), title=title) for ticket, title in await tickets.listed(state, limit)]
+        listed = [
+            ListedTicket(**dict(row.ticket), title=row.title, unanswered=row.unanswered_ms is not None)
+            for row in await tickets.listed(state, limit)
+        ]
         return TicketList(tickets=listed, total=await tickets.count(state))
 
     @api.get("/v1/operator/conversations/{id}/ticket", tags=["handoff"])

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import get_args
@@ -28,6 +29,14 @@ _CLOSED_LISTED = 500
 _LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
 """`lua/erase.lua` spells these too."""
 _KINDS: dict[moves.Told | None, NoticeKind] = {"staff_joined": "joined", "staff_left": "left", "staff_away": "left"}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    ticket: Ticket
+    title: str
+    unanswered_ms: int | None
+    """Since when the customer has waited for the operator who has the conversation."""
 
 
 class Tickets:
@@ -63,11 +72,10 @@ class Tickets:
         stored = await self._redis.hget(keys.conversation(conversation_id), "ticket")
         return Ticket.model_validate_json(stored) if stored else None
 
-    async def listed(self, state: TicketState, limit: int) -> list[tuple[Ticket, str]]:
-        """With their conversations' titles. Open ones come oldest first, and closed ones latest first."""
+    async def listed(self, state: TicketState, limit: int) -> list[Row]:
+        """Open ones come oldest first, and closed ones latest first."""
         ids = await self._redis.zrange(_LISTS[state], 0, limit - 1, desc=state == "closed")
-        rows = await self._read(state, ids, "title")
-        return [(ticket, title or "") for ticket, title in rows]
+        return await self._read(state, ids)
 
     async def count(self, state: TicketState) -> int:
         return int(await self._redis.zcard(_LISTS[state]))
@@ -75,11 +83,12 @@ class Tickets:
     async def sweep(self) -> None:
         """Take conversations back from operators who have gone or do not answer. Replicas may all call this."""
         if claimed := await self._redis.zrange(_LISTS["claimed"], 0, -1):
-            rows = await self._read("claimed", claimed, "unanswered")
+            rows = await self._read("claimed", claimed)
             present = await self.presence.present()
             overdue = await self._database.now_ms() - self._settings.handoff.reply_seconds * 1000
-            for ticket, unanswered in rows:
-                if ticket.operator not in present or (unanswered and int(unanswered) < overdue):
+            for row in rows:
+                ticket = row.ticket
+                if ticket.operator not in present or (row.unanswered_ms and row.unanswered_ms < overdue):
                     log.warning("an operator left a customer waiting", conversation_id=ticket.conversation_id)
                     with suppress(Missing):
                         await self._change(ticket.conversation_id, partial(_take_back, ticket))
@@ -87,17 +96,21 @@ class Tickets:
     async def prune(self) -> None:
         """Unlist the tickets whose conversations have expired."""
         for start in range(0, await self.count("waiting"), 500):
-            await self._read("waiting", await self._redis.zrange(_LISTS["waiting"], start, start + 499), "title")
+            await self._read("waiting", await self._redis.zrange(_LISTS["waiting"], start, start + 499))
 
-    async def _read(self, state: TicketState, ids: list[str], field: str) -> list[tuple[Ticket, str | None]]:
+    async def _read(self, state: TicketState, ids: list[str]) -> list[Row]:
         async with self._redis.pipeline(transaction=False) as batch:
             for conversation_id in ids:
-                batch.hmget(keys.conversation(conversation_id), "ticket", field)
+                batch.hmget(keys.conversation(conversation_id), "ticket", "title", "unanswered")
             rows = await batch.execute()
         if expired := [conversation_id for conversation_id, row in zip(ids, rows, strict=True) if row[0] is None]:
             await self._redis.zrem(_LISTS[state], *expired)
-        found = ((Ticket.model_validate_json(stored), value) for stored, value in rows if stored)
-        return [(ticket, value) for ticket, value in found if ticket.state == state]
+        found = (
+            Row(Ticket.model_validate_json(stored), title or "", int(since) if since else None)
+            for stored, title, since in rows
+            if stored
+        )
+        return [row for row in found if row.ticket.state == state]
 
     async def _change(self, conversation_id: str, decide: Callable[[Place], Move | None]) -> Ticket:
         """The ticket afterwards. Whoever loses a race decides again on what the winner stored."""

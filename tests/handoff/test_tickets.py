@@ -46,12 +46,12 @@ async def notices(database, conversation):
 
 async def test_one_ticket_is_open_and_gathers_the_reasons(tickets, conversation):
     await asyncio.gather(*(tickets.open(wanted(conversation, reason)) for reason in ["asked", "write_burst"] * 3))
-    [(first, _)] = await tickets.listed("waiting", 10)
+    [first] = [row.ticket for row in await tickets.listed("waiting", 10)]
     assert sorted(cause.reason for cause in first.causes) == ["asked", "write_burst"]
 
     await tickets.close(conversation, "a")
     await tickets.open(wanted(conversation))
-    [(second, _)] = await tickets.listed("waiting", 10)
+    [second] = [row.ticket for row in await tickets.listed("waiting", 10)]
     assert second.id != first.id and len(second.causes) == 1
 
 

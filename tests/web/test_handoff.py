@@ -39,6 +39,7 @@ async def test_request_claim_talk_and_hand_back(desk, visit, open_chat):
     await chat.send(f"Where is my order? {asks}")
     await expect(console.locator(".from-customer p").last).to_have_text(f"Where is my order? {asks}")
     await expect(console.locator(".from-staff p")).to_have_text(answers)
+    await expect(console.locator(".inbox-mine")).to_contain_text("Needs a reply")
     await chat.page.reload()
     await expect(from_staff).to_have_text(answers)
     await expect(chat.said).to_have_count(3)

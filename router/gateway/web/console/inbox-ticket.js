@@ -113,8 +113,9 @@ export async function showTicket(root, id, onActed, signal) {
 const isMine = (ticket) => ticket?.state === "claimed" && ticket.operator === api.operator;
 
 function heading({ ticket, customer, writes_stopped }, approvals, path, act) {
+  // The second half of a double click would land on whichever button has taken the first one's place.
   const button = (name, address, style = "") =>
-    el("button", { type: "button", class: `button ${style}`, "data-key": address, onclick: () => act(address) }, t(name));
+    el("button", { type: "button", class: `button ${style}`, "data-key": address, onclick: (event) => event.detail < 2 && act(address) }, t(name));
   const state = isMine(ticket) ? "mine" : (ticket?.state ?? "closed");
   const actions = {
     waiting: () => [button("claim", `${path}/claim`, "primary"), button("close", `${path}/close`)],
