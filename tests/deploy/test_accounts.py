@@ -81,6 +81,7 @@ async def test_a_replica_that_has_stopped_listening_is_sent_no_task(desk, orders
 
     await until(waiting)
     await listening.drain()
+    await orders.client.flush()  # the drain's own ping can overtake its unsubscription
     await desk.jetstream.publish(OWN_TASK, b"work")
 
     assert (await ask(orders, PULL, b"1")).metadata.num_delivered == 1
