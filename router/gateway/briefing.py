@@ -17,13 +17,14 @@ _QUOTE_CHARS = 200
 class Asked(BaseModel):
     text: str
     reply: str
+    to_staff: bool = Field(description="An operator had the conversation, so the bot gave no reply.")
     routes: tuple[str, ...]
     trace_id: str
 
 
 class Briefing(BaseModel):
     turns: int
-    requests: list[Asked] = Field(description="The latest that the bot answered, oldest first, each cut short.")
+    requests: list[Asked] = Field(description="The latest, to the bot or to staff, oldest first, each cut short.")
     proposals: list[ShownProposal] = Field(description="The latest, with what has become of each.")
     rated_down: int = Field(description="Replies that the customer rated down.")
 
@@ -35,7 +36,13 @@ def brief(turns: Sequence[Turn]) -> Briefing:
     return Briefing(
         turns=turns[-1].number if turns else 0,
         requests=[
-            Asked(text=_quoted(turn.text), reply=_quoted(turn.reply), routes=turn.routes, trace_id=turn.trace_id)
+            Asked(
+                text=_quoted(turn.text),
+                reply=_quoted(turn.reply),
+                to_staff=turn.silent,
+                routes=turn.routes,
+                trace_id=turn.trace_id,
+            )
             for turn in requests[-_REQUESTS:]
         ],
         proposals=[proposal for proposal in proposals.values() if proposal.state != "superseded"][-_PROPOSALS:],
@@ -48,7 +55,7 @@ def _is_request(turn: Turn, before: Turn | None) -> bool:
     stance = cues.stance(folded)
     verdict = stance.word and not cues.residue(folded[stance.rest :])
     picked = before and any(turn.text in (choice.label, choice.value) for choice in before.choices)
-    return turn.kind == "message" and not (turn.silent or verdict or picked or cues.small_talk(folded))
+    return turn.kind == "message" and not (verdict or picked or cues.small_talk(folded))
 
 
 def _quoted(text: str) -> str:

@@ -37,6 +37,10 @@ class Wording(Strict):
     staff_left: Text = Text(
         en="Our staff have left, and the assistant is answering again.", zh="人工服务已结束，智能助手继续为您服务。"
     )
+    send_again: Text = Text(
+        en="Your last message wasn't answered. If it still matters, please send it again.",
+        zh="您的上一条消息还没有得到回复，如仍需处理，请再发一次。",
+    )
     staff_away: Text = Text(
         en="Sorry, our colleague had to step away. You're back in the queue, and I can help you in the meantime.",
         zh="抱歉，人工客服暂时离开，已为您重新排队。等待期间，我仍可以继续为您服务。",

@@ -131,9 +131,12 @@ class Tickets:
     async def _store(self, expected: str, move: Move, memory: Memory) -> bool:
         ticket, language = move.ticket, memory.language
         data = ticket.model_dump(mode="json")
+        wording = self._settings.wording
+        told = render(getattr(wording, move.told)[language], {}, language) if move.told else ""
         change = {
             "place": str((ticket.changed_at if ticket.state == "closed" else ticket.opened_at).timestamp()),
-            "told": render(getattr(self._settings.wording, move.told)[language], {}, language) if move.told else "",
+            "told": told,
+            "told_if_owed": f"{told}\n{render(wording.send_again[language], {}, language)}".strip(),
             "kind": _KINDS.get(move.told, "update"),
             "webhook": [command for event in move.events for command in self._outbox.commands(f"ticket.{event}", data)],
         }

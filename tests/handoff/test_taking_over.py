@@ -42,6 +42,21 @@ def test_nor_does_a_yes_that_crosses_the_hand_back(writable_desk, operator):
     assert "is cancelled" in customer.say("yes")["reply"]
 
 
+@pytest.mark.parametrize(("asked", "answered"), [(True, False), (True, True), (False, False)])
+def test_a_message_left_unanswered_at_the_hand_back_is_asked_for_again(desk, operator, asked, answered):
+    customer = desk.customer()
+    customer.say("hello")
+    act(operator, customer.conversation, "claim")
+    if asked:
+        customer.post("Where is SO-10086?", wait=45)
+    if answered:
+        act(operator, customer.conversation, "messages", text="On its way.")
+    act(operator, customer.conversation, "close")
+    assert ("send it again" in customer.history()["notices"][-1]["text"]) == (asked and not answered)
+    summary = operator.get(f"/v1/operator/conversations/{customer.conversation}/ticket").json()["summary"]
+    assert [(each["text"], each["to_staff"]) for each in summary["requests"]] == [("Where is SO-10086?", True)] * asked
+
+
 def test_a_turn_in_flight_is_still_the_bots(desk, operator):
     customer = desk.customer()
     with desk.frozen("orders"):

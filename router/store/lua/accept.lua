@@ -17,6 +17,7 @@ local stamp, seen = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,', finis
 if head[4] and proposal == '' then
   stamp = stamp .. '"for_staff":true,'
   redis.call('HSETNX', conversation, 'unanswered', whole(now))
+  redis.call('HSET', conversation, 'owed_reply', 1) -- a claim sets only the other
 elseif head[5] then
   seen = 0  -- The first message after an operator has left may still be meant for them, so it confirms nothing.
   if proposal == '' then redis.call('HDEL', conversation, 'interrupted') end

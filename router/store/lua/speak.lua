@@ -9,6 +9,6 @@ if tonumber(head[3]) >= most then return {'full'} end
 
 local notice = notify('staff', text, head[2])
 if once ~= '' then redis.call('HSET', conversation, once, head[3] + 1) end
-redis.call('HDEL', conversation, 'unanswered')
+redis.call('HDEL', conversation, 'unanswered', 'owed_reply')
 announce()
 return {'said', notice}

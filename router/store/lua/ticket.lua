@@ -14,6 +14,7 @@ redis.call('EXPIRE', lists.closed, keep_seconds)
 
 if new.state ~= 'claimed' then
   redis.call('HDEL', conversation, 'operator', 'unanswered')
+  if redis.call('HDEL', conversation, 'owed_reply') == 1 then change.told = change.told_if_owed end
 elseif not head[3] then
   redis.call('HSET', conversation, 'operator', new.operator, 'unanswered', whole(now), 'interrupted', 1)
 end

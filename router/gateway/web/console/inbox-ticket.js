@@ -141,7 +141,8 @@ function heading({ ticket, customer, writes_stopped }, approvals, path, act) {
 
 function briefing(id, { summary, facts, remembered, language: spoken }) {
   const known = [...Object.entries(facts), ...(remembered ?? []).filter((fact) => fact.name !== "language").map((fact) => [fact.label[language] || fact.name, fact.value])];
-  const request = ({ text, reply }) => el("li", {}, said("strong", text), said("p", reply, { class: "note" }));
+  const request = ({ text, reply, to_staff }) =>
+    el("li", {}, said("strong", text), to_staff ? el("p", { class: "note" }, t("saidToStaff")) : said("p", reply, { class: "note" }));
   const proposal = ({ text, state }) => el("li", {}, el("span", { class: `badge ${TONES[state] ?? ""}` }, t(`state.${state}`)), said("p", text));
   return [
     el("h3", {}, t("summary")),

@@ -16,7 +16,7 @@ export const t = words({
   andMore: ["And {count} more.", "还有 {count} 条。"],
   unanswered: ["Needs a reply", "待回复"],
   untitled: ["No message yet", "暂无消息"],
-  openById: ["Open a conversation by id", "按编号打开任意对话"],
+  openById: ["Conversation id", "对话编号"],
   open: ["Open", "打开"],
   pick: ["Pick a ticket to read it.", "选择一张工单查看详情。"],
   back: ["← All tickets", "← 全部工单"],
@@ -52,6 +52,7 @@ export const t = words({
   own_proposal: ["Another operator must decide on your own request.", "您本人的请求须由其他客服审批。"],
   not_awaiting_approval: ["That has already been decided.", "这项请求已处理。"],
 
+  saidToStaff: ["Said to staff", "发给人工客服"],
   summary: ["Summary", "摘要"],
   counts: ["Turns: {turns}. Language: {language}.", "共 {turns} 轮，语言：{language}。"],
   ratedDown: ["Replies rated down: {count}", "差评回复：{count} 条"],
