@@ -38,7 +38,8 @@ def show(trace: Trace, *, as_json: bool, full: bool) -> None:
 def lines(trace: Trace, *, full: bool) -> Iterator[str]:
     head, by_id = trace.head, {span.id: span for span in trace.spans}
     when = datetime.fromtimestamp(head.at).astimezone().isoformat(" ", "seconds")
-    yield f"{head.trace_id}  {when}  {head.outcome}  {head.seconds * 1000:,.0f} ms"
+    took = f"{head.seconds * 1000:,.0f} ms" + (" from accepted to answered" if head.number else "")
+    yield f"{head.trace_id}  {when}  {head.outcome}  {took}"
     yield f"{head.customer}  {head.conversation_id}" + (f"-t{head.number}" if head.number else f"  {head.kind}")
     if head.withheld:
         yield "No text was kept, since what to mask was not known."
@@ -52,7 +53,10 @@ def lines(trace: Trace, *, full: bool) -> Iterator[str]:
         bar = (" " * start + "█" * max(round(span.seconds / (root.seconds or 1) * _BAR), 1))[:_BAR]
         notes = " ".join(f"{name}={value}" for name, value in span.attributes.items())
         status = "" if span.status == "ok" else f" {span.status.upper()}"
-        yield f"{bar:{_BAR}} {span.seconds * 1000:8.1f} ms {'  ' * depth}{span.kind} {span.name}{status}  {notes}"
+        name = span.kind if span.name == span.kind else f"{span.kind} {span.name}"
+        if is_lookup(span, by_id) and span.start > root.start + root.seconds:
+            bar, notes = "after the reply", f"(finds what to mask in this trace) {notes}"
+        yield f"{bar:{_BAR}} {span.seconds * 1000:8.1f} ms {'  ' * depth}{name}{status}  {notes}"
         if full or (span.kind in ("route", "plan", "tool") and not is_lookup(span, by_id)) or span.error:
             yield from (indent(text, " " * (_BAR + 15 + 2 * depth)) for text in _texts(span, full=full))
 

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Response
 from router.gateway.access import Operator
 from router.gateway.archive import Archive
 from router.gateway.problems import Problem
+from router.gateway.trace_routes import trace_or_problem
 from router.records import traces
 from router.records.as_case import MAX_TURNS, Unplayable, as_case
 
@@ -22,8 +23,7 @@ def add_case_routes(api: APIRouter, archive: Archive) -> None:
     @api.get("/v1/operator/traces/{id}/case", tags=["operators"], response_class=_Yaml)
     async def get_case(_: Operator, id: str) -> Response:
         """A file for `contracts/evals/`: the turn and those before it. It fails until the fault is fixed."""
-        if (bad := await traces.find(archive.traces, id)) is None:
-            raise Problem(404, "no_such_trace", "There is no such trace. Its turn may be unfinished, or too old.")
+        bad = await trace_or_problem(archive, id)
         rows = await archive.traces.query(_EARLIER, [bad.head.conversation_id, bad.head.number - 1, MAX_TURNS - 1])
         earlier = [trace for (each,) in reversed(rows) if (trace := await traces.find(archive.traces, each))]
         try:

@@ -1,6 +1,7 @@
 """The routes by which operators find, read and replay traces."""
 
 import asyncio
+import re
 import sys
 from subprocess import PIPE
 from typing import Annotated
@@ -17,6 +18,7 @@ from router.records.index import IndexUnavailable
 from router.records.replays import Replay
 from router.records.search import Found, Search, search
 from router.settings import Settings
+from router.store import keys
 
 log = structlog.get_logger()
 
@@ -33,8 +35,16 @@ async def trace_or_problem(archive: Archive, trace_id: str) -> traces.Trace:
     if found is None and archive.traces.behind:
         raise Problem(503, "index_behind", "The index of traces is catching up with NATS.", retry_after=2)
     if found is None:
-        raise Problem(404, "no_such_trace", "There is no such trace. Its turn may be unfinished, or too old.")
+        raise Problem(404, "no_such_trace", _why_missing(trace_id))
     return found
+
+
+def _why_missing(given: str) -> str:
+    if keys.is_conversation_id(given):
+        return f"That is a conversation's id, and each of its turns has a trace. The first turn's id is {given}-t1."
+    if keys.split_turn_id(given) or re.fullmatch("[0-9a-f]{32}", given):
+        return "There is no such trace. Its turn may be unfinished, or too old."
+    return "That is not a whole id. Give all 32 characters of a trace's id, or a turn's id, which ends like -t1."
 
 
 def add_trace_routes(api: APIRouter, archive: Archive) -> None:

@@ -25,6 +25,7 @@ export const t = words({
   behind: ["The index is catching up, so some traces may be missing.", "索引正在更新，可能缺少部分追踪。"],
   when: ["When", "时间"],
   message: ["Message", "消息"],
+  toAnswer: ["Accepted to answered", "从受理到回复"],
   took: ["Took", "耗时"],
   back: ["← Traces", "← 追踪列表"],
   trace: ["Trace", "追踪"],

@@ -50,7 +50,7 @@ function about(head) {
   const link = (params, text) => el("a", { href: address(params) }, text);
   return facts([
     [t("when"), moment(head.at)],
-    [t("took"), duration(head.seconds)],
+    [t(head.number ? "toAnswer" : "took"), duration(head.seconds)],
     [t("customer"), link({ customer: head.customer }, head.customer)],
     [t("conversation"), link({ conversation: head.conversation_id }, head.conversation_id)],
     head.level && [t("level"), head.level],
