@@ -36,6 +36,7 @@ class Filter(Strict):
     trace_id: Exact = None
     since: Moment | None = Field(None, description="Included. UTC, unless it has an offset.")
     until: Moment | None = Field(None, description="Not included.")
+    operator_reads: bool = Field(True, description="False leaves out what operators only looked at. Exports stay.")
 
 
 class Page(Strict):
@@ -74,6 +75,7 @@ LAYOUT = Layout(
 
 # A start is shown only for as long as its outcome is missing.
 _STANDS = "(outcome != 'started' OR NOT EXISTS (SELECT 1 FROM rows o WHERE o.id = r.id AND o.outcome != 'started'))"
+_LOOKS = " OR ".join(f"action GLOB '{verb}_*'" for verb in ("get", "list", "read", "search", "watch"))
 
 
 async def search(index: Index, wanted: Filter, limit: int, cursor: str | None, *, oldest_first: bool = False) -> Page:
@@ -82,6 +84,8 @@ async def search(index: Index, wanted: Filter, limit: int, cursor: str | None, *
     terms["at < ?"] = wanted.until and _microseconds(wanted.until)
     tests = [_STANDS, *(test for test, value in terms.items() if value is not None)]
     values = [value for value in terms.values() if value is not None]
+    if not wanted.operator_reads:
+        tests.append(f"NOT (kind = 'operator' AND ({_LOOKS}))")
     beyond, order = (">", "ASC") if oldest_first else ("<", "DESC")
     if cursor:
         tests.append(f"(at, sequence, position) {beyond} (?, ?, ?)")

@@ -30,6 +30,9 @@ const t = words({
   time: ["When", "时间"],
   details: ["Details", "详情"],
   trace: ["Trace", "追踪"],
+  reads: ["Console reads", "控制台查看记录"],
+  hidden: ["Hidden", "隐藏"],
+  included: ["Shown", "显示"],
   any: ["Any", "全部"],
   search: ["Search", "搜索"],
   clear: ["Clear", "清除"],
@@ -53,6 +56,7 @@ const t = words({
 function queryOf(params) {
   const given = [...params].filter(([name, value]) => value && (TEXTS.includes(name) || Object.hasOwn(CHOICES, name)));
   const query = new URLSearchParams(given);
+  if (!params.get("reads") && !params.get("action")) query.set("operator_reads", "false");
   for (const [day, name, later] of [["from", "since", 0], ["to", "until", 1]]) {
     if (!/^\d{4}-\d\d-\d\d$/.test(params.get(day))) continue;
     const midnight = new Date(`${params.get(day)}T00:00`);
@@ -86,6 +90,10 @@ function filters(params, again) {
     Object.entries(CHOICES).map(([name, values]) =>
       field(name, el("select", { name }, ["", ...values].map((value) => option(name, value)))),
     ),
+    field(
+      "reads",
+      el("select", { name: "reads" }, el("option", { value: "" }, t("hidden")), el("option", { value: "shown", selected: Boolean(params.get("reads")) }, t("included"))),
+    ),
     TEXTS.map((name) => input(name, "text")),
     DAYS.map((name) => input(name, "date")),
     el(
@@ -106,11 +114,11 @@ function row(record, clock) {
     "tr",
     {},
     cell("time", el("time", { datetime: record.at, title: record.at }, clock.format(new Date(record.at)))),
-    cell("actor", record.actor),
+    cell("actor", el("span", { class: "audit-id" }, record.actor)),
     cell("action", el("code", {}, record.action)),
     cell("tool", record.tool && el("code", {}, `${record.specialist}.${record.tool} ${record.tool_version}`)),
     cell("outcome", el("span", { class: `badge ${TONES[record.outcome] ?? "bad"}` }, t(`outcome.${record.outcome}`))),
-    cell("customer", link("audit", "customer", record.customer)),
+    cell("customer", record.customer && el("span", { class: "audit-id" }, link("audit", "customer", record.customer))),
     cell(
       "details",
       el(
