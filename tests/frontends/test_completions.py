@@ -163,3 +163,10 @@ def test_a_turn_that_runs_again_repeats_no_paragraph_and_loses_none():
     assert [reply.add(0, "one"), reply.add(0, "one"), reply.add(1, "two")] == ["one", "", "\n\ntwo"]
     assert reply.rest("one\n\ntwo\n\nthree") == "\n\nthree"
     assert reply.rest("otherwise") == "\n\notherwise"
+
+
+def test_how_to_confirm_is_said_once(client):
+    chat = Chat(client)
+    chat.say("Return the lamp from SO-10089")
+    reply = chat.say("1")
+    assert chat.turn["proposals"] and reply.count("“confirm”") == 1, reply

@@ -33,4 +33,5 @@ def choices_text(turn: Turn, wording: Wording) -> str:
 
 def confirming_text(turn: Turn, wording: Wording) -> str:
     """A question in the same reply takes the next message, so then no yes is invited."""
-    return BREAK + wording.type_confirm[turn.language] if turn.proposals and not turn.choices else ""
+    explained = any(text[turn.language] in turn.reply for text in (wording.not_yet_confirmed, wording.not_corrected))
+    return BREAK + wording.type_confirm[turn.language] if turn.proposals and not (turn.choices or explained) else ""
