@@ -17,7 +17,7 @@ from router.errors import SetupError
 from router.evals.baseline import baseline_of, compare, read_baseline
 from router.evals.junit import junit
 from router.evals.loading import Entry, load_cases
-from router.evals.report import conditions_of, report
+from router.evals.report import conditions_of, counted, report
 from router.evals.results import Run, pass_share, score
 from router.evals.running import Conditions, run_cases
 from router.evals.workspace import cases_directory, model_variables, models_in_use, names_of
@@ -68,7 +68,8 @@ def evaluate(settings: Settings, wishes: Wishes) -> bool:
     if baseline and baseline.model != run.model:
         notes.append(f"The baseline ran with {baseline.model or 'no model'}.")
     if run.judge:
-        notes.append(f"{run.judge} flagged {sum(bool(r.flags) for r in run.results)} case(s) for a person to review.")
+        flagged = counted(sum(bool(result.flags) for result in run.results))
+        notes.append(f"{run.judge} flagged {flagged} for a person to review.")
     if short := pass_share(run.results) < wishes.threshold:
         notes.append(f"That is below the threshold of {wishes.threshold * 100:g}%.")
     _show(run, notes)

@@ -19,7 +19,11 @@ def conditions_of(run: Run) -> str:
     scripted = sum(result.scripted for result in run.results)
     model = f"with {run.model}" if run.model else "with no model"
     guards = f"; {scripted} with a scripted one, which tests the guards and no model" if scripted else ""
-    return f"{len(run.results) - scripted} case(s) ran {model}{guards}. It took {run.seconds:g} s."
+    return f"{counted(len(run.results) - scripted)} ran {model}{guards}. It took {run.seconds:g} s."
+
+
+def counted(cases: int) -> str:
+    return "1 case" if cases == 1 else f"{cases} cases"
 
 
 def _page(run: Run, notes: Sequence[str]) -> Iterator[str]:
@@ -84,7 +88,7 @@ def _trace(trace: Trace, case: str) -> Iterator[str]:
         notes = " ".join(f"{name}={value}" for name, value in span.attributes.items())
         place = f"margin-left:{(span.start - start) / whole:.1%};width:{span.seconds / whole:.1%}"
         yield "<details>" if span.status == "ok" else "<details open>"
-        yield f'<summary class="{span.status}">{span.kind} {escape(span.name)}'
+        yield f'<summary class="{span.status}">{span.kind} {escape(span.name) if span.name != span.kind else ""}'
         yield f"<small>{span.status} · {span.seconds * 1000:.1f} ms · {escape(notes)}</small>"
         yield f'<span class="bar" style="{place}"></span></summary>'
         for name, text in (("Input", span.input), ("Output", span.output), ("Error", span.error)):
