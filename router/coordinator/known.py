@@ -15,7 +15,7 @@ log = structlog.get_logger()
 _MAX_CUSTOMERS = 5_000
 _FRESH_SECONDS = 600
 _RETRY_SECONDS = 5
-_WAIT_SECONDS = 1
+_WAIT_SECONDS = 3
 
 
 @dataclass(slots=True)
