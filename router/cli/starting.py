@@ -1,6 +1,9 @@
-"""What `up` and each of its services do before their imports, since a desk pays for those once in every process."""
+"""Imports are most of what starting a desk costs."""
 
 import sys
+
+SHARED_MODULES = ("router.cli.attach", "router.cli.serve", "router.specialist.service", "fastapi", "uvicorn")
+"""What several of `up`'s services need, and so is imported once before they are forked. None may start a thread."""
 
 
 def import_structlog_without_rich() -> None:

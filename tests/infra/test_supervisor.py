@@ -4,6 +4,7 @@ import signal
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -69,6 +70,20 @@ def test_no_process_outlives_a_killed_up(battered_desk):
     with leaving_no_process(battered_desk):
         battered_desk.process.kill()
         assert battered_desk.process.wait(60) == -signal.SIGKILL
+
+
+def test_up_stops_and_says_so_when_it_can_start_no_more_services(battered_desk):
+    with leaving_no_process(battered_desk):
+        psutil.Process(battered_desk.state["pids"]["orders"]).parent().kill()
+        assert battered_desk.process.wait(60) == 1
+    assert "The process from which services are started has died" in battered_desk.console.read_text()
+
+
+def test_a_service_holds_no_file_or_port_of_another(desk):
+    specialist = psutil.Process(desk.state["pids"]["orders"])
+    assert {Path(file.path).name for file in specialist.open_files()} == {"orders.log"}
+    assert psutil.CONN_LISTEN not in {connection.status for connection in specialist.net_connections()}
+    assert specialist.parent().num_threads() == 1
 
 
 def test_ctrl_c_lets_a_turn_finish_and_a_restart_keeps_conversations_questions_and_proposals(battered_desk):

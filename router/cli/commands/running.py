@@ -8,13 +8,14 @@ import typer
 from typer import Argument, Option
 
 from router.cli.commands.options import DataDir, Host, Port, Workspace
-from router.cli.starting import import_structlog_without_rich
+from router.cli.starting import SHARED_MODULES, import_structlog_without_rich
 
 app = typer.Typer()
 
 
 @app.command()
 def up(
+    context: typer.Context,
     port: Port = 8000,
     host: Host = "127.0.0.1",
     data_dir: DataDir = None,
@@ -25,6 +26,7 @@ def up(
 ) -> None:
     """Run everything on this machine, and print the chat's address."""
     import_structlog_without_rich()
+    from router.infra.local.forks import forking
     from router.infra.local.scale import read_scale
     from router.infra.local.supervisor import run_desk
     from router.records.logs import configure_logs
@@ -33,9 +35,10 @@ def up(
     def on_ready(url: str) -> None:
         print(f"Switchdesk is ready. Chat at {url}", flush=True)
 
-    configure_logs("up", "error")
-    settings = load_settings(workspace, data_dir)
-    run_desk(settings, host, port, read_scale(scale or (), settings), say=_say, on_ready=on_ready)
+    with forking(SHARED_MODULES, context.find_root().command.main) as parent:
+        configure_logs("up", "error")
+        settings = load_settings(workspace, data_dir)
+        run_desk(settings, host, port, read_scale(scale or (), settings), parent, say=_say, on_ready=on_ready)
 
 
 @app.command()

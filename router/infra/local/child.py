@@ -4,12 +4,13 @@ import asyncio
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
+from router.infra.local.forks import Forked, Service
 from router.infra.local.log_file import LogFile
 
 _FIRST_PAUSE_SECONDS = 0.2
@@ -19,11 +20,22 @@ _STEADY_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Command:
+class Program:
     arguments: Sequence[str]
-    environment: Mapping[str, str]
-    directory: Path | None = None
-    descriptors: tuple[int, ...] = ()
+    directory: Path
+
+    async def start(self, output: int, group: int) -> asyncio.subprocess.Process:
+        return await asyncio.create_subprocess_exec(
+            *self.arguments,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=self.directory,
+            process_group=group,
+        )
+
+
+Command = Program | Service
 
 
 @contextmanager
@@ -43,7 +55,7 @@ class Child:
 
     def __init__(self, name: str, log: LogFile, on_pid: Callable[[str, int | None], None]) -> None:
         self.name, self.log, self._on_pid = name, log, on_pid
-        self._process: asyncio.subprocess.Process | None = None
+        self._process: asyncio.subprocess.Process | Forked | None = None
         self._stopped = asyncio.Event()
         self._started_at = 0.0
         self._pause = 0.0
@@ -58,16 +70,7 @@ class Child:
         self._started_at = monotonic()
         with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output:
             try:
-                self._process = await asyncio.create_subprocess_exec(
-                    *command.arguments,
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    env=command.environment,
-                    cwd=command.directory,
-                    pass_fds=command.descriptors,
-                    process_group=group,
-                )
+                self._process = await command.start(output.fileno(), group)
             except OSError as error:
                 output.write(f"{error}\n".encode())
                 return os.EX_OSERR

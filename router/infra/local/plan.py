@@ -1,13 +1,11 @@
 """What `up` has to run, and the addresses and secrets by which the parts find each other."""
 
-import os
 import socket
-import sys
 from dataclasses import dataclass
 
 from router.errors import SetupError
-from router.infra.local.child import Command
 from router.infra.local.data_dir import State, private_directory
+from router.infra.local.forks import Service
 from router.infra.local.ports import LOOPBACK, free_ports, url_of
 from router.infra.local.servers import NATS, REDIS, LocalServer
 from router.settings import Settings, environment
@@ -21,18 +19,18 @@ class Plan:
     settings: Settings
     state: State
     listener: socket.socket
+    parent: socket.socket
+    """Reaches the process that services are forked from."""
     servers: list[LocalServer]
     backends: dict[str, int]
     """The port of each."""
 
-    def serve(self, target: str, *flags: str, descriptors: tuple[int, ...] = ()) -> Command:
-        """`-P` keeps the working directory off the import path."""
+    def serve(self, target: str, *flags: str, descriptors: tuple[int, ...] = ()) -> Service:
         places = ("--workspace", str(self.settings.workspace), "--data-dir", str(self.settings.data_dir))
-        arguments = [sys.executable, "-P", "-m", "router.cli", "serve", target, *flags, *places]
-        return Command(arguments, os.environ | self.state.environment, descriptors=descriptors)
+        return Service(self.parent, ["serve", target, *flags, *places], self.state.environment, descriptors)
 
 
-def make_plan(settings: Settings, state: State, listener: socket.socket) -> Plan:
+def make_plan(settings: Settings, state: State, listener: socket.socket, parent: socket.socket) -> Plan:
     """Fills in `state`. What the operator has set wins; the rest is as it was last time, or else new."""
     if taken := settings.backends.keys() & {*SERVICES, NATS.name, REDIS.name}:
         raise SetupError(f"A backend cannot be called {min(taken)}. Rename it in switchdesk.toml.")
@@ -57,4 +55,4 @@ def make_plan(settings: Settings, state: State, listener: socket.socket) -> Plan
 
     state.ports[DESK] = listener.getsockname()[1]
     state.url, state.workspace, state.environment, state.pids = url_of(listener), settings.workspace, shared, {}
-    return Plan(settings, state, listener, servers, {name: state.ports[name] for name in backends})
+    return Plan(settings, state, listener, parent, servers, {name: state.ports[name] for name in backends})

@@ -1,16 +1,17 @@
 """Starts everything, says when it is ready, restarts what dies, and stops it all in order."""
 
 import asyncio
-import os
 import signal
+import socket
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 from router.errors import SetupError
-from router.infra.local.child import Child, Command, describe_exit
+from router.infra.local.child import Child, Command, Program, describe_exit
 from router.infra.local.children import Children, Rank, Say
 from router.infra.local.data_dir import locked, read_state, write_state
+from router.infra.local.forks import PASSED
 from router.infra.local.plan import DESK, Plan, make_plan
 from router.infra.local.ports import LOOPBACK, address_of, is_loopback, listen, listen_again, url_of
 from router.infra.local.probes import until_http
@@ -21,7 +22,14 @@ _SLOW_START_SECONDS = 30
 
 
 def run_desk(
-    settings: Settings, host: str, port: int, scale: Mapping[str, int], *, say: Say, on_ready: Callable[[str], None]
+    settings: Settings,
+    host: str,
+    port: int,
+    scale: Mapping[str, int],
+    parent: socket.socket,
+    *,
+    say: Say,
+    on_ready: Callable[[str], None],
 ) -> None:
     """Returns after SIGINT, SIGTERM or SIGHUP, when every child has ended.
 
@@ -30,7 +38,7 @@ def run_desk(
     with locked(settings.data_dir):
         state = read_state(settings.data_dir)
         with listen(host, port) if port else listen_again(host, state.ports.get(DESK, 0)) as listener:
-            plan = make_plan(settings, state, listener)
+            plan = make_plan(settings, state, listener, parent)
             write_state(settings.data_dir, state)
             asyncio.run(_supervise(plan, scale, say, on_ready))
 
@@ -74,7 +82,7 @@ class _Supervisor:
         """Until cancelled."""
         plan = self._plan
         for server, arguments in [(server, server.configure()) for server in plan.servers]:
-            self._add(server.kind.name, Rank.SERVER, partial(Command, arguments, os.environ, server.directory))
+            self._add(server.kind.name, Rank.SERVER, partial(Program, arguments, server.directory))
         for name, port in plan.backends.items():
             self._add(name, Rank.BACKEND, partial(plan.serve, name, "--host", LOOPBACK, "--port", str(port)))
         for server in plan.servers:
@@ -122,7 +130,7 @@ class _Supervisor:
     def _desk_command(self) -> Command:
         self._desk_outdated = False
         listener = self._plan.listener
-        flags = ["--fd", str(listener.fileno()), *(["--demo"] if is_loopback(listener) else [])]
+        flags = ["--fd", PASSED, *(["--demo"] if is_loopback(listener) else [])]
         flags += [f"--expect={name}" for name in sorted(self._specialists.expected)]
         return self._plan.serve(DESK, *flags, descriptors=(listener.fileno(),))
 
