@@ -31,12 +31,12 @@ _DATES = [
     )
 ]
 _MONEY = re.compile(
-    r"[$¥￥€£]\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]*(?:\.\d+)?)\s*(?:元|块|yuan|dollars?|usd|cny|rmb|%)", re.I
+    r"[$¥￥€£]\s*(\d[\d,]*(?:\.\d+)?)|(\d[\d,]{0,24}(?:\.\d+)?)\s*(?:元|块|yuan|dollars?|usd|cny|rmb|%)", re.I
 )
 _MONEY_IN_WORDS = re.compile(
     r"[一二两三四五六七八九十百千万](?:元|块钱)|(?:ten|ty|hundred|thousand) (?:yuan|dollars)", re.I
 )
-_LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.M)
+_LIST_MARK = re.compile(r"^[^\S\n]*\d{1,2}[.)]\s", re.M)
 _OWN_DEED = re.compile(
     r"\b(?:i|we)(?:'ve| have|'ll| will|'m| am)?(?: (?:just|now|already|also|successfully|gone ahead and))* "
     r"(?!(?:looked|checked|need|noticed|searched|reviewed|missed|tried|located|verified|pleased|shipped|received)\b)"
@@ -75,7 +75,8 @@ def ungrounded(prose: str, evidence: str, typed: str) -> str | None:
     if _OWN_DEED.search(prose):
         return "it claims to have done something"
     for stem, claim in _STATES.items():
-        claimed = any(not _NO_CLAIM.search(prose, 0, found.start()) for found in re.finditer(claim, prose, re.I))
+        starts = (found.start() for found in re.finditer(claim, prose, re.I))
+        claimed = any(not _NO_CLAIM.search(prose, max(start - 60, 0), start) for start in starts)
         # The state is a field's value, or names a field that is true or holds a date.
         if claimed and not re.search(
             rf':\s*"[a-z_ ]*(?:{stem})|"(?:is_)?(?:{stem})\w*":\s*(?:true|"\d{{4}}-)', evidence, re.I
