@@ -1,5 +1,7 @@
 """Every error that the API gives, as an RFC 9457 problem document."""
 
+import math
+import random
 from http import HTTPStatus
 
 import structlog
@@ -10,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from router.records.index import IndexUnavailable
+from router.store.admission import NotAdmitted
 from router.store.conversations import MAX_TURNS, MAX_WAITING_TURNS, Missing, Overfull
 from router.store.database import STORE_ERRORS
 
@@ -44,6 +47,7 @@ HANDLED = (
     Problem,
     IndexUnavailable,
     Missing,
+    NotAdmitted,
     Overfull,
     RequestValidationError,
     HTTPException,
@@ -64,6 +68,12 @@ def _as_problem(error: Exception) -> Problem:
             return Problem(503, "index_unavailable", str(error))
         case Missing():
             return Problem(404, "not_found", "There is no such conversation, turn or proposal.")
+        case NotAdmitted(cause="rate"):
+            seconds = math.ceil(error.wait_ms / 1000)
+            detail = f"This customer is sending too fast. Try again in {seconds} s."
+            return Problem(429, "rate_limited", detail, retry_after=seconds)
+        case NotAdmitted():
+            return overloaded("The desk has all the turns that it can answer in time. Try again shortly.")
         case Overfull(what="waiting"):
             detail = f"{MAX_WAITING_TURNS} turns are already waiting in this conversation."
             return Problem(429, "too_many_waiting", detail, retry_after=1)
@@ -84,6 +94,16 @@ def _as_problem(error: Exception) -> Problem:
             503, "unavailable", "The desk's store is away. Retry with the same Idempotency-Key.", retry_after=1
         )
     return Problem(500, "internal_error", "The desk failed. Its log has the cause.")
+
+
+def overloaded(detail: str) -> Problem:
+    """The wait varies, so that those who were refused together do not come back together."""
+    return Problem(503, "overloaded", detail, retry_after=random.randint(1, 4))
+
+
+def headers_of(error: Exception) -> dict[str, str]:
+    """For a protocol whose errors have a shape of their own."""
+    return _as_problem(error).headers if isinstance(error, Problem | NotAdmitted | Overfull) else {}
 
 
 def _too_large() -> Problem:

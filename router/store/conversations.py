@@ -65,6 +65,12 @@ def once_field(kind: str, key: str) -> str:
     return f"once:{kind}:{key}"
 
 
+def opening_terms(database: Database) -> tuple[int, ...]:
+    """What `open_conversation` in `lua/admission.lua` takes after the customer."""
+    limits = database.admission
+    return _EMPTY_SECONDS, database.keep_seconds, MAX_CONVERSATIONS, limits.per_minute, limits.backlog
+
+
 class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database

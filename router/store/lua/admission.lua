@@ -1,0 +1,21 @@
+-- Put before every script, after the prelude. Returns a refusal, or else counts the request against its customer.
+-- The key holds the time, in microseconds, at which the customer's allowance will be whole again, and expires then.
+local function refusal(customer, kind, per_minute, backlog)
+  local key, micros = 'sd:rate:' .. kind .. ':' .. customer, clock[1] * 1000000 + clock[2]
+  local owed = math.max((redis.call('GET', key) or 0) - micros, 0) + math.floor(60000000 / per_minute)
+  if owed > 60000000 then return {'refused', 'rate', math.ceil((owed - 60000000) / 1000)} end
+  if backlog and redis.call('ZCARD', 'sd:due') >= tonumber(backlog) then return {'refused', 'backlog', 0} end
+  redis.call('SET', key, whole(micros + owed), 'PX', math.ceil(owed / 1000))
+end
+
+-- Make the conversation `id`, unless that is refused.
+local function open_conversation(index, customer, empty_seconds, keep_seconds, most, per_minute, backlog)
+  local refused = refusal(customer, 'conversations', per_minute, backlog)
+  if refused then return refused end
+  redis.call('HSET', conversation, 'customer', customer, 'accepted', 0, 'finished', 0)
+  redis.call('EXPIRE', conversation, empty_seconds)
+  redis.call('ZADD', index, clock[1] .. string.format('%06d', clock[2]), id)
+  redis.call('ZREMRANGEBYRANK', index, 0, -most - 1)
+  redis.call('EXPIRE', index, keep_seconds)
+end
+
