@@ -22,6 +22,7 @@ from router.memory.settings import MemorySettings
 from router.messages import Budget, Name, Strict, Text
 from router.models.table import ModelTable
 from router.models.table import Tier as Tier
+from router.store.admission import AdmissionLimits
 from router.tools.limits import ToolLimits
 
 DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
@@ -94,6 +95,7 @@ class Settings(BaseSettings):
     slots: int = Field(128, ge=1)
     coordinator_slots: int = Field(2_000, ge=2)
     queue_limit: int = Field(1_000, ge=1)
+    admission: AdmissionLimits = AdmissionLimits()
     read_only: bool = False
     tools: ToolLimits = ToolLimits()
     write_burst: WriteBurst = WriteBurst()

@@ -18,6 +18,7 @@ from .tasks import ACTIONS, Task, Write
 
 # A skill would ask the customer for what only the script knows.
 _THROUGH_THE_MODEL = {"SWITCHDESK_LOCAL_ROUTING": "false", "SWITCHDESK_SKILLS_FIRST": "false"}
+_ANY_RATE = {"SWITCHDESK_ADMISSION__PER_MINUTE": "1000000"}
 _WAIT = "?wait=45"
 
 
@@ -25,7 +26,7 @@ def replay_tasks(tasks: Sequence[Task], data: DataSet) -> Generator[tuple[Task, 
     """Each task with what went wrong in it. They share one desk, and each starts from a fresh copy of the data."""
     with (
         ScriptedModel() as model,
-        ThrowawayDesk(env=model.environment | _THROUGH_THE_MODEL) as desk,
+        ThrowawayDesk(env=model.environment | _THROUGH_THE_MODEL | _ANY_RATE) as desk,
         closing(connect(Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite")) as shop,
         closing(sqlite3.connect(":memory:")) as original,
     ):

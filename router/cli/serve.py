@@ -20,6 +20,7 @@ from router.errors import ContractError, SetupError
 from router.infra.local.plan import SERVICES
 from router.infra.local.ports import listen, url_of
 from router.infra.local.specialists import BROKEN_CONTRACT
+from router.infra.open_files import allow_many_open_files
 from router.records.logs import configure_logs
 from router.settings import Settings, environment
 
@@ -48,6 +49,7 @@ class Listening:
 
 def serve_one(service: str, settings: Settings, listening: Listening, expected: frozenset[str]) -> None:
     configure_logs(Path(service).stem, settings.log_level)
+    allow_many_open_files(settings.admission.streams)
     if service in SERVICES:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the classifier's sums are too small to share out
         _until_signal(partial(_serve_desk, service, settings, listening, expected))

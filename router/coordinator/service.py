@@ -123,7 +123,7 @@ class _Coordinator:
                 keeper=self._keeper,
                 auditor=self._observers.auditor,
                 tracer=Tracer(self._bus),
-                known=KnownCustomers(self._dispatcher),
+                known=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),
                 routes=Cache(settings.cache),
             )
             async with in_background(

@@ -28,6 +28,7 @@ _NEVER = "1000000000"
 # What one case does must not lower the level, open a breaker, use up a budget or fill a cache for the next.
 _FORGETFUL = {
     "SWITCHDESK_LEVELS__AUTOMATIC": "false",
+    "SWITCHDESK_ADMISSION__PER_MINUTE": "1000000",
     "SWITCHDESK_CACHE__ENABLED": "false",
     "SWITCHDESK_TOOLS__BREAKER_FAILURES": _NEVER,
     "SWITCHDESK_MODELS__BREAKER_FAILURES": _NEVER,

@@ -17,6 +17,7 @@ from router.store.records import FORMAT
 from router.store.scripts import Scripts
 
 Script = Literal[
+    "open",
     "accept",
     "claim",
     "report",
@@ -39,6 +40,7 @@ class Database:
     def __init__(self, redis: Redis, settings: Settings) -> None:
         self.redis: Any = redis  # the client's annotations do not tell its async replies from its sync ones
         self.keep_seconds = settings.retention_days * 86_400
+        self.admission = settings.admission
         self._scripts = Scripts(redis)
 
     async def run(self, script: Script, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:

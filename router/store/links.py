@@ -8,10 +8,10 @@ from typing import Literal
 
 from router.messages import Language, Strict
 from router.store import keys
-from router.store.conversations import MAX_CONVERSATIONS
+from router.store.admission import admitted
+from router.store.conversations import opening_terms
 from router.store.database import Database
 
-_EMPTY_SECONDS = 86_400
 _THREAD_TOLD = "link:told"
 
 
@@ -52,8 +52,8 @@ class Links:
     async def _find(
         self, customer: str, mark: str, mode: Literal["", "thread", "opening"], repeat_seconds: int = 0
     ) -> list[str]:
-        limits = (repeat_seconds * 1000, _EMPTY_SECONDS, self._database.keep_seconds, MAX_CONVERSATIONS)
+        limits = (repeat_seconds * 1000, *opening_terms(self._database))
         found: list[str] = await self._database.run(
             "link", keys.new_conversation_id(), [keys.conversations_of(customer)], customer, mark, mode, *limits
         )
-        return found
+        return admitted(found)

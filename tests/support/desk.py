@@ -18,7 +18,7 @@ from tests.support.customer import Customer
 ROOT = Path(__file__).resolve().parents[2]
 CLASSIFIERS = ROOT / ".pytest_cache" / "classifiers"
 # One test's failures and spending must not lower a desk for the next.
-UNGOVERNED = {"SWITCHDESK_LEVELS__AUTOMATIC": "false"} | {
+UNGOVERNED = {"SWITCHDESK_LEVELS__AUTOMATIC": "false", "SWITCHDESK_ADMISSION__PER_MINUTE": "1000000"} | {
     f"SWITCHDESK_SPENDING__{scope}__{unit}": "1000000000"
     for scope in ("CONVERSATION", "CUSTOMER", "DAY")
     for unit in ("TOKENS", "COST")
