@@ -13,6 +13,7 @@ from router.gateway.problems import Problem
 from router.gateway.tokens import Caller
 from router.gateway.turns import new_trace_id
 from router.store import keys
+from router.store.admission import NotAdmitted
 from router.store.conversations import Missing
 from router.store.records import Submission
 
@@ -24,20 +25,31 @@ async def run(stage: Backstage, caller: Caller, request: Request) -> Response:
     events, encode = RunEvents(given.thread_id, given.run_id, stage.wording), EventEncoder().encode
 
     async def frames() -> AsyncIterator[str]:
-        yield encode(events.started())
+        begun = False
         try:
             message, decisions = _message(given, caller), _decisions(given.resume or [], caller)
             relay = Relay(stage, caller, *await stage.links.thread(caller.customer, wire.digest(given.thread_id)))
             async for happening in _happenings(relay, decisions, message):
+                begun = True
                 yield wire.KEEP_ALIVE if isinstance(happening, Idle) else "".join(map(encode, events.of(happening)))
             pending = await relay.pending()
             await stage.links.mark_thread(relay.conversation_id, caller.customer, relay.told)
             yield "".join(map(encode, events.finished(relay.conversation_id, pending)))
         except Exception as error:  # the client takes a stream that merely closes for a success
+            if isinstance(error, NotAdmitted) and not begun:
+                raise
             problem = await wire.explained(request, error)
             yield encode(ag.RunErrorEvent(message=problem.detail, code=problem.code))
 
-    return wire.event_stream(frames())
+    # The response waits for the first frame, so that a refusal can still be a status with Retry-After.
+    started, rest = encode(events.started()), frames()
+    return wire.event_stream(_after(started + await anext(rest), rest))
+
+
+async def _after(first: str, rest: AsyncIterator[str]) -> AsyncIterator[str]:
+    yield first
+    async for frame in rest:
+        yield frame
 
 
 async def _happenings(

@@ -15,7 +15,7 @@ from router.gateway.frontends import completions, wire
 from router.gateway.frontends.histories import MODEL, TITLE_MODEL
 from router.gateway.frontends.relay import Backstage
 from router.gateway.news import News
-from router.gateway.problems import Problem
+from router.gateway.problems import headers_of
 from router.gateway.streams import EventStream
 from router.gateway.turns import Turns
 from router.settings import Settings
@@ -44,8 +44,7 @@ class _OpenAIRoute(APIRoute):
                 return await handle(request)
             except Exception as error:
                 problem = await wire.explained(request, error)
-                headers = error.headers if isinstance(error, Problem) else None
-                return JSONResponse(completions.error_body(problem), problem.status, headers)
+                return JSONResponse(completions.error_body(problem), problem.status, headers_of(error))
 
         return handler
 

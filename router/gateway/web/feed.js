@@ -50,6 +50,8 @@ export class Feed {
       } catch (error) {
         if (signal.aborted) return;
         if (error.status === 404) return this.#onGone();
+        // With no room for a stream, replies still arrive: each try loads the conversation again.
+        if (error.retryAfterSeconds > 0) this.#lastEventId = null;
         // One failure is not worth a banner.
         if (failures > 0) this.#setReconnecting(true);
       }

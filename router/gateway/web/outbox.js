@@ -3,7 +3,7 @@
 
 import { tabStore } from "./storage.js";
 
-const REASONS = { 400: "notSentInvalid", 401: "notSentExpired", 413: "notSentInvalid", 422: "notSentInvalid", 429: "notSentBusy" };
+const REASONS = { 400: "notSentInvalid", 401: "notSentExpired", 413: "notSentInvalid", 422: "notSentInvalid", 429: "notSentFast", 503: "notSentBusy" };
 const LONGEST_HOLD_SECONDS = 60;
 
 // crypto.randomUUID is missing on plain-HTTP origins.

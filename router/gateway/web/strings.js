@@ -60,7 +60,8 @@ export const STRINGS = {
   sending: ["Sending…", "发送中…"],
   edit: ["Edit", "修改"],
   notSent: ["Not sent.", "发送失败。"],
-  notSentBusy: ["Not sent: too many are waiting. Try again shortly.", "发送失败：待处理的消息较多，请稍后重试。"],
+  notSentFast: ["Not sent: that’s a lot of messages at once. Try again shortly.", "发送失败：发送过于频繁，请稍后重试。"],
+  notSentBusy: ["Not sent: we’re very busy. Try again shortly.", "发送失败：当前咨询人数较多，请稍后重试。"],
   notSentInvalid: ["Not sent: we couldn’t accept this text.", "发送失败：内容无法受理，请修改。"],
   notSentExpired: ["Not sent: your sign-in has expired.", "发送失败：登录已过期。"],
 
