@@ -34,12 +34,12 @@ class _Customer(Limit):
 
 class _Day(Limit):
     tokens: Tokens = 100_000_000
-    cost: Cost = Decimal(100)
+    cost: Cost = Decimal(250)
 
 
 class _Week(Limit):
     tokens: Tokens = 500_000_000
-    cost: Cost = Decimal(500)
+    cost: Cost = Decimal(1_250)
 
 
 class Spending(Strict):
