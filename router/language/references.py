@@ -9,7 +9,8 @@ from router.language.entities import Entities
 from router.language.text import fold, terms
 
 _SLIP = re.compile(
-    r"[\s,.;!。…-]{0,12}(?:(?:(?<![a-z])(?:no+|oh|oops|wait|sorry|actually|i meant?|make that|scratch that|my bad)(?![a-z])"
+    r"[\s,.;!。…-]{0,12}"
+    r"(?:(?:(?<![a-z])(?:no+|oh|oops|wait|sorry|actually|i meant?|make that|scratch that|my bad)(?![a-z])"
     r"|[哦啊噢额呃]*(?:不对|不是|不好意思|抱歉|[说打写搞弄记]?错了|我是说|应该是|等等|不(?=[,是])))[\s,.:!。…-]*)+",
     re.I,
 )
