@@ -16,6 +16,7 @@ from router.messages import Language
 MAX_PASSAGE_CHARS = 1_200
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_HEADING_MARK = re.compile(r"^(#{1,6})[\xa0\u3000]", re.M)
 _COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.S)
 _NOTE = re.compile(r"^[ \t]*(\w+)[ \t]*[:=](.*)$", re.M)
 _ROLES = re.compile(r"\broles\b", re.I)
@@ -57,7 +58,7 @@ class _Section:
 def passages_of(path: str, markdown: str) -> list[Passage]:
     """Raises `ValueError`. A label that might not do what its writer meant is an error, never a guess."""
     try:
-        sections = _sections(PurePath(path).stem, markdown.replace("\r\n", "\n"))
+        sections = _sections(PurePath(path).stem, _HEADING_MARK.sub(r"\1 ", markdown.replace("\r\n", "\n")))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     passages = [
