@@ -15,7 +15,6 @@ from router.language.text import fold
 from router.messages import MAX_PERSONAL, Personal, PersonalKind
 
 _PLACEHOLDER = re.compile(r"\[(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_\d{1,6}\]")
-_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _WORD = frozenset(string.ascii_lowercase + string.digits)
 _SHORTEST = {"name": 2, "address": 5}
 _LONGEST = 500
@@ -93,7 +92,7 @@ class Masker:
         yield from by_shape(folded)
         if "[" in text:  # so that a look-alike is not restored to something else
             yield from (Found(*match.span(), "text") for match in _PLACEHOLDER.finditer(text))
-        lowered = folded.lower() if folded.isascii() else folded.translate(_LOWER)
+        lowered = _lowered(folded)
         for spelling, (kind, whole) in self._spellings.items():
             end = 0
             while (start := lowered.find(spelling, end)) >= 0:
@@ -124,9 +123,14 @@ def has_placeholder(text: str) -> bool:
     return _PLACEHOLDER.search(text) is not None
 
 
+def _lowered(text: str) -> str:
+    """Only ASCII letters, so that positions do not move."""
+    return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+
+
 def _spellings(personal: Personal) -> dict[str, tuple[Kind, bool]]:
     """Each with whether it is the whole value. A part of a name counts only with a capital: "May", not "may"."""
-    value = fold(personal.value).translate(_LOWER)
+    value = _lowered(fold(personal.value))
     words = value.split()
     whole = {
         value,

@@ -64,11 +64,11 @@ _CUED = [
 def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
     """Spans, which may overlap."""
     text = folded if folded.isascii() else _SPOKEN.sub(lambda spoken: spoken[0].translate(_DIGITS), folded)
-    if not _LONG.search(text):
+    if not (first := _LONG.search(text)):
         return
     for pattern in (_SHAPED, _GROUPED_ANYHOW):
         phone_end = None
-        for match in pattern.finditer(text):
+        for match in pattern.finditer(text, max(first.start() - len("(+"), 0)):
             start, end = match.span()
             kind = _kind(match, text[max(start - 40, 0) : start], text[end : end + 24])
             if not kind and phone_end and _ANOTHER_PHONE.fullmatch(text, phone_end, end):
@@ -80,7 +80,7 @@ def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
 
 def _kind(match: re.Match[str], before: str, after: str) -> NumberKind | None:
     """What is called an order's number is one, whatever it looks like. After a bare "order", its looks decide."""
-    if _RECORD_NUMBER.search(before) or (not match.lastgroup and _DATE_OR_AMOUNT.search(match[0])):
+    if (not match.lastgroup and _DATE_OR_AMOUNT.search(match[0])) or _RECORD_NUMBER.search(before):
         return None
     digits = re.sub(r"[^\dxX]", "", match[0])
     if kind := next((kind for kind, shape in _BY_DIGITS.items() if shape.fullmatch(digits)), None):

@@ -69,27 +69,28 @@ _LABELLED: dict[Kind, re.Pattern[str]] = {
         re.I | re.A,
     ),
     "address": re.compile(
+        rf"(?=[\d{HAN}])(?:"  # which spares trying each form at every other position
         r"(?:(?<![\w.-])|(?<=\\n))(\d{1,5}[a-z]? (?:(?-i:[A-Z\d])[\w'.]{0,24} ){1,3}"
         r"(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace))\b"
         r"|(?<![\w.-])(\d{1,5}[a-z]? (?:(?!(?:the|an?|on|in|of|to|for|down|up|my)\b)[a-z]{2,24} ){1,2}"
         r"(?:street|road|avenue|(?<!\d )(?:st|rd|ave|blvd|ln)))\b"
         rf"|([{HAN}]{{2}}(?:小区|花园|公寓|大厦|新村|家园|[苑村]) ?\d{{1,4}} ?(?:号楼|栋|幢|座|单元|号|室))"
-        rf"|([{HAN}]{{2}}(?:路|街|大道|巷|弄) ?\d{{1,5}} ?号(?:[ \d-]{{1,8}}(?:号楼|栋|幢|单元|室|楼|层)){{0,4}})",
+        rf"|([{HAN}]{{2}}(?:路|街|大道|巷|弄) ?\d{{1,5}} ?号(?:[ \d-]{{1,8}}(?:号楼|栋|幢|单元|室|楼|层)){{0,4}}))",
         re.I | re.A,
     ),
 }
 
-
-# Such a pattern cannot match without one of these, and looking for them is far quicker.
-_SIGNS: dict[Kind, tuple[str, ...]] = {
-    "secret": (
-        *("sk-", "k_live_", "k_test_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "akia", "xox", "eyj", "bearer ", "://"),
-        *("sig=", "signature=", "token=", "key=", "pass", "pwd", "pin", "cvv", "cvc", "otp", "api", "secret", " code"),
-        *("密", "验证码", "安全码", "口令"),
+# Such a pattern cannot match unless this does in the lower-case text, and looking for this is far quicker.
+_SIGNS: dict[Kind, re.Pattern[str]] = {
+    "secret": re.compile(
+        r"sk-|k_live_|k_test_|gh[pousr]_|akia|xox|eyj|bearer |://|sig=|signature=|token=|key="
+        r"|pass|pwd|pin(?![a-z])|cv[vc]|otp|api|secret| code|密|验证码|安全码|口令"
     ),
-    "card": ("iban",),
-    "name": ("my name", "我", "收件人", "收货人", "联系人", "姓名"),
-    "phone": ("微信", "qq", "wechat", "weixin", "vx"),
+    "id": re.compile(r"passport|licen|护照|通行证|身份|\d\d ?[(a-d]"),
+    "card": re.compile("iban"),
+    "name": re.compile("my name|我[是叫]|名字|收件人|收货人|联系人|姓名"),
+    "phone": re.compile("微信|qq|wechat|weixin|vx"),
+    "address": re.compile(r"\d(?: ?[号栋幢座单室]|[a-z]? [a-z\d])"),
 }
 
 
@@ -100,7 +101,7 @@ def by_shape(folded: str) -> Iterator[Found]:
     yield from (Found(*span) for span in personal_numbers(folded))
     lowered = folded.lower()
     for kind, pattern in _LABELLED.items():
-        if kind in _SIGNS and not any(map(lowered.__contains__, _SIGNS[kind])):
+        if not _SIGNS[kind].search(lowered):
             continue
         for match in pattern.finditer(folded):
             start, end = match.span(match.lastindex or 0)

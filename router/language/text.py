@@ -13,6 +13,7 @@ _FOLD = (
     | dict.fromkeys(map(ord, "\u2018\u2019"), ord("'"))
     | dict.fromkeys(map(ord, "\u3000\u00a0\u202f\t"), ord(" "))
 )
+_UNFOLDED = re.compile(f"[{''.join(map(chr, _FOLD))}]")
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _LATIN = re.compile(r"[a-z0-9]+(?:['.][a-z0-9]+)*")
 _ENGLISH_GRAMMAR = re.compile(
@@ -28,7 +29,9 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """Full-width characters, dashes and quotes as ASCII. Positions do not move, so spans fit the original."""
-    return text if text.isascii() and "\t" not in text else text.translate(_FOLD)
+    if text.isascii() and "\t" not in text:
+        return text
+    return _UNFOLDED.sub(lambda found: found[0].translate(_FOLD), text)  # `translate` alone looks up every character
 
 
 def detect_language(text: str, otherwise: Language) -> Language:
