@@ -20,7 +20,7 @@ from router.records.heads import COORDINATOR
 from router.records.replays import Replay, departures, output_of, parsed
 from router.records.traces import Head, Trace
 from router.replay.sealing import seal
-from router.replay.stage import Admitting, InProcess, Keeping, Pending, Recalling, Staffed, Stage
+from router.replay.stage import Admitting, InProcess, Keeping, Pending, Recalling, Staffed, Stage, Stopping
 from router.replay.stand_ins import StandIns
 from router.replay.tape import Tape
 from router.settings import Settings
@@ -73,6 +73,7 @@ async def replay(trace: Trace, settings: Settings, files: list[ContractFile], ca
         proposals=Pending(given),
         keeper=Recalling(head.language),
         tickets=Staffed(on_duty=settings.wording.nobody_on_duty[head.language] not in reply),
+        controls=Stopping(stopped=settings.wording.writes_stopped[head.language] in reply),
         routes=Cache(settings.cache),
         tracer=tracer,
     )
@@ -105,7 +106,9 @@ def _obstacle(trace: Trace, catalog: Catalog) -> str:
 
 def _around(settings: Settings, tape: Tape, specialist: str) -> Surroundings:
     resolve, playback = partial(import_from, settings.workspace), partial(tape.tool, specialist)
-    return Surroundings({}, resolve, _granted, settings.wording, settings.knowledge, settings.cache, playback=playback)
+    return Surroundings(
+        {}, resolve, _granted, settings.wording, settings.knowledge, settings.cache, settings.shop, playback=playback
+    )
 
 
 async def _granted(_: PermitRequest) -> bool:

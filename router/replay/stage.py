@@ -99,6 +99,16 @@ class Staffed(Inert):
         return self._on_duty
 
 
+class Stopping(Inert):
+    """Whether an operator had lifted a stop on the conversation's writes shows only in what the customer was told."""
+
+    def __init__(self, *, stopped: bool) -> None:
+        self._stopped = stopped
+
+    async def writes_stopped(self, conversation_id: str) -> bool:
+        return self._stopped
+
+
 class Pending(Inert):
     """The proposals that were open when the turn began."""
 
