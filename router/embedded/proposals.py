@@ -24,6 +24,8 @@ class _Kept:
     carried: Carried
     answer: Answer[None] | None = None
     """None while it is still open."""
+    awaits_approval: bool = False
+    """The customer confirmed in time, so it no longer expires."""
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     def told(self, status: Status, text: str, *proposals: Proposal) -> Answer[None]:
@@ -72,7 +74,7 @@ class Proposals:
 
     async def _recheck_and_write(self, kept: _Kept, *, approved: bool) -> Answer[None]:
         wording, language = self._wording, kept.carried.language
-        if datetime.now(UTC) >= kept.proposal.expires_at:
+        if not kept.awaits_approval and datetime.now(UTC) >= kept.proposal.expires_at:
             return kept.told("refused", wording.expired[language])
         outcome = await self._specialist.settle(Recheck(**self._address(kept)))
         if outcome.status == "failed":
@@ -82,7 +84,8 @@ class Proposals:
         elif outcome.status == "changed":
             new = self.add(outcome.draft, kept.identity, kept.carried)
             kept.answer = kept.told("proposed", f"{wording.changed[language]}\n{new.text}", new)
-        elif outcome.draft.needs_approval and not approved:
+        elif (kept.draft.needs_approval or outcome.draft.needs_approval) and not approved:
+            kept.awaits_approval = True
             return kept.told("needs_approval", wording.awaiting_approval[language], kept.proposal)
         else:
             return await self._write(kept, repeat=False)
