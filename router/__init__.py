@@ -1,4 +1,4 @@
-"""Switchdesk. The names below, and those of `router.testing`, are its whole public surface: see docs/python.md."""
+"""Switchdesk. docs/python.md lists its whole public surface: the names below, and a few for tests and evals."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
