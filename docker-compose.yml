@@ -108,6 +108,8 @@ services:
       <<: *servers
       SWITCHDESK_JWT_SECRET: ${JWT_SECRET:?run switchdesk credentials}
       SWITCHDESK_DATA_DIR: /data
+      SWITCHDESK_WEBHOOK__URL:
+      SWITCHDESK_WEBHOOK__SECRET:
     ports: ["${GATEWAY_LISTEN:-127.0.0.1:8000}:8000"]
     volumes: ["gateway:/data"]
     networks: [bus, store]

@@ -24,6 +24,10 @@ spec:
               valueFrom: {secretKeyRef: {name: switchdesk, key: REDIS_PASSWORD}}
             - {name: SWITCHDESK_NATS_URL, value: "nats://desk:$(NATS_PASSWORD_DESK)@nats:4222"}
             - {name: SWITCHDESK_REDIS_URL, value: "redis://:$(REDIS_PASSWORD)@redis:6379/0"}
+            - name: SWITCHDESK_WEBHOOK__URL
+              valueFrom: {secretKeyRef: {name: switchdesk-monitoring, key: SWITCHDESK_WEBHOOK__URL, optional: true}}
+            - name: SWITCHDESK_WEBHOOK__SECRET
+              valueFrom: {secretKeyRef: {name: switchdesk-monitoring, key: SWITCHDESK_WEBHOOK__SECRET, optional: true}}
           resources: {requests: {cpu: 250m, memory: 256Mi}}
           # Not /readyz: with no coordinator a gateway still accepts turns, and with no Redis it says so.
           readinessProbe:

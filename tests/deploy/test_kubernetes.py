@@ -21,6 +21,14 @@ CONTAINERS = {
 }
 
 
+def test_each_service_that_changes_a_ticket_has_the_webhook():
+    composed = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    wanted = {"SWITCHDESK_WEBHOOK__URL", "SWITCHDESK_WEBHOOK__SECRET"}
+    for service in ("gateway", "coordinator"):
+        assert wanted <= {variable["name"] for variable in CONTAINERS[service]["env"]}
+        assert wanted <= composed[service]["environment"].keys()
+
+
 async def test_keda_reads_each_specialists_own_backlog(fenced):
     contracts = [load_contract(path).contract for path in contract_paths(ROOT)]
     backlog = {contract.name: count for count, contract in enumerate(contracts, 1)}
