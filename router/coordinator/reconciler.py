@@ -28,7 +28,7 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
     structlog.contextvars.bind_contextvars(trace_id=proposal.trace_id)
     after = before  # an outcome that was stored but never told only needs telling
     if before.state in ("executing", "unknown"):
-        age = time.time() - proposal.expires_at.timestamp() + desk.settings.proposal_seconds
+        age = await desk.proposals.seconds_under_way(proposal_id)
         deadline = time.time() + desk.settings.turn_seconds
         conversation_id = keys.conversation_of_proposal(proposal_id)
         cause = Cause(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)

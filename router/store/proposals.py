@@ -52,6 +52,12 @@ class Proposals:
             await self._redis.zadd(keys.UNSETTLED, dict.fromkeys(due, now + self._attempt_ms), xx=True)
         return list(due)
 
+    async def seconds_under_way(self, proposal_id: str) -> float:
+        """Since its write began, which after a wait for staff is long after it was proposed."""
+        conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
+        began_ms = int(await self._redis.hget(conversation, f"began:{proposal_id}") or 0)
+        return (await self._database.now_ms() - began_ms) / 1000
+
     async def look_again(self, proposal_id: str, seconds: float) -> None:
         await self._redis.zadd(keys.UNSETTLED, {proposal_id: await self._database.now_ms() + seconds * 1000}, xx=True)
 

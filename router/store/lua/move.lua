@@ -13,6 +13,7 @@ if target ~= expected then set_state(proposal, target) end
 redis.call('HSET', conversation, 'told:' .. proposal, told)
 if once ~= '' then redis.call('HSETNX', conversation, once, number) end
 if target == 'executing' then redis.call('ZADD', unsettled, whole(now + settle_ms), proposal) end
+if target == 'executing' then redis.call('HSETNX', conversation, 'began:' .. proposal, whole(now)) end
 if target == 'unknown' then redis.call('ZADD', unsettled, whole(now + 1000), proposal) end
 if target == 'awaiting_approval' then redis.call('ZADD', approvals, whole(now), proposal) end
 if expected == 'awaiting_approval' then redis.call('ZREM', approvals, proposal) end
