@@ -14,6 +14,9 @@ from router.tools.registry import Registry
 
 log = structlog.get_logger()
 
+_BEFORE_THE_KEY = (401, 403, 408, 429)
+"""A backend can answer these without looking at the idempotency key, so they say nothing of an earlier attempt."""
+
 
 async def recheck(request: Recheck, registry: Registry, call: Call) -> Outcome:
     old = request.draft
@@ -51,6 +54,9 @@ async def execute(request: Execute, contract: Contract, registry: Registry, call
         result = await registry.write(draft.tool, replace(call, idempotency_key=request.proposal_id), draft.arguments)
         return Outcome(status="done", text=_reply(request, contract, registry, result))
     except Refusal as refusal:
+        cause = refusal.__cause__
+        if request.repeat and idempotent and isinstance(cause, BackendStatus) and cause.status in _BEFORE_THE_KEY:
+            return Outcome(status="unknown")
         return Outcome(status="refused", text=clip(refusal.text[request.language], MAX_SUMMARY_CHARS))
     except ResultMismatch as error:
         log.error("a write succeeded, but its result does not match the contract", tool=draft.tool, cause=str(error))
