@@ -122,8 +122,8 @@ class Settings(BaseSettings):
 
     @model_validator(mode="after")
     def _budgets_keep_the_shops_day(self) -> Self:
-        if self.shop.time_zone and not self.spending.timezone:
-            self.spending = self.spending.model_copy(update={"timezone": self.shop.time_zone})
+        if self.shop.time_zone and not self.spending.time_zone:
+            self.spending = self.spending.model_copy(update={"time_zone": self.shop.time_zone})
         return self
 
     def model_for(self, tier: Tier) -> str | None:

@@ -56,7 +56,7 @@ class Letter(BaseModel):
 class Letters(BaseModel):
     total: int
     letters: list[Letter] = Field(description="The latest first.")
-    before: int | None = Field(description="Pass it back for older ones.")
+    next: int | None = Field(description="Give it as `before` for older ones.")
 
 
 class Resent(BaseModel):
@@ -94,7 +94,7 @@ class DeadLetters:
             wanted = PAGE - len(letters)
             letters += [_shown(raw) for raw in await asyncio.gather(*map(self._get, waiting[:wanted])) if raw]
             waiting = waiting[wanted:]
-        return Letters(total=state.messages, letters=letters, before=waiting[0] + 1 if waiting else None)
+        return Letters(total=state.messages, letters=letters, next=waiting[0] + 1 if waiting else None)
 
     async def discard(self, id: int) -> None:
         await self._found(id)

@@ -27,7 +27,7 @@ _WINDOWS: dict[Window, tuple[Step, int]] = {
 
 
 class Overview(Totals):
-    timezone: str
+    time_zone: str
     step: Step
     loops: list[Loop] = Field(description="Tool sequences that the agent loop repeats: candidates for skills.")
     rated_down: list[RatedTurn] = Field(description="The latest ten.")
@@ -38,14 +38,14 @@ class Week(Figures):
 
 
 class Report(BaseModel):
-    timezone: str
+    time_zone: str
     weeks: list[Week] = Field(description="From Monday, the latest first. None is older than the oldest trace.")
 
 
 def add_overview_routes(api: APIRouter, traces: Index, ratings: Ratings, board: Board) -> None:
     async def edges(step: Step, count: int) -> list[datetime]:
         """Days end where the budgets' days do."""
-        return overview.edges(datetime.now(UTC), (await board.charter()).spending.timezone or UTC, step, count)
+        return overview.edges(datetime.now(UTC), (await board.charter()).spending.time_zone or UTC, step, count)
 
     async def totals(starts: list[datetime]) -> Totals:
         found = await overview.totals(traces, starts)
@@ -61,7 +61,7 @@ def add_overview_routes(api: APIRouter, traces: Index, ratings: Ratings, board: 
         starts = await edges(step, count)
         return Overview(
             **dict(await totals(starts)),
-            timezone=str(starts[0].tzinfo),
+            time_zone=str(starts[0].tzinfo),
             step=step,
             loops=await overview.repeated_loops(traces, starts[0]),
             rated_down=await ratings.latest_down(starts[0], 10),
@@ -76,7 +76,7 @@ def add_overview_routes(api: APIRouter, traces: Index, ratings: Ratings, board: 
             for week, end in zip((await totals(starts)).periods, starts[1:], strict=True)
             if oldest and oldest < end
         ]
-        return Report(timezone=str(starts[0].tzinfo), weeks=found[::-1])
+        return Report(time_zone=str(starts[0].tzinfo), weeks=found[::-1])
 
     @api.get("/v1/operator/report.csv", tags=["operators"], response_class=PlainTextResponse)
     async def export_report(operator: Operator, weeks: Weeks = 12) -> Response:

@@ -50,7 +50,7 @@ class Spending(Strict):
     week: _Week = _Week()
     """It only raises alerts."""
     alert_percents: tuple[Annotated[int, Field(ge=1, le=100)], ...] = (80, 100)
-    timezone: ZoneInfo | None = None
+    time_zone: ZoneInfo | None = None
     """Where days begin; `shop.time_zone` if unset, or else UTC."""
 
 

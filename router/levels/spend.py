@@ -40,7 +40,7 @@ class Period(Strict):
 
 
 def today(spending: Spending) -> date:
-    return datetime.now(spending.timezone or UTC).date()
+    return datetime.now(spending.time_zone or UTC).date()
 
 
 def week_until(day: date) -> list[date]:

@@ -20,7 +20,7 @@ class Search(Strict):
     text: str = Field("", max_length=200, description="Part of the start of the customer's masked message.")
     since: AwareDatetime | None = None
     until: AwareDatetime | None = None
-    after: str = Field("", pattern=r"^([0-9]{1,11}\.[0-9]{1,20}_[\w-]{1,96})?$", description="A page's `next`.")
+    before: str = Field("", pattern=r"^([0-9]{1,11}\.[0-9]{1,20}_[\w-]{1,96})?$", description="A page's `next`.")
     limit: int = Field(50, ge=1, le=200)
 
 
@@ -31,7 +31,7 @@ class Found(Strict):
 
 
 async def search(index: Index, wanted: Search) -> Found:
-    at, _, trace_id = wanted.after.partition("_")
+    at, _, trace_id = wanted.before.partition("_")
     tests: list[tuple[str, tuple[object, ...]]] = [
         ("conversation_id = ?", (wanted.conversation,)),
         ("customer = ?", (wanted.customer,)),

@@ -60,7 +60,7 @@ async def test_pages_go_back_over_gaps(desk, operator):
     await publish(desk, "sd.dead.orders", *(letter.model_dump_json() for letter in letters))
     operator.delete(f"{LETTERS}/{letter_about(operator, requests[-1])['id'] - 1}").raise_for_status()
     first = operator.get(LETTERS).json()
-    found = (first["letters"] + operator.get(LETTERS, params={"before": first["before"]}).json()["letters"])[:29]
+    found = (first["letters"] + operator.get(LETTERS, params={"before": first["next"]}).json()["letters"])[:29]
     assert [each["trace_id"] for each in found] == [r["trace_id"] for r in requests[::-1] if r is not requests[-2]]
     for each in found:
         operator.delete(f"{LETTERS}/{each['id']}").raise_for_status()

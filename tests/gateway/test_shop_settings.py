@@ -76,8 +76,8 @@ def test_every_sentence_can_be_replaced_in_one_language():
 
 
 def test_budgets_keep_the_shops_day_unless_they_have_their_own():
-    assert Settings(shop=SHANGHAI).spending.timezone.key == "Asia/Shanghai"
-    assert Settings(shop=SHANGHAI, spending={"timezone": "UTC"}).spending.timezone.key == "UTC"
+    assert Settings(shop=SHANGHAI).spending.time_zone.key == "Asia/Shanghai"
+    assert Settings(shop=SHANGHAI, spending={"time_zone": "UTC"}).spending.time_zone.key == "UTC"
 
 
 def test_an_amount_with_no_currency_takes_the_shops():

@@ -122,7 +122,7 @@ async def test_each_alert_is_raised_once_among_replicas(database, receiver):
 
 def test_weeks_begin_on_monday_and_days_where_the_shop_is():
     assert week_until(date(2027, 1, 1)) == [date(2026, 12, 28) + timedelta(days=n) for n in range(5)]
-    east, west = (settings(spending={"timezone": zone}).spending for zone in ("Pacific/Kiritimati", "Etc/GMT+12"))
+    east, west = (settings(spending={"time_zone": zone}).spending for zone in ("Pacific/Kiritimati", "Etc/GMT+12"))
     assert today(east) > today(west)
 
 

@@ -52,14 +52,14 @@ def test_search_pages_and_filters(desk):
 
         eventually(lambda: numbers() == [4, 3, 2, 1])
         first = page(limit=3).json()
-        assert numbers(after=first["next"]) == [1] and page(limit=4).json()["next"] is None
+        assert numbers(before=first["next"]) == [1] and page(limit=4).json()["next"] is None
         assert numbers(error="404") == numbers(error="any") == numbers(error="GET_order") == [2]
         assert numbers(outcome="proposed") == numbers(text="cancel") == [3]
         assert numbers(specialist="orders", customer="customer-1") == [4, 3, 2, 1]
         assert numbers(specialist="order") == numbers(customer="customer-2") == numbers(text="%' OR 1 --") == []
         assert numbers(since="2100-01-01T00:00Z") == numbers(until="2000-01-01T00:00Z") == []
         assert numbers(since="2000-01-01T00:00Z", until="2100-01-01T00:00+08:00") == [4, 3, 2, 1]
-        assert {page(**bad).status_code for bad in ({"after": "x"}, {"outcome": "x"}, {"since": "today"})} == {422}
+        assert {page(**bad).status_code for bad in ({"before": "x"}, {"outcome": "x"}, {"since": "today"})} == {422}
         assert http.get("/v1/operator/traces/nothing").json()["code"] == "no_such_trace"
         for given, cause in (("0" * 12, "not a whole id"), ("c" + "0" * 24, "a conversation's"), ("0" * 32, "too old")):
             assert cause in http.get(f"/v1/operator/traces/{given}").json()["detail"]

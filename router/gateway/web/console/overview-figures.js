@@ -91,8 +91,8 @@ function tiles(whole) {
   );
 }
 
-function charts({ periods, timezone, step }) {
-  const labels = periods.map(({ start }) => when(start, timezone, step));
+function charts({ periods, time_zone: zone, step }) {
+  const labels = periods.map(({ start }) => when(start, zone, step));
   const of = (name, tone, value) => ({ name: t(name), tone, values: periods.map(value) });
   const counted = (title, ...series) => chart({ title: t(title), kind: "bars", labels, series, format: count, least: 2 });
   const measured = (title, format, least, ...series) => chart({ title: t(title), kind: "lines", labels, series, format, least });
@@ -139,7 +139,7 @@ function ratedDown(turns) {
 
 export const drawFigures = (overview) => [
   tiles(overview.whole),
-  note(t("meaning", { zone: overview.timezone })),
+  note(t("meaning", { zone: overview.time_zone })),
   el("div", { class: "charts" }, charts(overview)),
   el(
     "div",
@@ -154,11 +154,11 @@ export const drawFigures = (overview) => [
 export const reportPanel = (signal) => ({
   title: t("report"),
   read: () => api.json("/v1/operator/report", { signal }),
-  draw({ weeks, timezone }, { act }) {
+  draw({ weeks, time_zone: zone }, { act }) {
     if (!weeks.length) return empty(t("noWeeks"));
     const heads = ["week", "turns", "conversations", "resolved", "handedOff", "ratedUp", "withoutModel", "p95", "cost", "costPerTurn", "perResolved"];
     const row = (week) => [
-      [when(week.start, timezone, "week"), " ", !week.complete && el("span", { class: "badge" }, t("partial"))],
+      [when(week.start, zone, "week"), " ", !week.complete && el("span", { class: "badge" }, t("partial"))],
       count(week.turns),
       count(conversations(week)),
       share(ratio(week.resolved, conversations(week))),

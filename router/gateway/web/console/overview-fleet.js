@@ -118,7 +118,7 @@ export function deadLettersPanel(signal) {
           "div",
           { class: "row spread" },
           el("p", { class: "note" }, t("total", { count: count(page.total) })),
-          el("div", { class: "row" }, page.from && button("newest", turnTo(null)), page.before && button("older", turnTo(page.before))),
+          el("div", { class: "row" }, page.from && button("newest", turnTo(null)), page.next && button("older", turnTo(page.next))),
         ),
       ];
     },

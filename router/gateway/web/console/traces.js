@@ -73,10 +73,10 @@ async function list(results, wanted, signal) {
   const card = el("div", { class: "card scroll trace-list", hidden: true }, table);
   results.replaceChildren(count, card, foot);
 
-  async function more(after) {
+  async function more(before) {
     foot.replaceChildren(loading());
     try {
-      const found = await api.json(`/v1/operator/traces?${new URLSearchParams({ ...wanted, after })}`, { signal });
+      const found = await api.json(`/v1/operator/traces?${new URLSearchParams({ ...wanted, before })}`, { signal });
       const rows = found.traces.map(row);
       body.append(...rows);
       card.hidden = !body.rows.length;
@@ -87,9 +87,9 @@ async function list(results, wanted, signal) {
         found.next && el("button", { class: "button", type: "button", onclick: () => more(found.next) }, t("older")),
       ];
       foot.replaceChildren(...parts.filter(Boolean));
-      if (after) rows[0]?.querySelector("a").focus();
+      if (before) rows[0]?.querySelector("a").focus();
     } catch (error) {
-      if (!signal.aborted) foot.replaceChildren(failure(error, () => more(after)));
+      if (!signal.aborted) foot.replaceChildren(failure(error, () => more(before)));
     }
   }
 
