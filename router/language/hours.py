@@ -1,7 +1,6 @@
-"""Opening hours: whether a moment is within them, and how to say them."""
+"""Opening hours, and how to say them."""
 
 import re
-from datetime import datetime
 from itertools import groupby
 from typing import Annotated
 
@@ -55,14 +54,6 @@ class Hours(Strict):
     @property
     def week(self) -> list[tuple[str, ...]]:
         return [spans for _, spans in self]
-
-    def cover(self, local: datetime) -> bool:
-        week, minute = self.week, local.hour * 60 + local.minute
-        return any(
-            start <= minute + back * _DAY < end
-            for back in (0, 1)
-            for start, end in map(_minutes, week[local.weekday() - back])
-        )
 
     def said(self, language: Language) -> str:
         names, chinese, runs = _NAMES[language], language == "zh", []

@@ -63,9 +63,6 @@ class Shop(Strict):
     def zone(self) -> tzinfo:
         return self.time_zone or UTC
 
-    def is_open(self, at: datetime) -> bool:
-        return self.hours is None or self.hours.cover(at.astimezone(self.zone))
-
     def opening_hours(self, language: Language) -> str:
         """Such as "Monday to Friday 09:00–18:00 (UTC+8)", with today's offset. Empty when no hours are set."""
         if self.hours is None:

@@ -1,5 +1,4 @@
 import re
-from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -22,22 +21,6 @@ SHANGHAI = Shop(
     hours=dict.fromkeys(("mon", "tue", "wed"), "13:00-18:00, 9:00-12:00") | {"sun": ["22:00-02:00"]},
 )
 THEME = (Path(gateway.__file__).parent / "web" / "theme.css").read_text()
-
-
-@pytest.mark.parametrize(
-    ("moment", "is_open"),
-    [
-        ("2026-03-02T01:00Z", True),
-        ("2026-03-02T00:59Z", False),
-        ("2026-03-02T12:00+08:00", False),
-        ("2026-03-02T01:59+08:00", True),  # Sunday's night
-        ("2026-03-01T01:59+08:00", False),
-        ("2026-03-05T10:00+08:00", False),
-    ],
-)
-def test_the_shop_is_open_by_its_own_clock(moment, is_open):
-    assert SHANGHAI.is_open(datetime.fromisoformat(moment)) == is_open
-    assert Shop().is_open(datetime.fromisoformat(moment))
 
 
 def test_hours_are_said_in_both_languages():
