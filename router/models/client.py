@@ -1,7 +1,6 @@
 """Chat completions and embeddings: masked, metered, and under one policy of retries, fallbacks and breakers."""
 
 import asyncio
-import json
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 
 import structlog
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from router.errors import BudgetSpent, ModelError
 from router.guards.masking import Masker
@@ -137,7 +137,7 @@ class Models:
         self, row: Row, body: dict[str, Any], meter: Meter, asking: OpenSpan, seconds: float
     ) -> Completion:
         profile, endpoint = self._profile(row.model), self._endpoints[row.model]
-        price, sent = self._settings.prices.get(row.model), tokens_in(json.dumps(body, ensure_ascii=False))
+        price, sent = self._settings.prices.get(row.model), tokens_in(to_json(body))
         longest = row.answer_tokens or profile.answer_tokens
         if (most := min(longest, affordable(price, sent, meter.budget, meter.usage))) < 1:
             raise BudgetSpent("no tokens or money are left")

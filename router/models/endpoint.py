@@ -1,6 +1,5 @@
 """One attempt at one OpenAI-compatible server, and what its failures mean."""
 
-import json
 import math
 import time
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 import openai
+from pydantic_core import to_json
 
 from router.errors import SetupError
 from router.models.completion import Completion
@@ -21,6 +21,7 @@ FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeEr
 
 _OPENAI = "https://api.openai.com/v1"
 _MAX_ANSWER_CHUNKS = 20_000
+_Chunks = openai.AsyncStream[object]
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,14 @@ class Endpoint:
             max_retries=0,
             http_client=openai.DefaultAioHttpClient(follow_redirects=False),
         )
-        self._headers: dict[str, Any] = {}
+        self._chat_url = f"{address.url}/chat/completions"
+        # What the client tells of itself and this machine is half of the headers, and each is copied many times.
+        told = [*map(str.lower, self._client.default_headers), "x-stainless-retry-count", "x-stainless-read-timeout"]
+        self._headers: dict[str, Any] = {name: openai.omit for name in told if name.startswith("x-stainless-")}
         if not address.is_default:
             # The client adds headers from OPENAI_* variables, which are meant for the default endpoint alone.
             own = {"authorization": f"Bearer {address.key or 'none'}", "content-type": "application/json"}
-            self._headers = {name.lower(): openai.omit for name in self._client.default_headers} | own
+            self._headers = dict.fromkeys(told, openai.omit) | own
 
     @property
     def length_key(self) -> LengthKey:
@@ -69,12 +73,12 @@ class Endpoint:
         """With `cut_at`, the stream is dropped after about that many tokens, as the endpoint takes no limit."""
         # `post` skips the typed layer, which doubles the cost of a call and drops nothing that is needed.
         stream = await self._client.post(
-            "/chat/completions",
-            body=body,
+            self._chat_url,
+            content=to_json(body),
             options={"headers": self._headers | {"X-Switchdesk-Step": step}},
             cast_to=object,
             stream=True,
-            stream_cls=openai.AsyncStream[object],
+            stream_cls=_Chunks,
         )
         completion, chunks = Completion(), 0
         async with stream:
@@ -87,7 +91,7 @@ class Endpoint:
                     break
         if completion.finish_reason is None:
             raise ValueError("the stream ended half way")
-        json.dumps(completion.as_message(), ensure_ascii=False).encode()  # a lone surrogate raises here, not later
+        to_json(completion.as_message())  # a lone surrogate raises here, not later
         return completion
 
     async def embed(self, body: dict[str, Any]) -> tuple[list[list[float]], object]:

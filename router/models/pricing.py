@@ -8,9 +8,9 @@ from router.settings import Price
 _PER = 1_000_000
 
 
-def tokens_in(text: str) -> int:
+def tokens_in(text: str | bytes) -> int:
     """Four bytes to a token: no tokenizer is run."""
-    return len(text.encode(errors="replace")) // 4
+    return len(text if isinstance(text, bytes) else text.encode(errors="replace")) // 4
 
 
 def priced(price: Price | None, sent: int, written: int, *, estimated: bool = False) -> Usage:
