@@ -17,6 +17,13 @@ def object_schema(parameters: dict[str, dict[str, JsonValue]]) -> Values:
     return {"type": "object", "properties": dict(parameters), "required": required, "additionalProperties": False}
 
 
+class _Checked(dict[str, JsonValue]):
+    """A call passes several layers, and each asks for the check. A copy or a merge is a plain dict again."""
+
+    __slots__ = ("by",)
+    by: "Arguments"
+
+
 class Arguments:
     def __init__(self, schema: dict[str, Any], entities: Entities) -> None:
         try:
@@ -30,11 +37,15 @@ class Arguments:
 
     def checked(self, given: Values) -> Values:
         """Null means absent. Raises `BadArguments`, whose text is for a model and may repeat a value."""
-        arguments = {name: self._coerced(name, value) for name, value in given.items() if value is not None}
+        if isinstance(given, _Checked) and given.by is self:
+            return given
+        present = self._defaults | {name: value for name, value in given.items() if value is not None}
+        arguments = _Checked({name: self._coerced(name, value) for name, value in present.items()})
         if error := best_match(self._validator.iter_errors(arguments)):
             parameter = str(error.absolute_path[0]) if error.absolute_path else None
             raise BadArguments(f"{parameter or 'arguments'}: {error.message[:300]}", parameter)
-        return self._defaults | arguments
+        arguments.by = self
+        return arguments
 
     def _coerced(self, name: str, value: JsonValue) -> JsonValue:
         value = _coerce(value, self._properties.get(name, {}))

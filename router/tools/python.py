@@ -33,7 +33,7 @@ class PythonHandler:
     """A plain function runs in a thread, which a timeout abandons but cannot stop."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self._function, self._is_async = function, inspect.iscoroutinefunction(function)
         hints = get_type_hints(function, include_extras=True)
         parameters = inspect.signature(function).parameters
         if untyped := [name for name in parameters if name not in hints]:
@@ -58,10 +58,10 @@ class PythonHandler:
 
     async def __call__(self, call: Call, arguments: Values) -> JsonValue:
         try:
-            typed = dict(self._arguments.model_validate(arguments)) | dict.fromkeys(self._call_names, call)
+            typed = vars(self._arguments.model_validate(arguments)) | dict.fromkeys(self._call_names, call)
         except ValidationError as error:
             raise BadArguments(causes(error), next(map(str, error.errors()[0]["loc"]), None)) from error
-        if inspect.iscoroutinefunction(self._function):
+        if self._is_async:
             result = await self._function(**typed)
         else:
             result = await asyncio.to_thread(self._function, **typed)
