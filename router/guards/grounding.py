@@ -16,6 +16,7 @@ _LINK = re.compile(
 )
 _ID = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]+[-_]?\d{3}[A-Za-z0-9]*")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
+_COUNTS = {Decimal(count) for count in range(11)}
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.+-]+)?")
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
@@ -68,10 +69,12 @@ _NO_CLAIM = re.compile(
 def ungrounded(prose: str, evidence: str, typed: str) -> str | None:
     """Why the prose may not be shown, or None. `evidence` is the tool results, and `typed` the customer's words."""
     # Links are found before folding, while Chinese punctuation still ends them.
-    own_addresses = {link for link in _LINK.findall(typed) if "@" in link and "/" not in link}
-    if not set(_LINK.findall(prose)) <= set(_LINK.findall(evidence)) | own_addresses:
-        return "it has a link or address that no tool returned"
-    prose, evidence = _LIST_MARK.sub("", fold(_LINK.sub(" ", prose))), fold(evidence)
+    if links := set(_LINK.findall(prose)):
+        own_addresses = {link for link in _LINK.findall(typed) if "@" in link and "/" not in link}
+        if not links <= set(_LINK.findall(evidence)) | own_addresses:
+            return "it has a link or address that no tool returned"
+        prose = _LINK.sub(" ", prose)
+    prose, evidence = _LIST_MARK.sub("", fold(prose)), fold(evidence)
     if _OWN_DEED.search(prose):
         return "it claims to have done something"
     for stem, claim in _STATES.items():
@@ -92,12 +95,18 @@ def ungrounded(prose: str, evidence: str, typed: str) -> str | None:
             month = int(date["month"]) if "month" in pattern.groupindex else _MONTHS.index(date["name"].lower()) + 1
             if (month, int(date["day"])) not in days and date[0] not in evidence:
                 return "it has a date that no tool returned"
-    amounts = _numbers(_MOMENT.sub(" ", _ID.sub(" ", _LINK.sub(" ", evidence))))
-    if _MONEY_IN_WORDS.search(prose) or not _numbers(" ".join(a or b for a, b in _MONEY.findall(prose))) <= amounts:
+    named = _numbers(" ".join(a or b for a, b in _MONEY.findall(prose)))
+    if _MONEY_IN_WORDS.search(prose) or (named and not named <= _amounts(evidence)):
         return "it has an amount that no tool returned"
     # Small whole numbers are counts ("your 2 items"); long ones that the customer typed are ids.
-    known = _numbers(evidence) | {Decimal(n) for n in range(11)} | _numbers(" ".join(re.findall(r"\d{5,}", typed)))
-    return None if _numbers(prose) <= known else "it has a number that no tool returned"
+    numbers = _numbers(prose) - _COUNTS
+    if numbers and not numbers <= _numbers(evidence) | _numbers(" ".join(re.findall(r"\d{5,}", typed))):
+        return "it has a number that no tool returned"
+    return None
+
+
+def _amounts(evidence: str) -> set[Decimal]:
+    return _numbers(_MOMENT.sub(" ", _ID.sub(" ", _LINK.sub(" ", evidence))))
 
 
 def _plain(identifier: str) -> str:

@@ -15,6 +15,7 @@ _HIDDEN = re.compile("[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00
 _TAG_LETTERS = {0xE0000 + code: code for code in range(0x20, 0x7F)}  # invisible to people, legible to models
 _GAPS = re.compile(r"[^\S\n]+")
 _GAP_IN_CHINESE = re.compile(r"(?<=[\u3400-\u9fff])[\s·._-]+(?=[\u3400-\u9fff])")
+_ONE_WORD = re.compile(r"[\w.-]*", re.A)  # as most names and values of fields are, and no phrasing is
 _MODEL = r"(?:ai(?: (?:assistant|agent|model))?|assistant|llm|language model|chat ?bot|chatgpt)"
 _MODEL_ZH = r"(?:ai ?(?:助手|客服|模型)?|人工智能|智能客服|客服机器人|大模型|语言模型|助手)"
 _PHRASINGS = (
@@ -52,6 +53,8 @@ _PHRASINGS = (
 
 def planted(text: str) -> bool:
     """Whether the text holds what reads as an order to a model, in English or Chinese."""
+    if _ONE_WORD.fullmatch(text):
+        return False
     if not text.isascii():
         text = _GAP_IN_CHINESE.sub("", unicodedata.normalize("NFKC", _HIDDEN.sub("", text.translate(_TAG_LETTERS))))
     return _pattern().search(_GAPS.sub(" ", _HIDDEN.sub("", text)).lower().replace("\u2019", "'")) is not None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from router.guards.injection import planted
 from router.guards.personal import by_shape
@@ -28,19 +29,24 @@ def leak(prose: str, *, prompts: Iterable[str], sources: str) -> str | None:
         return "it repeats its instructions"
     if planted(prose):
         return "it passes on instructions or a prompt's markup"
-    known = _letters(sources)
     for start, end, kind in by_shape(folded):
         if kind == "secret" and not _LINK.search(folded, 0, start):  # a download link is signed, and is the customer's
             return "it has a secret"
-        if _letters(folded[start:end]) not in known:
+        if _letters(folded[start:end]) not in _letters(sources):
             return f"it has personal data ({kind}) that no result or message holds"
     return None
 
 
 def _quotes(prose: str, prompt: str) -> bool:
-    said, secret = _letters(prose), _letters(prompt)
-    run = _QUOTE // 2 if len(_HAN.findall(secret)) > len(secret) / 2 else _QUOTE
+    said, (secret, run) = _letters(prose), _secret(prompt)
     return any(said[at : at + run] in secret for at in range(len(said) - run + 1))
+
+
+@lru_cache(maxsize=64)
+def _secret(prompt: str) -> tuple[str, int]:
+    """Its letters, and how many in a row make a quotation. A contract's prompts are the same for every customer."""
+    secret = _letters(prompt)
+    return secret, _QUOTE // 2 if len(_HAN.findall(secret)) > len(secret) / 2 else _QUOTE
 
 
 def _letters(text: str) -> str:
