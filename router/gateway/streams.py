@@ -3,12 +3,14 @@
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import AbstractContextManager, aclosing, nullcontext, suppress
 from typing import Any
 
 from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from router.gateway.news import News
+from router.gateway.open_streams import OpenStreams
 from router.gateway.shapes import Turn
 from router.gateway.tokens import Caller
 from router.gateway.turns import Turns
@@ -22,6 +24,12 @@ _KEEP_ALIVE = ": keep-alive\n\n"
 
 class EventStream(StreamingResponse):
     media_type = "text/event-stream"
+    place: AbstractContextManager[None] = nullcontext()
+    """Held while the response runs, however it ends."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self.place:
+            await super().__call__(scope, receive, send)
 
 
 class Streams:
@@ -29,6 +37,7 @@ class Streams:
 
     def __init__(self, conversations: Conversations, turns: Turns, news: News) -> None:
         self._conversations, self._turns, self._news = conversations, turns, news
+        self._open = OpenStreams(conversations.limits)
 
     async def of_conversation(self, conversation_id: str, caller: Caller, after: int | None) -> EventStream:
         """Without an id, from the oldest event that is still kept."""
@@ -47,7 +56,7 @@ class Streams:
                     expected = events[-1].id + 1 if events else expected
                     yield await self._rendered(conversation_id, caller, events)
 
-        return _response(frames())
+        return _response(frames(), self._open.place(caller.customer))
 
     async def of_turn(self, conversation_id: str, number: int, caller: Caller, after: int | None) -> EventStream:
         """Always ends with `finished`, even when the turn's own events are no longer kept."""
@@ -67,7 +76,7 @@ class Streams:
                             yield _turn_frame(None, "finished", turn)
                             return
 
-        return _response(frames())
+        return _response(frames(), self._open.place(caller.customer))
 
     async def _batches(
         self, conversation_id: str, caller: Caller, after: int
@@ -109,11 +118,13 @@ def _frame(event_id: int | None, kind: str, fields: dict[str, Any]) -> str:
     return f"{numbered}event: {kind}\ndata: {json.dumps({'type': kind, **fields}, ensure_ascii=False)}\n\n"
 
 
-def _response(frames: AsyncIterator[str]) -> EventStream:
+def _response(frames: AsyncIterator[str], place: AbstractContextManager[None]) -> EventStream:
     async def body() -> AsyncIterator[str]:
         with suppress(Missing, *STORE_ERRORS):
             async for frame in frames:
                 # Some clients split lines as Python does, and JSON leaves these three bare.
                 yield frame.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
 
-    return EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    response = EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    response.place = place
+    return response

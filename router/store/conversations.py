@@ -6,6 +6,7 @@ from typing import Literal, cast
 
 from router.language.text import clip
 from router.store import keys
+from router.store.admission import admitted
 from router.store.database import Database
 from router.store.memory import Memory
 from router.store.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission
@@ -75,16 +76,11 @@ class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._redis = database.redis
+        self.limits = database.admission
 
     async def create(self, customer: str) -> str:
         conversation_id, index = keys.new_conversation_id(), keys.conversations_of(customer)
-        async with self._redis.pipeline() as batch:
-            batch.hset(keys.conversation(conversation_id), mapping={"customer": customer, "accepted": 0, "finished": 0})
-            batch.expire(keys.conversation(conversation_id), _EMPTY_SECONDS)
-            batch.zadd(index, {conversation_id: int(datetime.now(UTC).timestamp() * 1e6)})
-            batch.zremrangebyrank(index, 0, -MAX_CONVERSATIONS - 1)
-            batch.expire(index, self._database.keep_seconds)
-            await batch.execute()
+        admitted(await self._database.run("open", conversation_id, [index], customer, *opening_terms(self._database)))
         return conversation_id
 
     async def accept(self, conversation_id: str, customer: str, submission: Submission) -> tuple[Inbound, bool]:
@@ -92,7 +88,7 @@ class Conversations:
         if not keys.is_conversation_id(conversation_id):
             raise Missing
         key = submission.proposal_id or submission.idempotency_key
-        verdict, *inbound = await self._database.run(
+        reply = await self._database.run(
             "accept",
             conversation_id,
             [keys.DUE, keys.conversations_of(customer)],
@@ -104,10 +100,23 @@ class Conversations:
             self._database.keep_seconds,
             MAX_WAITING_TURNS,
             MAX_TURNS,
+            *self._allowance(submission),
         )
+        verdict, *inbound = admitted(reply)
         if not inbound:
             raise Missing if verdict == "missing" else Overfull(verdict)
         return Inbound.model_validate_json(inbound[0]), verdict == "accepted"
+
+    def _allowance(self, submission: Submission) -> tuple[str | int, ...]:
+        """A decision ends work that the desk has begun, so it finds room when messages do not. An operator's always."""
+        limits = self.limits
+        match submission.kind:
+            case "message":
+                return "messages", limits.per_minute, limits.backlog
+            case "confirm" | "reject":
+                return "decisions", limits.per_minute, limits.backlog + limits.backlog // 2 + 1
+            case _:
+                return ()
 
     async def owner(self, conversation_id: str) -> str:
         """For operators, who may read anyone's."""

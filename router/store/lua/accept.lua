@@ -12,6 +12,8 @@ if earlier then return {'repeat', redis.call('HGET', conversation, 'in:' .. earl
 local number, finished = head[2] + 1, tonumber(head[3])
 if number - finished > max_waiting then return {'waiting'} end
 if number > max_turns and (proposal == '' or number > 2 * max_turns) then return {'full'} end
+local refused = ARGV[10] and refusal(customer, ARGV[10], ARGV[11], ARGV[12])
+if refused then return refused end
 
 local stamp, seen = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,', finished
 if head[4] and proposal == '' then
