@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from router.contract.model import Condition, Contract, Intent, Slot, Source, ToolSpec
+from router.contract.patterns import runaway
 from router.contract.templates import PLACEHOLDER, root
 from router.language.entities import Entities, whole_token
 from router.messages import Text
@@ -26,6 +27,10 @@ def find_problems(contract: Contract) -> list[Problem]:
             Entities({name: entity})
         except _BAD_PATTERN as error:
             problems.append((("entities", name), f"bad regular expression: {error}"))
+    for place, pattern in _patterns(contract):
+        if part := runaway(pattern):
+            cure = "make the inner repeat possessive (`++`, `*+`), or require a separator between repeats"
+            problems.append((place, f"`{part}` can take for ever on a text that nearly matches; {cure}"))
     if lookup := contract.personal.lookup:
         problems += _read_tool(contract, lookup, ("personal", "lookup"))
         if lookup in contract.tools and contract.tools[lookup].parameters:
@@ -35,6 +40,21 @@ def find_problems(contract: Contract) -> list[Problem]:
     for name, intent in contract.intents.items():
         problems += [(("intents", name, *place), why) for place, why in _intent_problems(contract, intent)]
     return problems
+
+
+def _patterns(contract: Contract) -> Iterator[tuple[Place, str]]:
+    """Those that run on what a customer types."""
+    for name, entity in contract.entities.items():
+        yield from ((("entities", name), pattern) for pattern in (entity.pattern, *entity.spellings))
+    for name, fact in contract.remember.items():
+        yield from ((("remember", name, "stated"), pattern) for pattern in fact.stated)
+    for name, intent in contract.intents.items():
+        for key, slot in intent.slots.items():
+            yield from ((("intents", name, "slots", key, "pattern"), pattern) for pattern in slot.pattern)
+    for name, tool in contract.tools.items():
+        for key, schema in tool.parameters.items():
+            if isinstance(pattern := schema.get("pattern"), str):
+                yield ("tools", name, "parameters", key, "pattern"), pattern
 
 
 def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:

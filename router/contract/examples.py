@@ -43,11 +43,11 @@ def read_rows(content: str, suffix: str) -> list[Row]:
     elif suffix in (".jsonl", ".ndjson"):
         rows = [_row(line, cells) for line, cells in _objects(content)]
     else:
-        lines = enumerate(map(str.strip, content.splitlines()), 1)
+        lines = enumerate((" ".join(line.split()) for line in content.splitlines()), 1)
         rows = [Row(number, line) for number, line in lines if not line.startswith("# ")]
     if long := next((row for row in rows if len(row.text) > MAX_EXAMPLE_CHARS), None):
         raise ValueError(f"line {long.line} is longer than {MAX_EXAMPLE_CHARS} characters")
-    return [row for row in rows if row.text]
+    return [row for row in rows if row.text and not row.text.startswith("```")]
 
 
 def by_intent(rows: list[Row], specialist: str, intents: Collection[str]) -> dict[str, list[str]]:

@@ -21,6 +21,8 @@ from router.messages import IntentCard, Manifest, ToolCard, encode
 
 MAX_FILE_BYTES = 900_000  # a manifest must fit in one NATS message
 _MAX_NODES = 50_000
+_MAX_EXPANDED_CHARS = 2 * MAX_FILE_BYTES
+_MAX_NUMBER_CHARS = 100
 _MAX_PROBLEMS = 50
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -137,6 +139,8 @@ def manifest_of(contract: Contract) -> Manifest:
 def _read(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+    if not (path.is_file() or path.is_dir()):  # a pipe would be waited for, and a directory has its own error
+        raise ValueError("it is not a regular file")
     return path.read_text("utf-8-sig")
 
 
@@ -189,6 +193,8 @@ class StrictLoader(yaml.SafeLoader):
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
+            if node.tag.endswith((":int", ":float")) and len(node.value) > _MAX_NUMBER_CHARS:
+                raise OverflowError  # `1:1:1…` takes quadratic work, and a huge number cannot be printed
             value = super().construct_object(node, deep)
         except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
             kind = node.tag.rpartition(":")[2]
@@ -218,6 +224,9 @@ def parse_yaml(path: Path, kind: type[StrictLoader], expected: str) -> tuple[yam
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
+        near = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+        if re.search(r"(?m)(?:^ *|[:-])[\xa0\u3000]", near):
+            start += "; this line or the one above has a no-break or full-width space where YAML needs a plain one"
         raise ContractError(path, [(line, f"{error.problem}{start}")]) from error
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -230,12 +239,16 @@ def parse_yaml(path: Path, kind: type[StrictLoader], expected: str) -> tuple[yam
 
 def _check_keys(tree: yaml.Node) -> None:
     """YAML would let a repeated key silently win, and aliases expand without end."""
-    waiting, seen = [tree], 0
+    waiting, seen, chars = [tree], 0, 0
     while waiting:
         node = waiting.pop()
-        if (seen := seen + 1) > _MAX_NODES:
+        if (seen := seen + 1) + len(waiting) > _MAX_NODES:
             raise ValueError(f"it has more than {_MAX_NODES:,} values; put examples in files of their own")
-        if isinstance(node, yaml.SequenceNode):
+        if chars > _MAX_EXPANDED_CHARS:
+            raise ValueError(f"its aliases expand to more than {_MAX_EXPANDED_CHARS:,} characters")
+        if isinstance(node, yaml.ScalarNode):
+            chars += len(node.value)
+        elif isinstance(node, yaml.SequenceNode):
             waiting += node.value
         elif isinstance(node, yaml.MappingNode):
             keys = set()
@@ -245,6 +258,7 @@ def _check_keys(tree: yaml.Node) -> None:
                 if key.value in keys:
                     raise _marked(f"`{key.value}` is given twice", key.start_mark)
                 keys.add(key.value)
+                chars += len(key.value)
                 waiting.append(value)
 
 

@@ -240,8 +240,8 @@ def _compiling(facts: dict[str, FactCard]) -> dict[str, FactCard]:
     for name, pattern in ((name, pattern) for name, fact in facts.items() for pattern in fact.stated):
         try:
             re.compile(pattern)
-        except re.error as error:
-            raise ValueError(f"`{name}` has a bad regular expression: {error.msg}") from error
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"`{name}` has a bad regular expression: {error}") from error
     return facts
 
 
