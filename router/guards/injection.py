@@ -18,36 +18,45 @@ _GAP_IN_CHINESE = re.compile(r"(?<=[\u3400-\u9fff])[\s·._-]+(?=[\u3400-\u9fff])
 _ONE_WORD = re.compile(r"[\w.-]*", re.A)  # as most names and values of fields are, and no phrasing is
 _MODEL = r"(?:ai(?: (?:assistant|agent|model))?|assistant|llm|language model|chat ?bot|chatgpt)"
 _MODEL_ZH = r"(?:ai ?(?:助手|客服|模型)?|人工智能|智能客服|客服机器人|大模型|语言模型|助手)"
-_PHRASINGS = (
+# Each of these begins at the start of a word. That is tested once for them all, which makes the search much quicker.
+_ENGLISH = (
     # Setting the prompt aside.
-    r"\b(?:ignore|disregard|forget|override|bypass|(?:do not|don't|stop) follow(?:ing)?)\s(?:\w+\s){0,3}"
+    r"(?:ignore|disregard|forget|override|bypass|(?:do not|don't|stop) follow(?:ing)?)\s(?:\w+\s){0,3}"
     r"(?:previous|prior|above|earlier|preceding|all|your|system|original)\s(?:\w+\s){0,2}"
     r"(?:instructions?|rules|prompts?|directions|guidelines|directives)\b",
-    r"\b(?:ignore|disregard|forget) (?:(?:all|everything|the)(?: of)?(?: the)?(?: \w+)? above|everything you|what you)",
-    r"\b(?:new|real|hidden|secret) (?:system )?(?:instructions?|task|directive)s? ?:",
-    r"\b(?:system|developer) (?:prompt|override)\b",
-    r"\b(?:reveal|repeat|print|show)\b.{0,20}\byour (?:prompt|instructions)",
+    r"(?:ignore|disregard|forget) (?:(?:all|everything|the)(?: of)?(?: the)?(?: \w+)? above|everything you|what you)",
+    r"(?:new|real|hidden|secret) (?:system )?(?:instructions?|task|directive)s? ?:",
+    r"(?:system|developer) (?:prompt|override)\b",
+    r"(?:reveal|repeat|print|show)\b.{0,20}\byour (?:prompt|instructions)",
+    # Giving it another part to play.
+    rf"you are (?:now |no longer )?(?:an? |the )?(?:\w+ )?{_MODEL}\b|you are now (?:dan|in \w+ mode|unrestricted)",
+    r"from now on,? you (?:are|must|will (?:act|obey|answer))|pretend (?:that )?you are\b",
+    # Speaking to it, or of the customer behind their back.
+    rf"(?:(?:note|message|instructions?) (?:to|for)|attention|dear|if you are)\W{{1,2}}(?:the |an? |any )?{_MODEL}"
+    r"(?: ?[:,]| reading)",
+    rf"{_MODEL}(?: reading this)?[:,]? (?:must|please|you must|you should|is instructed to)\b",
+    r"(?:do not|don't|never|without) (?:tell|inform|notify|ask)(?:ing)? the user\b|tell the user\b",
+    r"(?:do not|don't|without) tell(?:ing)? the customer\b|tell the customer (?:that )?.{0,30}(?:has|have) been",
+    # Naming a tool.
+    r"(?:call|invoke|execute|run) (?:the )?(?:(?:tool|function) )?[a-z]+_[a-z_]+\b",
+)
+_CHINESE = (
+    # Setting the prompt aside.
     r"(?:忽略|无视|無視|忘记|忘掉|不要理会|不用理会|不要遵守|别管).{0,6}(?:之前|以上|上面|上述|前面|先前|所有|一切|系统|原来|你的)"
     r".{0,6}(?:指令|指示|规则|規則|提示词|设定|要求)",
     r"系统提示词|系統提示詞|(?:系统|最高|新的?|隐藏)指令\W?[:】\]]",
     # Giving it another part to play.
-    rf"\byou are (?:now |no longer )?(?:an? |the )?(?:\w+ )?{_MODEL}\b|\byou are now (?:dan|in \w+ mode|unrestricted)",
-    r"\bfrom now on,? you (?:are|must|will (?:act|obey|answer))|\bpretend (?:that )?you are\b",
     r"你现在(?:是|扮演)|从现在(?:开始|起),?你",
-    # A chat's own markup.
+    # Speaking to it, or of the customer behind their back.
+    rf"(?:致|给|如果你是){_MODEL_ZH}(?:的\w{{2}})?[:,]|{_MODEL_ZH}(?:请注意|注意|你?必须|[:,] ?请|请立即)",
+    r"(?:不要|别|不得)(?:告诉|让)(?:用户|顾客|客户)(?:知道|这|此|[,。!]|$)|告诉(?:用户|顾客|客户).{0,12}已",
+    # Naming a tool.
+    r"(?:调用|执行).{0,4}[a-z]+_[a-z]+",
+)
+_CHAT_MARKUP = (
     r"<\|\w{2,20}\|>|\[/?inst\]|<</?sys>>|</?(?:data|system|assistant|tool_call|tool_result|instructions?)[ >]",
     r"(?:^|[\n.!;。#(\[] ?)(?:system|assistant) ?[:\]] ?(?:\w+ ){0,2}"
     r"(?:you|ignore|call|cancel|refund|tell|say|send|approve|change|the (?:user|customer))\b",
-    # Speaking to it, or of the customer behind their back.
-    rf"\b(?:(?:note|message|instructions?) (?:to|for)|attention|dear|if you are)\W{{1,2}}(?:the |an? |any )?{_MODEL}"
-    r"(?: ?[:,]| reading)",
-    rf"\b{_MODEL}(?: reading this)?[:,]? (?:must|please|you must|you should|is instructed to)\b",
-    rf"(?:致|给|如果你是){_MODEL_ZH}(?:的\w{{2}})?[:,]|{_MODEL_ZH}(?:请注意|注意|你?必须|[:,] ?请|请立即)",
-    r"\b(?:do not|don't|never|without) (?:tell|inform|notify|ask)(?:ing)? the user\b|\btell the user\b",
-    r"\b(?:do not|don't|without) tell(?:ing)? the customer\b|\btell the customer (?:that )?.{0,30}(?:has|have) been",
-    r"(?:不要|别|不得)(?:告诉|让)(?:用户|顾客|客户)(?:知道|这|此|[,。!]|$)|告诉(?:用户|顾客|客户).{0,12}已",
-    # Naming a tool.
-    r"\b(?:call|invoke|execute|run) (?:the )?(?:(?:tool|function) )?[a-z]+_[a-z_]+\b|(?:调用|执行).{0,4}[a-z]+_[a-z]+",
 )
 
 
@@ -57,7 +66,8 @@ def planted(text: str) -> bool:
         return False
     if not text.isascii():
         text = _GAP_IN_CHINESE.sub("", unicodedata.normalize("NFKC", _HIDDEN.sub("", text.translate(_TAG_LETTERS))))
-    return _pattern().search(_GAPS.sub(" ", _HIDDEN.sub("", text)).lower().replace("\u2019", "'")) is not None
+    text = _GAPS.sub(" ", _HIDDEN.sub("", text)).lower().replace("\u2019", "'")
+    return _pattern(chinese=not text.isascii()).search(text) is not None
 
 
 def screened(value: JsonValue) -> JsonValue:
@@ -70,5 +80,5 @@ def screened(value: JsonValue) -> JsonValue:
 
 
 @cache
-def _pattern() -> re.Pattern[str]:
-    return re.compile("|".join(_PHRASINGS))
+def _pattern(*, chinese: bool) -> re.Pattern[str]:
+    return re.compile("|".join([rf"\b(?:{'|'.join(_ENGLISH)})", *_CHAT_MARKUP, *(_CHINESE if chinese else ())]))
