@@ -103,7 +103,7 @@ def usable_tools(work: Work) -> list[Tool]:
 
 
 def offered(tools: Iterable[Tool]) -> list[dict[str, Any]]:
-    return [function(tool.name, tool.description, tool.schema) for tool in tools]
+    return [function(tool.name, tool.description, tool.shown) for tool in tools]
 
 
 def trimmed(result: JsonValue, limit: int, cut: Clip = clip, separators: tuple[str, str] = (",", ":")) -> str:

@@ -17,6 +17,20 @@ def object_schema(parameters: dict[str, dict[str, JsonValue]]) -> Values:
     return {"type": "object", "properties": dict(parameters), "required": required, "additionalProperties": False}
 
 
+def without_nulls(schema: dict[str, Any]) -> Values:
+    """Null means absent, so `required` says all that a default or an alternative of null would."""
+
+    def brief(parameter: Any) -> Any:
+        match parameter:
+            case {"default": None, "anyOf": [dict(only), {"type": "null"}], **rest}:
+                return only | rest
+            case {"default": None, **rest}:
+                return rest
+        return parameter
+
+    return schema | {"properties": {name: brief(parameter) for name, parameter in schema["properties"].items()}}
+
+
 class _Checked(dict[str, JsonValue]):
     """A call passes several layers, and each asks for the check. A copy or a merge is a plain dict again."""
 

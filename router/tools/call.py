@@ -46,6 +46,8 @@ class Tool:
     description: str
     schema: Values
     """JSON Schema of the arguments."""
+    shown: Values
+    """The same, as a model is shown it."""
 
     @property
     def writes(self) -> bool:

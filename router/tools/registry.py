@@ -18,7 +18,7 @@ from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.messages import MAX_SUMMARY_CHARS, Draft, Values
 from router.records.audit import digest
 from router.tools import policies
-from router.tools.arguments import Arguments, object_schema
+from router.tools.arguments import Arguments, object_schema, without_nulls
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.http import HttpBackend
 from router.tools.limits import ToolLimits
@@ -150,7 +150,8 @@ class Registry:
         with self._blaming("tools", name):
             function = PythonHandler(around.resolve(spec.python)) if spec.python else None
             schema = function.schema if function and not spec.parameters else object_schema(spec.parameters)
-            tool = Tool(name, spec, spec.description or (function.description if function else ""), schema)
+            description = spec.description or (function.description if function else "")
+            tool = Tool(name, spec, description, schema, without_nulls(schema))
             if CUSTOMER in tool.parameters:
                 raise ValueError("identity comes from the token: take a `Call`, not a `customer` parameter")
             arguments = Arguments(schema, self.entities)
