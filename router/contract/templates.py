@@ -29,6 +29,8 @@ Words = Mapping[str, Mapping[str, Text]]
 
 def lookup(value: JsonValue, path: str) -> JsonValue:
     """Follow `a.b`, `a[0].b` or, through every row, `a[].b`. `.` is the value itself. Raises KeyError."""
+    if isinstance(value, dict) and path.isidentifier():
+        return value[path]
     for step in _STEP.finditer(path):
         if value is None:
             return None
@@ -82,7 +84,7 @@ def render(
 
 def bind(value: JsonValue, values: Values) -> JsonValue:
     """Fill the placeholders of a `with` value. One that stands alone keeps its type."""
-    if isinstance(value, str):
+    if isinstance(value, str) and "{" in value:
         whole = PLACEHOLDER.fullmatch(value)
         return _or_none(values, whole[1]) if whole else render(value, values, "en")
     if isinstance(value, list):

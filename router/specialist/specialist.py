@@ -108,7 +108,8 @@ class Specialist:
         if given := learned(work, summary):
             summary = summary.model_copy(update={"learned": given})
         work.masker.learn(summary.slots)
-        personal = tuple(each for each in work.masker.known if each not in work.task.personal)
+        told = set(work.task.personal)
+        personal = tuple(each for each in work.masker.known if each not in told)
         health = Health.model_validate(work.meter.health)
         spent = {"usage": work.meter.usage, "health": health, "write_attempts": work.write_attempts}
         return summary.model_copy(update={"facts": work.facts, "personal": personal, **spent})

@@ -93,7 +93,10 @@ class HttpBackend:
     ) -> JsonValue:
         if self._session is None:
             connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=3)
-            self._session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+            untimed = aiohttp.ClientTimeout()  # every tool has a timeout of its own
+            self._session = aiohttp.ClientSession(
+                connector=connector, cookie_jar=aiohttp.DummyCookieJar(), timeout=untimed
+            )
         repeatable = method == "GET" and "Idempotency-Key" not in headers
         middlewares = () if repeatable else (_only_once,)
         for _ in range(_MAX_REDIRECTS + 1):
