@@ -15,7 +15,7 @@ _PLACEHOLDER = re.compile(
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _HAN = re.compile(f"[{HAN}]")
-_LINK = re.compile(r"https?://\S*\Z")
+_LINK = re.compile(r"https?://\S*")
 _QUOTE = 80
 """Letters in a row. One sentence of a shop's instructions may be policy that a customer should hear."""
 
@@ -29,10 +29,12 @@ def leak(prose: str, *, prompts: Iterable[str], sources: str) -> str | None:
         return "it repeats its instructions"
     if planted(prose):
         return "it passes on instructions or a prompt's markup"
+    known, linked = "", {at for link in _LINK.finditer(folded) for at in range(link.start() + 1, link.end())}
     for start, end, kind in by_shape(folded):
-        if kind == "secret" and not _LINK.search(folded, 0, start):  # a download link is signed, and is the customer's
+        if kind == "secret" and start not in linked:  # a download link is signed, and is the customer's
             return "it has a secret"
-        if _letters(folded[start:end]) not in _letters(sources):
+        known = known or _letters(sources)
+        if _letters(folded[start:end]) not in known:
             return f"it has personal data ({kind}) that no result or message holds"
     return None
 
