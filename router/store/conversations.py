@@ -9,6 +9,7 @@ from router.store import keys
 from router.store.admission import admitted
 from router.store.database import Database
 from router.store.memory import Memory
+from router.store.reads import Reads
 from router.store.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission
 
 MAX_WAITING_TURNS = 20
@@ -76,6 +77,7 @@ class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._redis = database.redis
+        self._read = Reads(database.redis)
         self.limits = database.admission
 
     async def create(self, customer: str) -> str:
@@ -156,7 +158,7 @@ class Conversations:
     async def states(self, conversation_id: str, proposal_ids: list[str]) -> dict[str, ProposalState]:
         if not proposal_ids:
             return {}
-        states = await self._redis.hmget(keys.conversation(conversation_id), [f"state:{p}" for p in proposal_ids])
+        states = await self._read("HMGET", keys.conversation(conversation_id), *(f"state:{p}" for p in proposal_ids))
         return {proposal_id: state or "expired" for proposal_id, state in zip(proposal_ids, states, strict=True)}
 
     async def memory(self, conversation_id: str) -> Memory:
@@ -180,7 +182,9 @@ class Conversations:
 
     async def events(self, conversation_id: str, after: int) -> list[StoredEvent]:
         """The caller has checked the customer."""
-        entries = await self._redis.xrange(keys.events(conversation_id), f"{after + 1}-0", "+", count=EVENTS_AT_ONCE)
+        entries = await self._read(
+            "XRANGE", keys.events(conversation_id), f"{after + 1}-0", "+", "COUNT", EVENTS_AT_ONCE
+        )
         return [StoredEvent(int(at[:-2]), entry["type"], int(entry["turn"]), entry["data"]) for at, entry in entries]
 
     async def page(self, customer: str, before: int | None, limit: int) -> tuple[list[Listed], int | None]:
@@ -202,7 +206,7 @@ class Conversations:
     async def _fields(self, conversation_id: str, customer: str, *names: str) -> list[str | None]:
         if not keys.is_conversation_id(conversation_id):
             raise Missing
-        owner, *values = await self._redis.hmget(keys.conversation(conversation_id), "customer", *names)
+        owner, *values = await self._read("HMGET", keys.conversation(conversation_id), "customer", *names)
         if owner != customer:
             raise Missing
         return list(values)

@@ -1,0 +1,1 @@
+"""Load runs on real processes. docs/capacity.md has the method."""
