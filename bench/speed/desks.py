@@ -86,13 +86,13 @@ class Desk:
                     started = time.perf_counter()
                     turn = await post(http, token, turns, {"text": question.text})
                     timed.append((turn["trace_id"], time.perf_counter() - started))
-                    self._check(question, turn)
+                    self.check(question, turn)
 
         async with aiohttp.ClientSession(self.up.url) as http:
             await asyncio.gather(*(converse(http, *each) for each in enumerate(customers)))
         return timed
 
-    def _check(self, question: Question, turn: dict[str, Any]) -> None:
+    def check(self, question: Question, turn: dict[str, Any]) -> None:
         """A desk whose model fails answers by a skill, and rightly, so the answer alone proves nothing."""
         reply, parts = turn["reply"], len(question.answers)
         by_path = reply.count(MARK) == (parts if self.way.kinds else 0)
@@ -108,6 +108,8 @@ class Desk:
         for process in (top, *top.children(recursive=True)):
             owner = next((names[each.pid] for each in (process, *process.parents()) if each.pid in names), "up")
             spent[owner] += sum(process.cpu_times()[:4])
+        if uncounted := set(names.values()) - set(spent):
+            raise WrongRun(f"These are not among the processes below `up`: {sorted(uncounted)}")
         return spent
 
     def _await_records(self, trace_ids: set[str]) -> None:
