@@ -3,15 +3,15 @@
 What has a shape (a phone, a card) is found anywhere. A name has none: it must be known or introduced.
 """
 
-import json
 import re
 import string
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from router.guards.personal import Found, Kind, by_shape
-from router.language.text import fold
+from router.language.text import fold, lower_ascii
 from router.messages import MAX_PERSONAL, Personal, PersonalKind
 
 _PLACEHOLDER = re.compile(r"\[(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_\d{1,6}\]")
@@ -29,6 +29,8 @@ class Masker:
         self._fields = fields or {}
         self._known: dict[Personal, None] = {}
         self._spellings: dict[str, tuple[Kind, bool]] = {}
+        self._unspelt: list[Personal] = []
+        """Most turns only carry what is known, and mask nothing with it."""
         self._placeholders: dict[str, str] = {}
         self._originals: dict[str, str] = {}
         self._masked: dict[str, str] = {}
@@ -44,7 +46,7 @@ class Masker:
         for personal in known:
             if personal not in self._known:
                 self._known[personal] = None
-                self._spellings |= _spellings(personal)
+                self._unspelt.append(personal)
                 self._masked.clear()
 
     def learn(self, value: JsonValue) -> None:
@@ -92,7 +94,9 @@ class Masker:
         yield from by_shape(folded)
         if "[" in text:  # so that a look-alike is not restored to something else
             yield from (Found(*match.span(), "text") for match in _PLACEHOLDER.finditer(text))
-        lowered = _lowered(folded)
+        lowered = lower_ascii(folded)
+        while self._unspelt:
+            self._spellings |= _spellings(self._unspelt.pop(0))
         for spelling, (kind, whole) in self._spellings.items():
             end = 0
             while (start := lowered.find(spelling, end)) >= 0:
@@ -123,20 +127,15 @@ def has_placeholder(text: str) -> bool:
     return _PLACEHOLDER.search(text) is not None
 
 
-def _lowered(text: str) -> str:
-    """Only ASCII letters, so that positions do not move."""
-    return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
-
-
 def _spellings(personal: Personal) -> dict[str, tuple[Kind, bool]]:
     """Each with whether it is the whole value. A part of a name counts only with a capital: "May", not "may"."""
-    value = _lowered(fold(personal.value))
+    value = lower_ascii(fold(personal.value))
     words = value.split()
     whole = {
         value,
         "".join(words),
         " ".join(value.replace(",", " ").split()),
-        json.dumps(value, ensure_ascii=False)[1:-1],
+        to_json(value).decode()[1:-1],
     }
     parts: list[str] = []
     if personal.kind == "name" and len(words) in (2, 3):

@@ -8,7 +8,8 @@ NumberKind = Literal["phone", "card", "id"]
 
 _SPOKEN = re.compile(r"[〇零一幺二三四五六七八九](?:[ -]?[〇零一幺二三四五六七八九]){6,}")
 _DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
-_LONG = re.compile(r"\d(?:[ ().·-]{0,3}\d){6}")
+# Every number below lies in such a run, less a lead such as "(+". The group holds all that `_END` looks at.
+_RUN = re.compile(r"\d(?:[ ().·-]{0,3}\d){6,}(?=([ -]?[a-z]*.?))", re.I | re.S)
 # Letters before digits make an id, as in SF1029384756, unless they are a label or JSON's escape for a line break.
 _LABELS = (r"\\[nrt]", "tel", "tel-", "phone", "phone-", "mobile", "cell", "card", "ssn", "vx", "wx", "qq")
 _START = r"(?=[\d+(])(?:(?<![a-z0-9])(?<![a-z][-_])|" + "|".join(f"(?<={label})" for label in _LABELS) + ")"
@@ -64,11 +65,11 @@ _CUED = [
 def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
     """Spans, which may overlap."""
     text = folded if folded.isascii() else _SPOKEN.sub(lambda spoken: spoken[0].translate(_DIGITS), folded)
-    if not (first := _LONG.search(text)):
+    if not (runs := [(max(run.start() - 2, 0), run.end(1)) for run in _RUN.finditer(text)]):
         return
     for pattern in (_SHAPED, _GROUPED_ANYHOW):
         phone_end = None
-        for match in pattern.finditer(text, max(first.start() - len("(+"), 0)):
+        for match in (match for run in runs for match in pattern.finditer(text, *run)):
             start, end = match.span()
             kind = _kind(match, text[max(start - 40, 0) : start], text[end : end + 24])
             if not kind and phone_end and _ANOTHER_PHONE.fullmatch(text, phone_end, end):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from router.guards.numbers import personal_numbers
-from router.language.text import HAN
+from router.language.text import HAN, lower_ascii
 
 Kind = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
 
@@ -29,6 +29,7 @@ _NAME_WORD = (
     r"(?!(?i:and|but|i|im|my|not|wrong|incorrect|missing|miss?pel\w+|spel\w+|on|in|is|the|so|please|can|where|order)\b)"
     r"[A-Za-z][A-Za-z'-]{1,20}\b(?!-?\d)"
 )
+_STREET = "street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace"
 # What follows a street: the flat, and the town if a flat or a postcode shows that it is one.
 _TOWN = r"(?!(?:and|but|i|im|my|please|thanks|for|instead|not|now|can|where|order|is|so|to)\b)[a-z]{2,20}\b(?!-)"
 _REST_OF_ADDRESS = re.compile(
@@ -71,7 +72,7 @@ _LABELLED: dict[Kind, re.Pattern[str]] = {
     "address": re.compile(
         rf"(?=[\d{HAN}])(?:"  # which spares trying each form at every other position
         r"(?:(?<![\w.-])|(?<=\\n))(\d{1,5}[a-z]? (?:(?-i:[A-Z\d])[\w'.]{0,24} ){1,3}"
-        r"(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|boulevard|blvd|way|court|ct|place|terrace))\b"
+        rf"(?:{_STREET}))\b"
         r"|(?<![\w.-])(\d{1,5}[a-z]? (?:(?!(?:the|an?|on|in|of|to|for|down|up|my)\b)[a-z]{2,24} ){1,2}"
         r"(?:street|road|avenue|(?<!\d )(?:st|rd|ave|blvd|ln)))\b"
         rf"|([{HAN}]{{2}}(?:小区|花园|公寓|大厦|新村|家园|[苑村]) ?\d{{1,4}} ?(?:号楼|栋|幢|座|单元|号|室))"
@@ -86,12 +87,14 @@ _SIGNS: dict[Kind, re.Pattern[str]] = {
         r"sk-|k_live_|k_test_|gh[pousr]_|akia|xox|eyj|bearer |://|sig=|signature=|token=|key="
         r"|pass|pwd|pin(?![a-z])|cv[vc]|otp|api|secret| code|密|验证码|安全码|口令"
     ),
-    "id": re.compile(r"passport|licen|护照|通行证|身份|\d\d ?[(a-d]"),
+    "id": re.compile(r"passport|licen|护照|通行证|身份|\d\d ?(?:\([\da]\)|[a-d]\b)", re.A),
     "card": re.compile("iban"),
     "name": re.compile("my name|我[是叫]|名字|收件人|收货人|联系人|姓名"),
     "phone": re.compile("微信|qq|wechat|weixin|vx"),
-    "address": re.compile(r"\d(?: ?[号栋幢座单室]|[a-z]? [a-z\d])"),
+    "address": re.compile(rf" (?:{_STREET})\b|\d ?[号栋幢座单室]", re.A),
 }
+_REACH = 100
+"""No match starts further than this before its sign."""
 
 
 def by_shape(folded: str) -> Iterator[Found]:
@@ -99,11 +102,11 @@ def by_shape(folded: str) -> Iterator[Found]:
     if any(sign in folded for sign in _EMAIL_SIGNS):
         yield from (Found(*match.span(), "email") for match in _EMAIL.finditer(folded))
     yield from (Found(*span) for span in personal_numbers(folded))
-    lowered = folded.lower()
+    lowered = lower_ascii(folded)
     for kind, pattern in _LABELLED.items():
-        if not _SIGNS[kind].search(lowered):
+        if not (sign := _SIGNS[kind].search(lowered)):
             continue
-        for match in pattern.finditer(folded):
+        for match in pattern.finditer(folded, max(sign.start() - _REACH, 0)):
             start, end = match.span(match.lastindex or 0)
             rest = _REST_OF_ADDRESS.match(folded, end) if kind == "address" else None
             yield Found(start, rest.end() if rest else end, kind)

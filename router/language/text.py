@@ -34,6 +34,11 @@ def fold(text: str) -> str:
     return _UNFOLDED.sub(lambda found: found[0].translate(_FOLD), text)  # `translate` alone looks up every character
 
 
+def lower_ascii(text: str) -> str:
+    """Positions do not move, as they can with `lower`."""
+    return text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+
+
 def detect_language(text: str, otherwise: Language) -> Language:
     """A bare id, number or emoji has no language and keeps the conversation's."""
     text = fold(text)
