@@ -4,8 +4,9 @@ import asyncio
 from importlib.resources import files
 from typing import Any
 
+from hiredis import pack_command
 from redis.asyncio import Redis
-from redis.exceptions import NoScriptError
+from redis.exceptions import NoScriptError, ResponseError
 
 _AT_ONCE = 200
 
@@ -20,12 +21,13 @@ class Scripts:
         }
         shared = source.pop("prelude") + source.pop("admission") + source.pop("accounts")
         self._scripts = {name: redis.register_script(shared + text) for name, text in source.items()}
-        self._waiting: list[tuple[tuple[str | int, ...], asyncio.Future[Any]]] = []
+        self._waiting: list[tuple[bytes, asyncio.Future[Any]]] = []
         self._sending: asyncio.Task[None] | None = None
 
     async def run(self, name: str, keys: list[str], arguments: list[str | int]) -> Any:
         script, answer = self._scripts[name], asyncio.get_running_loop().create_future()
-        self._waiting.append((("EVALSHA", script.sha, len(keys), *keys, *arguments), answer))
+        command: tuple[Any, ...] = ("EVALSHA", script.sha, len(keys), *keys, *arguments)
+        self._waiting.append((pack_command(command), answer))
         self._sending = self._sending or asyncio.create_task(self._send())
         try:
             return await answer
@@ -35,11 +37,8 @@ class Scripts:
     async def _send(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[:_AT_ONCE], self._waiting[_AT_ONCE:]
-            pipeline = self._redis.pipeline(transaction=False)
-            for command, _ in batch:
-                pipeline.execute_command(*command)
             try:
-                results = await pipeline.execute(raise_on_error=False)
+                results = await self._exchange([command for command, _ in batch])
             except Exception as error:  # those behind it would only wait to fail in turn
                 batch, self._waiting = batch + self._waiting, []
                 results = [error] * len(batch)
@@ -47,3 +46,21 @@ class Scripts:
                 if not answer.done():
                     (answer.set_exception if isinstance(result, Exception) else answer.set_result)(result)
         self._sending = None
+
+    async def _exchange(self, commands: list[bytes]) -> list[Any]:
+        """What a pipeline does, for much less CPU."""
+        pool, results = self._redis.connection_pool, []
+        connection = await pool.get_connection()
+        try:
+            await connection.send_packed_command(b"".join(commands))
+            for _ in commands:
+                try:
+                    results.append(await connection.read_response())
+                except ResponseError as error:
+                    results.append(error)
+        except BaseException:
+            await connection.disconnect(nowait=True)  # or its next user would read these replies
+            raise
+        finally:
+            await pool.release(connection)
+        return results
