@@ -1,10 +1,10 @@
 """A running turn's events, and the renewal of its lease."""
 
 import asyncio
-import json
 from contextlib import suppress
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from router.store import keys
 from router.store.database import STORE_ERRORS
@@ -30,7 +30,7 @@ class TurnEvents:
         if kind == "tool" and (self._count >= _MAX_EVENTS or self._closed):
             return
         self._count += 1
-        self._unsent.append((kind, json.dumps({"type": kind, "turn_id": self._turn_id, **fields}, ensure_ascii=False)))
+        self._unsent.append((kind, to_json({"type": kind, "turn_id": self._turn_id, **fields}).decode()))
         if len(self._unsent) == 1 and not self._sending:
             self._schedule(_GATHER_SECONDS)
 

@@ -67,9 +67,11 @@ def _as_bare_pick(now: Situation, text: str) -> Plan | None:
 def _as_correction(now: Situation, text: str) -> Plan | None:
     """ "Yes, but …" and "no wait, …" amend the proposal that was just shown. They never confirm it."""
     entries = [entry for entry in now.memory.open if entry.shown_in == now.inbound.number - 1]
+    if not entries:
+        return None
     stance = cues.stance(fold(text))
     rest, folded = text[stance.rest :], fold(text[stance.rest :])
-    if not entries or (now.asked and now.asked.kind == "slot" and not (stance.word or stance.amends)):
+    if now.asked and now.asked.kind == "slot" and not (stance.word or stance.amends):
         return None
     if not cues.residue(folded):
         return Plan((show_again(entries),)) if stance.amends else None
@@ -126,6 +128,8 @@ def _as_answer_and_request(now: Situation, text: str) -> Plan | None:
 def _as_answer_or_request(now: Situation, text: str) -> Plan:
     """A clear request is routed afresh and leaves the question open; anything else answers it."""
     fresh, asked = now.fresh(text), now.asked
+    if not now.memory.questions:
+        return Plan(tuple(fresh))
     questions = [q for q in now.memory.questions if q.kind == "slot" and q.asked_in]
     first, bare = fresh[0], is_bare(text, now.catalog)
     if bare and asked and asked.free and asked.part and asked.part.asked and not cues.is_question(fold(text)):

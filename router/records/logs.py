@@ -16,7 +16,12 @@ from structlog.typing import EventDict
 from router.guards.masking import Masker
 
 _MASKER = ContextVar[Masker | None]("masker", default=None)
-_OUR_OWN = frozenset({"level", "timestamp", "service", "trace_id", "conversation_id", "proposal_id", "routes"})
+_OUR_OWN = frozenset(
+    ("level", "timestamp", "service", "trace_id", "conversation_id", "turn_id", "proposal_id", "routes")
+)
+_ROUTINE = frozenset(("accepted", "answered", "finished", "task", "done"))
+"""What every turn logs. These words hold nothing to look for."""
+_JSON = json.JSONEncoder(ensure_ascii=False, default=repr)
 
 
 def configure_logs(service: str, level: str) -> None:
@@ -27,7 +32,7 @@ def configure_logs(service: str, level: str) -> None:
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.format_exc_info,
             _masked,
-            structlog.processors.JSONRenderer(json.dumps, ensure_ascii=False),
+            lambda _logger, _method, line: _JSON.encode(line),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
@@ -51,7 +56,7 @@ def _masked(_logger: object, _method: str, line: EventDict) -> EventDict:
 
 
 def _redacted(value: object, masker: Masker) -> object:
-    if value is None or isinstance(value, int | float):
+    if value is None or isinstance(value, int | float) or (isinstance(value, str) and value in _ROUTINE):
         return value
     if isinstance(value, dict):
         return {masker.redact(str(key)): _redacted(item, masker) for key, item in value.items()}

@@ -1,8 +1,9 @@
 """Conversations as a coordinator sees them: one turn at a time, under a fenced lease."""
 
-import json
 import secrets
 from dataclasses import dataclass, field
+
+from pydantic_core import to_json
 
 from router.memory.history import Recap
 from router.store import keys
@@ -93,7 +94,7 @@ class Leases:
             lease.inbound.number,
             ending.answer.model_dump_json(exclude_defaults=True),
             ending.memory.model_dump_json(exclude_defaults=True),
-            json.dumps(changes, ensure_ascii=False),
+            to_json(changes).decode(),
         )
         if waiting < 0:
             raise LeaseLost

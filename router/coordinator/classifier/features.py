@@ -67,6 +67,6 @@ class Vocabulary:
                 unseen += strength * strength
         rows = np.array(numbers, dtype=np.intp)
         values = np.array(strengths, dtype=np.float32) * self.rarity[rows]
-        values /= math.sqrt(float(values @ values) + unseen * self.unseen_rarity**2) or 1
+        values /= math.sqrt(float(values.dot(values)) + unseen * self.unseen_rarity**2) or 1
         values[0] = _CONSTANT
         return rows, values

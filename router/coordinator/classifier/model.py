@@ -134,7 +134,7 @@ class Classifier:
 
     def _scores(self, words: Sequence[str]) -> tuple[list[float], list[float], list[float]]:
         rows, values = self._vocabulary.vector(terms(words))
-        scores: list[float] = (values @ self._weights[rows]).tolist()
+        scores: list[float] = values.dot(self._weights.take(rows, axis=0)).tolist()
         routes, labels = len(self._members), len(self._labels)
         return scores[:routes], scores[routes:-labels], scores[-labels:]
 
