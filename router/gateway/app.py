@@ -61,6 +61,7 @@ def build_app(
         version=version("switchdesk"),
         description="Start a conversation, send it messages, and confirm what the desk proposes. "
         "Another customer's conversation, turn or proposal answers like one that does not exist.",
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
