@@ -5,12 +5,13 @@ import json
 import os
 from typing import Any
 
-from mcp.server.mcpserver import Context, MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult
-
 
 def build(act=None):
+    # Imported here, or every worker would spend seconds on it while collecting.
+    from mcp.server.mcpserver import Context, MCPServer
+    from mcp.server.mcpserver.exceptions import ToolError
+    from mcp.types import CallToolResult
+
     server = MCPServer("things", log_level="CRITICAL")
     made = []
 
