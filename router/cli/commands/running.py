@@ -35,9 +35,10 @@ def up(
     def on_ready(url: str) -> None:
         print(f"Switchdesk is ready. Chat at {url}", flush=True)
 
-    with forking(SHARED_MODULES, context.find_root().command.main) as parent:
+    settings = load_settings(workspace, data_dir)
+    shared = (*SHARED_MODULES, "router.models.client") if settings.model_for("main") else SHARED_MODULES
+    with forking(shared, context.find_root().command.main) as parent:
         configure_logs("up", "error")
-        settings = load_settings(workspace, data_dir)
         run_desk(settings, host, port, read_scale(scale or (), settings), parent, say=_say, on_ready=on_ready)
 
 
