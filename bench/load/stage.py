@@ -1,8 +1,10 @@
 """A desk with many customers, its stub model, and what its processes use."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 import aiohttp
@@ -73,7 +75,23 @@ async def stocked_desk(
         stock(desk, range(customers), customers)
         patience = aiohttp.ClientTimeout(total=None, sock_connect=60, sock_read=90)
         async with aiohttp.ClientSession(desk.url, connector=aiohttp.TCPConnector(limit=0), timeout=patience) as http:
-            yield desk, http
+            try:
+                yield desk, http
+            finally:
+                for complaint, count in _complaints(desk).most_common(10):
+                    print(f"  logged {count:,} times by {complaint}", flush=True)
+
+
+def _complaints(desk: ThrowawayDesk) -> Counter[str]:
+    """The warnings and errors in the logs, which go with the desk."""
+    found = Counter[str]()
+    for path in (desk.data_dir / "logs").glob("*.log"):
+        for line in path.read_text("utf-8", "replace").splitlines():
+            if re.search(r'"level": ?"(warning|error)"', line):
+                with suppress(ValueError):
+                    entry = json.loads(line)
+                    found[f"{path.stem}: {entry.get('event')} {entry.get('cause', '')}"[:200]] += 1
+    return found
 
 
 def processes(desk: ThrowawayDesk) -> dict[str, psutil.Process]:
