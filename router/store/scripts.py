@@ -49,8 +49,8 @@ class Scripts:
 
     async def _exchange(self, commands: list[bytes]) -> list[Any]:
         """What a pipeline does, for much less CPU."""
-        pool, results = self._redis.connection_pool, []
-        connection = await pool.get_connection()
+        pool: Any = self._redis.connection_pool  # its methods are not annotated
+        connection, results = await pool.get_connection(), []
         try:
             await connection.send_packed_command(b"".join(commands))
             for _ in commands:
