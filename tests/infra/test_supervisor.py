@@ -79,8 +79,9 @@ def test_up_stops_and_says_so_when_it_can_start_no_more_services(battered_desk):
     assert "The process from which services are started has died" in battered_desk.console.read_text()
 
 
-def test_a_service_holds_no_file_or_port_of_another(desk):
+def test_a_service_goes_by_its_own_name_and_holds_no_file_or_port_of_another(desk):
     specialist = psutil.Process(desk.state["pids"]["orders"])
+    assert f"switchdesk serve {desk.workspace}/contracts/orders.yaml" in " ".join(specialist.cmdline())
     assert {Path(file.path).name for file in specialist.open_files()} == {"orders.log"}
     assert psutil.CONN_LISTEN not in {connection.status for connection in specialist.net_connections()}
     assert specialist.parent().num_threads() == 1

@@ -26,6 +26,8 @@ def up(
 ) -> None:
     """Run everything on this machine, and print the chat's address."""
     import_structlog_without_rich()
+    from setproctitle import setproctitle
+
     from router.infra.local.forks import forking
     from router.infra.local.scale import read_scale
     from router.infra.local.supervisor import run_desk
@@ -35,6 +37,7 @@ def up(
     def on_ready(url: str) -> None:
         print(f"Switchdesk is ready. Chat at {url}", flush=True)
 
+    setproctitle(" ".join(["switchdesk", *sys.argv[1:]]))  # titles work only if one is set before any variable is
     settings = load_settings(workspace, data_dir)
     shared = (*SHARED_MODULES, "router.models.client") if settings.model_for("main") else SHARED_MODULES
     with forking(shared, context.find_root().command.main) as parent:

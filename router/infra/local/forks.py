@@ -18,6 +18,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from setproctitle import setproctitle
+
 from router.errors import SetupError
 
 PASSED = "<descriptor>"
@@ -90,6 +92,7 @@ def forking(modules: Sequence[str], program: Callable[[], object]) -> Iterator[s
 def _become_a_service(control: socket.socket, modules: Sequence[str]) -> None:
     """Returns only in a service. The parent stays here until the supervisor ends, however it ends."""
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _LEFT_TO_THE_SUPERVISOR)
+    setproctitle("switchdesk up: parent of the services")
     for module in modules:
         import_module(module)
     gc.freeze()  # or each service's first collection would copy every page
@@ -154,4 +157,5 @@ def _settle(arguments: list[str], variables: dict[str, str], output: int, passed
     os.close(output)
     os.setpgid(0, group)
     sys.argv[1:] = [str(passed.pop(0)) if argument == PASSED else argument for argument in arguments]
+    setproctitle(" ".join(["switchdesk", *sys.argv[1:]]))
     os.environ.update(variables)
