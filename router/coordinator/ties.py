@@ -22,14 +22,15 @@ def break_tie(folded: str, guess: Guess, mentions: Sequence[Mention], memory: Me
     kinds = {mention.entity for mention in mentions} | set(nouns.values())
     fitting = guess.fitting
     foreign = not kinds <= catalog.entities_known_to(guess.route)
-    if (
-        nouns and (foreign or memory.last_label) and len(folded) <= _SHORT
-    ):  # an entity's name need not be in any example
+    last_route, last_entity = route_of(memory.last_label or ""), next(reversed(memory.facts), None)
+    if mentions and not foreign and guess.route_sure and guess.route == last_route:
+        return guess  # the id, the conversation and the classifier all agree
+    # An entity's name need not be in any example.
+    if nouns and (foreign or memory.last_label) and len(folded) <= _SHORT:
         fitting += catalog.guess(re.sub(rf"(?:{'|'.join(nouns)})s?\b", " ", folded, flags=re.I)).fitting
     fitting = tuple(label for label in dict.fromkeys(fitting) if kinds <= catalog.entities_known_to(route_of(label)))
     if guess.label not in fitting and not foreign:
         return guess
-    last_route, last_entity = route_of(memory.last_label or ""), next(reversed(memory.facts), None)
     meant = (
         [label for label in fitting if route_of(label) == last_route]
         or [label for label in fitting if last_entity in catalog.intents[label].entities]
