@@ -27,10 +27,20 @@ BUS_ERRORS = (NatsError, TimeoutError, OSError)
 CONNECT_SECONDS = 15
 
 
+class _Client(Client):
+    async def flush(self, timeout: int = 10) -> None:
+        """nats-py sends a flush's PING ahead of buffered commands, so only a second one shows that they arrived.
+
+        Draining a subscription relies on this, and would drop what the server sent before it read the UNSUB.
+        """
+        await super().flush(timeout)
+        await super().flush(timeout)
+
+
 class Bus:
     def __init__(self, name: str) -> None:
         self.name = name
-        self.client = Client()
+        self.client: Client = _Client()
         self.jetstream = self.client.jetstream(timeout=3)
         self.reconnected_at = float("-inf")
         self.on_reconnect: list[Callable[[], None]] = []
