@@ -12,7 +12,7 @@ from time import monotonic
 
 import structlog
 from nats.aio.msg import Msg
-from nats.js.errors import KeyNotFoundError, NoKeysError
+from nats.js.errors import KeyNotFoundError
 from pydantic import ValidationError
 
 from router.contract.checks import RESERVED_NAMES
@@ -98,12 +98,14 @@ class Directory:
         self.changed = asyncio.Event()
 
     async def read(self) -> None:
-        bucket = await self._bus.jetstream.key_value(subjects.CONTRACTS_BUCKET)
+        """Not by the client's `keys`, whose watcher has no timeout and can end early or never."""
+        jetstream, prefix = self._bus.jetstream, f"$KV.{subjects.CONTRACTS_BUCKET}."
+        bucket = await jetstream.key_value(subjects.CONTRACTS_BUCKET)
+        stream = await jetstream.stream_info(f"KV_{subjects.CONTRACTS_BUCKET}", f"{prefix}>")
         found = []
-        with suppress(NoKeysError):
-            for key in sorted(await bucket.keys()):
-                with suppress(KeyNotFoundError):
-                    found.append(_checked(key, (await bucket.get(key)).value or b""))
+        for key in sorted(subject.removeprefix(prefix) for subject in stream.state.subjects or ()):
+            with suppress(KeyNotFoundError):
+                found.append(_checked(key, (await bucket.get(key)).value or b""))
         manifests = tuple(manifest for manifest in found if manifest)
         if manifests != self.manifests:
             self.manifests = manifests
