@@ -130,12 +130,13 @@ class _Decision:
         return record.model_copy(update={"outcome": outcome, "details": record.details | details})
 
     def _retell(self) -> Result:
+        """This records nothing, so an outcome that the audit trail still lacks stays with the reconciler."""
         standing, turn = self._standing, self._turn
         text = standing.told or turn.say(
             self._wording.outcome_unknown if standing.state == "executing" else self._wording.closed
         )
         too_late = self._decision in ("reject", "deny") and standing.state in ("executing", "unknown", "done")
-        return self._result(turn.say(self._wording.already, text=text) if too_late else text)
+        return replace(self._result(turn.say(self._wording.already, text=text) if too_late else text), told=None)
 
     def _leave_open(self) -> Result:
         proposal = self._proposal
