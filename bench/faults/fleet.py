@@ -23,9 +23,9 @@ from router.infra.local.servers import NATS, REDIS, LocalServer
 ROOT = Path(__file__).resolve().parents[2]
 SPECIALISTS = ("orders", "invoices")
 NODES = ("nats-1", "nats-2", "nats-3")
-GATEWAYS = ("gateway-1", "gateway-2")
 START_SECONDS = 90
 
+_NOT_INHERITED = ("SWITCHDESK_", "OPENAI_", "OTEL_", "SHOP_", "PYTHONDONTWRITEBYTECODE")
 # A lower level or a spent budget would stop the very writes that are under test.
 _UNGOVERNED = {"SWITCHDESK_LEVELS__AUTOMATIC": "false"} | {
     f"SWITCHDESK_SPENDING__{scope}__{unit}": "1000000000"
@@ -76,11 +76,12 @@ class Process:
 
 
 class Fleet:
-    """Two of each service, Redis as `up` runs it, and three NATS servers."""
+    """Replicas of each service, the shop, Redis as `up` runs it, and three NATS servers."""
 
-    def __init__(self, directory: Path, model: Mapping[str, str], specialists: tuple[str, ...]) -> None:
-        self.directory, self.specialists = directory, specialists
-        self.ports = free_ports([*GATEWAYS, *NODES, *(f"{n}-route" for n in NODES), "redis", "shop", "proxy"], {})
+    def __init__(self, directory: Path, model: Mapping[str, str], replicas: int) -> None:
+        self.directory, self._replicas = directory, replicas
+        self.gateways = self._named("gateway")
+        self.ports = free_ports([*self.gateways, *NODES, *(f"{n}-route" for n in NODES), "redis", "shop", "proxy"], {})
         self.processes: dict[str, Process] = {}
         self._secret = secrets.token_hex(32)
         (directory / "logs").mkdir(parents=True)
@@ -90,7 +91,7 @@ class Fleet:
         self.redis_url, self.nats_urls = redis.url, [self._add_node(name) for name in NODES]
         self.shop_token = self._secret
         self._environment = {
-            **{k: v for k, v in os.environ.items() if not k.startswith(("SWITCHDESK_", "OPENAI_", "OTEL_", "SHOP_"))},
+            **{name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)},
             **model,
             **_UNGOVERNED,
             "SWITCHDESK_NATS_URL": ",".join(self.nats_urls),
@@ -111,11 +112,11 @@ class Fleet:
         return jwt.encode(claims | {"roles": roles}, self._secret)
 
     async def start(self) -> None:
-        """The second coordinator comes last, and so finds the classifier trained."""
-        servers = ("redis", *NODES)
+        """Further coordinators come last, and so find the classifier trained."""
+        servers, further = ("redis", *NODES), self._named("coordinator")[1:]
         await self.restart(*servers)
-        await self.restart(*(name for name in self.processes if name not in (*servers, "coordinator-2")))
-        await self.restart("coordinator-2")
+        await self.restart(*(name for name in self.processes if name not in (*servers, *further)))
+        await self.restart(*further)
 
     async def restart(self, *names: str) -> None:
         await asyncio.gather(*(self.processes[name].start() for name in names))
@@ -157,13 +158,16 @@ class Fleet:
             return partial(until_http, (LOOPBACK, self.ports[name]), path, 200)
 
         self._add("shop", serve("shop", "shop"), answers("shop", "/healthz"))
-        for name in GATEWAYS:
+        for name in self.gateways:
             self._add(name, serve(name, name), answers(name, "/readyz"))
-        expected = [f"--expect={name}" for name in self.specialists]
-        for name in ("coordinator-1", "coordinator-2"):
+        expected = [f"--expect={name}" for name in SPECIALISTS]
+        for name in self._named("coordinator"):
             self._add(name, serve(name, "coordinators", *expected), partial(self._until_logged, name, b'"routing"'))
-        for name in (f"{specialist}-{replica}" for specialist in self.specialists for replica in (1, 2)):
+        for name in self._named(*SPECIALISTS):
             self._add(name, serve(name, name), partial(self._until_logged, name, b'"serving"'))
+
+    def _named(self, *services: str) -> list[str]:
+        return [f"{service}-{replica + 1}" for service in services for replica in range(self._replicas)]
 
     def _log(self, name: str) -> Path:
         return self.directory / "logs" / f"{name}.log"

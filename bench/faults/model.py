@@ -20,7 +20,7 @@ def _answer(request: ModelRequest) -> Reply:
     if request.routing:
         return Reply.route("orders.status")
     if request.step != "agent":
-        return Reply.json()
+        return Reply.json(points=[])
     orders = re.findall(r"SO-\d+", request.text)
     if orders and "get_order" in request.tools and not request.results:
         return Reply.call("get_order", order_id=orders[-1])

@@ -16,7 +16,7 @@ from redis.asyncio import Redis
 from bench.faults.client import PATIENCE_SECONDS, Client, GaveUp
 from bench.faults.customers import Crowd, Customer
 from bench.faults.evidence import Evidence
-from bench.faults.fleet import GATEWAYS, SPECIALISTS, Fleet, FleetError
+from bench.faults.fleet import SPECIALISTS, Fleet, FleetError
 from bench.faults.injection import Injector
 from bench.faults.journal import Journal
 from bench.faults.model import Script
@@ -38,6 +38,7 @@ class Plan:
     writes: int
     faults: int
     customers: int
+    replicas: int
     kinds: Sequence[str] = KINDS
     idempotent: bool = True
 
@@ -47,7 +48,7 @@ async def run(plan: Plan, directory: Path) -> Evidence:
     async with AsyncExitStack() as stack:
         model = stack.enter_context(ScriptedModel(script))
         session = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
-        fleet = Fleet(directory, model.environment, SPECIALISTS)
+        fleet = Fleet(directory, model.environment, plan.replicas)
         accounts = stock_shop(directory / "shop" / "shop.sqlite", plan.customers, plan.writes // plan.customers + 5)
         proxy = ShopProxy(session, fleet.url("shop"), idempotent=plan.idempotent)
         await stack.enter_async_context(proxy.listening(fleet.ports["proxy"]))
@@ -55,7 +56,9 @@ async def run(plan: Plan, directory: Path) -> Evidence:
         await fleet.start()
 
         def client(name: str, *roles: str) -> Client:
-            return Client(session, [fleet.url(each) for each in GATEWAYS], name, fleet.token(name, *roles), journal)
+            return Client(
+                session, [fleet.url(each) for each in fleet.gateways], name, fleet.token(name, *roles), journal
+            )
 
         injector = Injector(fleet, proxy, script, journal, random.Random(plan.seed))
         async with asyncio.TaskGroup() as group:
@@ -84,7 +87,7 @@ async def run(plan: Plan, directory: Path) -> Evidence:
 async def _cause_faults(plan: Plan, injector: Injector, crowd: Crowd) -> None:
     """A round is over when the turns that it could have touched are, so the next one finds a working desk."""
     journal, started = injector.journal, monotonic()
-    for faults in rounds(plan.seed, plan.faults, SPECIALISTS, plan.kinds):
+    for faults in rounds(plan.seed, plan.faults, SPECIALISTS, plan.replicas, plan.kinds):
         began = monotonic()
         await asyncio.gather(*map(injector.inject, faults))
         healed = monotonic()

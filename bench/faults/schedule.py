@@ -1,4 +1,4 @@
-"""Which faults a seed gives, in rounds. Those of one round overlap, and never take both replicas of a service."""
+"""Which faults a seed gives, in rounds. Those of one round overlap, and never strike one service twice."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -27,14 +27,18 @@ class Fault:
         return self.target.partition("-")[0]
 
 
-def rounds(seed: int, count: int, specialists: Sequence[str], kinds: Sequence[str] = KINDS) -> list[list[Fault]]:
+def rounds(
+    seed: int, count: int, specialists: Sequence[str], replicas: int, kinds: Sequence[str] = KINDS
+) -> list[list[Fault]]:
     """Every kind comes once before any comes again. Every other kill has a round to itself, so as to be timed."""
     chance = random.Random(seed)
     planned: list[list[Fault]] = []
     shared: list[list[Fault]] = []
     kills = 0
     for _, kind in zip(range(count), _shuffled(kinds, chance), strict=False):
-        fault = Fault(kind, _target(kind, specialists, chance), round(chance.uniform(0, 1.5), 2), chance.random() < 0.7)
+        fault = Fault(
+            kind, _target(kind, specialists, replicas, chance), round(chance.uniform(0, 1.5), 2), chance.random() < 0.7
+        )
         kills += kind.startswith("kill")
         if kind.startswith("kill") and kills % 2:
             planned.append([fault])
@@ -52,8 +56,8 @@ def _shuffled(kinds: Sequence[str], chance: random.Random) -> Iterator[str]:
         yield from chance.sample(kinds, len(kinds))
 
 
-def _target(kind: str, specialists: Sequence[str], chance: random.Random) -> str:
+def _target(kind: str, specialists: Sequence[str], replicas: int, chance: random.Random) -> str:
     noun = kind.split()[1]
     if noun in WORKERS:
-        return f"{chance.choice(specialists) if noun == 'specialist' else noun}-{chance.randint(1, 2)}"
+        return f"{chance.choice(specialists) if noun == 'specialist' else noun}-{chance.randint(1, replicas)}"
     return f"nats-{chance.randint(1, 3)}" if kind == "stop nats node" else noun

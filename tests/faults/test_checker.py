@@ -123,8 +123,8 @@ def test_a_kill_is_held_to_its_time_only_when_no_other_fault_shares_the_blame():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_seed_fixes_a_schedule_with_every_fault_that_leaves_each_service_a_replica(seed):
-    planned = rounds(seed, 100, ["orders", "invoices"])
-    assert planned == rounds(seed, 100, ["orders", "invoices"]) != rounds(seed + 1, 100, ["orders", "invoices"])
+    planned = rounds(seed, 100, ["orders", "invoices"], 2)
+    assert planned == rounds(seed, 100, ["orders", "invoices"], 2) != rounds(seed + 1, 100, ["orders", "invoices"], 2)
     assert sum(map(len, planned)) == 100
     assert {fault.kind for faults in planned for fault in faults} == set(KINDS)
     assert all(len({fault.service for fault in faults}) == len(faults) for faults in planned)
