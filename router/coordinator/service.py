@@ -66,8 +66,8 @@ async def coordinating(
                 yield coordinator.offer
             finally:
                 coordinator.wakes.stop()
-                if coordinator.desk is None:
-                    running.cancel()
+                while coordinator.desk is None and running.cancel():  # nats-py can swallow a cancellation
+                    await asyncio.wait([running], timeout=1)
                 await asyncio.wait([running])
 
 
