@@ -26,7 +26,7 @@ def main() -> int:
     for name in SCENARIOS if "all" in options.scenarios else options.scenarios:
         print(f"{name}: starting a desk", flush=True)
         results[name] = uvloop.run(SCENARIOS[name](options.scale))
-        print(f"{name}: {len(results[name].violations)} violation(s)", flush=True)
+        print(f"{name}: {'; '.join(results[name].violations) or 'passed'}", flush=True)
     for name, result in results.items():
         print(f"\n### {name}" + ("" if options.scale == 1 else f", at a scale of {options.scale}"))
         print(*(f"\n{table}" for table in result.tables), sep="\n")
