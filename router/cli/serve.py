@@ -17,6 +17,7 @@ import uvloop
 
 from router.contract.loading import contract_paths
 from router.errors import ContractError, SetupError
+from router.infra.accepting import copies_of
 from router.infra.local.plan import SERVICES
 from router.infra.local.ports import listen, url_of
 from router.infra.local.specialists import BROKEN_CONTRACT
@@ -129,7 +130,7 @@ def _serve_backend(name: str, settings: Settings, listening: Listening) -> None:
             timeout_graceful_shutdown=_BACKEND_DRAIN_SECONDS,
         )
         server = uvicorn.Server(config)
-        server.run([listener])
+        server.run(copies_of(listener))
         if not server.started:
             raise SetupError(f"The backend `{name}` failed in its startup code; its log says why.")
 

@@ -12,6 +12,7 @@ from router.gateway.app import build_app
 from router.gateway.archive import CATCH_UP_SECONDS, Archive
 from router.gateway.news import News
 from router.gateway.turns import Waker
+from router.infra.accepting import copies_of
 from router.infra.bus import Bus
 from router.infra.periodic import every, in_background
 from router.settings import Settings
@@ -54,7 +55,7 @@ async def serving(
     )
     server = _Server(config)
     async with in_background(every(0.2, news.listen), every(CATCH_UP_SECONDS, archive.catch_up)):
-        running = asyncio.create_task(server.serve([listener]))
+        running = asyncio.create_task(server.serve(copies_of(listener)))
         try:
             yield
         finally:
