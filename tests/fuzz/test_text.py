@@ -90,7 +90,7 @@ def readers():
             [by_pattern(slot, text, catalog.entities, numeric=False) for slot in slots],
             statements(text, cards),
         ),
-        "documents": lambda text: passages_of("a.md", f"# Title\nText.\n{text}"),
+        "documents": lambda text: passages_of("a.md", f"# Title\nText.\n\n{text}"),
     }
 
 
