@@ -16,14 +16,14 @@ from router.settings import starter_workspace
 from router.testing import ThrowawayDesk
 
 TURNS, ORDERS, SPECIALISTS, BUNDLED = 1_000, 100_000, 30, 3
-AT_ONCE, USUAL_TURNS, ROUNDS, TURNS_A_ROUND, MOST = 8, 5, 3, 100, 1.5
+AT_ONCE, USUAL_TURNS, ROUNDS, TURNS_A_ROUND, MOST = 8, 5, 3, 60, 1.5
 _CUSTOMERS = 1_000
 _LEARNING_SECONDS = 180
 
 
 async def size(scale: float) -> Result:
     turns, orders = round(TURNS * scale), max(round(ORDERS * scale), _CUSTOMERS)
-    added, each = max(round((SPECIALISTS - BUNDLED) * scale), 1), max(round(TURNS_A_ROUND * scale), 20)
+    added, each = max(round((SPECIALISTS - BUNDLED) * scale), 1), max(round(TURNS_A_ROUND * scale), USUAL_TURNS)
     result, wrong = Result(), list[Answer]()
 
     async def talk(customers: list[Customer], count: int, *, afresh: bool) -> float:
