@@ -8,6 +8,7 @@ It exits with status 1 if an aim is missed. With --upgrades it makes that many r
 import argparse
 import asyncio
 import itertools
+import signal
 import statistics
 import sys
 import tempfile
@@ -141,6 +142,8 @@ def main() -> None:
     parser.add_argument("--flood", type=int, default=300, help="customers at once")
     parser.add_argument("--upgrades", type=int, default=0)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the desk and the replicas are stopped
+    sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as scratch, Fleet(Path(scratch), options.slots) as fleet:
         fleet.site.delays["/garage/hours"] = options.tool_seconds
         met = (upgrade if options.upgrades else scale)(fleet, options)
