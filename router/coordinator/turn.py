@@ -77,7 +77,6 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 async def _answer(turn: Turn) -> Ending:
     if turn.lease.inbound.for_staff:
         return own_answers.keep_silent(turn)
-    await _learn_what_to_mask(turn)
     mask_in_logs(turn.masker)
     turn.writes = await standing_attempts(turn)
     turn.language = await opening_language(turn)
@@ -102,16 +101,6 @@ async def _answer(turn: Turn) -> Ending:
     for position, text in convergence.wrap_up():
         turn.events.add("text", index=position, text=text)
     return convergence.ending()
-
-
-async def _learn_what_to_mask(turn: Turn) -> None:
-    """No model hears from a customer whose name and addresses could not be looked up."""
-    inbound = turn.lease.inbound
-    if turn.models and inbound.kind == "message":
-        if (personal := await turn.desk.personal(inbound.actor, inbound.trace_id)) is None:
-            turn.level = "rules"
-        else:
-            turn.masker = Masker((*personal, *turn.masker.known))
 
 
 async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> list[Result]:
