@@ -48,3 +48,6 @@ export function backOff(failures, signal) {
     signal?.addEventListener("abort", wake);
   });
 }
+
+/** For `Idempotency-Key`. crypto.randomUUID is missing on plain-HTTP origins. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

@@ -1,6 +1,7 @@
 // Who the customer is. An identity has `customer`, `token()`, and `refused(token)`, which says
 // whether another token can be had.
 
+import { claims } from "./claims.js";
 import { requestJson, serverNow } from "./http.js";
 import { tabStore } from "./storage.js";
 
@@ -76,13 +77,4 @@ export function demoIdentity(customer) {
   };
 }
 
-/** The token's `sub`, unverified: it only keeps one customer's drafts apart from another's. */
 const subject = (token) => claims(token).sub ?? token.slice(-16);
-
-function claims(token) {
-  try {
-    return JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"))) ?? {};
-  } catch {
-    return {};
-  }
-}

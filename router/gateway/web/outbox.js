@@ -1,14 +1,11 @@
 // Messages that the gateway has not accepted yet. They go one at a time, in order, survive a
 // reload, and keep their Idempotency-Key, so a retry cannot say a thing twice.
 
+import { newKey } from "./http.js";
 import { tabStore } from "./storage.js";
 
 const REASONS = { 400: "notSentInvalid", 401: "notSentExpired", 413: "notSentInvalid", 422: "notSentInvalid", 429: "notSentFast", 503: "notSentBusy" };
 const LONGEST_HOLD_SECONDS = 60;
-
-// crypto.randomUUID is missing on plain-HTTP origins.
-const newKey = () =>
-  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 export class Outbox {
   #client;

@@ -1,17 +1,19 @@
 // JSON in web storage. Where the browser forbids storage the chat still works, and forgets on reload.
 
+const PREFIX = "switchdesk:1:"; // With the version of what is stored.
+
 const area = (name) => ({
   get(key) {
     try {
-      return JSON.parse(window[name].getItem(`switchdesk:${key}`));
+      return JSON.parse(window[name].getItem(PREFIX + key));
     } catch {
       return null;
     }
   },
   set(key, value) {
     try {
-      if (value == null) window[name].removeItem(`switchdesk:${key}`);
-      else window[name].setItem(`switchdesk:${key}`, JSON.stringify(value));
+      if (value == null) window[name].removeItem(PREFIX + key);
+      else window[name].setItem(PREFIX + key, JSON.stringify(value));
     } catch {
       // Forbidden or full.
     }

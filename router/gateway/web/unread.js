@@ -10,12 +10,12 @@ export class Unread {
     if (!conversation.loaded || conversation.id === null) return 0;
     const key = `seen:${customer}`;
     const turns = conversation.turns.filter((turn) => turn.status === "done" && turn.reply).map((turn) => turn.number);
-    const notices = conversation.notices.map((notice) => Date.parse(notice.at));
+    const notices = conversation.notices.map((notice) => notice.number);
     this.#seen ??= deviceStore.get(key);
     if (looking || this.#seen?.id !== conversation.id) {
       this.#seen = { id: conversation.id, turn: Math.max(0, ...turns), notice: Math.max(0, ...notices) };
       deviceStore.set(key, this.#seen);
     }
-    return turns.filter((number) => number > this.#seen.turn).length + notices.filter((at) => at > this.#seen.notice).length;
+    return turns.filter((number) => number > this.#seen.turn).length + notices.filter((number) => number > this.#seen.notice).length;
   }
 }

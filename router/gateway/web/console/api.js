@@ -1,5 +1,6 @@
 // The gateway, as the signed-in operator. A token lasts as long as the tab.
 
+import { claims } from "../claims.js";
 import { tabStore } from "../storage.js";
 
 const TIMEOUT_MS = 30_000;
@@ -79,7 +80,7 @@ export const api = {
   async signIn(token, demo = false) {
     if (!/^[\x21-\x7e]+$/.test(token)) throw new Problem(401); // Could not be sent in a header.
     await send("/v1/operator/level", { signal: timed() }, token);
-    keep({ token, demo, operator: subject(token) });
+    keep({ token, demo, operator: claims(token).sub });
   },
 
   async signInToDemo() {
@@ -92,8 +93,3 @@ export const api = {
     dispatchEvent(new CustomEvent("signedout", { detail: reason }));
   },
 };
-
-function subject(token) {
-  const claims = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
-  return JSON.parse(new TextDecoder().decode(Uint8Array.from(claims, (byte) => byte.charCodeAt(0)))).sub;
-}

@@ -1,6 +1,7 @@
 // A conversation's transcript as an operator reads it, and the box that they answer in.
 
 import { arrange, el } from "../dom.js";
+import { newKey } from "../http.js";
 import { formatTime } from "../language.js";
 import { said } from "./inbox-parts.js";
 import { t } from "./inbox-words.js";
@@ -54,7 +55,6 @@ export function transcript(conversation, onEarlier) {
 export function composer(id, send) {
   const box = el("textarea", { rows: "2", maxlength: MAX_CHARS, "aria-label": t("message"), placeholder: t("keys") });
   const node = el("form", { class: "inbox-composer", hidden: true }, box, el("button", { class: "button primary" }, t("send")));
-  const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
   let last = null;
   let sending = Promise.resolve();
   box.value = drafts.get(id) ?? "";
