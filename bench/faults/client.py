@@ -93,6 +93,7 @@ class Client:
 
     def _seen(self, request: str, turn: Turn) -> Turn:
         self.note("turn", request=request, turn=turn)
-        if turn["status"] == "done" and self._journal.waiting.pop(request, None):
-            self._journal.counts["answered"] += 1
+        if turn["status"] == "done":
+            self._journal.waiting.pop(request, None)
+            self._journal.answered.add(turn["id"])
         return turn

@@ -29,14 +29,14 @@ class Injector:
     chance: random.Random
     messages: Counter[str] = field(default_factory=Counter)
 
-    async def inject(self, fault: Fault) -> None:
+    async def inject(self, fault: Fault, *, alone: bool) -> None:
         """Returns once what it broke is running again."""
         await asyncio.sleep(fault.delay)
         if fault.at_commit:
             await self.proxy.next_commit(2)
         began = monotonic()
         await self._cause(fault)
-        self.journal.add("fault", kind=fault.kind, target=fault.target, began=began)
+        self.journal.add("fault", kind=fault.kind, target=fault.target, began=began, alone=alone)
 
     async def _cause(self, fault: Fault) -> None:
         match fault.kind.split():

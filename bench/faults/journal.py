@@ -9,6 +9,7 @@ class Journal:
     def __init__(self) -> None:
         self.entries: list[dict[str, Any]] = []
         self.counts = Counter[str]()
+        self.answered: set[str] = set()
         self.waiting: dict[str, float] = {}
         """When each request that has no answer yet was first sent."""
 

@@ -89,19 +89,19 @@ async def _cause_faults(plan: Plan, injector: Injector, crowd: Crowd) -> None:
     journal, started = injector.journal, monotonic()
     for faults in rounds(plan.seed, plan.faults, SPECIALISTS, plan.replicas, plan.kinds):
         began = monotonic()
-        await asyncio.gather(*map(injector.inject, faults))
+        await asyncio.gather(*(injector.inject(fault, alone=len(faults) == 1) for fault in faults))
         healed = monotonic()
         while monotonic() - healed < PATIENCE_SECONDS and any(began < at < healed for at in journal.waiting.values()):  # noqa: ASYNC110
             await asyncio.sleep(0.1)
         injector.fleet.check_alive()
-        counts = f"{journal.counts['fault']} faults, {journal.counts['answered']} turns, {crowd.confirmed} confirmed"
+        counts = f"{journal.counts['fault']} faults, {len(journal.answered)} turns, {crowd.confirmed} confirmed"
         names = ", ".join(f"{fault.kind} ({fault.target})" if "-" in fault.target else fault.kind for fault in faults)
         print(f"{monotonic() - started:4.0f} s  {counts}; {monotonic() - began:.1f} s for {names}", flush=True)
 
 
 async def _make_up_numbers(plan: Plan, journal: Journal, crowd: Crowd) -> None:
     confirmed, at = crowd.confirmed, monotonic()
-    while journal.counts["answered"] < plan.turns or crowd.confirmed < plan.writes:
+    while len(journal.answered) < plan.turns or crowd.confirmed < plan.writes:
         await asyncio.sleep(0.2)
         if crowd.confirmed > confirmed:
             confirmed, at = crowd.confirmed, monotonic()

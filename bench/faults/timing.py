@@ -14,7 +14,7 @@ class Recovery:
     seconds: float
     """From the fault to the end of the last of those turns."""
     alone: bool
-    """No other fault was in force meanwhile."""
+    """It had its round to itself. Another fault can outlast its undoing, as NATS then elects its leaders."""
 
 
 def spans(evidence: Evidence) -> list[tuple[float, float]]:
@@ -32,8 +32,7 @@ def recoveries(evidence: Evidence) -> list[Recovery]:
         began = fault["began"]
         ends = [end for start, end in turns if start < began + 0.5 and end > began]
         last = max(ends, default=began)
-        alone = not any(other is not fault and other["began"] < last and other["at"] > began for other in faults)
-        found.append(Recovery(fault["kind"], len(ends), last - began, alone))
+        found.append(Recovery(fault["kind"], len(ends), last - began, fault["alone"]))
     return found
 
 

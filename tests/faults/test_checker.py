@@ -113,11 +113,11 @@ def test_a_write_with_no_result_yet_is_reported_only_by_a_notice():
 
 def test_a_kill_is_held_to_its_time_only_when_no_other_fault_shares_the_blame():
     evidence = faultless()
-    evidence.log.append({"entry": "fault", "kind": "kill coordinator", "began": 3.2, "at": 5})
+    evidence.log.append({"entry": "fault", "kind": "kill coordinator", "began": 3.2, "alone": True})
     assert not timing.slow_kills(evidence)
     seen(evidence, 3)["at"] = 13.3
     assert timing.slow_kills(evidence) == ["a turn ended 10.1 s after kill coordinator"]
-    evidence.log.append({"entry": "fault", "kind": "restart nats", "began": 6, "at": 7})
+    evidence.log[-1]["alone"] = False
     assert not timing.slow_kills(evidence)
 
 
