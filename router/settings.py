@@ -4,10 +4,10 @@ import os
 import tomllib
 from decimal import Decimal
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from dotenv import dotenv_values
-from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic import Field, SecretStr, StringConstraints, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from router.errors import SetupError, causes
@@ -54,7 +54,7 @@ class Settings(BaseSettings):
 
     workspace: Path = Path()
     data_dir: Path = Path(".switchdesk")
-    name: str = "Switchdesk"
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = "Switchdesk"
     health_file: Path | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
