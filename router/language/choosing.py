@@ -11,7 +11,7 @@ from router.messages import Choice
 ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 NUMERALS = "一二三四五六七八九十"
 _POSITION = re.compile(
-    rf"\b(?P<word>{'|'.join(ORDINALS)})\b|第\s*(?P<numeral>[{NUMERALS}])[个件张项条笔单]?"
+    rf"\b(?P<word>(?a:{'|'.join(ORDINALS)}))\b|第\s*(?P<numeral>[{NUMERALS}])[个件张项条笔单]?"
     r"|第\s*(?P<nth>\d{1,2})\s*[个件张项条笔单]?|(?<![a-z0-9.-])(?P<digits>\d{1,2})(?:st|nd|rd|th)?(?![a-z0-9-]|\.\d)"
     r"|(?P<last>\blast\b|最后一?[个件张项条笔单]?)",
     re.I,
