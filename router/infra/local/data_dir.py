@@ -14,7 +14,7 @@ from router.errors import SetupError, causes
 
 FORMAT = 1
 _STATE = "desk.json"
-_OWN = {_STATE, "up.lock", "backends", "cache", "last-good", "logs", "nats", "redis"}
+_OWN = {_STATE, "up.lock", "backends", "cache", "evals", "index", "last-good", "logs", "nats", "redis"}
 
 
 class State(BaseModel):
