@@ -20,7 +20,8 @@ from router.evals.loading import Entry, load_cases
 from router.evals.report import conditions_of, counted, report
 from router.evals.results import Run, pass_share, score
 from router.evals.running import Conditions, run_cases
-from router.evals.workspace import cases_directory, model_variables, models_in_use, names_of
+from router.evals.workspace import cases_directory, model_variables, names_of
+from router.models.rows import chat_models
 from router.settings import Settings, environment
 
 
@@ -51,7 +52,7 @@ def evaluate(settings: Settings, wishes: Wishes) -> bool:
         from router.evals.judge import choose_judge, review  # it imports the model client
 
         key = environment(settings.workspace).get("JUDGE_API_KEY", "")
-        judge = choose_judge(wishes.judge, wishes.judge_url, key, models_in_use(settings) if model else ())
+        judge = choose_judge(wishes.judge, wishes.judge_url, key, chat_models(settings) if model else ())
     for name in ("results.json", "junit.xml", "report.html"):
         _write(out / name, "")  # an earlier run's must not pass for this one's
     conditions = Conditions(wishes.repeat, wishes.desks, wishes.tool_seconds, model, out)

@@ -3,12 +3,11 @@
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
 
 from router.contract.model import Contract
 from router.errors import SetupError
 from router.evals.loading import Names
-from router.settings import Settings, Tier, environment
+from router.settings import Settings, environment
 
 _TIERS = ("model", "model_small", "model_medium", "model_main")
 
@@ -23,11 +22,6 @@ def names_of(contracts: Iterable[Contract]) -> Names:
         routes.add(contract.name)
         tools.update(contract.tools)
     return Names(routes, tools)
-
-
-def models_in_use(settings: Settings) -> set[str]:
-    named = [row.fallback for row in settings.models.steps.values()]
-    return {name for name in (*map(settings.model_for, get_args(Tier)), *named) if name}
 
 
 def model_variables(settings: Settings, *, wanted: bool) -> dict[str, str]:

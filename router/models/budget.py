@@ -32,15 +32,14 @@ class Meter:
             self.health["model_calls"] += 1
             self.health["model_seconds"] += monotonic() - started
 
-    def begin_model_call(self, prompt: Usage) -> int:
-        """Charge an attempt, failed ones too, and return the tokens left for its answer."""
+    def begin_model_call(self, prompt: Usage) -> None:
+        """Charge an attempt, failed ones too."""
         after = self.usage + prompt
         if after.model_calls > self.budget.model_calls:
             raise BudgetSpent("no model calls are left")
         if after.tokens >= self.budget.tokens or after.cost > self.budget.cost:
             raise BudgetSpent("no tokens or money are left")
         self.usage = after
-        return self.budget.tokens - after.tokens
 
     def end_model_call(self, prompt: Usage, actual: Usage) -> None:
         """Replace the estimate that `begin_model_call` charged."""
