@@ -55,7 +55,8 @@ CUSTOMERS = {
 def route_table(*, demo):
     """From the app itself, since its OpenAPI document leaves routes out."""
     settings = Settings(jwt_secret="s" * 32, demo_customers=[{"id": "customer-1", "note": {"en": "One"}}])
-    app = build_app(settings, *(MagicMock() for _ in range(5)), demo=demo, expected=frozenset())
+    parts = [MagicMock(admission=settings.admission) for _ in range(5)]
+    app = build_app(settings, *parts, demo=demo, expected=frozenset())
     while not isinstance(app, FastAPI):
         app = getattr(app, "_app", None) or app.app
     methods = ((route, {"FILES"} if isinstance(route, Mount) else route.methods) for route in app.routes)
