@@ -72,8 +72,7 @@ class Api:
 
     def download(self, path: str) -> Iterator[bytes]:
         """In pieces that end with a line."""
-        request = urllib.request.Request(self.url + path)
-        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        request = self._authorised(path)
         try:
             with self._opener.open(request, timeout=600) as response:
                 rest = b""
@@ -87,8 +86,7 @@ class Api:
 
     def follow_notices(self, conversation_id: str) -> Iterator[Notice]:
         """From the oldest event that is kept, until the stream ends."""
-        request = urllib.request.Request(f"{self.url}/v1/conversations/{conversation_id}/events")
-        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        request = self._authorised(f"/v1/conversations/{conversation_id}/events")
         with self._opener.open(request, timeout=WAIT_SECONDS + 10) as stream:
             for line in stream:
                 whole = line.startswith(b"data: ") and line.endswith(b"\n")
@@ -101,8 +99,7 @@ class Api:
         """Attempts share one idempotency key, so a message is taken once even if the desk restarts under it."""
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
         sent = body.model_dump_json().encode() if body else None
-        request = urllib.request.Request(self.url + path, sent, headers, method=method)
-        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        request = self._authorised(path, method, sent, headers)
         while True:
             attempts -= 1
             try:
@@ -120,6 +117,14 @@ class Api:
                         "Start one with `switchdesk up`, or give its --url."
                     ) from error
             time.sleep(1)
+
+    def _authorised(
+        self, path: str, method: str = "GET", body: bytes | None = None, headers: dict[str, str] | None = None
+    ) -> urllib.request.Request:
+        """The token does not follow a redirect."""
+        request = urllib.request.Request(self.url + path, body, headers or {}, method=method)
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        return request
 
 
 def _refusal(error: HTTPError) -> Exception:

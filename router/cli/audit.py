@@ -4,6 +4,7 @@ import sys
 from urllib.parse import urlencode
 
 from router.cli.api import Api, printable
+from router.cli.columns import in_columns
 from router.records.audit import AuditRecord
 from router.records.audit_search import Page
 
@@ -19,8 +20,7 @@ def show(api: Api, wanted: dict[str, str], limit: int) -> None:
         print("No audit record matches.")
         return
     lines = [_HEADING, *([" ".join(printable(cell).split()) for cell in _row(record)] for record in page.records)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
+    print(in_columns(lines))
     if page.next:
         print("There are older records. Raise --limit, or export them all with --csv or --jsonl.", file=sys.stderr)
 

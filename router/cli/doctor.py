@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import structlog
 
+from router.cli.columns import in_columns
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.catalog import Catalog, build_catalog
 from router.coordinator.classifier import OUT_OF_SCOPE
@@ -97,9 +98,7 @@ def _print_steps(settings: Settings) -> None:
         price = f"{own.input}/{own.output}" if (own := settings.prices.get(row.model)) else "-"
         limits = f"{row.seconds:g}", str(row.retries)
         lines.append((row.step, row.tier or "-", row.model or "(off)", *limits, price, row.fallback or "-"))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print(in_columns(lines))
 
 
 async def _probe(model: str, settings: Settings, problems: list[str]) -> bool:

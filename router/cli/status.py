@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from nats.js.errors import NotFoundError
 
+from router.cli.columns import in_columns
 from router.contract.directory import HEARTBEAT_SECONDS, Directory
 from router.contract.fleet import Fleet, survey
 from router.errors import SetupError
@@ -70,5 +71,4 @@ def as_text(fleet: Fleet) -> str:
 
 def _table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     lines = [heading, *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines) if rows else ""
+    return in_columns(lines) if rows else ""

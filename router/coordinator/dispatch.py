@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 import structlog
 from nats.aio.msg import Msg
@@ -42,6 +43,9 @@ log = structlog.get_logger()
 _LOOK_SECONDS = 0.25
 _QUEUE_FULL = 10077
 
+_Answer = Summary | Known | Outcome | Unreadable
+_Shape = TypeVar("_Shape", bound=_Answer)
+
 
 class Unanswered(Exception):
     """No valid answer came. An execute may have run all the same."""
@@ -54,7 +58,7 @@ class NoReplica(Unanswered):
 @dataclass(slots=True)
 class _Waiting:
     queue: str
-    answer: asyncio.Future[Summary | Known | Outcome | Unreadable]
+    answer: asyncio.Future[_Answer]
     on_progress: Callable[[Progress], None]
     trace: Recording | None
     sequence: int | None = None
@@ -79,23 +83,15 @@ class Dispatcher:
         await self._bus.client.subscribe(subjects.result("*", self.id, "*"), cb=self._receive)
 
     async def summary(self, task: Task, on_progress: Callable[[Progress], None]) -> Summary:
-        if not isinstance(answer := await self._ask(task, on_progress), Summary):
-            raise Unanswered("the answer broke the wire contract")
-        return answer
+        return _expected(Summary, await self._ask(task, on_progress))
 
     async def known(self, lookup: Lookup) -> Known:
-        if not isinstance(answer := await self._ask(lookup, lambda _: None), Known):
-            raise Unanswered("the answer broke the wire contract")
-        return answer
+        return _expected(Known, await self._ask(lookup, lambda _: None))
 
     async def outcome(self, request: Request) -> Outcome:
-        if not isinstance(answer := await self._ask(request, lambda _: None), Outcome):
-            raise Unanswered("the answer broke the wire contract")
-        return answer
+        return _expected(Outcome, await self._ask(request, lambda _: None))
 
-    async def _ask(
-        self, request: Request, on_progress: Callable[[Progress], None]
-    ) -> Summary | Known | Outcome | Unreadable:
+    async def _ask(self, request: Request, on_progress: Callable[[Progress], None]) -> _Answer:
         with span("request", request.specialist, type=request.type, version=request.version) as asking:
             if isinstance(request, Task):
                 asking.input = {"text": request.text, "intent": request.intent, "recalled": request.recalled}
@@ -105,9 +101,7 @@ class Dispatcher:
                 asking.attributes["answer"] = "failed" if isinstance(answer, Unreadable) else answer.status
             return answer
 
-    async def _first_answer(
-        self, request: Request, on_progress: Callable[[Progress], None]
-    ) -> Summary | Known | Outcome | Unreadable:
+    async def _first_answer(self, request: Request, on_progress: Callable[[Progress], None]) -> _Answer:
         """The first answer counts. The request is sent again whenever NATS may have lost it."""
         if self._load[request.specialist] >= self._share:
             raise Unanswered("too many requests are waiting on it")
@@ -202,3 +196,9 @@ class Dispatcher:
                 waiting.trace.received += response.spans
         else:
             waiting.answer.set_result(response)
+
+
+def _expected(shape: type[_Shape], answer: _Answer) -> _Shape:
+    if not isinstance(answer, shape):
+        raise Unanswered("the answer broke the wire contract")
+    return answer
