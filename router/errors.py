@@ -47,16 +47,20 @@ class ToolFailure(ToolError):
 
 
 class BackendStatus(ToolFailure):
-    """The backend answered with an error. A contract's `errors` can make it a refusal."""
+    """The backend answered with an error. A contract's `errors` can make it a refusal.
+
+    A 200 stands for a listed code inside a successful answer. A 408 can come from a proxy that gave up waiting.
+    """
 
     def __init__(self, status: int, code: str | None = None) -> None:
-        super().__init__(f"the backend answered {status} {code or ''}".strip(), harmless=400 <= status < 500)
+        harmless = status < 500 and status != 408
+        super().__init__(f"the backend answered {status} {code or ''}".strip(), harmless=harmless)
         self.status = status
         self.code = code
 
 
 class ResultMismatch(ToolFailure):
-    """The backend succeeded, but its answer lacks what the contract says it returns."""
+    """The backend answered, but not with what the contract expects. A write's outcome is then unknown."""
 
 
 class ModelError(Exception):

@@ -27,6 +27,7 @@ from router.settings import Settings, environment, find_workspace, load_settings
 from router.specialist.specialist import Specialist
 from router.tools.python import import_from
 from router.tools.registry import Surroundings
+from router.tools.results import required_paths
 
 _NEEDED_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -47,6 +48,7 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
     for file in files:
         asyncio.run(_check_handlers(file, workspace, _variables(file, settings, findings), findings))
         _check_documents(file, findings)
+        _check_writes(file, findings)
     _check_versions(files, findings)
     _check_examples(files, findings)
     _check_cases(workspace, files if len(files) == len(paths) else [], findings)
@@ -139,6 +141,13 @@ def _check_documents(file: ContractFile, findings: Findings) -> None:
             for passage in shelve(tool.knowledge or ()).withheld:
                 why = f'"{passage.source}" reads as an order to a model, so it is left out; reword it'
                 findings.warn(file, ("tools", name, "knowledge"), why)
+
+
+def _check_writes(file: ContractFile, findings: Findings) -> None:
+    for name, tool in file.contract.tools.items():
+        if tool.permission == "write" and tool.success is None and not required_paths(tool.returns):
+            cure = "name a field that only a success has in `returns`, or set `success`"
+            findings.warn(file, ("tools", name), f"nothing in its answer shows that `{name}` succeeded; {cure}")
 
 
 def _check_cases(workspace: Path, files: Sequence[ContractFile], findings: Findings) -> None:

@@ -71,7 +71,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
         if tool.guard in contract.tools and contract.tools[tool.guard].guard:
             yield ("guard",), "a guard cannot have a guard of its own"
     if tool.permission == "read":
-        for key in ("confirm", "preview", "approval"):
+        for key in ("confirm", "preview", "approval", "success"):
             if getattr(tool, key) not in (None, []):
                 yield (key,), "only a write tool has this; should `permission` be `write`?"
         if tool.http and tool.http.method in ("PUT", "PATCH", "DELETE"):

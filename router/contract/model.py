@@ -148,6 +148,7 @@ class ToolSpec(Source):
     description: str = ""
     permission: Permission
     idempotent: bool = False
+    success: Condition | None = Field(None, description="What a write's answer holds when the write was made.")
     parameters: dict[FieldName, dict[str, JsonValue]] = {}
     preview: Source | None = None
     confirm: Annotated[list[Case], BeforeValidator(_cases, json_schema_input_type=list[Case] | Case | str)] = []

@@ -4,17 +4,19 @@ from dataclasses import replace
 
 import structlog
 
-from router.contract.model import Contract
+from router.contract.model import Contract, ToolSpec
 from router.contract.templates import first_case, render
-from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolFailure
+from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Draft, Execute, Outcome, PermitRequest, Recheck, Values, same_major
 from router.tools.call import Call, Permits
+from router.tools.evidence import changed_nothing, is_status
 from router.tools.registry import Registry
+from router.tools.results import required_paths
 
 log = structlog.get_logger()
 
-_BEFORE_THE_KEY = (401, 403, 408, 429)
+_BEFORE_THE_KEY = (401, 403, 429)
 """A backend can answer these without looking at the idempotency key, so they say nothing of an earlier attempt."""
 
 
@@ -39,10 +41,10 @@ async def recheck(request: Recheck, registry: Registry, call: Call) -> Outcome:
 async def execute(request: Execute, contract: Contract, registry: Registry, call: Call, permits: Permits) -> Outcome:
     """Never previews: after an attempt that succeeded unheard, the preview would refuse what was in fact done."""
     draft = request.draft
-    not_made = Outcome(status="unknown" if request.repeat else "failed")
     if not _compatible(draft, registry):
-        return not_made
-    idempotent = draft.idempotent and registry.tools[draft.tool].spec.idempotent
+        return Outcome(status="unknown" if request.repeat else "failed")
+    spec = registry.tools[draft.tool].spec
+    idempotent = draft.idempotent and spec.idempotent
     try:
         if not idempotent:
             once = PermitRequest(tool=draft.tool, customer=call.identity.customer, proposal_id=request.proposal_id)
@@ -52,23 +54,33 @@ async def execute(request: Execute, contract: Contract, registry: Registry, call
         return Outcome(status="unknown")
     try:
         result = await registry.write(draft.tool, replace(call, idempotency_key=request.proposal_id), draft.arguments)
-        return Outcome(status="done", text=_reply(request, contract, registry, result))
-    except Refusal as refusal:
-        cause = refusal.__cause__
-        if request.repeat and idempotent and isinstance(cause, BackendStatus) and cause.status in _BEFORE_THE_KEY:
+    except ToolError as error:
+        if isinstance(error, ToolFailure):
+            log.error("a write failed", tool=draft.tool, cause=str(error))
+        if not _proves_not_made(error, contract, spec, idempotent=idempotent, repeat=request.repeat):
             return Outcome(status="unknown")
-        return Outcome(status="refused", text=clip(refusal.text[request.language], MAX_SUMMARY_CHARS))
+        if isinstance(error, Refusal):
+            return Outcome(status="refused", text=clip(error.text[request.language], MAX_SUMMARY_CHARS))
+        return Outcome(status="failed")
+    try:
+        return Outcome(status="done", text=_reply(request, contract, registry, result))
     except ResultMismatch as error:
-        log.error("a write succeeded, but its result does not match the contract", tool=draft.tool, cause=str(error))
-        return Outcome(status="done")
-    except BadArguments:
-        return not_made
-    except ToolFailure as error:
-        log.error("a write failed", tool=draft.tool, cause=str(error))
-        rejected = isinstance(error, BackendStatus) and error.harmless and error.status not in (408, 429)
-        if idempotent:  # anything short of a plain rejection is worth another try
-            return not_made if rejected else Outcome(status="unknown")
-        return Outcome(status="failed" if error.harmless else "unknown")
+        log.error("a write's result lacks what its reply needs", tool=draft.tool, cause=str(error))
+        return Outcome(status="done" if required_paths(spec.returns) or spec.success is not None else "unknown")
+
+
+def _proves_not_made(error: ToolError, contract: Contract, spec: ToolSpec, *, idempotent: bool, repeat: bool) -> bool:
+    if not changed_nothing(error):
+        return False
+    if not idempotent:  # it holds the one permit, so there was no earlier attempt
+        return True
+    answer = error.__cause__ if isinstance(error, Refusal) else error
+    if not repeat:  # a backend that could not be reached is worth another try
+        return isinstance(error, Refusal | BadArguments | BackendStatus)
+    # Any proxy can send a status. Only the backend's own code shows that the key was looked up.
+    if not isinstance(answer, BackendStatus) or not answer.harmless or answer.status in _BEFORE_THE_KEY:
+        return False
+    return answer.code in contract.errors | spec.errors and not is_status(answer.code or "")
 
 
 def _compatible(draft: Draft, registry: Registry) -> bool:

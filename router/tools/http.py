@@ -11,14 +11,16 @@ from yarl import URL
 
 from router.contract.checks import CUSTOMER
 from router.contract.model import Backend, Http
-from router.contract.templates import PLACEHOLDER, lookup
+from router.contract.templates import PLACEHOLDER
 from router.errors import BackendStatus, BadArguments, ResultMismatch, ToolFailure
 from router.messages import Values
+from router.tools.answers import NoBody, code_at
 from router.tools.call import Call, Handler
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _ORIGIN = re.compile(r"https?://[^/?#{}\s]+(?:[/?]|$)")
 _MAX_REDIRECTS = 3
+_NEEDS_NO_BODY = (201, 204)
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
@@ -112,19 +114,17 @@ class HttpBackend:
         raise ToolFailure("too many redirects")
 
     def _decode(self, status: int, raw: bytes) -> JsonValue:
+        if not raw and status < 300:
+            return {} if status in _NEEDS_NO_BODY else NoBody()
         try:
-            body: JsonValue = json.loads(raw or b"{}", parse_float=str, parse_constant=str)  # money is never a float
+            body: JsonValue = json.loads(raw, parse_float=str, parse_constant=str)  # money is never a float
         except (ValueError, RecursionError):
             if status < 300:
                 raise ToolFailure("the backend's answer is not JSON") from None
             body = None
         if status < 300:
             return body
-        try:
-            code = lookup(body, self._error_code)
-        except KeyError:
-            code = None
-        raise BackendStatus(status, None if code is None else str(code)[:80])
+        raise BackendStatus(status, code_at(body, self._error_code))
 
     def _absolute(self, url: str) -> str:
         url = self._base + url if url.startswith("/") else url

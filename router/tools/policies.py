@@ -8,14 +8,16 @@ from time import monotonic
 import structlog
 from pydantic import JsonValue, ValidationError
 
-from router.contract.model import Rows
+from router.contract.model import Contract, Rows
 from router.contract.templates import render
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.language.wording import Wording
 from router.messages import PermitRequest, Text, Values
 from router.records.spans import span
+from router.tools.breaker import Breaker
 from router.tools.call import Call, Handler, Permits, Tool
-from router.tools.results import owned, project
+from router.tools.evidence import listed_refusal
+from router.tools.results import found_nothing, may_be_blank, owned, project
 
 log = structlog.get_logger()
 
@@ -89,12 +91,12 @@ def refusing(tool: Tool, errors: Mapping[str, Text], wording: Wording) -> Policy
                 if text is None and error.status == 404 and call.idempotency_key is None:
                     log.info("a tool found nothing", tool=tool.name)
                     text = wording.not_found
-                if text is None or error.status >= 500:
+                if text is None or error.status >= 500 or (call.idempotency_key and not error.harmless):
                     raise
                 values = dict.fromkeys(tool.parameters) | arguments
                 try:
                     worded = Refusal(render(text.en, values, "en"), render(text.zh, values, "zh"))
-                except (ResultMismatch, ValidationError):  # a mismatch would pass for a write that was made
+                except (ResultMismatch, ValidationError):  # a mismatch would leave a rejected write unknown
                     log.error("an `errors` text needs an argument that the call lacks", tool=tool.name, code=code)
                     raise error from None
                 raise worded from error
@@ -104,39 +106,48 @@ def refusing(tool: Tool, errors: Mapping[str, Text], wording: Wording) -> Policy
     return wrap
 
 
-def checked_result(returns: dict[str, str | Rows] | None, owner: str | None) -> Policy:
+def checked_result(contract: Contract, tool: Tool, returns: dict[str, str | Rows] | None) -> Policy:
+    """For a read or a preview. A record can have a `code` of its own, so one counts only in place of the record."""
+    owner, blank, listed = tool.spec.owner, may_be_blank(contract), contract.errors | tool.spec.errors
+
     def wrap(inner: Handler) -> Handler:
         async def handle(call: Call, arguments: Values) -> JsonValue:
             result = await inner(call, arguments)
-            return project(owned(result, owner, call.identity.customer) if owner else result, returns)
+            try:
+                return project(owned(result, owner, call.identity.customer) if owner else result, returns, blank)
+            except ResultMismatch:
+                if refused := listed_refusal(result, contract.backend.error_code, listed):
+                    raise refused from None
+                if found_nothing(result, returns, blank):
+                    raise BackendStatus(404) from None
+                raise
 
         return handle
 
     return wrap
 
 
-def circuit_breaker(failures: int = 5, rest_seconds: float = 5) -> Policy:
-    """After that many failures in a row, fail at once, and let one call through each rest to try again."""
+def circuit_breaker(failures: int) -> Policy:
+    """Fail at once while the tool rests."""
 
     def wrap(inner: Handler) -> Handler:
-        in_a_row, open_until = 0, 0.0
+        breaker = Breaker(failures)
 
         async def handle(call: Call, arguments: Values) -> JsonValue:
-            nonlocal in_a_row, open_until
-            if in_a_row >= failures:
-                if monotonic() < open_until:
-                    raise ToolFailure("the circuit is open after repeated failures", harmless=True)
-                open_until = monotonic() + rest_seconds
+            if not breaker.admits(call.identity.customer, monotonic()):
+                raise ToolFailure("the circuit is open after repeated failures", harmless=True)
             try:
                 result = await inner(call, arguments)
             except BadArguments:
                 raise  # it never reached the backend, so it says nothing of its health
             except ToolError as error:
                 answered = isinstance(error, ResultMismatch) or (isinstance(error, BackendStatus) and error.harmless)
-                in_a_row = in_a_row + 1 if isinstance(error, ToolFailure) and not answered else 0
-                open_until = monotonic() + rest_seconds
+                if isinstance(error, ToolFailure) and not answered:
+                    breaker.failed(call.identity.customer, monotonic())
+                else:
+                    breaker.answered()
                 raise
-            in_a_row = 0
+            breaker.answered()
             return result
 
         return handle

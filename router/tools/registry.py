@@ -20,6 +20,7 @@ from router.records.audit import digest
 from router.tools import policies
 from router.tools.arguments import Arguments, object_schema, without_nulls
 from router.tools.call import Call, Handler, Permits, Tool
+from router.tools.evidence import Evidence
 from router.tools.http import HttpBackend
 from router.tools.limits import ToolLimits
 from router.tools.python import PythonHandler
@@ -145,7 +146,7 @@ class Registry:
                 raise Refusal(english, render(case["zh"], known, "zh", words, self.shop))
 
     def _build(self, name: str, spec: ToolSpec) -> _Entry:
-        around = self._surroundings
+        around, contract = self._surroundings, self._contract
         spec = spec.model_copy(update={"timeout": min(spec.timeout, around.limits.max_seconds)})
         with self._blaming("tools", name):
             function = PythonHandler(around.resolve(spec.python)) if spec.python else None
@@ -158,16 +159,17 @@ class Registry:
         if function and (problems := list(rule_problems(spec, tool.parameters))):
             raise self._file.error([(("tools", name, *place), why) for place, why in problems])
 
-        def reaching(source: Source, owner: str | None, *place: str) -> Handler:
-            refusing = policies.refusing(tool, self._contract.errors | spec.errors, around.wording)
+        def reaching(source: Source, *place: str) -> Handler:
+            refusing = policies.refusing(tool, contract.errors | spec.errors, around.wording)
             if around.playback and not source.knowledge:
                 return refusing(around.playback(name, "preview" if place else "write" if tool.writes else "read"))
             with self._blaming("tools", name, *place):
                 handler = self._handler(source, tool)
+            writing = tool.writes and not place
             return _wrapped(
                 handler,
                 refusing,
-                policies.checked_result(source.returns, owner),
+                Evidence(contract, name, spec) if writing else policies.checked_result(contract, tool, source.returns),
                 policies.circuit_breaker(around.limits.breaker_failures),
                 policies.timed(tool),
             )
@@ -176,11 +178,9 @@ class Registry:
         # already, and a retry must be able to learn what became of the first attempt.
         gate = (policies.allowed(tool, around.wording), policies.rate_limited(tool, around.permits, around.wording))
         if not tool.writes:
-            return _Entry(
-                tool, arguments, _wrapped(reaching(spec, spec.owner), policies.traced(tool, "read"), *gate), None
-            )
-        preview = reaching(spec.preview, spec.owner, "preview") if spec.preview else _no_preview
-        write = _wrapped(reaching(spec, None), policies.traced(tool, "write"))
+            return _Entry(tool, arguments, _wrapped(reaching(spec), policies.traced(tool, "read"), *gate), None)
+        preview = reaching(spec.preview, "preview") if spec.preview else _no_preview
+        write = _wrapped(reaching(spec), policies.traced(tool, "write"))
         return _Entry(tool, arguments, _wrapped(preview, policies.traced(tool, "preview"), *gate), write)
 
     def _handler(self, source: Source, tool: Tool) -> Handler:

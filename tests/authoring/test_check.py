@@ -146,3 +146,15 @@ def test_a_python_tools_signature_is_compared(workspace, check, monkeypatch):
         (root / "points_tool.py").write_text(f"def get({parameters}): ...\n")
     passed, (found,) = check(old)
     assert not passed and "parameters.year: is no longer accepted" in found
+
+
+@pytest.mark.parametrize(
+    ("evidence", "warned"),
+    [("", True), ("returns: ['voucher?']", True), ("returns: [voucher]", False), ("success: {state: paid}", False)],
+)
+def test_a_write_whose_success_nothing_shows_is_warned_of(workspace, check, evidence, warned):
+    text = LOYALTY.read_text("utf-8").replace("returns: [voucher]", evidence)
+    (workspace / "contracts/loyalty.yaml").write_text(text, "utf-8")
+    passed, findings = check()
+    assert passed
+    assert ["warning: nothing in its answer shows that `redeem_points`" in line for line in findings] == [True] * warned

@@ -59,7 +59,7 @@ async def test_a_writes_unlisted_error_or_server_error_is_never_a_refusal(tool, 
 
 @pytest.mark.parametrize("text", ["{order_id} has shipped.", "{note}"])
 async def test_a_rejected_write_stays_rejected_when_its_text_cannot_be_filled(tool, backend, text):
-    """A `ResultMismatch` here would tell the customer that the write was made."""
+    """A `ResultMismatch` here would leave the outcome unknown."""
     backend.answers({}, 409)
     things = tool("POST /things", parameters={"note": TEXT | {"default": None}}, contract={"errors": {409: text}})
     error = await error_of(things.write())
@@ -135,3 +135,29 @@ async def test_a_sources_own_bug_leaves_as_a_failure_without_its_words(tool, rai
     error = await error_of(policies.timed(things.registry.tools["it"])(source)(things.call(), {}))
     assert type(error) is seen
     assert "1 Road" not in str(error)
+
+
+@pytest.mark.parametrize("failures", [5, 50])
+async def test_one_customers_broken_record_rests_the_tool_for_nobody_else(tool, backend, clock, failures):
+    things = tool()
+    backend.answers({}, 500)
+    for _ in range(failures):
+        await error_of(things.read(customer="broken"))
+        clock.now += 1
+    backend.answers({})
+    assert await things.read(customer="another") == {}
+
+
+async def test_five_customers_open_the_circuit_for_all_and_one_cannot_take_every_trial(tool, backend, clock):
+    things = tool()
+    backend.answers({}, 500)
+    for customer in "abcdefg":
+        await error_of(things.read(customer=customer))
+    assert len(backend.received) == 5
+
+    clock.now += 11
+    await error_of(things.read(customer="a"))
+    clock.now += 6
+    assert "circuit is open" in str(await error_of(things.read(customer="a")))
+    backend.answers({})
+    assert (await things.read(customer="b"), len(backend.received)) == ({}, 7)

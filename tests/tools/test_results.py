@@ -67,3 +67,33 @@ async def test_a_record_without_its_owner_field_is_never_passed_on(tool, backend
     backend.answers(body)
     with pytest.raises(ResultMismatch, match="no owner field"):
         await tool(owner=owner).read()
+
+
+FIRST = {"number": "orders[0].display_id", "status": "orders[0].status"}
+
+
+@pytest.mark.parametrize("orders", [[], None])
+async def test_a_search_with_no_match_is_not_found(tool, backend, orders):
+    backend.answers({"orders": orders})
+    with pytest.raises(Refusal) as caught:
+        await tool(returns=FIRST, errors={404: "No such order."}).read()
+    assert caught.value.text.en == "No such order."
+
+
+async def test_a_row_that_is_not_there_is_missing_unless_the_contract_expects_that(tool, backend):
+    backend.answers({"id": 1, "parcels": []})
+    with pytest.raises(ResultMismatch, match=r"parcels\[0\].carrier"):
+        await tool(returns=["id", "parcels[0].carrier"]).read()
+    assert await tool(returns=["parcels[0].carrier?"]).read() == {"carrier": None}
+    reply = [{"when": {"carrier": None}, "en": "Not sent yet."}, "With {carrier}."]
+    intents = {"track": {"examples": ["where is it"], "tool": "it", "reply": reply}}
+    assert await tool(returns=["parcels[0].carrier"], contract={"intents": intents}).read() == {"carrier": None}
+
+
+async def test_a_listed_code_in_place_of_a_record_is_a_refusal(tool, backend):
+    things = tool(returns=["id"], errors={"locked": "It is locked."})
+    backend.answers({"id": 1, "code": "locked"})
+    assert await things.read() == {"id": 1}
+    backend.answers({"code": "locked"})
+    with pytest.raises(Refusal):
+        await things.read()
