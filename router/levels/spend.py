@@ -10,6 +10,7 @@ from router.messages import Budget, Strict, Usage
 
 _MOST = 10**15
 _USEFUL_PART = 20
+_MOST_OVERSHOOT = 4
 
 
 class Amount(NamedTuple):
@@ -21,8 +22,8 @@ class Amount(NamedTuple):
 
     @classmethod
     def of(cls, what: Usage | Budget | Limit) -> "Amount":
-        """Cost is rounded up. The cap keeps an endpoint's absurd count from overflowing a counter."""
-        return cls(min(what.tokens, _MOST), min(ceil(what.cost * 1_000_000), _MOST))
+        """Cost is rounded up. The cap keeps an absurd amount from overflowing a counter."""
+        return cls(min(what.tokens, _MOST), ceil(min(what.cost, Decimal(_MOST).scaleb(-6)) * 1_000_000))
 
     @property
     def cost(self) -> Decimal:
@@ -46,6 +47,11 @@ def today(spending: Spending) -> date:
 def week_until(day: date) -> list[date]:
     """From Monday."""
     return [day - timedelta(days=back) for back in range(day.weekday(), -1, -1)]
+
+
+def chargeable(usage: Usage, held: Amount) -> Amount:
+    """Work can overshoot its hold, but only so far: one false report must not spend everybody's budget."""
+    return Amount(*(min(used, most * _MOST_OVERSHOOT) for used, most in zip(Amount.of(usage), held, strict=True)))
 
 
 def least_useful(limit: Limit, turn: Budget) -> Amount:

@@ -21,7 +21,7 @@ from router.models.breaker import Breaker
 from router.models.budget import Meter
 from router.models.completion import Completion, Prompt, parse_object
 from router.models.endpoint import FAILURES, Endpoint, address_of, cause, is_silence, pause_before_retry, status_of
-from router.models.pricing import affordable, priced, tokens_in
+from router.models.pricing import affordable, believable, priced, tokens_in
 from router.models.rows import Row, models_in_use, row_for
 from router.models.shaping import chat_body
 from router.models.table import Profile
@@ -151,7 +151,9 @@ class Models:
                 async with asyncio.timeout(seconds):
                     completion = await endpoint.chat(row.step, limited, cut_at)
             match completion.usage:
-                case {"prompt_tokens": int(read), "completion_tokens": int(written)} if read > 0 and written >= 0:
+                case {"prompt_tokens": int(read), "completion_tokens": int(written)} if (
+                    read > 0 and believable(read, to_json(body)) and believable(written, completion.written)
+                ):
                     sent, spent = read, priced(price, read, written)
                 case _:
                     spent = priced(price, sent, min(tokens_in(completion.written) + 1, most), estimated=True)
@@ -173,7 +175,7 @@ class Models:
             async with asyncio.timeout(seconds):
                 vectors, usage = await self._endpoints[row.model].embed(body)
             match usage:
-                case {"prompt_tokens": int(read)} if read > 0:
+                case {"prompt_tokens": int(read)} if read > 0 and believable(read, "".join(texts)):
                     spent = priced(price, read, 0)
             return vectors
         finally:

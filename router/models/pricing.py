@@ -6,11 +6,17 @@ from router.messages import Budget, Usage
 from router.settings import Price
 
 _PER = 1_000_000
+_UNSEEN_TOKENS = 131_072  # room for an endpoint's own prompt, or for reasoning that it does not send
 
 
 def tokens_in(text: str | bytes) -> int:
     """Four bytes to a token: no tokenizer is run."""
     return len(text if isinstance(text, bytes) else text.encode(errors="replace")) // 4
+
+
+def believable(tokens: int, text: str | bytes) -> bool:
+    """Whether an endpoint's count can be that text's. No token is shorter than a byte."""
+    return 0 <= tokens <= 4 * tokens_in(text) + _UNSEEN_TOKENS
 
 
 def priced(price: Price | None, sent: int, written: int, *, estimated: bool = False) -> Usage:

@@ -13,7 +13,7 @@ from datetime import date
 from typing import Any
 
 from router.levels.policy import Spending
-from router.levels.spend import Amount, Period, least_useful, period_of, today, week_until
+from router.levels.spend import Amount, Period, chargeable, least_useful, period_of, today, week_until
 from router.messages import Budget, Level, Usage
 from router.models.budget import Meter
 from router.store.database import Database
@@ -41,7 +41,7 @@ class Grant:
         return wanted.model_copy(update={"tokens": self.amount.tokens, "cost": self.amount.cost})
 
     def charge(self, usage: Usage) -> tuple[str | int, ...]:
-        return (self.hold, *Amount.of(usage)) if self.hold else ()
+        return (self.hold, *chargeable(usage, self.amount)) if self.hold and self.amount else ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,8 +19,8 @@ SETTINGS = {
     "SWITCHDESK_LEVELS__RECOVERY": "operator",
     "SWITCHDESK_LEVELS__MODEL_FAILURES__CUSTOMERS": "2",
     "SWITCHDESK_LEVELS__RATINGS__CUSTOMERS": "2",
-    "SWITCHDESK_SPENDING__CUSTOMER__TOKENS": "500000",
-    "SWITCHDESK_SPENDING__WEEK__TOKENS": "600000",
+    "SWITCHDESK_SPENDING__CUSTOMER__TOKENS": "120000",
+    "SWITCHDESK_SPENDING__WEEK__TOKENS": "150000",
     "SWITCHDESK_WEBHOOK__SECRET": SECRET,
 }
 
@@ -153,15 +153,15 @@ def test_a_customer_who_has_spent_their_day_is_served_by_rules_and_the_alert_goe
     desk, operator, model, receiver, command
 ):
     answer = {"delta": {"content": '{"intent": "orders.list"}'}, "index": 0, "finish_reason": "stop"}
-    costly = Reply.raw({"choices": [answer], "usage": {"prompt_tokens": 499_990, "completion_tokens": 10}})
+    costly = Reply.raw({"choices": [answer], "usage": {"prompt_tokens": 119_990, "completion_tokens": 10}})
     model.play(lambda _: costly)
     desk.customer("spender").say("Show me my orders")
     model.play(lambda _: Reply.route("orders.status"))
     turn = desk.customer("spender").say(WHERE)
     assert (turn["level"], turn["usage"]["model_calls"]) == ("rules", 0)
     assert desk.customer().say(WHERE)["level"] == "agent"
-    assert "100%  500,000 of 500,000 tokens" in command("spend", "--customer", "spender")
+    assert "100%  120,000 of 120,000 tokens" in command("spend", "--customer", "spender")
     [alert] = eventually(lambda: receiver.events("budget.alert"))
     assert (alert["period"], alert["threshold"]) == ("week", 80)
     assert metric(operator, "switchdesk_budget_alerts_total", period="week") == 1
-    assert metric(operator, "switchdesk_spent_tokens", period="day") >= 500_000
+    assert metric(operator, "switchdesk_spent_tokens", period="day") >= 120_000

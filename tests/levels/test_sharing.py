@@ -93,10 +93,12 @@ async def test_calls_after_a_turn_are_charged_even_if_the_work_fails_and_refused
             meter.begin_model_call(Usage(model_calls=1, tokens=1))
 
 
-async def test_an_absurd_count_from_an_endpoint_still_ends_the_turn(database):
+@pytest.mark.parametrize(("tokens", "cost"), [(10**15, "1e9"), (10**30, "1e999999")])
+async def test_an_absurd_report_is_charged_as_four_holds_and_stops_nobody_else(database, tokens, cost):
     governor = replica(database)
-    await end(database, await begin(database, governor), 10**30, "1e30")
-    assert governor.admit(await begin(database, governor))[0] == "rules"
+    await end(database, await begin(database, governor), tokens, cost)
+    assert [(period.tokens, period.cost) for period in await governor.ledger.periods()] == [(4_000, 1)] * 2
+    assert governor.admit(await begin(database, governor, "bob"))[0] == "agent"
 
 
 async def test_each_alert_is_raised_once_among_replicas(database, receiver):

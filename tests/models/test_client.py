@@ -55,6 +55,13 @@ async def test_missing_usage_is_estimated_marked_and_still_binds(model, last):
         await ask(meter)
 
 
+@pytest.mark.parametrize(("read", "written"), [(10**15, 5), (5, 10**15)])
+async def test_a_count_that_cannot_be_true_is_replaced_by_an_estimate(model, read, written):
+    model.play([Reply.raw(HALF, END, {"choices": [], "usage": {"prompt_tokens": read, "completion_tokens": written}})])
+    assert (await ask(meter := Meter(Budget()), prices=PRICES)).text == "It has shipped."
+    assert meter.usage.estimated and 0 < meter.usage.tokens < 100 and meter.usage.cost < Decimal("0.001")
+
+
 async def test_an_answer_is_capped_at_the_tokens_left(model):
     model.play(["hi"])
     await ask(Meter(Budget(tokens=100)))

@@ -13,6 +13,7 @@ from router.models.budget import Meter
 from router.models.client import Models
 from router.settings import Settings
 from router.testing import Reply
+from router.testing.wire import embeddings_body
 
 
 async def embed(texts, meter=None, name="vectors"):
@@ -53,3 +54,12 @@ async def test_what_is_no_vector_is_an_error_that_leaves_the_level_alone(model, 
     with pytest.raises(ModelError):
         await embed(["fine", "odd"], meter := Meter(Budget()))
     assert not meter.health["model_failures"]
+
+
+async def test_a_count_that_cannot_be_true_is_replaced_by_an_estimate(model, monkeypatch):
+    def inflated(*given):
+        return embeddings_body(*given) | {"usage": {"prompt_tokens": 10**15}}
+
+    monkeypatch.setattr("router.testing.server.embeddings_body", inflated)
+    await embed(["where is my parcel"], meter := Meter(Budget()))
+    assert (meter.usage.tokens, meter.usage.estimated) == (5, True)

@@ -2,10 +2,16 @@ import asyncio
 from types import SimpleNamespace
 
 import pytest
+from aiohttp import web
 
 from router.errors import BackendStatus, BadArguments, Refusal, ToolError, ToolFailure
+from router.guards.masking import Masker
 from router.language.wording import Wording
-from router.messages import Text
+from router.levels.descent import votes_of
+from router.levels.policy import Levels
+from router.messages import Budget, Text
+from router.models.budget import Meter
+from router.specialist.work import Work
 from router.tools import policies
 from tests.tools.backend import TEXT
 
@@ -137,15 +143,17 @@ async def test_a_sources_own_bug_leaves_as_a_failure_without_its_words(tool, rai
     assert "1 Road" not in str(error)
 
 
-@pytest.mark.parametrize("failures", [5, 50])
-async def test_one_customers_broken_record_rests_the_tool_for_nobody_else(tool, backend, clock, failures):
-    things = tool()
-    backend.answers({}, 500)
-    for _ in range(failures):
-        await error_of(things.read(customer="broken"))
-        clock.now += 1
-    backend.answers({})
-    assert await things.read(customer="another") == {}
+async def test_one_customers_broken_record_fails_nobody_else_and_is_one_vote_on_the_level(tool, backend, clock):
+    async def respond(request):
+        return web.json_response({}, status=500 if request.headers["X-Customer-Id"] == "broken" else 200)
+
+    things, backend.respond, votes = tool(), respond, {}
+    for customer in ["broken"] * 20 + list("abcde"):
+        work = Work(None, None, things.registry, WORDING, things.call(customer), Meter(Budget()), Masker())
+        await asyncio.gather(work.read("it", {}), return_exceptions=True)
+        votes[customer] = votes_of(work.meter.health, Levels())["tool_failures"]
+    assert [customer for customer, badly in votes.items() if badly] == ["broken"]
+    assert len(backend.received) == 5 + 5
 
 
 async def test_five_customers_open_the_circuit_for_all_and_one_cannot_take_every_trial(tool, backend, clock):
