@@ -1,8 +1,10 @@
 """The chat in a shop's page. The shared desk allows `localhost`, so the same page at `127.0.0.1` is a stranger's."""
 
+import asyncio
 import json
 import threading
 import time
+from contextlib import asynccontextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -27,10 +29,14 @@ FETCH = "([url, options]) => fetch(url, options).then((answer) => answer.status,
 @pytest.fixture
 def shop(desk):
     class Shop(BaseHTTPRequestHandler):
-        token, asked = None, 0
+        token, asked, trouble = None, 0, None
 
         def do_GET(self):
             Shop.asked += self.path == "/token"
+            if self.path == "/token" and Shop.trouble:
+                self.send_response(Shop.trouble)
+                self.send_header("Location", "/login")
+                return self.end_headers()
             source = 'data-token-url="/token"' if self.path == "/by-url" else 'data-token="deskToken"'
             files = FILES | {"/token": json.dumps({"token": Shop.token})}
             self.send_response(200)
@@ -94,6 +100,82 @@ async def test_a_customer_chats_and_rates_and_the_next_one_sees_none_of_it(desk,
     await expect(chat.page.get_by_text("Please sign in first")).to_be_visible()
     await expect(chat.replies).to_have_count(0)
     assert not [address for address in addresses if first in address or "/demo/" in address]
+
+
+@asynccontextmanager
+async def with_an_open_proposal(desk, shop, browser):
+    """The page, the chat, and a list of what the chat has since sent to the desk, as a method and a token each."""
+    async with await browser.new_context(locale="en-US") as context:
+        shop.token, sent = desk.token("customer-1"), []
+        page = await context.new_page()
+        await page.goto(f"{shop.url}/by-url")
+        launcher, chat = parts(page)
+        await launcher.click()
+        await chat.say("Cancel my order SO-10088")
+        await chat.box.fill("half a thought")
+        page.on("request", lambda request: sent.append((request.method, request.headers.get("authorization"))))
+        yield page, chat, sent
+
+
+async def expect_nothing_shown(chat):
+    for part in (chat.said, chat.cards, chat.page.locator("textarea"), chat.page.locator("nav")):
+        await expect(part.first).to_be_hidden(timeout=5_000)
+
+
+async def press_confirm_anyway(chat):
+    """As a click that was already under way would."""
+    await chat.page.locator(".card button", has_text="Confirm").dispatch_event("click")
+
+
+@pytest.mark.parametrize("doubt", ["Switchdesk.refresh()", "Switchdesk.close(); Switchdesk.open()"])
+async def test_while_the_token_request_fails_the_next_visitor_sees_and_sends_nothing(
+    writable_desk, shop, browser, doubt
+):
+    async with with_an_open_proposal(writable_desk, shop, browser) as (page, chat, sent):
+        last = f"Bearer {shop.token}"
+        shop.token, shop.trouble = writable_desk.token("customer-2"), 500
+        async with page.expect_response("**/token"):
+            await page.evaluate(doubt)
+        await expect_nothing_shown(chat)
+        await expect(chat.page.get_by_text("We can’t tell who is signed in")).to_be_visible()
+        await press_confirm_anyway(chat)
+
+        shop.trouble = None
+        await expect(chat.page.get_by_text("How can we help?")).to_be_visible()
+        await expect(chat.box).to_have_value("")
+        assert ("POST", last) not in sent and writable_desk.refunds("SO-10088") == []
+
+
+async def test_a_redirect_to_the_login_page_signs_the_last_visitor_out(desk, shop, browser):
+    async with with_an_open_proposal(desk, shop, browser) as (page, chat, _):
+        shop.trouble = 302
+        await page.evaluate("Switchdesk.refresh()")
+        await expect_nothing_shown(chat)
+        await expect(chat.page.get_by_text("Please sign in first")).to_be_visible()
+
+
+async def test_only_an_answer_asked_for_after_the_refresh_brings_the_chat_back(writable_desk, shop, browser):
+    async with with_an_open_proposal(writable_desk, shop, browser) as (page, chat, sent):
+        held = asyncio.Queue()
+        await page.route("**/token", lambda route: held.put_nowait(route))
+        await chat.page.get_by_role("button", name="Conversations").click()
+        await chat.page.get_by_role("button", name="What we keep about you").click()
+        await page.evaluate("Switchdesk.refresh()")
+        early = await held.get()
+        await expect_nothing_shown(chat)
+        await expect(chat.page.locator("dialog")).to_be_hidden()
+
+        await page.evaluate("Switchdesk.refresh()")
+        late = await held.get()
+        async with page.expect_request_finished():
+            await early.continue_()
+        await press_confirm_anyway(chat)
+        await expect_nothing_shown(chat)
+        assert "POST" not in dict(sent)
+
+        await late.continue_()
+        await expect(chat.replies).to_have_count(2)
+        await expect(chat.box).to_have_value("half a thought")
 
 
 async def test_an_expired_token_is_replaced_on_a_phone(desk, shop, browser):

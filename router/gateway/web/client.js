@@ -4,6 +4,8 @@ import { request } from "./http.js";
 
 const conversationPath = (id) => `/v1/conversations/${encodeURIComponent(id)}`;
 
+const ERASURE_MS = 60_000; // Erasing everything looks through the whole store.
+
 export class Client {
   expired = false;
   #identity;
@@ -54,7 +56,7 @@ export class Client {
   }
 
   eraseEverything() {
-    return this.#erase("/v1/memory");
+    return this.#request("/v1/memory", { method: "DELETE", signal: AbortSignal.timeout(ERASURE_MS) });
   }
 
   events(id, lastEventId, signal) {

@@ -60,6 +60,8 @@
     if (!tokenUrl) throw new Error("the script tag needs data-token or data-token-url");
     const response = await fetch(tokenUrl, { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_MS) });
     if ([204, 401, 403].includes(response.status)) return null;
+    const page = response.headers.get("Content-Type")?.includes("html");
+    if (response.ok && response.redirected && page) return null; // The shop's login page.
     if (!response.ok) throw new Error(`${tokenUrl} answered ${response.status}`);
     return (await response.json()).token;
   }

@@ -13,10 +13,15 @@ export class Frame {
   #unread = new Unread();
   #open = false;
   #chat = null;
+  #visible = false;
   #told = null;
 
   /** Called when the shop's customer may have changed. */
   onDoubt = () => {};
+  /** While the chat is hidden because the visitor is not known, the name of a string that says so. */
+  concealed = null;
+  /** Called when `concealed` has changed. */
+  onConcealed = () => {};
 
   /** `origin` is on the desk's list. Nothing is sent to any other, or heard from it. */
   constructor(origin) {
@@ -34,8 +39,8 @@ export class Frame {
     this.render();
   }
 
-  /** The shop's token, or null when nobody is signed in. Throws if the shop cannot say. */
-  token() {
+  /** The shop's token, or null when nobody is signed in. Throws if the shop cannot say, or on `signal`. */
+  token(signal) {
     const id = `${performance.timeOrigin}:${++this.#questions}`; // An answer can outlive a reload.
     return new Promise((resolve, reject) => {
       const settle = ({ token, failed }) => {
@@ -45,17 +50,27 @@ export class Frame {
         else resolve(token);
       };
       const timer = setTimeout(settle, PATIENCE_MS, { failed: true });
+      signal?.addEventListener("abort", () => settle({ failed: true }));
       this.#asked.set(id, settle);
       this.#tell("token", { id });
     });
   }
 
+  /** Hides all that is the customer's, for a reason, or with null shows it again. */
+  conceal(reason) {
+    if (reason === this.concealed) return;
+    this.concealed = reason;
+    this.onConcealed();
+  }
+
   /** Tells the launcher how to look. The shop's page never hears what is said in the chat. */
   render(chat = this.#chat) {
-    const arrived = chat && !this.#chat;
+    const visible = Boolean(chat) && !this.concealed;
+    const arrived = visible && !this.#visible;
     this.#chat = chat;
+    this.#visible = visible;
     if (arrived && this.#open && document.hasFocus()) this.#focus();
-    const unread = chat ? this.#unread.count(chat, this.#open) : 0;
+    const unread = visible ? this.#unread.count(chat, this.#open) : 0;
     const colours = getComputedStyle(document.documentElement);
     const state = {
       unread,
@@ -74,15 +89,14 @@ export class Frame {
     if (message.type === "refresh") this.onDoubt();
     if (message.type !== "shown") return;
     this.#open = message.open;
+    if (message.open) this.onDoubt();
     this.render();
-    if (!message.open) return;
-    if (message.focus) this.#focus();
-    this.onDoubt();
+    if (message.open && message.focus) this.#focus();
   }
 
   /** On a touch screen, no keyboard is raised. */
   #focus() {
-    byId(this.#chat && !matchMedia("(pointer: coarse)").matches ? "message" : "close-chat").focus({ preventScroll: true });
+    byId(this.#visible && !matchMedia("(pointer: coarse)").matches ? "message" : "close-chat").focus({ preventScroll: true });
   }
 
   #tell(type, rest) {

@@ -2,7 +2,7 @@
 // whether another token can be had.
 
 import { claims } from "./claims.js";
-import { requestJson, serverNow } from "./http.js";
+import { backOff, requestJson, serverNow } from "./http.js";
 import { tabStore } from "./storage.js";
 
 /** Takes a token out of `#token=…`, so that it is not bookmarked or shared with the address. */
@@ -28,26 +28,55 @@ export function shopIdentity(token) {
 }
 
 /**
- * Signed in by the page round the frame, which is asked again when the token runs out. If it then
- * names someone else, or nobody, the chat starts afresh: nothing of one customer's is sent as another.
+ * Signed in by the page round the frame, which is asked again when the token runs out or the visitor may
+ * have changed. Nothing is sent until it has answered. If it names someone else, or nobody, the chat
+ * starts afresh: nothing of one customer's is shown to another, or sent for them.
  */
 export function framedIdentity(frame, first) {
   const customer = first && subject(first);
   let token = first;
   let asking = null;
+  /** Aborted by each doubt, since an answer that is already on its way may be from before the change. */
+  let question = null;
+
+  async function answer() {
+    for (let failures = 1; ; failures++) {
+      const { signal } = (question = new AbortController());
+      try {
+        const fresh = await frame.token(signal);
+        if (!signal.aborted) return fresh;
+      } catch {
+        if (signal.aborted) continue;
+        frame.conceal("visitorUnknown");
+        await backOff(failures, signal);
+      }
+    }
+  }
 
   async function ask() {
-    const fresh = await frame.token();
-    if ((fresh && subject(fresh)) === customer) return (token = fresh);
-    token = null;
+    const fresh = await answer();
+    if ((fresh && subject(fresh)) === customer) {
+      asking = null;
+      frame.conceal(null);
+      return (token = fresh);
+    }
+    frame.conceal("loading");
     for (const kept of ["draft", "outbox"]) tabStore.set(`${kept}:${customer}`, null);
     document.body.hidden = true;
     location.reload();
     return new Promise(() => {});
   }
-  const renew = () => (asking ??= ask().finally(() => (asking = null)));
-  // An answer that is already on its way may be from before the change, so this asks after it.
-  frame.onDoubt = () => Promise.allSettled([asking]).then(renew).catch(() => {});
+
+  function renew() {
+    token = null;
+    return (asking ??= ask());
+  }
+
+  frame.onDoubt = () => {
+    frame.conceal(frame.concealed ?? "loading");
+    question?.abort();
+    renew();
+  };
 
   return first && {
     customer,

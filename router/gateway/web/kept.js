@@ -14,6 +14,12 @@ export class KeptPanel {
   /** What the customer is being asked to confirm: a conversation's id, or "everything". */
   #doubt = null;
   #working = false;
+  #failedFor = null;
+
+  /** Whether "Erase everything" last failed. Empty lists would then prove nothing, since more is kept than they show. */
+  get #unfinished() {
+    return this.#failedFor === this.#chat();
+  }
 
   /** `chat` is a function, since the demo can change the customer. */
   constructor(chat) {
@@ -26,24 +32,44 @@ export class KeptPanel {
     this.#kept = this.#news = this.#doubt = null;
     this.#render();
     this.#node.showModal();
-    this.#run(() => this.#chat().past.refresh());
+    this.#run(() => this.#relist());
   }
 
-  /** Does something, then shows what is kept now, whether it worked or not. */
+  /** Reads the conversations afresh, since another device may have erased some, the open one too. */
+  async #relist() {
+    const chat = this.#chat();
+    const { id } = chat.conversation;
+    await chat.past.reload();
+    if (id === null || id !== chat.conversation.id || chat.past.failed || chat.past.has(id)) return;
+    chat.open(id); // It is gone, or on a later page. Loading it tells which.
+  }
+
+  async #eraseEverything() {
+    const chat = this.#chat();
+    try {
+      await chat.eraseEverything();
+      this.#failedFor = null;
+    } catch (error) {
+      this.#failedFor = error.status === 409 ? null : chat;
+      throw error;
+    }
+    if (chat.conversation.id !== null && !chat.past.has(chat.conversation.id)) chat.open(null);
+  }
+
+  /** Does something, then shows what is kept now, whether it worked or not. What cannot be read is not shown as empty. */
   async #run(action, done = null) {
     if (this.#working) return;
     this.#working = true;
+    const chat = this.#chat();
+    let failure = null;
     try {
       await action();
-      this.#news = done;
     } catch (error) {
-      this.#news = error.status === 409 ? "keptBusy" : "keptNotErased";
+      failure = error.status === 409 ? "keptBusy" : "keptNotErased";
     }
-    try {
-      this.#kept = await this.#chat().kept();
-    } catch {
-      this.#news = "keptFailed";
-    }
+    const kept = await chat.kept().catch(() => null);
+    this.#kept = chat.past.failed ? null : kept;
+    this.#news = this.#unfinished ? "keptNotAllErased" : (failure ?? done ?? (this.#kept ? null : "keptFailed"));
     this.#working = false;
     this.#doubt = null;
     this.#render();
@@ -56,18 +82,27 @@ export class KeptPanel {
     const hadFocus = body.contains(document.activeElement);
     setText(byId("kept-news"), t(this.#news ?? (kept ? "" : "loading")));
     byId("kept-news").className = this.#news && this.#news !== "keptErased" ? "error" : "note";
-    if (!kept) return body.replaceChildren();
-    const list = (rows, empty) => (rows.length ? el("ul", {}, rows) : el("p", { class: "none" }, t(empty)));
+    if (!kept && !this.#news) return body.replaceChildren();
+    const section = (title, note, rows, empty) => {
+      if (!rows.length && this.#unfinished) return [];
+      return [el("h3", {}, t(title)), el("p", { class: "note" }, note), rows.length ? el("ul", {}, rows) : el("p", { class: "none" }, t(empty))];
+    };
     const more = () => this.#run(() => chat.past.more());
-    body.replaceChildren(
-      el("h3", {}, t("keptFacts")),
-      el("p", { class: "note" }, t("keptFactsNote")),
-      list(kept.facts.map((fact) => this.#fact(fact)), "keptNoFacts"),
-      el("h3", {}, t("conversations")),
-      el("p", { class: "note" }, t("keptConversationsNote", { days: kept.conversation_days })),
-      list(chat.past.items.map((item) => this.#conversation(item)), "noConversations"),
+    const lists = () => [
+      ...section("keptFacts", t("keptFactsNote"), kept.facts.map((fact) => this.#fact(fact)), "keptNoFacts"),
+      ...section(
+        "conversations",
+        t("keptConversationsNote", { days: kept.conversation_days }),
+        chat.past.items.map((item) => this.#conversation(item)),
+        "noConversations",
+      ),
       chat.past.cursor ? el("button", { type: "button", class: "text-button", onclick: more }, t("more")) : "",
-      el("footer", {}, el("p", { class: "note" }, t("keptElsewhere")), this.#twoSteps("everything", t("eraseAll"), null, () => chat.eraseEverything())),
+    ];
+    body.replaceChildren(
+      ...(kept ? lists() : []),
+      el("h3", {}, t("keptStays")),
+      el("ul", { class: "stays note" }, ["keptAudit", "keptShop", "keptCopies"].map((name) => el("li", {}, t(name)))),
+      el("footer", {}, el("p", { class: "note" }, t("keptElsewhere")), this.#twoSteps("everything", t("eraseAll"), null, () => this.#eraseEverything())),
     );
     if (hadFocus) ([...body.querySelectorAll("[data-for]")].find((node) => node.dataset.for === focus) ?? byId("close-kept")).focus();
   }

@@ -11,6 +11,8 @@ import { deviceStore, tabStore } from "./storage.js";
 import { Transcript } from "./transcript.js";
 
 const touchScreen = matchMedia("(pointer: coarse)");
+/** All that shows something of the customer's, or acts for them. */
+const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #composer, .composer-notes, #skip";
 
 export class Page {
   #desk;
@@ -69,6 +71,7 @@ export class Page {
     const asked = new URLSearchParams(location.search).get("conversation");
     this.#signIn(identity, /\w/.test(asked ?? "") ? asked : null);
     this.render();
+    if (frame) frame.onConcealed = () => this.#conceal(Boolean(frame.concealed));
     if (!touchScreen.matches && !frame) this.#composer.focus();
   }
 
@@ -95,6 +98,19 @@ export class Page {
     if (focused && (!focused.isConnected || focused.matches(":disabled, [hidden]"))) byId("log").focus({ preventScroll: true });
   }
 
+  /** The parts keep their layout, so the same customer finds the transcript where they had scrolled it. */
+  #conceal(concealed) {
+    if (concealed) {
+      byId("kept").close();
+      this.#sidebar.closeDrawer();
+    }
+    for (const node of document.querySelectorAll(PERSONAL)) {
+      node.inert = concealed;
+      node.style.visibility = concealed ? "hidden" : "";
+    }
+    this.render();
+  }
+
   #renderWelcome() {
     this.#suggestions.forEach((button, index) => {
       setText(button, this.#desk.suggestions[index][language]);
@@ -108,6 +124,7 @@ export class Page {
   #trouble() {
     if (this.#chat.expired) return "expired";
     if (!navigator.onLine) return "offline";
+    if (this.#frame?.concealed) return this.#frame.concealed;
     return this.#chat.reconnecting ? "reconnecting" : this.#chat.mishap;
   }
 

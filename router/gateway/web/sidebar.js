@@ -44,6 +44,10 @@ export class Sidebar {
     setText(byId("customer-note"), this.#customers.find(({ id }) => id === customer)?.note[language] ?? "");
   }
 
+  closeDrawer() {
+    this.#setDrawer(false);
+  }
+
   #row({ id, title, updated_at }, current) {
     const onclick = (event) => {
       if (event.metaKey || event.ctrlKey || event.shiftKey) return;

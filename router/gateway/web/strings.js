@@ -22,7 +22,14 @@ export const STRINGS = {
   keptNoFacts: ["Nothing is remembered.", "没有记住任何信息。"],
   keptUntil: ["kept until {date}", "保存至 {date}"],
   keptConversationsNote: ["Each is kept for {days} days after its last message.", "每段对话自最后一条消息起保存 {days} 天。"],
-  keptElsewhere: ["The shop’s own records of your purchases are not affected.", "不影响商店保存的交易记录。"],
+  keptElsewhere: ["Our audit trail and the shop’s own records stay.", "审计记录和商店自己的记录仍会保留。"],
+  keptStays: ["What stays after erasing", "删除后仍会保留的信息"],
+  keptAudit: [
+    "Our audit trail: your customer id, and what was looked up or changed, and when. It holds none of your messages.",
+    "审计记录：您的顾客编号，以及何时查询或办理了哪些事项，不含您发送的消息。",
+  ],
+  keptShop: ["The shop’s own records, such as your orders, refunds and invoices.", "商店自己的记录，例如您的订单、退款和发票。"],
+  keptCopies: ["Any backups or exports that the shop has already made.", "商店此前已生成的备份或导出文件。"],
   erase: ["Erase", "删除"],
   eraseNamed: ["Erase: {name}", "删除：{name}"],
   eraseAll: ["Erase everything", "全部删除"],
@@ -31,6 +38,7 @@ export const STRINGS = {
   keptErased: ["Erased.", "已删除。"],
   keptBusy: ["A conversation with a request still under way can’t be erased until that is settled.", "有对话中的事项仍在办理，办结后才能删除该对话。"],
   keptNotErased: ["We couldn’t erase that. Please try again.", "删除失败，请重试。"],
+  keptNotAllErased: ["We couldn’t erase everything: some of it may still be kept. Please try again.", "未能全部删除，部分信息可能仍被保存，请重试。"],
   keptFailed: ["We couldn’t load this. Please close it and try again.", "加载失败，请关闭后重试。"],
 
   welcomeTitle: ["How can we help?", "您好，有什么可以帮您？"],
@@ -72,6 +80,7 @@ export const STRINGS = {
 
   closeChat: ["Close the chat", "收起客服窗口"],
   launcherUnread: ["Customer service, {count} unread", "在线客服，{count} 条未读"],
+  visitorUnknown: ["We can’t tell who is signed in to the shop. Trying again…", "暂时无法确认您的登录状态，正在重试…"],
   signInTitle: ["Please sign in first", "请先登录"],
   signIn: ["Sign in to the shop, so that we know who you are.", "请先登录商店，以便我们核实您的身份。"],
 
