@@ -46,4 +46,5 @@ async def _keep(turn: Turn, doubts: list[Doubt]) -> None:
     if (personal := await turn.desk.personal(inbound.actor, inbound.trace_id)) is not None:
         known = (*personal, *turn.masker.known)
         masked = [clip(" ".join(Masker(known).mask(doubt.text).split()), MAX_EXAMPLE_CHARS) for doubt in doubts]
-        await turn.desk.doubts.add([d.model_copy(update={"text": t}) for d, t in zip(doubts, masked, strict=True)])
+        kept = [doubt.model_copy(update={"text": text}) for doubt, text in zip(doubts, masked, strict=True)]
+        await turn.desk.doubts.add(turn.lease.conversation_id, kept)

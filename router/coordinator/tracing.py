@@ -19,7 +19,9 @@ from router.messages import Identity, Language, Level, Personal, Span, Strict, U
 from router.records.heads import is_lookup, summed
 from router.records.masked import masked, withheld
 from router.records.spans import Recording, recording, resuming, span
-from router.records.traces import Head, Outcome, Trace, packed
+from router.records.traces import Head, Outcome, Trace, heads_in, packed, without
+from router.store.database import Database
+from router.store.erasure import gone
 from router.store.leases import Lease
 from router.store.memory import Memory
 from router.store.records import Answer, TurnKind
@@ -87,8 +89,8 @@ class Finished:
 class Tracer:
     """A crash loses the traces of its last half second, and a long outage of NATS the oldest that wait."""
 
-    def __init__(self, bus: Bus) -> None:
-        self._bus = bus
+    def __init__(self, bus: Bus, database: Database) -> None:
+        self._bus, self._database = bus, database
         self._waiting = deque[Finished](maxlen=_MAX_WAITING)
         self._unsent = deque[tuple[str, bytes]](maxlen=_MAX_UNSENT)
         self.listeners: list[Callable[[Sequence[Trace]], None]] = []
@@ -134,6 +136,9 @@ class Tracer:
                 listener(traces)
         while self._unsent:
             once, message = self._unsent[0]
+            # A conversation can be erased while its traces wait here.
+            if erased := await gone(self._database, (head.conversation_id for head in heads_in(message))):
+                message = without(message, erased)
             await self._bus.jetstream.publish(subjects.TRACE, message, headers={"Nats-Msg-Id": once})
             self._unsent.popleft()
 

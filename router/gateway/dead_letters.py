@@ -15,7 +15,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from nats.js.api import RawStreamMsg
-from nats.js.errors import NotFoundError
+from nats.js.errors import APIError, NotFoundError
 from pydantic import BaseModel, Field, ValidationError
 
 from router.contract.directory import Directory
@@ -30,6 +30,7 @@ _LOOK_AT_MOST = 500
 _ANSWER_SECONDS = 10
 _TASK_SUBJECT = re.compile(r"sd\.task\.([a-z][a-z0-9_-]*)\.v([0-9]+_[0-9]+_[0-9]+)")
 _TRACE_ID = re.compile(r"[0-9a-f]{32}")
+_ILLEGIBLE = DeadLetter(subject="", reason="The dead letter itself cannot be read.", body="")
 
 Hindrance = Literal["write", "stale", "unreadable", "foreign"]
 _WHY_NOT: dict[Hindrance, str] = {
@@ -134,15 +135,51 @@ class DeadLetters:
             await answers.unsubscribe()
 
     async def _get(self, id: int) -> RawStreamMsg | None:
-        try:
-            return await self._bus.jetstream.get_msg(subjects.DEAD_STREAM, id)
-        except NotFoundError:
-            return None
+        return await _get(self._bus, id)
 
     async def _found(self, id: int) -> RawStreamMsg:
         if (raw := await self._get(id)) is None:
             raise Problem(404, "not_found", "There is no such dead letter. It may have been sent again or discarded.")
         return raw
+
+
+async def erase_letters(bus: Bus, customers: Collection[str]) -> None:
+    """Delete these customers' letters. A request or answer that names nobody may be theirs, so it loses its body."""
+    state = (await bus.jetstream.stream_info(subjects.DEAD_STREAM)).state
+    ids = range(max(state.first_seq, 1), state.last_seq + 1)
+    for start in range(0, len(ids), PAGE):
+        for raw in filter(None, await asyncio.gather(*(_get(bus, id) for id in ids[start : start + PAGE]))):
+            letter, reported_by = _read(raw)
+            owner = _owner(letter)
+            if owner is None and _may_hold_words(letter):
+                blank = letter.model_copy(update={"body": ""}).model_dump_json().encode()
+                once = {"Nats-Msg-Id": f"blank-{raw.seq}"}
+                await bus.jetstream.publish(subjects.dead(reported_by), blank, headers=once)
+            elif owner not in customers and letter is not _ILLEGIBLE:
+                continue
+            try:
+                await bus.jetstream.delete_msg(subjects.DEAD_STREAM, raw.seq or 0)
+            except APIError:
+                if await _get(bus, raw.seq or 0):  # otherwise another gateway got there first
+                    raise
+
+
+def _owner(letter: DeadLetter) -> str | None:
+    match _fields(letter):
+        case {"identity": {"customer": str(customer)}} | {"type": "permit_request", "customer": str(customer)}:
+            return customer
+    return None
+
+
+def _may_hold_words(letter: DeadLetter) -> bool:
+    return bool(letter.body) and letter.subject.startswith(("sd.task.", "sd.result."))
+
+
+async def _get(bus: Bus, id: int) -> RawStreamMsg | None:
+    try:
+        return await bus.jetstream.get_msg(subjects.DEAD_STREAM, id)
+    except NotFoundError:
+        return None
 
 
 def _renewed(request: dict[str, Any], specialist: str, switches: Collection[str]) -> dict[str, Any]:
@@ -163,7 +200,7 @@ def _read(raw: RawStreamMsg) -> tuple[DeadLetter, str]:
     try:
         return DeadLetter.model_validate_json(raw.data or b""), reported_by
     except ValidationError:
-        return DeadLetter(subject="", reason="The dead letter itself cannot be read.", body=""), reported_by
+        return _ILLEGIBLE, reported_by
 
 
 def _fields(letter: DeadLetter) -> dict[str, Any]:

@@ -8,7 +8,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from router.gateway.access import Customer
+from router.gateway.eraser import Eraser
 from router.gateway.problems import Problem
+from router.infra.bus import BUS_ERRORS
 from router.memory.facts import Fact
 from router.memory.history import Recap
 from router.memory.keeper import FactsUnavailable, Keeper
@@ -16,7 +18,6 @@ from router.settings import Settings
 from router.store import keys
 from router.store.conversations import Conversations, Missing
 from router.store.database import Database
-from router.store.erasure import erase_conversation, erase_conversations
 from router.store.leases import stored_memory
 
 log = structlog.get_logger()
@@ -29,7 +30,7 @@ class Kept(BaseModel):
     conversation_days: int = Field(description="How long a conversation is kept after its last turn.")
 
 
-def add_memory_routes(api: APIRouter, settings: Settings, database: Database) -> None:
+def add_memory_routes(api: APIRouter, settings: Settings, database: Database, eraser: Eraser) -> None:
     keeper, conversations = Keeper(settings, database), Conversations(database)
 
     @api.get("/v1/memory", tags=["memory"])
@@ -52,9 +53,18 @@ def add_memory_routes(api: APIRouter, settings: Settings, database: Database) ->
 
     @api.delete("/v1/memory", tags=["memory"], status_code=204)
     async def erase_everything(caller: Customer) -> None:
-        """Every fact and conversation. After a 409, all is erased but the conversations that are still busy."""
-        left = await erase_conversations(database, caller.customer)
+        """Every fact and conversation, with their traces, unsure messages and dead letters.
+
+        After a 409, all is erased but the conversations that are still busy.
+        """
+        left = await eraser.conversations(caller.customer)
         await erase_facts(caller)
+        try:
+            await eraser.follow_up()
+        except BUS_ERRORS as error:
+            log.error("an erasure is unfinished", cause=repr(error))
+            detail = "Traces or dead letters could not be erased yet. The desk keeps trying; ask again to be sure."
+            raise Problem(503, "unavailable", detail, retry_after=2) from error
         if left:
             raise Problem(409, "conversation_busy", f"All is erased but {left} conversation(s), where {_BUSY}.")
 
@@ -67,7 +77,7 @@ def add_memory_routes(api: APIRouter, settings: Settings, database: Database) ->
     @api.delete("/v1/conversations/{id}", tags=["memory"], status_code=204)
     async def delete_conversation(caller: Customer, id: str) -> None:
         """With its summary and its open proposals. It is a 409 while a turn or a confirmed write is under way."""
-        match await erase_conversation(database, id, caller.customer):
+        match await eraser.conversation(id, caller.customer):
             case "missing":
                 raise Missing
             case "busy":

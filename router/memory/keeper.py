@@ -11,6 +11,7 @@ from router.memory.redis_facts import RedisFacts, parsed
 from router.messages import FactCard
 from router.settings import Settings
 from router.store import keys
+from router.store.append_only import request_rewrite
 from router.store.database import Database
 
 _EVERY_FACT = "*"
@@ -53,6 +54,7 @@ class Keeper:
             # An erasure marks first and erases second, so one that this write slipped past shows here.
             if overtaken := set(names) - set(await self._not_erased(customer, names, at_ms)):
                 await self._store.erase(customer, sorted(overtaken))
+                await request_rewrite(self._database)
 
     async def erase(self, customer: str, name: str | None = None) -> None:
         """One fact, or all. A turn that was accepted before now can no longer bring it back."""
@@ -62,6 +64,8 @@ class Keeper:
         async with self._asking():
             if names := [name] if name else [fact.name for fact in await self._store.facts(customer)]:
                 await self._store.erase(customer, names)
+        if names:
+            await request_rewrite(self._database)
 
     async def _not_erased(self, customer: str, names: list[str], at_ms: int) -> list[str]:
         every, *each = await self._database.redis.hmget(keys.erasures_of(customer), _EVERY_FACT, *names)

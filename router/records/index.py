@@ -59,6 +59,10 @@ class Index:
         self._behind = failure is not None
         return await asyncio.to_thread(self._select, sql, parameters)
 
+    async def change(self, sql: str, parameters: Sequence[Any] = ()) -> None:
+        """Run a statement on this gateway's file alone."""
+        await asyncio.to_thread(self._select, sql, parameters)
+
     async def message(self, sequence: int) -> bytes | None:
         """None once it has aged out."""
         try:
@@ -81,12 +85,16 @@ class Index:
             log.warning("an index is behind", stream=self._layout.stream, cause=repr(error))
 
     async def _follow(self) -> None:
+        # Gateways can share the file. Read in this order, another's progress is never ahead of the stream's end.
+        seen = await asyncio.to_thread(self._select, "SELECT sequence FROM progress", ())
         info = await self._bus.jetstream.stream_info(self._layout.stream)
+        rewound = any(row["sequence"] > info.state.last_seq for row in seen)
         first, last = info.state.first_seq, info.state.last_seq
-        done = await asyncio.to_thread(self._resume, f"{info.created} {self._layout.schema}", first, last)
+        done = await asyncio.to_thread(self._resume, f"{info.created} {self._layout.schema}", first, rewound)
         for start in range(max(done + 1, first, 1), last + 1, _AT_ONCE):
             sequences = range(start, min(start + _AT_ONCE, last + 1))
-            await asyncio.to_thread(self._add, sequences, await asyncio.gather(*map(self.message, sequences)))
+            await asyncio.to_thread(self._add, done, sequences, await asyncio.gather(*map(self.message, sequences)))
+            done = sequences[-1]
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
@@ -96,7 +104,7 @@ class Index:
             with closing(sqlite3.connect(self._path, timeout=10)) as connection, connection:
                 connection.row_factory = sqlite3.Row
                 connection.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
                     "CREATE TABLE IF NOT EXISTS progress (made_from TEXT, sequence INTEGER);"
                 )
                 yield connection
@@ -111,18 +119,20 @@ class Index:
                 f"The gateway cannot use {self._path}: {error}. It needs a data directory that it can write to."
             ) from error
 
-    def _resume(self, made_from: str, first: int, last: int) -> int:
+    def _resume(self, made_from: str, first: int, rewound: bool) -> int:
         """The last sequence that is indexed. Rows that the stream has dropped are dropped."""
         with self._connect() as connection:
             stored = connection.execute("SELECT * FROM progress").fetchone()
-            if stored and stored["made_from"] == made_from and stored["sequence"] <= last:
+            if stored and stored["made_from"] == made_from and not rewound:
                 connection.execute("DELETE FROM rows WHERE sequence < ?", (first,))
                 return int(stored["sequence"])
-            connection.executescript(f"BEGIN; DROP TABLE IF EXISTS rows; DELETE FROM progress; {self._layout.schema}")
+            emptying = "BEGIN IMMEDIATE; DROP TABLE IF EXISTS rows; DELETE FROM progress;"
+            connection.executescript(emptying + self._layout.schema)
             connection.execute("INSERT INTO progress VALUES (?, 0)", (made_from,))
+            connection.executescript("VACUUM")  # free pages can hold rows that were deleted without `secure_delete`
             return 0
 
-    def _add(self, sequences: range, messages: list[bytes | None]) -> None:
+    def _add(self, after: int, sequences: range, messages: list[bytes | None]) -> None:
         rows: list[Sequence[Any]] = []
         for sequence, message in zip(sequences, messages, strict=True):
             try:
@@ -130,9 +140,14 @@ class Index:
             except ValueError:
                 log.error("a record cannot be read", stream=self._layout.stream, sequence=sequence)
         with self._connect() as connection:
-            if rows:
+            # Of two gateways that share the file, the slower must not put back rows that the faster has replaced.
+            connection.execute("BEGIN IMMEDIATE")
+            done = connection.execute("SELECT ifnull(max(sequence), 0) FROM progress").fetchone()[0]
+            if done < after:  # the other has begun it again, so these rows would leave a gap
+                raise IndexUnavailable("another gateway is making it again")
+            if rows := [row for row in rows if row[0] > done]:
                 connection.executemany(f"INSERT OR REPLACE INTO rows VALUES ({','.join('?' * len(rows[0]))})", rows)
-            connection.execute("UPDATE progress SET sequence = ?", (sequences[-1],))
+            connection.execute("UPDATE progress SET sequence = ?", (max(sequences[-1], done),))
 
     def _select(self, sql: str, parameters: Sequence[Any]) -> list[sqlite3.Row]:
         with self._connect() as connection:

@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from router.messages import Strict
 from router.records.index import Index
-from router.records.traces import Head, Outcome
+from router.records.traces import NOT_ERASED, Head, Outcome
 
 ANY_ERROR = "any"
 
@@ -44,7 +44,7 @@ async def search(index: Index, wanted: Search) -> Found:
         ("(at, trace_id) < (?, ?)", (float(at), trace_id) if at else (None,)),
     ]
     tests = [(test, values) for test, values in tests if values[0] not in ("", None)]
-    where = " AND ".join(test for test, _ in tests) or "1"
+    where = " AND ".join([*(test for test, _ in tests), NOT_ERASED])
     sql = f"SELECT head FROM rows WHERE {where} ORDER BY at DESC, trace_id DESC LIMIT {wanted.limit + 1}"
     rows = await index.query(sql, [value for _, values in tests for value in values])
     heads = [Head.model_validate_json(row["head"]) for row in rows[: wanted.limit]]

@@ -1,6 +1,6 @@
 """A finished turn's trace, as it is stored: masked, in batches, on a JetStream file stream."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -30,6 +30,7 @@ class Head(Strict):
     number: int
     """The turn's, or 0 for work outside a turn."""
     customer: str
+    """Empty once the trace is erased."""
     kind: str
     at: float
     seconds: float
@@ -72,11 +73,29 @@ def unpacked(message: bytes, position: int) -> Trace:
     return Trace(head=Head.model_validate_json(head), spans=_SPANS.validate_json(spans))
 
 
+def heads_in(message: bytes) -> list[Head]:
+    return [Head.model_validate_json(line) for line in message.split(b"\n")[:-1:2]]
+
+
+def without(message: bytes, conversation_ids: Collection[str]) -> bytes:
+    """The message with those conversations' traces erased. What is left of one is only what the overview counts."""
+    lines, kept = message.split(b"\n"), []
+    for position, head in enumerate(heads_in(message)):
+        if head.conversation_id in conversation_ids:
+            blank = head.model_copy(update={"customer": "", "text": "", "withheld": True, "tools": (), "errors": ()})
+            kept.append(packed(Trace(head=blank, spans=())))
+        else:
+            kept.append(b"%b\n%b\n" % (lines[2 * position], lines[2 * position + 1]))
+    return b"".join(kept)
+
+
 def _rows(message: bytes) -> Iterator[Sequence[Any]]:
     for position, line in enumerate(message.split(b"\n")[:-1:2]):
         head = Head.model_validate_json(line)
         yield position, head.trace_id, head.at, head.conversation_id, head.customer, head.outcome, line.decode()
 
+
+NOT_ERASED = "customer != ''"
 
 LAYOUT = Layout(
     subjects.TRACE_STREAM,
@@ -89,6 +108,13 @@ LAYOUT = Layout(
     CREATE INDEX by_time ON rows (at);
     CREATE INDEX by_conversation ON rows (conversation_id, at);
     CREATE INDEX by_customer ON rows (customer, at);
+    -- The messages that no row leads to any more, which may have been replaced and not yet deleted.
+    DROP TABLE IF EXISTS vacated;
+    CREATE TABLE vacated (sequence INTEGER PRIMARY KEY);
+    CREATE TRIGGER message_vacated AFTER DELETE ON rows
+    WHEN NOT EXISTS (SELECT 1 FROM rows WHERE sequence = OLD.sequence) BEGIN
+        INSERT OR IGNORE INTO vacated VALUES (OLD.sequence);
+    END;
     """,
     _rows,
 )
@@ -100,7 +126,8 @@ async def find(index: Index, trace_id: str) -> Trace | None:
     turn = keys.split_turn_id(trace_id)
     if turn:
         where = "conversation_id = ? AND json_extract(head, '$.number') = ?"
-    for row in await index.query(f"SELECT sequence, position, trace_id FROM rows WHERE {where}", turn or values):
+    sql = f"SELECT sequence, position, trace_id FROM rows WHERE {where} AND {NOT_ERASED}"
+    for row in await index.query(sql, turn or values):
         # After a power cut, NATS can give a lost message's number to another.
         with suppress(ValueError):
             found = unpacked(await index.message(row["sequence"]) or b"", row["position"])

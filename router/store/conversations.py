@@ -181,10 +181,12 @@ class Conversations:
         return found
 
     async def events(self, conversation_id: str, after: int) -> list[StoredEvent]:
-        """The caller has checked the customer."""
+        """The caller has checked the customer. Raises `Missing` once it is erased, which ends its streams."""
         entries = await self._read(
             "XRANGE", keys.events(conversation_id), f"{after + 1}-0", "+", "COUNT", EVENTS_AT_ONCE
         )
+        if not entries and not await self._read("HEXISTS", keys.conversation(conversation_id), "customer"):
+            raise Missing
         return [StoredEvent(int(at[:-2]), entry["type"], int(entry["turn"]), entry["data"]) for at, entry in entries]
 
     async def page(self, customer: str, before: int | None, limit: int) -> tuple[list[Listed], int | None]:

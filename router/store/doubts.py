@@ -1,13 +1,20 @@
-"""Messages that the local classifier was unsure of, kept for a shop to review. They name no customer."""
+"""Messages that the local classifier was unsure of, kept for a shop to review. Each is erased with its conversation."""
 
+import json
+import re
 import time
+import unicodedata
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 from router.messages import Language, Strict
+from router.store import keys
 from router.store.database import Database
+from router.store.erasure import gone
 
 _KEY = "sd:doubts"
+_PLACEHOLDER = re.compile(r"\[[A-Z_]+\d*[\]…]")
 
 
 class Doubt(Strict):
@@ -25,15 +32,14 @@ class Doubt(Strict):
 
 class Doubts:
     def __init__(self, database: Database, most: int) -> None:
-        self._redis = database.redis
+        self._database, self._redis = database, database.redis
         self._keep_seconds = database.keep_seconds
         self._most = most
 
-    async def add(self, doubts: list[Doubt]) -> None:
-        async with self._redis.pipeline() as batch:
-            for doubt in doubts:
-                batch.xadd(_KEY, {"doubt": doubt.model_dump_json()}, maxlen=self._most, approximate=False)
-            await batch.xtrim(_KEY, minid=self._oldest(), approximate=False).expire(_KEY, self._keep_seconds).execute()
+    async def add(self, conversation_id: str, doubts: list[Doubt]) -> None:
+        """Nothing is kept of a conversation that has been erased."""
+        entries = (doubt.model_dump_json() for doubt in doubts)
+        await self._database.run("doubt", conversation_id, [_KEY], self._most, self._keep_seconds, *entries)
 
     async def latest(self, limit: int) -> list[Doubt]:
         """Each text once, with the latest route that it ended on. The latest first."""
@@ -46,5 +52,44 @@ class Doubts:
             )
         return list(reversed(found.values()))[:limit]
 
+    async def erase_orphans(self) -> None:
+        """Erase the entries whose conversation is gone."""
+        owners = {entry: fields.get("conversation") for entry, fields in await self._redis.xrange(_KEY)}
+        erased = await gone(self._database, filter(None, owners.values()))
+        if orphans := [entry for entry, conversation_id in owners.items() if conversation_id in erased]:
+            await self._redis.xdel(_KEY, *orphans)
+
+    async def erase_quotes(self, conversation_ids: Iterable[str]) -> None:
+        """Erase the entries that name no conversation, as older ones do, and quote a message of one of these."""
+        oldest = await self._redis.xrange(_KEY, count=1)
+        if not oldest or "conversation" in oldest[0][1]:
+            return
+        said = []
+        for conversation_id in conversation_ids:
+            async for _, turn in self._redis.hscan_iter(keys.conversation(conversation_id), "in:*", 1_000):
+                said.append(_letters(json.loads(turn).get("text", "")))
+        quotes = [
+            entry
+            for entry, fields in await self._redis.xrange(_KEY)
+            if "conversation" not in fields and _quotes(json.loads(fields["doubt"])["text"], said)
+        ]
+        if quotes:
+            await self._redis.xdel(_KEY, *quotes)
+
+    async def compact(self) -> None:
+        """Drop the text of erased entries from Redis's memory."""
+        await self._database.run("compact", "", [_KEY])
+
     def _oldest(self) -> int:
         return max(0, int((time.time() - self._keep_seconds) * 1000))
+
+
+def _quotes(masked: str, messages: list[str]) -> bool:
+    """Whether one message holds all that masking has left of a text."""
+    pieces = [_letters(piece) for piece in _PLACEHOLDER.split(masked)]
+    longest = max(pieces, key=len)
+    return any(longest in message and all(piece in message for piece in pieces) for message in messages)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

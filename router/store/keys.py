@@ -9,6 +9,7 @@ DUE = "sd:due"
 UNSETTLED = "sd:unsettled"
 APPROVALS = "sd:approvals"
 SWITCHES = "sd:switches"
+ERASURES = "sd:erasures"
 
 _CONVERSATION = re.compile(r"c[0-9a-f]{24}")
 _TURN = re.compile(r"(c[0-9a-f]{24})-t([1-9][0-9]{0,8})")

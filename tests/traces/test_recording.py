@@ -94,7 +94,7 @@ async def recorded_aside(personal, known=()):
     async def look_up(*_):
         return personal
 
-    tracer, heard = Tracer(bus=None), []
+    tracer, heard = Tracer(bus=None, database=None), []
     tracer.listeners.append(heard.extend)
     tracer._batch = lambda _: None
     name = "Ottoline Farquhar"

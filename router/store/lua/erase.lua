@@ -1,5 +1,5 @@
 -- Erase a conversation, unless that would lose an accepted turn or a confirmed write that is not settled.
-local due, index, customer = KEYS[3], KEYS[4], ARGV[2]
+local due, index, erasures, customer = KEYS[3], KEYS[4], KEYS[5], ARGV[2]
 local unsettled = {executing = true, unknown = true, awaiting_approval = true}
 
 local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished', 'ticket')
@@ -22,4 +22,6 @@ redis.call('UNLINK', conversation, events)
 redis.call('ZREM', index, id)
 redis.call('ZREM', due, id)
 for _, state in ipairs({'waiting', 'claimed', 'closed'}) do redis.call('ZREM', 'sd:tickets:' .. state, id) end
+redis.call('ZADD', erasures, whole(now), customer) -- so that a gateway erases what it left elsewhere
+announce()
 return 'erased'

@@ -1,0 +1,1 @@
+from tests.levels.conftest import bare_redis, database  # noqa: F401
