@@ -122,7 +122,7 @@ class _Coordinator:
                 catalog=catalog,
                 keeper=self._keeper,
                 auditor=self._observers.auditor,
-                tracer=Tracer(self._bus),
+                tracer=Tracer(self._bus, database),
                 known=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),
                 routes=Cache(settings.cache),
             )

@@ -75,7 +75,7 @@ def build_app(
     turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
     add_frontend_routes(app.router, settings, database, turns, news)
-    add_memory_routes(app.router, settings, database)
+    add_memory_routes(app.router, settings, database, archive.eraser)
     controls = Controls(database)
     add_operator_routes(app.router, conversations, turns, controls)
     add_ticket_routes(app.router, settings, database, turns, Streams(conversations, turns, news))

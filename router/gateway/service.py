@@ -39,7 +39,7 @@ async def serving(
     offer: Callable[[str], bool] | None,
 ) -> AsyncIterator[None]:
     """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
-    news, archive = News(database), Archive(bus, settings)
+    news, archive = News(database), Archive(bus, settings, database)
     config = uvicorn.Config(
         build_app(settings, Waker(bus, offer), database, directory, news, archive, demo=demo, expected=expected),
         http="httptools",
@@ -54,7 +54,9 @@ async def serving(
         timeout_graceful_shutdown=int(settings.turn_seconds) + 1,
     )
     server = _Server(config)
-    async with in_background(every(0.2, news.listen), every(CATCH_UP_SECONDS, archive.catch_up)):
+    async with in_background(
+        every(0.2, news.listen), every(CATCH_UP_SECONDS, archive.catch_up), *archive.eraser.jobs()
+    ):
         running = asyncio.create_task(server.serve(copies_of(listener)))
         try:
             yield
