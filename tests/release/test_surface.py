@@ -110,8 +110,8 @@ def test_wire_messages_are_identical(released):
     found = []
     for name in wire:
         before, after = (breaks.expanded(document, document) for document in (old[name], new[name]))
-        found += breaks.in_data(before, after, name)
-        found += (f"compared with today, in the release {line}" for line in breaks.in_data(after, before, name))
+        added = (line.replace(" is gone", " is new") for line in breaks.in_data(after, before, name))
+        found += list(breaks.in_data(before, after, name)) or added
     assert found == []
 
 
