@@ -10,7 +10,7 @@ the state that its first run left, and goes on from there.
 
 from dataclasses import replace
 
-from router.coordinator import execution
+from router.coordinator import execution, under_way
 from router.coordinator.auditing import DESK, expiry_of, step_of, write_of
 from router.coordinator.desk import Turn
 from router.coordinator.steps import Decide, Result
@@ -51,14 +51,29 @@ class _Decision:
         if state not in _DECIDES_IN[self._decision]:
             return self._retell()
         if self._decision == "reject":
-            return await self._close("rejected", wording.declined)
+            return await self._close("rejected", self._named(wording.declined))
         if self._decision == "deny":
-            return await self._close("denied", wording.denied)
+            return await self._close("denied", self._named(wording.denied))
         if state == "pending" and self._inbound.accepted_ms / 1000 > self._proposal.expires_at.timestamp():
             return await self._close("expired", wording.expired)
         if self._decision == "confirm" and self._turn.writes.stopped:
             return await self._close("refused", wording.writes_stopped)
+        if self._decision == "confirm" and (repeat := await self._as_repeat()):
+            return repeat
         return await self._go_ahead()
+
+    async def _as_repeat(self) -> Result | None:
+        """The same write may have been confirmed elsewhere since this one was proposed."""
+        turn, proposal = self._turn, self._proposal
+        checked = under_way.without_repeats(turn, Result(proposed=[proposal]))
+        if checked.proposed == [proposal]:
+            return None
+        result = await self._close("superseded", self._wording.closed)
+        again = [each.model_copy(update={"id": turn.new_proposal_id()}) for each in checked.proposed]
+        return replace(result, text=checked.text, proposed=again, doubted=True)
+
+    def _named(self, text: Text) -> Text:
+        return Text(en=under_way.naming(self._turn, text[self._turn.language], self._proposal))
 
     async def _go_ahead(self) -> Result:
         desk, proposal, wording = self._desk, self._proposal, self._wording
@@ -77,7 +92,7 @@ class _Decision:
             result = await self._close("superseded", wording.closed)
             result.text = self._turn.say(wording.changed)
             result.proposed = [self._turn.propose(manifest, outcome.draft, proposal.request, proposal.identity)]
-            return result
+            return under_way.without_repeats(self._turn, result)
         if outcome.status != "ready":
             return await self._close("refused", Text(en=outcome.text) if outcome.text else wording.not_done)
         needs_approval = proposal.draft.needs_approval or bool(outcome.draft and outcome.draft.needs_approval)

@@ -6,6 +6,7 @@ from router.coordinator.desk import Turn
 from router.coordinator.own_answers import QUOTE_CHARS
 from router.coordinator.remembering import next_history
 from router.coordinator.steps import Plan, Result
+from router.coordinator.under_way import naming, same_write
 from router.language.references import ids_listed
 from router.language.text import clip
 from router.messages import Level
@@ -35,6 +36,7 @@ class Convergence:
     def __init__(self, turn: Turn, memory: Memory, plan: Plan) -> None:
         self._turn, self._memory, self._wording = turn, memory, turn.desk.settings.wording
         self._number, self._now = turn.lease.inbound.number, turn.lease.inbound.accepted_ms / 1000
+        self._amends = plan.amends
         self._results: list[Result] = []
         self._paragraphs: list[str] = []
         self._asking: OpenQuestion | None = None
@@ -47,20 +49,25 @@ class Convergence:
     def add(self, result: Result) -> Iterator[tuple[int, str]]:
         """Yields the paragraphs that this result adds to the reply, with their positions."""
         self._results.append(result)
+        showing = (*result.proposed, *result.shown_again)
         amended = [self._open[old].proposal.draft.arguments for old in result.superseded if old in self._open]
-        self._doubted |= {proposal.id for proposal in result.proposed if proposal.draft.arguments in amended}
-        for proposal_id in (*result.superseded, result.closed):
-            self._open.pop(proposal_id or "", None)
-        self._superseded += result.superseded
+        self._doubted |= {each.id for each in showing if result.doubted or each.draft.arguments in amended}
+        self._open.pop(result.closed or "", None)
         self._questions = [q for q in self._questions if not _same_request(q, result)]
-        yield from self._write(self._put(result.question, result.text) if result.question else result.text)
-        for proposal in result.proposed:
-            self._supersede_like(proposal)
-        for proposal in (*result.proposed, *result.shown_again):
+        said = self._put(result.question, result.text) if result.question else result.text
+        if not result.question:
+            yield from self._write(said)
+        for old in self._replaced_by(result):
+            yield from self._drop(old, quietly=self._goes_on(old, result))
+        if result.question:
+            yield from self._write(said)
+        for proposal in showing:
             yield from self._show(proposal)
 
     def wrap_up(self) -> Iterator[tuple[int, str]]:
         """Bring back what was waiting for this turn to be over."""
+        for entry in list(self._open.values())[:-MAX_OPEN_PROPOSALS]:
+            yield from self._drop(entry.proposal)
         left = [e.proposal for e in self._open.values() if e.proposal.expires_at.timestamp() > self._now]
         typed_a_decision = self._turn.lease.inbound.kind == "message" and any(r.closed for r in self._results)
         if left and typed_a_decision and not self._shown and not self._asking:
@@ -88,12 +95,11 @@ class Convergence:
             level=served_at,
             usage=usage,
         )
-        overflow = list(self._open)[:-MAX_OPEN_PROPOSALS]
         return Ending(
             answer,
             self._next_memory(answer),
             proposed=[proposal for result in results for proposal in result.proposed],
-            superseded=self._superseded + overflow,
+            superseded=self._superseded,
             told=[result.told for result in results if result.told],
             reopened=[result.reopened for result in results if result.reopened],
         )
@@ -111,7 +117,7 @@ class Convergence:
             language=self._turn.language,
             facts=facts,
             questions=tuple([*self._questions, *filter(None, [self._asking])][-MAX_OPEN_QUESTIONS:]),
-            open=tuple(self._open.values())[-MAX_OPEN_PROPOSALS:],
+            open=tuple(self._open.values()),
             versions=versions,
             listed=() if self._asking or self._shown else listed,
             writes=self._turn.writes,
@@ -132,18 +138,30 @@ class Convergence:
         self._questions.append(question.model_copy(update={"asked_in": 0, "at": self._now}))
         return self._turn.say(self._wording.later, request=request)
 
-    def _supersede_like(self, new: Proposal) -> None:
-        """Asking again for the same change to the same thing replaces the earlier proposal."""
-        for entry in list(self._open.values()):
+    def _replaced_by(self, result: Result) -> list[Proposal]:
+        """Those that it corrects, and earlier ones for the same change to the same thing."""
+        replaced = []
+        for entry in self._open.values():
             old = entry.proposal
-            same = (old.specialist, old.draft.tool, old.draft.facts) == (
-                new.specialist,
-                new.draft.tool,
-                new.draft.facts,
-            )
-            if same and entry.shown_in != self._number:
-                del self._open[old.id]
-                self._superseded.append(old.id)
+            like = entry.shown_in != self._number and any(_same_change(old, new) for new in result.proposed)
+            another = not self._amends and any(_another_matter(old, new) for new in result.proposed)
+            if (like or old.id in result.superseded) and not another:
+                replaced.append(old)
+        return replaced
+
+    def _goes_on(self, old: Proposal, result: Result) -> bool:
+        """Whether the result is the same request again or as corrected, so that nothing of it is lost."""
+        if old.id not in result.superseded:
+            return any(same_write(old, new) for new in result.proposed)
+        if self._amends:
+            return bool(result.proposed or result.question)
+        return any(not _other_items(old, new) for new in result.proposed)
+
+    def _drop(self, proposal: Proposal, *, quietly: bool = False) -> Iterator[tuple[int, str]]:
+        del self._open[proposal.id]
+        self._superseded.append(proposal.id)
+        if not quietly:
+            yield from self._write(naming(self._turn, self._turn.say(self._wording.withdrawn), proposal))
 
     def _show(self, proposal: Proposal) -> Iterator[tuple[int, str]]:
         if proposal.id not in self._superseded:
@@ -162,3 +180,21 @@ def _same_request(question: OpenQuestion, result: Result) -> bool:
     """A request that was taken up afresh no longer needs its old question."""
     part = question.part
     return bool(question.asked_in and part and f"{part.specialist}.{part.intent}" == result.label)
+
+
+def _same_change(old: Proposal, new: Proposal) -> bool:
+    return (old.specialist, old.draft.tool, old.draft.facts) == (new.specialist, new.draft.tool, new.draft.facts)
+
+
+def _other_items(old: Proposal, new: Proposal) -> bool:
+    pairs = [(value, new.draft.arguments.get(name)) for name, value in old.draft.arguments.items()]
+    lists = [(before, after) for before, after in pairs if isinstance(before, list) and isinstance(after, list)]
+    return bool(lists) and not any(item in after for before, after in lists for item in before)
+
+
+def _another_matter(old: Proposal, new: Proposal) -> bool:
+    """ "The lamp is damaged" and "the mug is missing" share no item, and differ in something else too."""
+    besides = [(name, value) for name, value in old.draft.arguments.items() if not isinstance(value, list)]
+    return (
+        _same_change(old, new) and _other_items(old, new) and any(new.draft.arguments.get(n) != v for n, v in besides)
+    )

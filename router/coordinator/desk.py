@@ -98,9 +98,12 @@ class Turn:
     def say(self, text: Text, /, **values: str) -> str:
         return render(text[self.language], {"topics": self.catalog.topics(self.language), **values}, self.language)
 
+    def new_proposal_id(self) -> str:
+        return keys.new_proposal_id(self.lease.conversation_id)
+
     def propose(self, manifest: Manifest, draft: Draft, request: str, identity: Identity) -> Proposal:
         return Proposal(
-            id=keys.new_proposal_id(self.lease.conversation_id),
+            id=self.new_proposal_id(),
             specialist=manifest.name,
             version=manifest.version,
             identity=identity,

@@ -9,6 +9,7 @@ from router.coordinator.own_answers import clarify, hand_off, offer_of_person
 from router.coordinator.remembering import Context, context_for, learn
 from router.coordinator.steps import Result, Unsure, label_of
 from router.coordinator.succession import ready_versions
+from router.coordinator.under_way import without_repeats
 from router.coordinator.write_stops import stop_if_burst
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Budget, Exchange, Manifest, Progress, Summary, Task
@@ -32,8 +33,6 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
         result = await stop_if_burst(turn, summary) or await _result(turn, part, manifest, summary)
     if part.corrects:
         result.superseded.append(part.corrects)
-        if not result.proposed and not result.question:
-            result.text = f"{result.text} {turn.say(turn.desk.settings.wording.withdrawn)}"
     return result
 
 
@@ -125,6 +124,7 @@ async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) 
     elif summary.drafts:
         result.proposed = [turn.propose(manifest, draft, request, turn.lease.inbound.actor) for draft in summary.drafts]
         result.text = summary.text if summary.understood else turn.say(wording.not_corrected)
+        result = without_repeats(turn, result)
     result.facts, result.version, result.usage, result.level = (
         summary.facts,
         manifest.version,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from router.coordinator.catalog import Catalog
 from router.coordinator.classifier import Guess
-from router.coordinator.steps import Decide, Plan, Say, ShowAgain, Step, Unsure, routing_of
+from router.coordinator.steps import Decide, Plan, Report, Say, ShowAgain, Step, Unsure, routing_of
 from router.messages import Attribute, Values
 from router.store.memory import Part
 
@@ -55,7 +55,7 @@ def _stage(plan: Plan, before: Step, after: Step, *, guessed: bool) -> Stage:
     if after is not before:
         left_to_the_loop = isinstance(before, Say) or (isinstance(before, Unsure) and before.specialist)
         return "classifier" if left_to_the_loop else "model"
-    if plan.closes or isinstance(before, Decide | ShowAgain) or (isinstance(before, Part) and before.corrects):
+    if plan.closes or isinstance(before, Decide | ShowAgain | Report) or (isinstance(before, Part) and before.corrects):
         return "state"
     return "classifier" if guessed else "rule"
 

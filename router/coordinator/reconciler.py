@@ -13,6 +13,12 @@ from router.store import keys
 log = structlog.get_logger()
 
 _GIVE_UP_SECONDS = 6 * 3600  # well inside the day for which backends commonly keep an idempotency key
+_LONGEST_PAUSE_SECONDS = 1800
+
+
+def pause_after(seconds_under_way: float) -> float:
+    """Each pause is as long as the write has been under way, so the pauses double."""
+    return min(max(seconds_under_way, 2), _LONGEST_PAUSE_SECONDS)
 
 
 async def reconcile(desk: Desk) -> None:
@@ -35,7 +41,7 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
         with desk.tracer.aside("reconcile", cause) as trace_id:
             after = await execution.execute(desk, proposal, trace_id, deadline, repeat=True)
         if after.state == "unknown" and age < _GIVE_UP_SECONDS:
-            await desk.proposals.look_again(proposal_id, min(max(age / 10, 1), 60))
+            await desk.proposals.look_again(proposal_id, pause_after(age))
             return
         if after.state == "unknown":
             after = await execution.ask_a_person(desk, proposal)

@@ -1,5 +1,6 @@
 """From a message that starts something new to the steps that answer it. No I/O."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from router.coordinator.catalog import Catalog
@@ -17,18 +18,26 @@ from router.language.text import fold
 from router.language.wording import Wording
 from router.messages import Choice, Language
 from router.store.memory import Memory, OpenQuestion, Part
+from router.store.records import Proposal
 
 MAX_PARTS = 6
 
 
-def read_requests(text: str, memory: Memory, catalog: Catalog, wording: Wording, language: Language) -> list[Step]:
+def read_requests(
+    text: str,
+    memory: Memory,
+    catalog: Catalog,
+    wording: Wording,
+    language: Language,
+    withdrawable: Sequence[Proposal] = (),
+) -> list[Step]:
     text = without_slips(text, catalog.entities)
     reading = read_clauses(text, catalog)
     steps: list[Step] = [
-        Decide(entry.proposal.id, "reject")
-        for entry in memory.open
-        if f"{entry.proposal.specialist}.{entry.proposal.draft.intent}" in reading.forbidden
-        and (not reading.mentions or {m.value for m in reading.mentions} & set(entry.proposal.draft.facts.values()))
+        Decide(proposal.id, "reject")
+        for proposal in withdrawable
+        if f"{proposal.specialist}.{proposal.draft.intent}" in reading.forbidden
+        and (not reading.mentions or {m.value for m in reading.mentions} & set(proposal.draft.facts.values()))
     ]
     inherited: dict[str, str] = {}
     for clause in reading.clauses:

@@ -25,7 +25,9 @@ async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
     inbound, known = turn.lease.inbound, turn.catalog
     catalog = Overheard(known.versions, known.intents, known.entities, known.classifier)
     with span("route", "route") as routing:
-        plan = understand(Situation(inbound, memory, catalog, turn.desk.settings.wording, turn.language))
+        plan = understand(
+            Situation(inbound, memory, catalog, turn.desk.settings.wording, turn.language, turn.lease.confirmed)
+        )
         if plan.keeps_language and inbound.number > 1:
             turn.language = memory.language
         await _learn_what_to_mask(turn, plan)

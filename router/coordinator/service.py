@@ -132,6 +132,7 @@ class _Coordinator:
                 every(0.5, self._sweep),
                 every(2, desk.tickets.sweep),
                 every(600, desk.tickets.prune),
+                every(600, desk.proposals.list_by_customer),
                 *desk.governor.jobs(),
                 *self._observers.jobs(desk),
                 every(1, lambda: reconcile(desk)),

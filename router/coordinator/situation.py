@@ -1,18 +1,19 @@
 """A message in its conversation: what was asked or shown before it, and what it says when read afresh. No I/O."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from router.coordinator.catalog import Catalog
 from router.coordinator.classifier import OUT_OF_SCOPE
 from router.coordinator.requests import read_requests, step_for
-from router.coordinator.steps import Decide, Decision, Plan, Say, ShowAgain, Step
+from router.coordinator.steps import Decide, Plan, Say, ShowAgain, Step
 from router.language import cues
 from router.language.choosing import Pick
-from router.language.text import fold
+from router.language.text import clip, fold
 from router.language.wording import Wording
-from router.messages import Language
+from router.messages import MAX_LABEL_CHARS, Choice, Language
 from router.store.memory import Memory, OpenProposal, OpenQuestion
-from router.store.records import Inbound
+from router.store.records import Confirmed, Inbound, Proposal
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,13 @@ class Situation:
     catalog: Catalog
     wording: Wording
     language: Language
+    confirmed: tuple[Confirmed, ...] = ()
+
+    @property
+    def withdrawable(self) -> list[Proposal]:
+        """What a no can still stop: the open proposals, and this conversation's that wait for staff."""
+        waiting = [e.proposal for e in self.confirmed if e.number and e.standing.state == "awaiting_approval"]
+        return [*(entry.proposal for entry in self.memory.open), *waiting]
 
     @property
     def asked(self) -> OpenQuestion | None:
@@ -34,26 +42,29 @@ class Situation:
         return entry.shown_in == self.inbound.number - 1 <= self.inbound.seen
 
     def fresh(self, text: str) -> list[Step]:
-        return read_requests(text, self.memory, self.catalog, self.wording, self.language)
+        return read_requests(text, self.memory, self.catalog, self.wording, self.language, self.withdrawable)
 
     def named(self, text: str) -> dict[str, str]:
         """In "not A, B" and "A, sorry, B" alike, the last one is meant."""
         return {mention.entity: mention.value for mention in self.catalog.entities.find(cues.wanted(fold(text)))}
 
-    def decide(self, entries: list[OpenProposal], decision: Decision, *, seen: bool) -> list[Step]:
-        if not entries:
-            return [Say(self.wording.nothing_open)]
-        if decision == "confirm" and not seen:
-            return [show_again(entries)]
-        return [Decide(entry.proposal.id, decision) for entry in entries]
+    def ask_which(self, proposals: list[Proposal], kind: Literal["confirm", "reject"]) -> Say:
+        choices = tuple(Choice(value=each.id, label=clip(each.draft.text, MAX_LABEL_CHARS)) for each in proposals)
+        ask = self.wording.confirm_which if kind == "confirm" else self.wording.decline_which
+        if kind == "confirm" and len(proposals) == 1:
+            ask = self.wording.not_yet_confirmed
+        return Say(ask, asks=OpenQuestion(kind=kind, text="", choices=choices, many=True))
 
     def answering(self, question: OpenQuestion, text: str, found: Pick | None) -> Plan:
         values, part = found.values if found else (), question.part
         steps: list[Step]
         if question.kind in ("confirm", "reject"):
-            chosen = [entry for entry in self.memory.open if entry.proposal.id in values]
-            decision: Decision = "confirm" if question.kind == "confirm" else "reject"
-            steps = self.decide(chosen, decision, seen=question.asked_in <= self.inbound.seen)
+            if question.kind == "reject":
+                steps = [Decide(proposal_id, "reject") for proposal_id in values]
+            elif chosen := [entry.proposal for entry in self.memory.open if entry.proposal.id in values]:
+                steps = [self.ask_which(chosen, "confirm")]  # picked in words that are no plain yes
+            else:
+                steps = [Say(self.wording.nothing_open)]
         elif question.kind == "intent":
             label = values[0] if values[0] in self.catalog.intents or "." not in values[0] else OUT_OF_SCOPE
             steps = [step_for(label, part.text if part else "", part.named if part else {})]
@@ -65,5 +76,5 @@ class Situation:
         return Plan(tuple(steps), closes=question, keeps_language=True)
 
 
-def show_again(entries: list[OpenProposal]) -> ShowAgain:
-    return ShowAgain(tuple(entry.proposal for entry in entries))
+def show_again(entries: list[OpenProposal], *, doubted: bool = False) -> ShowAgain:
+    return ShowAgain(tuple(entry.proposal for entry in entries), doubted)

@@ -7,7 +7,7 @@ from typing import Literal
 from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
 from router.messages import Level, Text, Usage, Values
 from router.store.memory import OpenQuestion, Part
-from router.store.records import Proposal
+from router.store.records import Confirmed, Proposal
 
 Decision = Literal["confirm", "reject", "approve", "deny"]
 
@@ -52,9 +52,18 @@ class ShowAgain:
     """The message could be a yes, but not one that may count."""
 
     proposals: tuple[Proposal, ...]
+    doubted: bool = False
+    """The message may have meant no, so from now on "ok" is not enough."""
 
 
-Step = Part | Say | Unsure | OutOfScope | HandOff | Decide | ShowAgain
+@dataclass(frozen=True, slots=True)
+class Report:
+    """The desk says how confirmed requests stand."""
+
+    requests: tuple[Confirmed, ...]
+
+
+Step = Part | Say | Unsure | OutOfScope | HandOff | Decide | ShowAgain | Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +72,8 @@ class Plan:
     closes: OpenQuestion | None = None
     """The question that the message answers or drops."""
     keeps_language: bool = False
+    amends: bool = False
+    """The message says that it corrects the last proposal, and does not only follow it."""
 
 
 @dataclass
@@ -74,6 +85,8 @@ class Result:
     question: OpenQuestion | None = None
     proposed: list[Proposal] = field(default_factory=list)
     shown_again: list[Proposal] = field(default_factory=list)
+    doubted: bool = False
+    """What it shows needs a firm yes."""
     superseded: list[str] = field(default_factory=list)
     closed: str | None = None
     """A proposal that is no longer pending."""

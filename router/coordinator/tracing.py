@@ -24,7 +24,7 @@ from router.store.database import Database
 from router.store.erasure import gone
 from router.store.leases import Lease
 from router.store.memory import Memory
-from router.store.records import Answer, TurnKind
+from router.store.records import Answer, Confirmed, TurnKind
 
 log = structlog.get_logger()
 
@@ -48,6 +48,7 @@ class Given(Strict):
     seen: int
     level: Level
     memory: Memory
+    confirmed: tuple[Confirmed, ...] = ()
 
 
 def given(lease: Lease, level: Level) -> Given:
@@ -60,6 +61,7 @@ def given(lease: Lease, level: Level) -> Given:
         seen=inbound.seen,
         level=level,
         memory=lease.memory,
+        confirmed=lease.confirmed,
     )
 
 

@@ -7,7 +7,7 @@ from typing import assert_never
 
 import structlog
 
-from router.coordinator import own_answers
+from router.coordinator import own_answers, under_way
 from router.coordinator.chains import answer_chain, shares_of
 from router.coordinator.confirmation import decide
 from router.coordinator.convergence import Convergence, still_current
@@ -15,7 +15,7 @@ from router.coordinator.desk import Desk, Turn
 from router.coordinator.events import TurnEvents
 from router.coordinator.remembering import follow_up, opening_language
 from router.coordinator.routing import route
-from router.coordinator.steps import Decide, HandOff, OutOfScope, Result, Say, ShowAgain, Step, Unsure
+from router.coordinator.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
 from router.coordinator.tracing import given
 from router.coordinator.write_stops import standing_attempts
 from router.guards.masking import Masker
@@ -122,6 +122,9 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
         case OutOfScope():
             return [own_answers.decline(turn, step, alone=alone)]
         case ShowAgain():
-            return [Result(turn.say(turn.desk.settings.wording.not_yet_confirmed), shown_again=list(step.proposals))]
+            text = turn.say(turn.desk.settings.wording.not_yet_confirmed)
+            return [Result(text, shown_again=list(step.proposals), doubted=step.doubted)]
+        case Report():
+            return [Result(under_way.report(turn, each)) for each in step.requests]
         case _:
             assert_never(step)

@@ -8,7 +8,8 @@ from router.coordinator.clauses import BREAK
 from router.coordinator.requests import is_bare, only_names_goods
 from router.coordinator.situation import Situation, show_again
 from router.coordinator.steps import Decide, HandOff, OutOfScope, Plan, Say, Step, Unsure
-from router.coordinator.verdicts import as_verdict
+from router.coordinator.verdicts import as_consent, as_verdict
+from router.coordinator.withdrawals import as_follow_up, with_reminder
 from router.language import amending, asides, cues
 from router.language.choosing import pick
 from router.language.entities import without
@@ -24,7 +25,14 @@ def understand(now: Situation) -> Plan:
     inbound, text = now.inbound, now.inbound.text
     if inbound.kind != "message":
         return Plan((Decide(inbound.proposal_id or "", inbound.kind),), keeps_language=True)
+    return as_consent(now, text) or as_follow_up(now, text) or with_reminder(now, _read(now, text))
+
+
+def _read(now: Situation, text: str) -> Plan:
     if kind := cues.small_talk(fold(text)):
+        shown = [entry for entry in now.memory.open if now.just_shown(entry)]
+        if shown and kind != "help":  # "👍" or "thanks" may be meant as a yes, so say that nothing is done yet
+            return Plan((show_again(shown, doubted=True),))
         return Plan((Say(getattr(now.wording, kind)),))
     if now.asked and now.asked.free and now.asked.part and now.asked.part.asked and _only_stalls(now, text):
         return now.answering(now.asked, text, None)  # its skill asks again
@@ -36,6 +44,7 @@ def understand(now: Situation) -> Plan:
         _as_bare_pick(now, text)
         or as_verdict(now, text)
         or _as_correction(now, text)
+        or _as_unread_answer(now, text)
         or _as_answer_and_request(now, text)
         or _as_answer_or_request(now, text)
     )
@@ -74,7 +83,7 @@ def _as_correction(now: Situation, text: str) -> Plan | None:
     if now.asked and now.asked.kind == "slot" and not (stance.word or stance.amends):
         return None
     if not cues.residue(folded):
-        return Plan((show_again(entries),)) if stance.amends else None
+        return Plan((show_again(entries, doubted=True),)) if stance.amends else None
     fresh, named, proposal = now.fresh(rest), now.named(rest), entries[-1].proposal
     request = fresh[0] if isinstance(fresh[0], Part) and not is_bare(rest, now.catalog) else None
     own = request is not None and (request.specialist, request.intent) == (proposal.specialist, proposal.draft.intent)
@@ -83,16 +92,17 @@ def _as_correction(now: Situation, text: str) -> Plan | None:
     mends = not named and any(amending.swapped(rest, str(value)) for value in proposal.draft.arguments.values())
     follows = stray or mends or (own and not named) or only_an_id
     goes_on = len(entries) == 1 and not cues.is_question(folded) and follows
-    if not (stance.word or stance.amends or cues.INSTEAD.search(folded) or goes_on):
+    amends = bool(stance.word or stance.amends or cues.INSTEAD.search(folded))
+    if not (amends or goes_on):
         return None
     looks_up = request is not None and not now.catalog.writes(f"{request.specialist}.{request.intent}")
     adds = stance.word == "yes" and not stance.amends and bool(named) and request is not None
     if isinstance(fresh[0], Decide | HandOff) or len(fresh) > 1 or looks_up or adds or (request and named and not own):
         if stance.word == "no" and len(entries) == 1 and not isinstance(fresh[0], Decide):
             return Plan((Decide(proposal.id, "reject"), *fresh))
-        return Plan((*fresh, *([show_again(entries)] if stance.word == "yes" else [])))
+        return Plan((*fresh, *([show_again(entries, doubted=True)] if stance.word == "yes" else [])))
     if len(entries) > 1:
-        return Plan(tuple(fresh) if request else (show_again(entries),))
+        return Plan(tuple(fresh) if request else (show_again(entries, doubted=True),))
     part = Part(
         text=rest,
         specialist=proposal.specialist,
@@ -104,7 +114,16 @@ def _as_correction(now: Situation, text: str) -> Plan | None:
         earlier=(Exchange(customer=proposal.request, desk=clip(proposal.draft.text, MAX_SUMMARY_CHARS)),),
         otherwise=None if own or stance.word == "yes" else request,
     )
-    return Plan((part,), keeps_language=request is None)
+    return Plan((part,), keeps_language=request is None, amends=amends)
+
+
+def _as_unread_answer(now: Situation, text: str) -> Plan | None:
+    """A remark that asks for nothing, right after a proposal, was probably meant as its answer."""
+    shown, folded = [entry for entry in now.memory.open if now.just_shown(entry)], fold(text)
+    if not shown or now.asked or now.named(text) or cues.is_question(folded) or cues.WISH.search(folded):
+        return None
+    unread = all(isinstance(s, OutOfScope) or (isinstance(s, Part) and not s.covered) for s in now.fresh(text))
+    return Plan((show_again(shown, doubted=True),), keeps_language=True) if unread else None
 
 
 def _as_answer_and_request(now: Situation, text: str) -> Plan | None:

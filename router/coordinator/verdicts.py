@@ -1,26 +1,70 @@
-"""Judging a typed yes or no. This is code alone, so no model can confirm anything. No I/O.
+"""What a typed yes or no does to the open proposals. No I/O.
 
-A yes may repeat the proposal's own words and may add none. In any doubt the proposal is shown again.
+`as_consent` is the only way from words to a confirmation, and it takes only the closed lists of `language.consent`.
+Everything in `as_verdict` is read loosely, and so can decline a proposal or show it again, but never confirm it.
 """
 
 import re
 
 from router.coordinator.situation import Situation, show_again
-from router.coordinator.steps import Decision, Plan, Say, Step
-from router.language import cues
+from router.coordinator.steps import Decide, Plan, Say, Step
+from router.language import consent, cues
 from router.language.choosing import Pick, pick
-from router.language.text import clip, fold
-from router.messages import MAX_LABEL_CHARS, Choice
+from router.language.text import fold
 from router.store.memory import OpenProposal, OpenQuestion
 
 _CANCEL = re.compile(r"\W*(cancel|取消)(?: that|吧)?\W*", re.I)
-_CONFIRM = re.compile(r"confirm|确认|确定", re.I)
-_FIRM = re.compile(r"confirm|\byes\b|go ahead|确认|确定|是的", re.I)
-_URGES = re.compile(r"\W*(?:那就?)?([^\W不别没]{1,2})吧\W*")
 _ONLY = re.compile(r"\W*(?:(?:yes|ok)\W+(?:but )?)?(?:only|just|只要?)(.+)", re.I)
 
 
+def as_consent(now: Situation, text: str) -> Plan | None:
+    """The proposals that the whole message plainly agrees to, if it does."""
+    asked, entries = now.asked, list(now.memory.open)
+    if not entries:
+        return None
+    if listed := asked is not None and asked.kind == "confirm" and asked.asked_in <= now.inbound.seen:
+        assert asked is not None
+        if picked := _picked(text, asked):
+            chosen = [entry for entry in entries if entry.proposal.id in picked]
+            return Plan(_confirming(chosen) or (Say(now.wording.nothing_open),), closes=asked, keeps_language=True)
+        entries = [entry for entry in entries if any(entry.proposal.id == choice.value for choice in asked.choices)]
+    if answers := consent.one_by_one(text, [entry.proposal.draft.intent for entry in entries]):
+        agreed = [entries[at] for at, yes in answers.items() if yes]
+        seen = all((listed or now.just_shown(entry)) and not entry.doubted for entry in agreed)
+        declined = [Decide(entries[at].proposal.id, "reject") for at, yes in answers.items() if not yes]
+        return Plan((*declined, *(_confirming(agreed) if seen else [show_again(agreed)])))
+    yes = consent.consent(text, entries[0].proposal.draft.intent if len(entries) == 1 else None)
+    if yes is None or not entries:
+        return None
+    if asked and asked.kind != "confirm":
+        if asked.kind == "reject" or not any(map(now.just_shown, entries)):
+            return None  # it answers the question
+        if _takes_a_yes(asked) and not cues.CONFIRM.search(fold(text)):
+            return Plan((show_again(entries),))  # it may have meant the question
+    if len(entries) > 1 and not yes.to_all:
+        return Plan((now.ask_which([entry.proposal for entry in entries], "confirm"),), keeps_language=True)
+    # After a reply that was not understood, "ok" may only mean "I see that nothing was done".
+    meant = yes.firm or not any(entry.doubted for entry in entries)
+    seen = listed or all(map(now.just_shown, entries))
+    return Plan(_confirming(entries) if meant and seen else (show_again(entries),))
+
+
+def _picked(text: str, asked: OpenQuestion) -> list[str]:
+    """The proposals whose buttons were pressed, or whose places were typed."""
+    buttons = {tuple(said.split()): c.value for c in asked.choices for said in (c.label, c.value)}
+    for lines in ([text], text.splitlines()):
+        if all(tuple(line.split()) in buttons for line in lines):
+            return [buttons[tuple(line.split())] for line in lines]
+    places = consent.places(text)
+    return [asked.choices[at].value for at in places] if all(at < len(asked.choices) for at in places) else []
+
+
+def _confirming(entries: list[OpenProposal]) -> tuple[Step, ...]:
+    return tuple(Decide(entry.proposal.id, "confirm") for entry in entries)
+
+
 def as_verdict(now: Situation, text: str) -> Plan | None:
+    """A no, or something like a yes that is not a plain one."""
     folded, asked, entries = fold(text), now.asked, list(now.memory.open)
     if len(entries) > 1 and (plan := _one_by_one(now, folded, entries)):
         return plan
@@ -28,7 +72,7 @@ def as_verdict(now: Situation, text: str) -> Plan | None:
     if word is None:
         return None
     if word == "yes" and cues.is_question(folded):
-        return Plan((show_again(entries),)) if entries and not cues.residue(rest) else None
+        return Plan((show_again(entries, doubted=True),)) if entries and not cues.residue(rest) else None
     everything = cues.EVERYTHING.search(folded) is not None
     rest = cues.EVERYTHING.sub(" ", rest)
     if plain := not cues.residue(rest) or cues.small_talk(rest):
@@ -36,19 +80,15 @@ def as_verdict(now: Situation, text: str) -> Plan | None:
             entries = [entry for entry in entries if entry.proposal.id == asked.choices[0].value]
         elif asked and asked.kind in ("slot", "intent") and not any(map(now.just_shown, entries)):
             return _yes_or_no_to(now, asked, text, word)
-        elif asked and word == "yes" and _takes_a_yes(asked) and not _CONFIRM.search(folded):
-            return Plan((show_again(entries),))  # it may have meant the question
     elif word == "no" or not (entries := _repeated(rest, entries)):
         return None
-    decision: Decision = "confirm" if word == "yes" else "reject"
     if not entries:
         return Plan((Say(now.wording.nothing_open if word == "yes" else now.wording.left_alone),))
+    if word == "yes":
+        return Plan((show_again(entries, doubted=True),))
     if len(entries) > 1 and not everything:
-        return Plan((_ask_which(now, entries, decision),), keeps_language=bool(plain))
-    listed = asked is not None and asked.kind == "confirm" and asked.asked_in <= now.inbound.seen
-    # After a reply that was not understood, "ok" may only mean "I see that nothing was done".
-    meant = _FIRM.search(folded) is not None or not any(entry.doubted for entry in entries)
-    return Plan(tuple(now.decide(entries, decision, seen=meant and (listed or all(map(now.just_shown, entries))))))
+        return Plan((now.ask_which([entry.proposal for entry in entries], "reject"),), keeps_language=bool(plain))
+    return Plan(tuple(Decide(entry.proposal.id, "reject") for entry in entries))
 
 
 def _opening(now: Situation, folded: str, entries: list[OpenProposal]) -> tuple[str | None, str]:
@@ -56,29 +96,32 @@ def _opening(now: Situation, folded: str, entries: list[OpenProposal]) -> tuple[
     shown = [now.asked.text] if now.asked else [e.proposal.draft.text for e in entries if now.just_shown(e)]
     if shown and (cancel := _CANCEL.fullmatch(folded)):
         return (None, "") if any(cancel[1].lower() in text.lower() for text in shown) else ("no", "")
-    if (shown or entries) and cues.backs_out(folded):
-        return "no", ""
     stance = cues.stance(folded)
-    if stance.word is None and not now.asked and (urged := _URGES.fullmatch(folded)):
-        return ("yes" if len(shown) == 1 and urged[1] in shown[0][:24] else None), ""
+    if (shown or entries) and (cues.backs_out(folded) or cues.backs_out(folded[stance.rest :])):
+        return "no", ""
     return None if stance.word == "yes" and stance.amends else stance.word, folded[stance.rest :]
 
 
 def _one_by_one(now: Situation, folded: str, entries: list[OpenProposal]) -> Plan | None:
-    """ "Yes to the invoice, no to the cancel", or "only the invoice"."""
+    """ "Ok cancel it but don't send the invoice", or "only the invoice". What it agrees to is asked once more."""
     if (only := _ONLY.fullmatch(folded)) and cues.residue(only[1]) and len(meant := _repeated(only[1], entries)) == 1:
-        return Plan((_ask_which(now, meant, "confirm"),))
-    steps: list[Step] = []
+        return Plan((now.ask_which([meant[0].proposal], "confirm"),))
+    declined: list[Step] = []
+    agreed: list[OpenProposal] = []
     for clause in filter(str.strip, re.split(r"[,;.。]|\band\b|\bbut\b", folded)):
-        stance = cues.stance(clause)
-        rest = re.sub(r"^\s*to\b", "", clause[stance.rest :])
-        meant = _repeated(rest, entries) if stance.word and not stance.amends and cues.residue(rest) else []
-        if len(meant) != 1:
+        stance, forbidden = cues.stance(clause), cues.forbidden_action(clause)
+        rest = forbidden or re.sub(r"^\s*to\b", "", clause[stance.rest :])
+        answers = forbidden or (stance.word and not stance.amends)
+        if len(meant := _repeated(rest, entries) if answers and cues.residue(rest) else []) != 1:
             return None
         entries = [entry for entry in entries if entry is not meant[0]]
-        seen = now.just_shown(meant[0]) and not meant[0].doubted
-        steps += now.decide(meant, "confirm" if stance.word == "yes" else "reject", seen=seen)
-    return Plan(tuple(steps)) if steps else None
+        if forbidden or stance.word == "no":
+            declined.append(Decide(meant[0].proposal.id, "reject"))
+        else:
+            agreed += meant
+    if agreed and not declined:
+        return Plan((now.ask_which([entry.proposal for entry in agreed], "confirm"),))
+    return Plan((*declined, *([show_again(agreed)] if agreed else []))) if declined else None
 
 
 def _repeated(words: str, entries: list[OpenProposal]) -> list[OpenProposal]:
@@ -99,10 +142,3 @@ def _yes_or_no_to(now: Situation, question: OpenQuestion, text: str, word: str) 
     if len(question.choices) == 1:
         return now.answering(question, text, Pick((question.choices[0].value,), bare=True))
     return Plan((Say(now.wording.clarify, asks=question),), closes=question)
-
-
-def _ask_which(now: Situation, entries: list[OpenProposal], decision: Decision) -> Say:
-    choices = tuple(Choice(value=e.proposal.id, label=clip(e.proposal.draft.text, MAX_LABEL_CHARS)) for e in entries)
-    if decision == "confirm":
-        return Say(now.wording.confirm_which, asks=OpenQuestion(kind="confirm", text="", choices=choices, many=True))
-    return Say(now.wording.decline_which, asks=OpenQuestion(kind="reject", text="", choices=choices, many=True))

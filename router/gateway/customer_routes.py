@@ -74,7 +74,7 @@ def add_customer_routes(api: APIRouter, conversations: Conversations, turns: Tur
 
     @api.post("/v1/proposals/{id}/reject", tags=["proposals"], **STARTS_A_TURN)
     async def reject_proposal(caller: Customer, id: str, wait: Wait = 0) -> Response:
-        """Starts the turn that drops the proposal. A repeat gives the same turn."""
+        """Starts the turn that drops the proposal, even one that waits for staff. A repeat gives the same turn."""
         return await decision(turns, "reject", id, caller, caller.customer, wait)
 
     @api.get("/v1/conversations", tags=["conversations"])

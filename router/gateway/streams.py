@@ -16,7 +16,7 @@ from router.gateway.tokens import Caller
 from router.gateway.turns import Turns
 from router.store.conversations import EVENTS_AT_ONCE, Conversations, Missing, StoredEvent
 from router.store.database import STORE_ERRORS
-from router.store.records import Notice
+from router.store.records import Notice, read_stored
 
 _KEEP_ALIVE_SECONDS = 15
 _KEEP_ALIVE = ": keep-alive\n\n"
@@ -103,7 +103,7 @@ class Streams:
             if not event.data:
                 return _turn_frame(event.id, event.type, turns[event.turn])
             if event.type == "notice":
-                return _frame(event.id, event.type, Notice.model_validate_json(event.data).model_dump(mode="json"))
+                return _frame(event.id, event.type, read_stored(Notice, event.data).model_dump(mode="json"))
             return f"id: {event.id}\nevent: {event.type}\ndata: {event.data}\n\n"
 
         return "".join(map(frame, events)) or _KEEP_ALIVE

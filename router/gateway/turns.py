@@ -17,7 +17,7 @@ from router.messages import Wake
 from router.store import keys
 from router.store.conversations import Conversations, Missing, StoredTurn
 from router.store.database import STORE_ERRORS
-from router.store.records import Answer, Submission
+from router.store.records import Answer, Submission, read_stored
 
 log = structlog.get_logger()
 
@@ -98,7 +98,7 @@ class Turns:
         while stored.answer is None and (left := until - monotonic()) > 0:
             heard = await watcher.changed(min(left, _LOOK_SECONDS))
             if answer := watcher.answers.get(number):
-                stored = StoredTurn(stored.inbound, Answer.model_validate_json(answer))
+                stored = StoredTurn(stored.inbound, read_stored(Answer, answer))
             elif watcher.deaf or not heard:
                 watcher.deaf = False
                 with suppress(*STORE_ERRORS):

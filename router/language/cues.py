@@ -72,6 +72,23 @@ OTHER = _cue(r"other|another|different", r"另[一外]|其他|其它|别的|换�
 ADDITION = _cue(r"also|too|as well|add|plus", r"也|还有|加上|再加")
 INSTEAD = _cue(r"instead|rather", r"改成|换成|改为|改用")
 EVERYTHING = _cue(r"(?:to )?(?:both|all|everything|neither|none)", r"全部都?|[两三俩]?[个项]?都(?:确认|要)?")
+CONFIRM = _cue(r"confirm(?:ed)?", r"[确確][认認定]")
+WITHDRAW = _cue(r"withdraw|retract|revoke|take (?:it|that) back|call (?:it|that) off", r"撤[回销銷]")
+_STOPS = _cue(
+    r"(?:cancel|drop|stop|scrap|undo)(?= (?:that|this|(?:the|my|that|this) (?:\w+ )?request)\W*$)"
+    r"|(?:don'?t|do not) (?:do (?:it|that|this)|go ahead|proceed|approve(?: it| that)?|want (?:it|that|this|to))"
+    r"|no longer (?:want|need)",
+    r"取消(?=.{0,6}(?:申请|请求|申請|請求))|(?:不要|不用|别|別)再?(?:办理?|辦理?|处理|處理|审批|批准?)|不[想需]要",
+)
+_ABOUT_A_REQUEST = _cue(
+    r"(?:\w+ )?request|any ?more|after all|i'?d like to|i want to|want to|all|both",
+    r"[申请請求]{2}|刚才|剛才|之前|我[要想]|[全都]部?",
+)
+HOW_IT_STANDS = _cue(
+    r"approv(?:al|ed?)|any (?:news|updates?|word|progress)|still (?:waiting|pending)|decided|decision"
+    r"|(?:my|the|that) request|go(?:ne)? through|went through|is it done",
+    r"[审審][批核]|批准|批了|通[过過]了?[吗嗎没沒]|有[结結]果|有消息|我的(?:申请|申請|请求)|[办辦]好了|成功了?[吗嗎没沒]",
+)
 CONDITION = _cue(r"if|unless|in case|as long as|provided", r"如果|要是|假如|若|的话")
 WISH = _cue(
     r"want|wanna|need|have to|like to|i'?d like|please|pls|can|could|would|help|tell|show|give|where|when|what|how|why",
@@ -163,6 +180,21 @@ def backs_out(text: str) -> bool:
     """ "Actually never mind", with nothing asked for in its place."""
     left, count = _BACKING_OUT.subn(" ", text)
     return count > 0 and not residue(_HESITATION.sub(" ", left))
+
+
+def is_no(text: str) -> bool:
+    """A no or a backing out, and nothing more."""
+    opening = stance(text)
+    return backs_out(text) or (opening.word == "no" and not residue(text[opening.rest :]))
+
+
+def withdraws(text: str) -> bool:
+    """ "Don't do it" and "withdraw my request", with nothing asked for in its place. An id may say which."""
+    left, count = _STOPS.subn(" ", text)
+    left, more = WITHDRAW.subn(" ", left)
+    for dull in (_ABOUT_A_REQUEST, _BACKING_OUT, _HESITATION, re.compile(r"[A-Za-z#-]*\d{4,}")):
+        left = dull.sub(" ", left)
+    return count + more > 0 and not residue(left)
 
 
 def residue(text: str) -> str:

@@ -100,6 +100,20 @@ class Wording(Strict):
         zh="已沿用您之前提供的信息，如需更改请告诉我。",
     )
     withdrawn: Text = Text(en="I've dropped the earlier request.", zh="之前那项请求已撤回。")
+    it_was: Text = Text(en="That was: “{request}”", zh="这一项是：“{request}”")
+    still_waiting: Text = Text(
+        en="This is waiting for our staff's approval, and nothing has changed yet: “{request}”",
+        zh="这项请求正在等待工作人员审批，目前还没有执行：“{request}”",
+    )
+    how_to_withdraw: Text = Text(en="Say “withdraw” if you no longer want it.", zh="如果不想办了，请说“撤回”。")
+    withdraw_elsewhere: Text = Text(
+        en="You can withdraw it in the conversation where you asked for it.", zh="如需撤回，请回到提出这项请求的对话。"
+    )
+    may_repeat: Text = Text(
+        en="Careful: you asked for this before, and it may have gone through. I asked our staff to check it. "
+        "Confirming could do it a second time.",
+        zh="请注意：您之前提交过同样的请求，可能已经办理，已请人工客服核实。再次确认可能会重复办理。",
+    )
     declined: Text = Text(
         en="All right, I won't do that. Nothing has changed.", zh="好的，这项不办了，没有做任何更改。"
     )

@@ -55,7 +55,7 @@ async def replay(trace: Trace, settings: Settings, files: list[ContractFile], ca
         given = Given.model_validate_json(tape.spans[0].input)
     except ValidationError as error:
         return Replay(trace_id=head.trace_id, impossible=f"Its input cannot be read by this release: {causes(error)}")
-    if given.proposal_id and all(entry.proposal.id != given.proposal_id for entry in given.memory.open):
+    if given.proposal_id and all(e.proposal.id != given.proposal_id for e in (*given.memory.open, *given.confirmed)):
         why = "It decides a proposal that was no longer open in the conversation, and so is not in the trace."
         return Replay(trace_id=head.trace_id, impossible=why)
     named = {file.contract.name: file for file in files}
@@ -135,4 +135,4 @@ def _lease(head: Head, given: Given) -> Lease:
         accepted_ms=round(head.at * 1000),
         event=0,
     )
-    return Lease(head.conversation_id, "", head.customer, given.memory, inbound, 1, Admission(), [])
+    return Lease(head.conversation_id, "", head.customer, given.memory, inbound, 1, Admission(), [], given.confirmed)

@@ -110,13 +110,14 @@ class Stopping(Inert):
 
 
 class Pending(Inert):
-    """The proposals that were open when the turn began."""
+    """The proposals that were open or under way when the turn began."""
 
     def __init__(self, given: Given) -> None:
-        self._open = {entry.proposal.id: entry.proposal for entry in given.memory.open}
+        self._open = {entry.proposal.id: (entry.proposal, Standing(state="pending")) for entry in given.memory.open}
+        self._open |= {each.proposal.id: (each.proposal, each.standing) for each in given.confirmed}
 
     async def get(self, proposal_id: str) -> tuple[Proposal, Standing] | None:
-        return (self._open[proposal_id], Standing(state="pending")) if proposal_id in self._open else None
+        return self._open.get(proposal_id)
 
     async def move(self, lease: Lease, proposal_id: str, old: ProposalState, new: Standing) -> tuple[Standing, bool]:
         return new, True

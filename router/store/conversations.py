@@ -10,7 +10,7 @@ from router.store.admission import admitted
 from router.store.database import Database
 from router.store.memory import Memory
 from router.store.reads import Reads
-from router.store.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission
+from router.store.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission, read_stored
 
 MAX_WAITING_TURNS = 20
 MAX_TURNS = 5_000
@@ -107,7 +107,7 @@ class Conversations:
         verdict, *inbound = admitted(reply)
         if not inbound:
             raise Missing if verdict == "missing" else Overfull(verdict)
-        return Inbound.model_validate_json(inbound[0]), verdict == "accepted"
+        return read_stored(Inbound, inbound[0]), verdict == "accepted"
 
     def _allowance(self, submission: Submission) -> tuple[str | int, ...]:
         """A decision ends work that the desk has begun, so it finds room when messages do not. An operator's always."""
@@ -140,8 +140,8 @@ class Conversations:
             raise Missing
         return [
             StoredTurn(
-                Inbound.model_validate_json(inbound or ""),
-                Answer.model_validate_json(answer) if answer else None,
+                read_stored(Inbound, inbound or ""),
+                read_stored(Answer, answer) if answer else None,
                 running=fence is not None and number == int(finished or 0) + 1,
                 rating=cast(Rating | None, rating),
             )
@@ -162,7 +162,7 @@ class Conversations:
         return {proposal_id: state or "expired" for proposal_id, state in zip(proposal_ids, states, strict=True)}
 
     async def memory(self, conversation_id: str) -> Memory:
-        return Memory.model_validate_json(await self._redis.hget(keys.conversation(conversation_id), "memory") or "{}")
+        return read_stored(Memory, await self._redis.hget(keys.conversation(conversation_id), "memory") or "{}")
 
     async def open_proposals(self, conversation_id: str) -> list[Proposal]:
         return [entry.proposal for entry in (await self.memory(conversation_id)).open]
@@ -172,9 +172,7 @@ class Conversations:
         found: list[Notice] = []
         for last in range(count, 0, -_NOTICES_AT_ONCE):
             names = [f"notice:{number}" for number in range(max(last - _NOTICES_AT_ONCE, 0) + 1, last + 1)]
-            stored = [
-                Notice.model_validate_json(n or "") for n in await self._fields(conversation_id, customer, *names)
-            ]
+            stored = [read_stored(Notice, n or "") for n in await self._fields(conversation_id, customer, *names)]
             if not (wanted := [notice for notice in stored if notice.after_turn >= since_turn]):
                 break
             found = wanted + found

@@ -25,6 +25,7 @@ Script = Literal[
     "hold",
     "charge",
     "move",
+    "note",
     "recap",
     "remember",
     "erase",

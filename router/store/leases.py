@@ -1,8 +1,11 @@
 """Conversations as a coordinator sees them: one turn at a time, under a fenced lease."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from router.memory.history import Recap
@@ -11,7 +14,7 @@ from router.store.conversations import once_field
 from router.store.database import Database
 from router.store.ledger import Admission
 from router.store.memory import Memory
-from router.store.records import Answer, Inbound, Proposal
+from router.store.records import Answer, Confirmed, Inbound, Proposal, ProposalState, Standing, read_stored
 
 LEASE_MS = 4_000
 
@@ -34,6 +37,7 @@ class Lease:
     admission: Admission
     facts: list[str]
     """The customer's entries in the default store of facts, unparsed, since few turns need them."""
+    confirmed: tuple[Confirmed, ...] = ()
 
 
 @dataclass
@@ -49,10 +53,17 @@ class Ending:
 
 
 def stored_memory(memory: str | None, offered_recap: str | None) -> Memory:
-    stored = Memory.model_validate_json(memory or "{}")
+    stored = read_stored(Memory, memory or "{}")
     if not offered_recap:
         return stored
-    return stored.model_copy(update={"history": stored.history.with_offer(Recap.model_validate_json(offered_recap))})
+    return stored.model_copy(update={"history": stored.history.with_offer(read_stored(Recap, offered_recap))})
+
+
+def _confirmed(rows: list[tuple[str, ProposalState, str, int]]) -> Iterator[Confirmed]:
+    for record, state, told, number in rows:
+        with suppress(ValidationError):  # a later release's, which must not hold up the customer's other requests
+            standing = Standing(state=state, told=told)
+            yield Confirmed(proposal=read_stored(Proposal, record), standing=standing, number=number)
 
 
 class Leases:
@@ -65,9 +76,10 @@ class Leases:
         claimed = await self._database.run("claim", conversation_id, [keys.DUE], fence, LEASE_MS, terms)
         if claimed is None:
             return None
-        admission, customer, memory, inbound, attempts, recap, facts = claimed
-        parsed = stored_memory(memory, recap), Inbound.model_validate_json(inbound)
-        return Lease(conversation_id, fence, customer, *parsed, attempts, Admission.read(admission), facts)
+        admission, customer, memory, inbound, attempts, recap, facts, under_way = claimed
+        parsed = stored_memory(memory, recap), read_stored(Inbound, inbound)
+        confirmed = tuple(_confirmed(under_way))
+        return Lease(conversation_id, fence, customer, *parsed, attempts, Admission.read(admission), facts, confirmed)
 
     async def report(self, lease: Lease, events: list[Event]) -> None:
         """Append events, if any, and renew the lease."""

@@ -12,6 +12,7 @@ from router.messages import Budget, Level, Strict, Values
 from router.settings import Settings
 from router.store.database import Database
 from router.store.outbox import Outbox
+from router.store.records import read_stored
 
 POSITION = "sd:level"
 _CHARTER = "sd:level:charter"
@@ -47,7 +48,7 @@ class Board:
 
     async def charter(self) -> Charter:
         stored = await self._redis.get(_CHARTER)
-        return Charter.model_validate_json(stored) if stored else self._own
+        return read_stored(Charter, stored) if stored else self._own
 
     async def position(self) -> Position:
         return Position.model_validate(await self._redis.hgetall(POSITION))

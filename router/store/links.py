@@ -11,6 +11,7 @@ from router.store import keys
 from router.store.admission import admitted
 from router.store.conversations import opening_terms
 from router.store.database import Database
+from router.store.records import read_stored
 
 _THREAD_TOLD = "link:told"
 
@@ -31,14 +32,14 @@ class Links:
         """Its conversation, which is made if there is none."""
         conversation_id, _ = await self._find(customer, f"link:thread:{digest}", "thread")
         told = await self._database.redis.hget(keys.conversation(conversation_id), _THREAD_TOLD)
-        return conversation_id, Told.model_validate_json(told or "{}")
+        return conversation_id, read_stored(Told, told or "{}")
 
     async def mark_thread(self, conversation_id: str, customer: str, told: Told) -> None:
         await self._database.run("mark", conversation_id, [], customer, _THREAD_TOLD, told.model_dump_json())
 
     async def history(self, customer: str, digest: str) -> tuple[str, Told] | None:
         found = await self._find(customer, f"link:history:{digest}", "")
-        return (found[0], Told.model_validate_json(found[1])) if found else None
+        return (found[0], read_stored(Told, found[1])) if found else None
 
     async def mark_history(self, conversation_id: str, customer: str, digest: str, told: Told) -> None:
         await self._database.run(

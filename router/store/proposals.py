@@ -4,7 +4,7 @@ from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database
 from router.store.leases import Lease, LeaseLost
-from router.store.records import Proposal, ProposalState, Standing, TurnKind
+from router.store.records import Proposal, ProposalState, Standing, TurnKind, read_stored
 
 
 class Proposals:
@@ -17,7 +17,7 @@ class Proposals:
         conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
         fields = [f"{field}:{proposal_id}" for field in ("proposal", "state", "told")]
         record, state, told = await self._redis.hmget(conversation, fields)
-        return (Proposal.model_validate_json(record), Standing(state=state, told=told or "")) if record else None
+        return (read_stored(Proposal, record), Standing(state=state, told=told or "")) if record else None
 
     async def move(
         self, lease: Lease | None, proposal_id: str, expected: ProposalState, target: Standing
@@ -65,6 +65,12 @@ class Proposals:
         """For one whose conversation has expired."""
         await self._redis.zrem(keys.UNSETTLED, proposal_id)
         await self._redis.zrem(keys.APPROVALS, proposal_id)
+
+    async def list_by_customer(self) -> None:
+        """Release 0.1 kept no list of each customer's confirmed proposals, so those that it left are added."""
+        for waiting in (keys.APPROVALS, keys.UNSETTLED):
+            async for proposal_id, _ in self._redis.zscan_iter(waiting):
+                await self._database.run("note", keys.conversation_of_proposal(proposal_id), [], proposal_id)
 
     async def was_ruled(self, proposal_id: str, ruling: TurnKind) -> bool:
         conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))

@@ -1,13 +1,19 @@
 """What is kept in Redis. Changing any of it needs a new `FORMAT` and a migration, unless old values still load."""
 
 from datetime import datetime
-from typing import Final, Literal
+from typing import Final, Literal, TypeVar
 
-from pydantic import Field
+import structlog
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json, to_json
 
 from router.messages import Draft, Identity, Language, Level, Strict, Usage, Values
 
+log = structlog.get_logger()
+
 FORMAT: Final = 1
+
+Stored = TypeVar("Stored", bound=BaseModel)
 
 TurnKind = Literal["message", "confirm", "reject", "approve", "deny"]
 NoticeKind = Literal["update", "staff", "joined", "left"]
@@ -27,6 +33,22 @@ ProposalState = Literal[
     "expired",
     "superseded",
 ]
+
+
+def read_stored(shape: type[Stored], stored: str) -> Stored:
+    """Read a record that a later release may have written, as after a rollback.
+
+    A field that this release does not know is left out, and so is an optional one whose value it cannot read.
+    """
+    try:
+        return shape.model_validate_json(stored, extra="ignore")
+    except ValidationError as error:
+        unreadable = {str(each["loc"][0]) for each in error.errors() if each["loc"]}
+        if not unreadable:
+            raise
+    log.error("part of a stored record cannot be read", record=shape.__name__, fields=sorted(unreadable))
+    rest = {name: value for name, value in from_json(stored).items() if name not in unreadable}
+    return shape.model_validate_json(to_json(rest), extra="ignore")
 
 
 class Submission(Strict):
@@ -108,6 +130,15 @@ class Standing(Strict):
 
     state: ProposalState
     told: str = ""
+
+
+class Confirmed(Strict):
+    """A proposal that the customer has confirmed, and that is not settled or was settled only by the last turn."""
+
+    proposal: Proposal
+    standing: Standing
+    number: int = 0
+    """The turn that last moved it, or 0 if it belongs to another of the customer's conversations."""
 
 
 class Notice(Strict):

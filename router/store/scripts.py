@@ -19,7 +19,7 @@ class Scripts:
         source = {
             file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
         }
-        shared = source.pop("prelude") + source.pop("admission") + source.pop("accounts")
+        shared = source.pop("prelude") + source.pop("admission") + source.pop("accounts") + source.pop("confirmed")
         self._scripts = {name: redis.register_script(shared + text) for name, text in source.items()}
         self._waiting: list[tuple[bytes, asyncio.Future[Any]]] = []
         self._sending: asyncio.Task[None] | None = None

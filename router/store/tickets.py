@@ -19,7 +19,7 @@ from router.store.database import Database
 from router.store.memory import Memory
 from router.store.outbox import Outbox
 from router.store.presence import Presence
-from router.store.records import Cause, Handoff, Notice, NoticeKind, Ticket, TicketState
+from router.store.records import Cause, Handoff, Notice, NoticeKind, Ticket, TicketState, read_stored
 from router.store.ticket_moves import Conflict, Move, Place
 
 log = structlog.get_logger()
@@ -66,11 +66,11 @@ class Tickets:
         verdict, *said = await self._database.run("speak", conversation_id, [], operator, text, once, MAX_NOTICES)
         if not said:
             raise Conflict(verdict)
-        return Notice.model_validate_json(said[0])
+        return read_stored(Notice, said[0])
 
     async def latest(self, conversation_id: str) -> Ticket | None:
         stored = await self._redis.hget(keys.conversation(conversation_id), "ticket")
-        return Ticket.model_validate_json(stored) if stored else None
+        return read_stored(Ticket, stored) if stored else None
 
     async def listed(self, state: TicketState, limit: int) -> list[Row]:
         """Open ones come oldest first, and closed ones latest first."""
@@ -106,7 +106,7 @@ class Tickets:
         if expired := [conversation_id for conversation_id, row in zip(ids, rows, strict=True) if row[0] is None]:
             await self._redis.zrem(_LISTS[state], *expired)
         found = (
-            Row(Ticket.model_validate_json(stored), title or "", int(since) if since else None)
+            Row(read_stored(Ticket, stored), title or "", int(since) if since else None)
             for stored, title, since in rows
             if stored
         )
@@ -119,12 +119,12 @@ class Tickets:
             customer, stored, memory = await self._redis.hmget(key, "customer", "ticket", "memory")
             if customer is None:
                 break
-            latest = Ticket.model_validate_json(stored) if stored else None
+            latest = read_stored(Ticket, stored) if stored else None
             if (move := decide(Place(conversation_id, customer, latest, datetime.now(UTC)))) is None:
                 if latest is None:
                     break
                 return latest
-            if await self._store(stored or "", move, Memory.model_validate_json(memory or "{}")):
+            if await self._store(stored or "", move, read_stored(Memory, memory or "{}")):
                 return move.ticket
         raise Missing
 

@@ -7,57 +7,12 @@ import pytest
 
 from tests.support.customer import finished, proposed
 from tests.support.desk import RunningDesk, eventually
-
-CONTRACT = """\
-contract: 1
-name: wallet
-version: 1.0.0
-description: A wallet's balance and payouts.
-tools:
-  get_balance: {version: 1.0.0, permission: read, python: "wallet:get_balance"}
-  pay_out:
-    version: 1.0.0
-    permission: write
-    python: wallet:pay_out
-    confirm: Pay out {amount}?
-    approval: {amount: {above: 100}}
-    forbid: [{when: {amount: {above: 1000}}, en: That is too much.}]
-intents:
-  balance:
-    examples: [what is my balance, how much is in my wallet, show my balance, wallet balance]
-    tool: get_balance
-    reply: You have {balance}.
-  payout:
-    examples: [pay out 50, pay out 500, withdraw 20, make a payout of 5000]
-    tool: pay_out
-    slots: {amount: {pattern: '\\d+', ask: "How much?"}}
-    reply: Paid {amount}.
-"""
-HANDLERS = '''\
-from pathlib import Path
-
-from router import Call
-
-
-def get_balance() -> dict:
-    """The balance."""
-    return {"balance": 7}
-
-
-def pay_out(call: Call, amount: int) -> dict:
-    """Pay out."""
-    with Path(__file__).with_name(call.identity.customer).open("a") as ledger:
-        ledger.write(f"{amount} ")
-    return {}
-'''
+from tests.support.wallet import wallet_workspace
 
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    workspace = tmp_path_factory.mktemp("wallet")
-    (workspace / "contracts").mkdir()
-    (workspace / "contracts/wallet.yaml").write_text(CONTRACT)
-    (workspace / "wallet.py").write_text(HANDLERS)
+    workspace = wallet_workspace(tmp_path_factory.mktemp("wallet"))
     with RunningDesk(workspace / "data", workspace) as running:
         yield running
 
@@ -136,6 +91,49 @@ def test_a_denied_or_withdrawn_request_cannot_be_approved(customer, paid, operat
     assert "no such" in switchdesk("approve", "non sense?")
     assert switchdesk("approvals") == "Nothing waits for approval.\n"
     assert paid() == []
+
+
+@pytest.mark.parametrize(
+    "words", [["No, don't do it"], ["no"], ["不要了"], ["thanks", "withdraw my request"], ["谢谢", "撤回申请"]]
+)
+def test_a_request_that_waits_for_staff_can_be_withdrawn_in_words(customer, paid, operator, words):
+    proposal = proposed(customer.say("pay out 200"))
+    assert "Pay out 200?" in customer.say("yes", *words)["reply"]
+    assert rule(operator, proposal, "approve").status_code == 409
+    assert paid() == []
+
+
+def test_a_waiting_request_is_reported_and_waits_once(desk, customer, operator, request):
+    elsewhere = desk.customer(request.node.name)
+    early, proposal = proposed(elsewhere.say("pay out 200")), proposed(customer.say("pay out 200"))
+    customer.say("yes", "thanks")
+    turns = [customer.say(text) for text in ("no", "has it been approved?", "what is my balance", "pay out 200")]
+    for turn in (*turns, elsewhere.confirm(early), elsewhere.say("pay out 200")):
+        assert "waiting for our staff's approval" in turn["reply"] and "Pay out 200?" in turn["reply"]
+        assert turn["proposals"] == []
+    waiting = operator.get("/v1/operator/approvals").json()["approvals"]
+    assert [each["proposal"]["id"] for each in waiting] == [proposal["id"]]
+    assert "Pay out 200?" in finished(rule(operator, proposal, "deny"))["reply"]
+
+
+def test_with_two_waiting_the_desk_asks_which_to_withdraw(customer, paid, operator):
+    first = proposed(customer.say("pay out 200"))
+    assert len(customer.say("yes", "pay out 300", "yes", "withdraw")["choices"]) == 2
+    assert "Pay out 300?" in customer.say("the second one")["reply"]
+    rule(operator, first, "approve")
+    assert "already confirmed. Paid 200." in customer.say("don't do it")["reply"]
+    assert paid() == ["200"]
+
+
+def test_a_write_that_staff_are_checking_is_proposed_again_only_with_a_warning(desk, customer, paid, request):
+    elsewhere = desk.customer(request.node.name)
+    early = proposed(elsewhere.say("pay out 13"))
+    assert "asked our staff to check it" in customer.say("pay out 13", "yes")["reply"]
+    assert "may have gone through" in proposed(customer.say("pay out 13"))["text"]
+    assert "may have gone through" in proposed(elsewhere.confirm(early))["text"]
+    elsewhere.say("ok")
+    assert "may have gone through" not in proposed(customer.say("pay out 14"))["text"]
+    assert paid() == ["13"]
 
 
 def test_with_writes_off_the_desk_only_reads(customer, paid, switchdesk):

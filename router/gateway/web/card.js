@@ -1,4 +1,4 @@
-// A proposal's card: its text, then either Confirm and Decline or its state.
+// A proposal's card: its text, then either Confirm and Decline or its state, with Withdraw while staff decide.
 
 import { arrange, el, setText } from "./dom.js";
 import { serverNow } from "./http.js";
@@ -16,6 +16,7 @@ export function cardView({ id, text }, lang, actions) {
     el("button", { type: "button", class: style, onclick: () => actions.decide(id, decision) }, t(label));
   const confirm = button("confirm", "confirm", "button primary");
   const decline = button("reject", "decline", "button");
+  const withdraw = button("reject", "withdraw", "button");
   const expiry = el("span", { class: "card-expiry note" });
   const status = el("span", { class: "card-state note" });
   const failure = el("span", { class: "error", role: "alert" }, t("decisionFailed"));
@@ -36,13 +37,14 @@ export function cardView({ id, text }, lang, actions) {
     const open = state === "pending" && latest;
     node.dataset.state = state;
     node.classList.toggle("open", open);
-    confirm.disabled = decline.disabled = deciding || !usable;
+    confirm.disabled = decline.disabled = withdraw.disabled = deciding || !usable;
+    const failed = conversation.decisions.get(id)?.failed ? [failure] : [];
     if (open) {
       setText(expiry, deciding ? t("sending") : t("validUntil", { time: formatTime(proposal.expires_at) }));
-      arrange(foot, [confirm, decline, expiry, ...(conversation.decisions.get(id)?.failed ? [failure] : [])]);
+      arrange(foot, [confirm, decline, expiry, ...failed]);
     } else {
       setText(status, t(state === "pending" ? "shownBelow" : `state.${state}`));
-      arrange(foot, [status]);
+      arrange(foot, state === "awaiting_approval" && latest ? [status, withdraw, ...failed] : [status]);
     }
   }
 

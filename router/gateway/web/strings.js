@@ -91,6 +91,7 @@ export const STRINGS = {
   proposal: ["Proposed action", "拟办事项"],
   confirm: ["Confirm", "确认"],
   decline: ["Decline", "暂不"],
+  withdraw: ["Withdraw", "撤回"],
   validUntil: ["Valid until {time}", "{time} 前有效"],
   shownBelow: ["Shown again below", "请见下方"],
   decisionFailed: ["We couldn’t tell if that went through. It’s safe to try again.", "未能确定是否提交成功，可放心重试，不会重复办理。"],

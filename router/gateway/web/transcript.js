@@ -100,7 +100,7 @@ export class Transcript {
 
     // An open proposal whose turn is not on the page still needs its buttons.
     for (const proposal of conversation.proposals.values()) {
-      if (latestCards.has(proposal.id) || proposal.state !== "pending") continue;
+      if (latestCards.has(proposal.id) || !["pending", "awaiting_approval"].includes(proposal.state)) continue;
       const build = () => cardView(proposal, guessTag(proposal.text), this.#actions);
       place(`card ${proposal.id}`, build).update(conversation, { latest: true, usable });
     }

@@ -13,4 +13,4 @@ redis.call('HSET', conversation, 'fence', fence, 'lease', whole(now + lease_ms),
 redis.call('ZADD', due, whole(now + lease_ms), id)
 local facts = redis.call('HVALS', 'sd:facts:' .. head[4])
 return {admit(head[4], fence, ARGV[4]), head[4], head[5] or '{}', redis.call('HGET', conversation, 'in:' .. (head[2] + 1)), attempts,
-  head[7] or '', facts}
+  head[7] or '', facts, confirmed_by(head[4])}

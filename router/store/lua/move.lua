@@ -17,6 +17,8 @@ if target == 'executing' then redis.call('HSETNX', conversation, 'began:' .. pro
 if target == 'unknown' then redis.call('ZADD', unsettled, whole(now + 1000), proposal) end
 if target == 'awaiting_approval' then redis.call('ZADD', approvals, whole(now), proposal) end
 if expected == 'awaiting_approval' then redis.call('ZREM', approvals, proposal) end
+if fence ~= '' then redis.call('HSET', conversation, 'moved:' .. proposal, number) end
+if target == 'awaiting_approval' or target == 'executing' then note_confirmed(proposal) end
 if fence == '' then notify('update', told, redis.call('HGET', conversation, 'finished')) end
 announce()
 return {target, told, 1}

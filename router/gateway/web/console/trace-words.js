@@ -53,6 +53,7 @@ export const t = words({
   unsure: ["The route was unclear, so the customer was asked", "无法确定路由，已询问顾客"],
   Say: ["the desk's own answer", "直接回答"],
   Decide: ["a decision on a proposal", "对待确认操作的决定"],
+  Report: ["how a request stands", "告知请求进度"],
   ShowAgain: ["not a clear yes", "未明确确认"],
   gotStatus: ["{name} got HTTP {status}", "{name} 返回 HTTP {status}"],
   spanFailed: ["{name} failed: {why}", "{name} 失败：{why}"],
