@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from router.contract.model import Condition, Contract, Intent, Slot, Source, ToolSpec
 from router.contract.patterns import runaway
 from router.contract.templates import PLACEHOLDER, root
-from router.language.entities import Entities, whole_token
+from router.language.entities import BAD_PATTERN, Entities, whole_token
 from router.messages import Text
 
 Place = tuple[str | int, ...]
@@ -15,7 +15,6 @@ Problem = tuple[Place, str]
 RESERVED_NAMES = frozenset({"coordinator", "gateway", "human", "out_of_scope", "desk", "nats", "redis"})
 CUSTOMER = "customer"
 """The URL placeholder for the token's customer. No parameter may take this name."""
-_BAD_PATTERN = (re.error, IndexError, OverflowError, RecursionError, ValueError)  # all that `re` raises for one
 
 
 def find_problems(contract: Contract) -> list[Problem]:
@@ -25,7 +24,7 @@ def find_problems(contract: Contract) -> list[Problem]:
     for name, entity in contract.entities.items():
         try:
             Entities({name: entity})
-        except _BAD_PATTERN as error:
+        except BAD_PATTERN as error:
             problems.append((("entities", name), f"bad regular expression: {error}"))
     for place, pattern in _patterns(contract):
         if part := runaway(pattern):
@@ -155,7 +154,7 @@ def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterat
     for pattern in slot.pattern:
         try:
             whole_token(pattern)
-        except _BAD_PATTERN as error:
+        except BAD_PATTERN as error:
             yield ("pattern",), f"bad regular expression: {error.msg if isinstance(error, re.error) else error}"
 
 

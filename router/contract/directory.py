@@ -20,7 +20,7 @@ from router.errors import causes
 from router.infra import subjects
 from router.infra.bus import Bus
 from router.infra.periodic import every, in_background
-from router.language.entities import Entities
+from router.language.entities import BAD_PATTERN, Entities
 from router.messages import WIRE_VERSIONS, Heartbeat, Manifest, encode
 
 log = structlog.get_logger()
@@ -129,15 +129,30 @@ class Directory:
 def _checked(key: str, value: bytes) -> Manifest | None:
     try:
         manifest = Manifest.model_validate_json(value)
-        Entities(manifest.entities)
-    except (ValidationError, re.error, IndexError) as error:
-        cause = causes(error) if isinstance(error, ValidationError) else str(error)
+    except ValidationError as error:
+        cause = causes(error)
     else:
         if key != subjects.contract_key(manifest.name, manifest.version) or manifest.name in RESERVED_NAMES:
             cause = "it is announced under a name that is not its own"
         elif not set(manifest.wires) & set(WIRE_VERSIONS):
             cause = f"it speaks wire versions {manifest.wires}, and this release {WIRE_VERSIONS}"
-        else:
+        elif not (cause := _bad_expression(manifest)):
             return manifest
     log.error("an announced contract is ignored", key=key, cause=cause)
     return None
+
+
+def _bad_expression(manifest: Manifest) -> str:
+    """Every message is searched with these, so one that does not compile would fail everybody's turns."""
+    place = ""
+    try:
+        for name, entity in manifest.entities.items():
+            place = f"entities.{name}"
+            Entities({name: entity})
+        for name, fact in manifest.remember.items():
+            place = f"remember.{name}.stated"
+            for pattern in fact.stated:
+                re.compile(pattern, re.I)
+    except BAD_PATTERN as error:
+        return f"`{place}` has a regular expression that Python cannot compile: {error}"
+    return ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from router.coordinator.classifier import OUT_OF_SCOPE, Classifier, Guess, load_classifier
 from router.language.entities import Entities
 from router.language.text import detect_language, join
-from router.messages import Entity, IntentCard, Language, Manifest, version_key
+from router.messages import IntentCard, Language, Manifest, version_key
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,7 @@ class Catalog:
 
 def entities_of(manifests: Iterable[Manifest]) -> Entities:
     """Contracts share an entity by giving it the same name; each one's spellings count."""
-    merged: dict[str, Entity] = {}
-    for manifest in manifests:
-        for name, entity in manifest.entities.items():
-            known = merged.get(name, entity)
-            pattern = known.pattern if entity.pattern in known.pattern else f"{known.pattern}|{entity.pattern}"
-            spellings = entity.spellings | known.spellings
-            merged[name] = Entity(pattern=pattern, spellings=spellings, remember=known.remember or entity.remember)
-    return Entities(merged)
+    return Entities({}, *(manifest.entities for manifest in manifests))
 
 
 def examples_of(manifests: Sequence[Manifest]) -> dict[str, list[str]]:

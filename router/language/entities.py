@@ -7,6 +7,11 @@ from dataclasses import dataclass
 from router.language.text import fold
 from router.messages import Entity
 
+BAD_PATTERN = (re.error, IndexError, OverflowError, RecursionError, ValueError)
+"""All that `re` raises for an expression or a template that it cannot use."""
+
+_LEADING_FLAGS = re.compile(r"(?:\(\?[aimsux]+\))*")
+
 
 @dataclass(frozen=True, slots=True)
 class Mention:
@@ -18,36 +23,53 @@ class Mention:
 
 def whole_token(pattern: str) -> re.Pattern[str]:
     """Match only where no ASCII letter or digit touches: `\\b` fails next to Chinese."""
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{pattern})(?![A-Za-z0-9])", re.I | re.A)
+    leading = found[0] if (found := _LEADING_FLAGS.match(pattern)) else ""
+    flags = re.sub(r"\W", "", leading)  # `(?i)` may only open a whole expression, so it becomes `(?i:…)`
+    body = pattern.removeprefix(leading) + ("\n" if "x" in flags else "")  # a verbose one may end in a comment
+    return re.compile(rf"(?<![A-Za-z0-9])(?{flags}:{body})(?![A-Za-z0-9])", re.I | re.A)
 
 
 class Entities:
-    """Raises `re.error` when a pattern does not compile."""
+    """The entities of one contract or of several, which share one by giving it the same name.
 
-    def __init__(self, entities: Mapping[str, Entity]) -> None:
-        self.remembered = frozenset(name for name, entity in entities.items() if entity.remember)
-        self.nouns = {name.removesuffix("_id"): name for name in entities if re.fullmatch("[a-z]{3,}_id", name)}
+    Each expression is compiled by itself, so one contract's groups and flags cannot disturb another's.
+    Raises one of `BAD_PATTERN` when an expression does not compile.
+    """
+
+    def __init__(self, entities: Mapping[str, Entity], *others: Mapping[str, Entity]) -> None:
+        declared = [pair for contract in (entities, *others) for pair in contract.items()]
+        patterns: dict[str, dict[str, None]] = {}
+        spellings: dict[str, dict[str, str]] = {}
+        for name, entity in declared:
+            patterns.setdefault(name, {})[entity.pattern] = None
+            spellings[name] = entity.spellings | spellings.get(name, {})
+        self.remembered = frozenset(name for name, entity in declared if entity.remember)
+        self.nouns = {name.removesuffix("_id"): name for name in patterns if re.fullmatch("[a-z]{3,}_id", name)}
         """What customers call each entity in English: "booking" for `booking_id`."""
-        self._proper = {name: re.compile(entity.pattern) for name, entity in entities.items()}
-        self._forms: list[tuple[str, re.Pattern[str], str | None]] = [
-            (name, whole_token(entity.pattern), None) for name, entity in entities.items()
+        self._proper = {name: [re.compile(pattern) for pattern in own] for name, own in patterns.items()}
+        self._forms: list[tuple[str, list[re.Pattern[str]], str | None]] = [
+            (name, [whole_token(pattern) for pattern in own], None) for name, own in patterns.items()
         ]
-        for name, entity in entities.items():
-            for pattern, template in entity.spellings.items():
+        for name, loose in spellings.items():
+            for pattern, template in loose.items():
                 form = whole_token(pattern)
                 form.sub(template, "")  # rejects a template that names a missing group
-                self._forms.append((name, form, template))
+                self._forms.append((name, [form], template))
 
     def find(self, text: str) -> list[Mention]:
-        """Every mention, in the order written. A proper spelling wins over a loose one that overlaps it."""
+        """Every mention, in the order written. A proper spelling wins over a loose one that overlaps it.
+
+        Of an entity's proper spellings that overlap, the one that starts first wins, and then the longest.
+        """
         folded, found = fold(text), []
-        for name, form, template in self._forms:
-            for match in list(form.finditer(folded)):
+        for name, forms, template in self._forms:
+            matches, taken = [match for form in forms for match in form.finditer(folded)], 0
+            for match in sorted(matches, key=lambda match: (match.start(), -match.end())):
                 start, end = match.span()
                 value = self._cased(name, match.expand(template) if template else match[0])
-                if 0 < len(value) <= 200:
+                if start >= taken and 0 < len(value) <= 200:
                     found.append(Mention(name, value, start, end))
-                    folded = folded[:start] + "\0" * (end - start) + folded[end:]
+                    folded, taken = folded[:start] + "\0" * (end - start) + folded[end:], end
         return sorted(found, key=lambda mention: mention.start)
 
     def proper(self, entity: str, value: str) -> str:
@@ -62,7 +84,8 @@ class Entities:
         return folded
 
     def _cased(self, name: str, value: str) -> str:
-        return next((v for v in (value, value.upper(), value.lower()) if self._proper[name].fullmatch(v)), value)
+        cases = (value, value.upper(), value.lower())
+        return next((case for case in cases if any(proper.fullmatch(case) for proper in self._proper[name])), value)
 
 
 def blank(text: str, spans: list[tuple[int, int]]) -> str:
