@@ -70,7 +70,7 @@ class Situation:
             steps = [step_for(label, part.text if part else "", part.named if part else {})]
         else:
             assert part is not None
-            said = "" if found and found.bare else text
+            said = "" if values and found and found.bare else text
             named = {} if question.free and part.asked else self.named(said)
             steps = [part.model_copy(update={"text": said, "picked": values, "named": named})]
         return Plan(tuple(steps), closes=question, keeps_language=True)
