@@ -13,19 +13,27 @@ Status = Literal[
 ]
 OrderId = Annotated[str, Field(min_length=1, max_length=64)]
 
+_MOST_ORDERS = 1_000
 _CARD = re.compile(r"\bcard\b|卡", re.I)
 
 
-async def list_orders(call: Call, status: list[Status] | None = None) -> dict[str, Any]:
+async def list_orders(call: Call, status: list[Status] | None = None, every: bool = False) -> dict[str, Any]:
     """The customer's latest orders, newest first. Use when no order id is known.
 
     Args:
         status: Only orders in these states.
+        every: Older ones too.
     """
     found = await call.request("GET", "/orders", status=status)
-    for order in found["orders"]:
+    orders = {order["id"]: order for order in found["orders"]}
+    while every and len(orders) < min(found["total"], _MOST_ORDERS):
+        page = await call.request("GET", "/orders", status=status, offset=len(orders))
+        if not (older := {order["id"]: order for order in page["orders"] if order["id"] not in orders}):
+            break  # a shop that knows no `offset` gives its first page again
+        orders |= older
+    for order in orders.values():
         order["item_names"] = [item["name"] for item in order["items"]]
-    return {"orders": found["orders"], "more": found["total"] - len(found["orders"])}
+    return {"orders": list(orders.values()), "more": found["total"] - len(orders)}
 
 
 async def get_order(call: Call, order_id: OrderId) -> Any:

@@ -189,7 +189,7 @@ intents:
         ask: {en: "Which order is it from?", zh: 请问是哪个订单？}
         choices: &orders
           tool: list_orders
-          with: {status: [delivered]}
+          with: {status: [delivered], every: true}
           from: orders
           value: order_id
           label: "{order_id} · {item_names}"
@@ -260,7 +260,7 @@ intents:
     slots:
       order_id:
         <<: *delivered
-        choices: {<<: *orders, with: {status: [delivered, return_requested, exchange_requested]}}
+        choices: {<<: *orders, with: {status: [delivered, return_requested, exchange_requested], every: true}}
       item_ids:
         many: true
         ask: {en: "I'm sorry about that. Which items from {order_id} is it?", zh: "很抱歉。是订单 {order_id} 里的哪些商品？"}

@@ -204,7 +204,7 @@ intents:
         ask: {en: "Which order is the invoice for?", zh: 要为哪个订单开票？}
         choices:
           tool: list_orders
-          with: {status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested]}
+          with: {status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested], every: true}
           from: orders
           where: {invoice_id: null}
           value: order_id

@@ -225,6 +225,7 @@ intents:
         ask: {en: "Which order do you mean?", zh: 请问是哪个订单？}
         choices: &orders
           tool: list_orders
+          with: {every: true}
           from: orders
           value: order_id
           label: "{order_id} · {item_names} · {status}"
@@ -269,7 +270,7 @@ intents:
         ask: {en: "Which order would you like to cancel?", zh: 您要取消哪个订单？}
         choices:
           <<: *orders
-          with: {status: [pending]}
+          with: {status: [pending], every: true}
           none: {en: "You have no order that can still be cancelled: that is possible only before it ships.", zh: 您目前没有可以取消的订单，只有未发货的订单才能取消。}
       reason:
         unsaid: skip
@@ -291,7 +292,7 @@ intents:
         ask: {en: "Which order would you like to change?", zh: 您要修改哪个订单？}
         choices:
           <<: *orders
-          with: {status: [pending, pending_modified]}
+          with: {status: [pending, pending_modified], every: true}
           none: {en: "You have no order that can still be changed: that is possible only before it ships.", zh: 您目前没有可以修改的订单，只有未发货的订单才能修改。}
       address1: &new_address
         free: true

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from .views import Address, ProblemKind, TitleType, VatType
 
 Id = Annotated[str, Field(min_length=1, max_length=200)]
-Ids = Annotated[list[Id], Field(min_length=1, max_length=100, description="Repeat an id for each further unit.")]
+Ids = Annotated[list[Id], Field(min_length=1, max_length=1000, description="Repeat an id for each further unit.")]
 Line = Annotated[str, Field(max_length=300)]
 
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f]+")

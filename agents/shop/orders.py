@@ -66,11 +66,13 @@ def show(visit: Visit, order_id: str) -> views.Order:
     return _view(visit, _own(visit, order_id))
 
 
-def newest(visit: Visit, statuses: Collection[str], limit: int) -> views.Orders:
+def newest(visit: Visit, statuses: Collection[str], limit: int, offset: int = 0) -> views.Orders:
     """Orders without a date come last, the latest imported first."""
     among = f"AND o.status IN ({', '.join('?' * len(statuses))})" if statuses else ""
     values = (visit.customer_id, *statuses)
-    rows = visit.rows(f"{_ORDERS} {among} ORDER BY o.placed_on DESC, o.seq DESC LIMIT ?", *values, limit)
+    rows = visit.rows(
+        f"{_ORDERS} {among} ORDER BY o.placed_on DESC, o.seq DESC LIMIT ? OFFSET ?", *values, limit, offset
+    )
     [(total,)] = visit.rows(f"SELECT count(*) FROM orders o WHERE o.customer_id = ? {among}", *values)
     return views.Orders(orders=[_view(visit, row) for row in rows], total=total)
 

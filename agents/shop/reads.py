@@ -23,12 +23,13 @@ async def list_orders(
     caller: TheCaller,
     status: Annotated[tuple[str, ...], Query(description="Statuses, separated by commas. None means all.")] = (),
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    offset: Annotated[int, Query(ge=0, le=2**53, description="How many of the newest to leave out.")] = 0,
 ) -> views.Orders:
     """Newest first."""
     statuses = {name.strip() for names in status for name in names.split(",")} - {""}
     if not statuses.issubset(_STATUSES):
         raise Refusal(Code.invalid_request, f"status: choose from {', '.join(_STATUSES)}")
-    return caller.read(lambda visit: orders.newest(visit, statuses, limit))
+    return caller.read(lambda visit: orders.newest(visit, statuses, limit, offset))
 
 
 @router.get("/orders/{order_id}/options")

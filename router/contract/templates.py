@@ -13,7 +13,7 @@ from router.contract.model import Case, Condition, Range, Scalar
 from router.errors import ResultMismatch
 from router.language.shop import Shop
 from router.language.text import HAN, join
-from router.messages import Language, Text, Values
+from router.messages import MAX_SUMMARY_CHARS, Language, Text, Values
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.\[\]-]*)\}")
 _HAN_THEN_LATIN = re.compile(f"[{HAN}][A-Za-z]")
@@ -23,6 +23,12 @@ EACH_ROW = "*"
 """In `words`, the key of the line that each row of a list becomes."""
 
 _CURRENCY = "currency"
+_ROOM = MAX_SUMMARY_CHARS - 400
+"""A text leaves room for a sentence of the desk's before it."""
+_SHORTER = ((None, 6), (None, 2), (20, 2), (6, 1), (1, 1))
+"""How many rows, and how many items of a list within a line, each further try at a text keeps."""
+_AND_MORE = Text(en="{shown} and {count} more", zh="{shown}及另外 {count} 项")
+_MORE_ROWS = Text(en="{shown}\n… and {count} more", zh="{shown}\n……另有 {count} 项")
 
 Words = Mapping[str, Mapping[str, Text]]
 
@@ -50,20 +56,52 @@ def root(path: str) -> str:
 
 
 def render(
-    template: str, values: Values, language: Language, words: Words | None = None, shop: Shop | None = None
+    template: str,
+    values: Values,
+    language: Language,
+    words: Words | None = None,
+    shop: Shop | None = None,
+    *,
+    room: int | None = _ROOM,
+) -> str:
+    """A text that is longer than `room` has its lists shortened, and each says how much it leaves out.
+
+    Nothing but a list is ever cut, so the text may still be too long.
+    """
+    text = _filled(template, values, language, words, shop, None, None)
+    for most_rows, most_items in _SHORTER:
+        if room is None or len(text) <= room:
+            break
+        text = _filled(template, values, language, words, shop, most_rows, most_items)
+    return text
+
+
+def _filled(
+    template: str,
+    values: Values,
+    language: Language,
+    words: Words | None,
+    shop: Shop | None,
+    most_rows: int | None,
+    most_items: int | None,
 ) -> str:
     if shop and shop.currency and not values.get(_CURRENCY):
         values = {**values, _CURRENCY: shop.currency}
 
+    def with_rest(shown: str, count: int, rest: Text) -> str:
+        return rest[language].format(shown=shown, count=count) if count else shown
+
     def say(value: JsonValue, field: str) -> str:
         if isinstance(value, list) and (line := (words or {}).get(field, {}).get(EACH_ROW)):
-            rows: list[Values] = [row if isinstance(row, dict) else {field: row} for row in value]
+            rows: list[Values] = [row if isinstance(row, dict) else {field: row} for row in value[:most_rows]]
             if values.get(_CURRENCY):
                 rows = [{**row, _CURRENCY: row.get(_CURRENCY) or values[_CURRENCY]} for row in rows]
             inner = {**(words or {}), field: {}}
-            return "\n".join(render(line[language], row, language, inner, shop) for row in rows)
+            lines = [_filled(line[language], row, language, inner, shop, most_rows, most_items) for row in rows]
+            return with_rest("\n".join(lines), len(value) - len(lines), _MORE_ROWS)
         if isinstance(value, list):
-            return join([say(item, field) for item in value], language)
+            items = [say(item, field) for item in value[:most_items]]
+            return with_rest(join(items, language), len(value) - len(items), _AND_MORE)
         if isinstance(value, dict):
             return " ".join(say(item, key) for key, item in value.items() if item not in (None, ""))
         plain = "" if value is None else str(value)
@@ -86,7 +124,7 @@ def bind(value: JsonValue, values: Values) -> JsonValue:
     """Fill the placeholders of a `with` value. One that stands alone keeps its type."""
     if isinstance(value, str) and "{" in value:
         whole = PLACEHOLDER.fullmatch(value)
-        return _or_none(values, whole[1]) if whole else render(value, values, "en")
+        return _or_none(values, whole[1]) if whole else render(value, values, "en", room=None)
     if isinstance(value, list):
         return [bind(item, values) for item in value]
     return {key: bind(item, values) for key, item in value.items()} if isinstance(value, dict) else value

@@ -20,7 +20,7 @@ _DIGITS = re.compile(r"(?<![\w.-])\d+(?![\w-])", re.A)
 _ENDS = re.compile(r"\s*(?:instead|please|[吧啊哈才])?\s*(?:$|[,.;!?。])", re.I)
 _MOST_SLIPS = 6
 _PLACE = re.compile(
-    rf"\b(?:the )?(?:(?P<word>(?a:{'|'.join(ORDINALS)}))|(?P<digits>\d\d?)(?:st|nd|rd|th))"
+    rf"\b(?:the )?(?<!ty[- ])(?:(?P<word>(?a:{'|'.join(ORDINALS)}))|(?P<digits>\d\d?)(?:st|nd|rd|th))"
     r"(?: (?:one|order|invoice)\b|(?=\s*(?:[,.?!]|$)))(?! (?:i|we|of the month)\b)"
     r"|(?P<last>\bthe last one\b|最后[一那]?[个张条笔单])"
     rf"|第\s*(?:(?P<numeral>[{NUMERALS}])|(?P<nth>\d\d?))\s*[个张条笔单]|^(?:no\.? ?|number |#)?(?P<alone>\d\d?)\W*$",

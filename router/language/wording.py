@@ -186,6 +186,17 @@ class Wording(Strict):
     no_choices: Text = Text(
         en="I found nothing in your account that this applies to.", zh="您的账户里没有可办理这项业务的记录。"
     )
+    unusable_choice: Text = Text(
+        en="Sorry, I can't do that here for {value}, and nothing was changed. You can ask me for a person.",
+        zh="抱歉，{value} 的这项请求我这里办不了，没有做任何更改。如有需要可以转人工。",
+    )
+    page: Text = Text(
+        en="These are {first} to {last} of {count}; you can also name one that isn't shown. {question}",
+        zh="共 {count} 项，这里是第 {first} 至 {last} 项，未列出的也可以直接告诉我。{question}",
+    )
+    next_page: Text = Text(en="Show more", zh="查看更多")
+    first_page: Text = Text(en="Back to the start", zh="回到开头")
+    enough_picked: Text = Text(en="Continue with the {count} picked", zh="就选已选的 {count} 项")
     type_choice: Text = Text(en="Reply with a number.", zh="请回复序号。")
     type_choices: Text = Text(en="Reply with one or more numbers.", zh="请回复序号，可以多选。")
     type_confirm: Text = Text(en="Reply “confirm” to go ahead, or “no”.", zh="办理请回复“确认”，不办请回复“不用”。")

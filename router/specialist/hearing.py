@@ -14,7 +14,7 @@ from router.language.choosing import mentioned
 from router.language.entities import Entities, blank, whole_token, without
 from router.language.shop import Shop
 from router.language.text import clip, fold, terms
-from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Values
+from router.messages import MAX_LABEL_CHARS, Choice, Language, Values
 
 _EDGES = ' \n,，;；:：。、"“”「」'
 _COPY = re.compile(r"~\d+$")
@@ -53,21 +53,24 @@ def from_options(slot: Slot, language: Language) -> list[Choice]:
 def from_result(
     spec: Choices, result: Values, scope: Values, language: Language, words: Words, shop: Shop
 ) -> list[Choice]:
-    """Rows with the same value (two of one item) stay apart as `id` and `id~2`."""
+    """Every row, however many. Rows with the same value (two of one item) stay apart as `id` and `id~2`."""
 
-    def field(row: Values, name: str) -> str:
-        return render(name if "{" in name else f"{{{name}}}", row, language, words, shop)
+    def field(row: Values, name: str, room: int | None) -> str:
+        return render(name if "{" in name else f"{{{name}}}", row, language, words, shop, room=room)
 
     choices, copies = [], Counter[str]()
     for row in _rows(spec, result):
         if holds(spec.where, row, scope=scope):
-            value, label = render(f"{{{spec.value}}}", row, language), field(row, spec.label)
+            value, label = (
+                render(f"{{{spec.value}}}", row, language, room=None),
+                field(row, spec.label, MAX_LABEL_CHARS),
+            )
             copies[value] += 1
-            if copies[value] > 1:
-                value, label = f"{value}~{copies[value]}", f"{label} #{copies[value]}"
-            mention = field(row, spec.words) if spec.words else label
+            if copy := f" #{copies[value]}" if copies[value] > 1 else "":
+                value, label = f"{value}~{copies[value]}", clip(label, MAX_LABEL_CHARS - len(copy)) + copy
+            mention = field(row, spec.words, None) if spec.words else field(row, spec.label, None) + copy
             choices.append(Choice(value=value, label=clip(label or value, MAX_LABEL_CHARS), words=(mention,)))
-    return choices[:MAX_CHOICES]
+    return choices
 
 
 def real_value(value: JsonValue) -> JsonValue:

@@ -9,10 +9,11 @@ from router.contract.model import Intent, Slot
 from router.contract.templates import bind, holds, render
 from router.errors import Refusal
 from router.language import amending, asides, cues
-from router.language.choosing import mentioned
+from router.language.choosing import ENOUGH, MORE, mentioned, pick, ruled_out
 from router.language.text import fold
 from router.messages import Choice, Question, Values
 from router.specialist import hearing
+from router.specialist.paging import Page, is_paged, shown
 from router.specialist.work import Work
 from router.tools.arguments import json_type
 
@@ -21,6 +22,10 @@ _SPENT = "_spent"
 _RECALLED = "_recalled"
 """Kept among the slots: the names of those that were filled from what is remembered of the customer."""
 _NO_RECALL = "_no_recall"
+_PAGE = "_page"
+"""Kept among the slots while the customer leafs through a long list of choices."""
+_REJECTED = "_rejected"
+"""Kept among the slots: the last id that a tool would not take."""
 
 
 def recalled_slots(filled: Values) -> list[JsonValue]:
@@ -89,10 +94,17 @@ class Slots:
         self.filled[_NO_RECALL] = True
 
     async def ask_again(self, name: str) -> NeedsInput:
+        """Raises `Refusal` when asking could only bring the same id again: it was offered, or was rejected before."""
         slot = self._intent.slots[name]
         self._mark(name, recalled=False)
         given, wording = str(self.filled.pop(name, "")), self._work.wording
-        need = self._question(name, slot, await self._choices(slot, self.values), self.values, again=True)
+        choices = await self._choices(slot, self.values)
+        if given and (slot.entity or slot.choices) and not (slot.many or slot.each or slot.free):
+            label = next((choice.label for choice in choices if choice.value == given), None)
+            if label or self.filled.get(_REJECTED) == given:
+                raise Refusal(self._work.say(wording.unusable_choice, {"value": given if slot.entity else label}))
+            self.filled[_REJECTED] = given
+        need = self._question(name, slot, choices, self.values, again=True)
         schema, language = self._parameter(name), self._task.language
         if isinstance(schema, dict) and given.isdecimal():
             for key, text, beyond in (("maximum", wording.at_most, gt), ("minimum", wording.at_least, lt)):
@@ -116,6 +128,7 @@ class Slots:
 
     def _forget_after(self, name: str) -> None:
         names = list(self._intent.slots)
+        self.filled.pop(_PAGE, None)
         for later in names[names.index(name) + 1 :]:
             if self._intent.slots[later].choices:
                 self.filled.pop(later, None)
@@ -135,10 +148,21 @@ class Slots:
                     chosen[index], self.changed = found[0], True
 
     async def _first_value(self, name: str, slot: Slot, scope: Values) -> JsonValue:
+        value = await self._heard(name, slot, scope)
+        if self._page(name) != Page(slot=name):
+            del self.filled[_PAGE]
+        return value
+
+    async def _heard(self, name: str, slot: Slot, scope: Values) -> JsonValue:
         task = self._task
         answering = self._asked == name
         if answering:
             self._asked = None
+        if answering and MORE in task.picked and ENOUGH not in task.picked:
+            choices = await self._choices(slot, scope)
+            picked = [choice.value for choice in choices if choice.value in task.picked]
+            self.filled[_PAGE] = self._page(name).turned(len(choices), picked).model_dump(mode="json")
+            raise self._question(name, slot, choices, scope, again=False)
         if answering and slot.takes_any_text:
             if asides.stalls(fold(task.text)):
                 raise self._question(name, slot, await self._choices(slot, scope), scope, again=False)
@@ -150,7 +174,13 @@ class Slots:
             return list(typed) if slot.many else typed[0]
         choices = await self._choices(slot, scope)
         found = [v for v in task.picked if any(c.value == v for c in choices)] if answering else []
-        found = found or next(filter(None, (self._mentioned(slot, choices, text) for text in texts)), [])
+        if not found and answering and is_paged(choices) and not task.picked:  # only here are all the pages known
+            found = list(read.values) if (read := pick(task.text, choices, many=slot.many)) else []
+        if not found and not (answering and ENOUGH in task.picked):
+            found = next(filter(None, (self._mentioned(slot, choices, text) for text in texts)), [])
+        if (earlier := self._page(name).picked) and (found or ENOUGH in task.picked):
+            wanted = {*found, *set(earlier).difference(ruled_out(task.text, choices))}
+            found = [choice.value for choice in choices if choice.value in wanted]
         if not found and not answering:
             if (known := self._recall(name, slot, choices)) is not None:
                 self._mark(name, recalled=slot.remember is not None)
@@ -166,6 +196,10 @@ class Slots:
             text = slot.choices.none or self._work.wording.no_choices
             raise Refusal(self._work.say(text, scope))
         raise self._question(name, slot, choices, scope, again=answering)
+
+    def _page(self, name: str) -> Page:
+        kept = self.filled.get(_PAGE)
+        return Page.model_validate(kept) if isinstance(kept, dict) and kept.get("slot") == name else Page(slot=name)
 
     def _typed(self, name: str, slot: Slot, texts: list[str], *, asked: bool = False) -> list[str]:
         entities = self._work.registry.entities
@@ -291,7 +325,8 @@ class Slots:
         language, wording = self._task.language, self._work.wording
         scope = scope | {"slot": name.replace("_", " ")}
         text = self._work.say(slot.ask or wording.ask, scope)
+        text, offered = shown(text, choices, self._page(name), wording, language)
         if again:
             text = render(wording.ask_again[language], {"question": text}, language)
-        question = Question(slot=name, choices=tuple(choices), many=slot.many, free=slot.takes_any_text)
+        question = Question(slot=name, choices=offered, many=slot.many, free=slot.takes_any_text)
         return NeedsInput(text, question, again=again)
