@@ -45,6 +45,7 @@ class TraceEraser:
 
     async def tidy(self) -> None:
         """Finish what a dead gateway began, and delete the copies that have outlived their traces' retention."""
+        await self._index.catch_up()
         info = await self._stream.stream_info(subjects.TRACE_STREAM)
         await self._index.change("DELETE FROM vacated WHERE sequence < ?", [info.state.first_seq])
         await self._delete_replaced()

@@ -1,5 +1,6 @@
 """Messages that the local classifier was unsure of, kept for a shop to review. Each is erased with its conversation."""
 
+import asyncio
 import json
 import re
 import time
@@ -68,12 +69,8 @@ class Doubts:
         for conversation_id in conversation_ids:
             async for _, turn in self._redis.hscan_iter(keys.conversation(conversation_id), "in:*", 1_000):
                 said.append(_letters(json.loads(turn).get("text", "")))
-        quotes = [
-            entry
-            for entry, fields in await self._redis.xrange(_KEY)
-            if "conversation" not in fields and _quotes(json.loads(fields["doubt"])["text"], said)
-        ]
-        if quotes:
+        entries = await self._redis.xrange(_KEY)
+        if quotes := await asyncio.to_thread(_quoting, entries, said):
             await self._redis.xdel(_KEY, *quotes)
 
     async def compact(self) -> None:
@@ -84,11 +81,15 @@ class Doubts:
         return max(0, int((time.time() - self._keep_seconds) * 1000))
 
 
-def _quotes(masked: str, messages: list[str]) -> bool:
-    """Whether one message holds all that masking has left of a text."""
-    pieces = [_letters(piece) for piece in _PLACEHOLDER.split(masked)]
-    longest = max(pieces, key=len)
-    return any(longest in message and all(piece in message for piece in pieces) for message in messages)
+def _quoting(entries: list[tuple[str, dict[str, str]]], messages: list[str]) -> list[str]:
+    """The ids of the entries with no conversation where one message holds all that masking has left of the text."""
+    found = []
+    for entry, fields in entries:
+        if "conversation" not in fields:
+            pieces = [_letters(piece) for piece in _PLACEHOLDER.split(json.loads(fields["doubt"])["text"])]
+            if any(all(piece in message for piece in pieces) for message in messages):
+                found.append(entry)
+    return found
 
 
 def _letters(text: str) -> str:

@@ -46,6 +46,8 @@ export class KeptPanel {
 
   async #eraseEverything() {
     const chat = this.#chat();
+    setText(byId("kept-news"), t("keptErasing"));
+    byId("kept-news").className = "note";
     try {
       await chat.eraseEverything();
       this.#failedFor = null;

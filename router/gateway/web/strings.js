@@ -35,6 +35,7 @@ export const STRINGS = {
   eraseAll: ["Erase everything", "全部删除"],
   eraseForGood: ["Erase for good", "永久删除"],
   keepIt: ["Keep", "保留"],
+  keptErasing: ["Erasing…", "正在删除…"],
   keptErased: ["Erased.", "已删除。"],
   keptBusy: ["A conversation with a request still under way can’t be erased until that is settled.", "有对话中的事项仍在办理，办结后才能删除该对话。"],
   keptNotErased: ["We couldn’t erase that. Please try again.", "删除失败，请重试。"],
