@@ -27,12 +27,13 @@ def main() -> int:
     parser.add_argument("--customers", type=int, default=40, choices=range(2, 501), metavar="2..500")
     parser.add_argument("--replicas", type=int, default=2, choices=(1, 2, 3), help="of each service")
     parser.add_argument("--only", action="append", choices=KINDS, metavar="FAULT", help=f"of: {', '.join(KINDS)}")
+    parser.add_argument("--mishaps", type=_share, default=0.15, metavar="SHARE", help="of writes, answered wrongly")
     parser.add_argument("--no-idempotency", action="store_true", help="the check must then fail")
     parser.add_argument("--untimed", action="store_true", help="for a busy machine: a slow recovery is no violation")
     parser.add_argument("--keep", action="store_true", help="keep the logs and the evidence of a run that passes too")
     given = parser.parse_args()
     size = (given.turns, given.writes, given.faults, given.customers, given.replicas)
-    plan = Plan(given.seed, *size, given.only or KINDS, idempotent=not given.no_idempotency)
+    plan = Plan(given.seed, *size, given.only or KINDS, idempotent=not given.no_idempotency, mishaps=given.mishaps)
 
     directory = Path(tempfile.mkdtemp(prefix="switchdesk-faults-"))
     print(f"Seed {plan.seed}. Logs and evidence are in {directory}, which stays if the run fails.", flush=True)
@@ -52,6 +53,12 @@ def main() -> int:
     if not given.keep:
         shutil.rmtree(directory)
     return 0
+
+
+def _share(text: str) -> float:
+    if not 0 <= (share := float(text)) <= 1:
+        raise argparse.ArgumentTypeError("a share is from 0 to 1")
+    return share
 
 
 def _attempt(plan: Plan, directory: Path) -> Evidence | None:

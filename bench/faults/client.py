@@ -24,6 +24,10 @@ class GaveUp(Exception):
     """The desk refused, or did not answer in `PATIENCE_SECONDS`."""
 
 
+class TooLate(GaveUp):
+    """The desk answered 409."""
+
+
 class Client:
     def __init__(self, session: aiohttp.ClientSession, urls: list[str], name: str, token: str, journal: Journal):
         self._session, self._urls, self.name, self._journal = session, urls, name, journal
@@ -50,7 +54,7 @@ class Client:
     async def text(self, method: str, path: str, body: object = None, key: str | None = None) -> str:
         status, text = await self.call(method, path, body, key)
         if status >= 400:
-            raise GaveUp(f"{status} for {method} {path}: {text[:200]}")
+            raise (TooLate if status == 409 else GaveUp)(f"{status} for {method} {path}: {text[:200]}")
         return text
 
     async def json(self, method: str, path: str, body: object = None, key: str | None = None) -> Any:
@@ -62,7 +66,11 @@ class Client:
         self.note("sent", request=request, **meaning)
         self._journal.waiting[request] = monotonic()
         path += f"?wait={_WAIT_SECONDS}" if wait else ""
-        turn = await (self.json("POST", path, {"text": text}, request) if text else self.json("POST", path))
+        try:
+            turn = await (self.json("POST", path, {"text": text}, request) if text else self.json("POST", path))
+        except TooLate:
+            del self._journal.waiting[request]
+            raise
         return request, self._seen(request, turn)
 
     async def look(self, request: str, turn: Turn, wait: float = 0) -> Turn:

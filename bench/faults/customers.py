@@ -3,10 +3,13 @@
 import asyncio
 import itertools
 import random
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from bench.faults.client import Client, GaveUp, Turn
+from bench.faults.claims import named_as_done
+from bench.faults.client import Client, GaveUp, TooLate, Turn
 from bench.faults.stock import Account
+from bench.faults.workspace import REQUESTS
 
 _THINK_SECONDS = 0.9
 _ACTS = 6  # in one conversation, which keeps its writes under the limit on bursts
@@ -15,13 +18,24 @@ _WORDS = {
     "status": ("Where is my order {order}?", "我的订单 {order} 发货了吗"),
     "question": ("Where is my order {order}, is the box too heavy for one person to lift?",) * 2,
     "cancel": ("Cancel order {order}", "帮我取消订单 {order}"),
+    "dear cancel": ("Cancel order {order}", "帮我取消订单 {order}"),
     "resend": ("Resend the invoice for {order} to {mark}", "把 {order} 的发票重新发送到 {mark}"),
     "yes": ("yes", "确认"),
+    "withdraw": ("No, don't do it", "不要了"),
+    **REQUESTS,
 }
+_HEDGES = (
+    ("ok I need help", "yeah, neither", "ok 👎", "yes?", "sure, later", "yes but not yet", "ok never mind"),
+    ("好的，没事了", "确认一下地址", "好 👎", "确认？", "好的，我再想想", "可以先等等", "嗯，算了"),
+)
+_WRITES = {"cancel": 5, "dear cancel": 3, "resend": 6, "voucher": 3, "paperwork": 3}
+_DECISIONS = {"confirm": 9, "twice": 3, "yes": 5, "hedge": 4, "reject": 2, "none": 1}
+_RACE_SECONDS = 0.05
 
 
 @dataclass
 class Crowd:
+    operator: Client
     leaving: bool = False
     confirmed: int = 0
     conversations: list[tuple[Client, str]] = field(default_factory=list)
@@ -61,13 +75,18 @@ class Customer:
                 following.cancel()
 
     async def _say(self, act: str, order: str = "", mark: str = "", *, wait: bool = True) -> tuple[str, Turn]:
-        text = _WORDS[act][self._language].format(order=order, mark=mark)
+        words = self._chance.choice(_HEDGES[self._language]) if act == "hedge" else _WORDS[act][self._language]
+        text = words.format(order=order, mark=mark)
         path = f"/v1/conversations/{self._conversation}/turns"
         return await self._client.submit(path, text, wait=wait, act=act, order=order, mark=mark)
 
     async def _press(self, act: str, proposal: str, mark: str) -> Turn:
-        sent = await self._client.submit(f"/v1/proposals/{proposal}/{act}", None, wait=True, act=act, mark=mark)
-        return await self._client.finished(*sent)
+        path = f"/v1/proposals/{proposal}/{'reject' if act == 'withdraw' else act}"
+        return await self._client.finished(*await self._client.submit(path, None, wait=True, act=act, mark=mark))
+
+    async def _state(self, proposal: str) -> str:
+        page = await self._client.json("GET", f"/v1/conversations/{self._conversation}")
+        return next(str(s["state"]) for turn in page["turns"] for s in turn["proposals"] if s["id"] == proposal)
 
     async def _ask(self) -> None:
         act = "question" if self._chance.random() < 0.3 else "status"
@@ -82,14 +101,14 @@ class Customer:
         await self._client.finished(first[0], await self._client.look(*first))
 
     async def _write(self) -> str | None:
+        """Any outcome but "done" is the conversation's last, so that the checker knows what a notice is about."""
         chance, account = self._chance, self._account
-        if account.pending and chance.random() < 0.4:
-            act, order = "cancel", account.pending.pop()
-            mark = order
+        act, decision = (chance.choices(list(odds), list(odds.values()))[0] for odds in (_WRITES, _DECISIONS))
+        if unshipped := {"cancel": account.pending, "dear cancel": account.dear}.get(act):
+            mark = order = unshipped.pop()
         else:
-            act, order = "resend", chance.choice(account.shipped)
+            act, order = "resend" if "cancel" in act else act, chance.choice(account.shipped)
             mark = f"{account.name}.{next(self._mails)}@example.com"
-        decision = chance.choices(("confirm", "twice", "yes", "reject", "none"), (9, 3, 5, 2, 1))[0]
         turn = await self._client.finished(*await self._say(act, order, mark))
         if not turn["proposals"]:
             return "walks away"
@@ -100,18 +119,53 @@ class Customer:
         if decision == "reject":
             await self._press("reject", proposal, mark)
             return None
+        if decision == "hedge":
+            await self._client.finished(*await self._say("hedge", mark=mark))
+            if chance.random() < 0.5 or await self._state(proposal) != "pending":
+                return "walks away"
+        turn = await self._consent(decision, proposal, mark)
+        if act == "dear cancel" and await self._state(proposal) == "awaiting_approval":
+            await self._await_staff(proposal, mark)
+        return None if decision != "hedge" and mark in named_as_done(turn["reply"]) else "walks away"
+
+    async def _consent(self, how: str, proposal: str, mark: str) -> Turn:
         self._crowd.confirmed += 1
-        if decision == "yes":
+        if how == "yes":
             turn = await self._client.finished(*await self._say("yes", mark=mark))
         else:
-            presses = (self._press("confirm", proposal, mark) for _ in range(1 + (decision == "twice")))
+            presses = (self._press("confirm", proposal, mark) for _ in range(1 + (how == "twice")))
             turn = (await asyncio.gather(*presses))[-1]
         for _ in range(_CONFIRMATIONS):
             if not (again := [shown["id"] for shown in turn["proposals"] if shown["state"] == "pending"]):
-                return None
+                break
             await asyncio.sleep(1)
             turn = await self._press("confirm", again[0], mark)
-        return "walks away"
+        return turn
+
+    async def _await_staff(self, proposal: str, mark: str) -> None:
+        """The operator decides: with no withdrawal, just after one, or at the same moment."""
+        chance, operator = self._chance, self._crowd.operator
+        course = chance.choices(("waits", "withdraws", "races"), (2, 2, 3))[0]
+        ruling = "deny" if course == "waits" and chance.random() < 0.3 else "approve"
+        in_words, delays = chance.random() < 0.5, [chance.uniform(0, _RACE_SECONDS) for _ in range(2)]
+
+        async def withdraw() -> None:
+            await asyncio.sleep(delays[0])
+            if in_words:
+                await self._client.finished(*await self._say("withdraw", mark=mark))
+            else:
+                await self._press("withdraw", proposal, mark)
+
+        async def rule() -> None:
+            await asyncio.sleep(delays[1])
+            path = f"/v1/operator/approvals/{proposal}/{ruling}"
+            with suppress(TooLate):
+                sent = await operator.submit(path, None, wait=True, act=ruling, mark=mark)
+                await self._client.finished(*sent)  # the turn is the customer's to read
+
+        if course == "withdraws":
+            await withdraw()
+        await asyncio.gather(rule(), *([withdraw()] if course == "races" else []))
 
     async def _pry(self) -> None:
         """Asks for what is another customer's."""

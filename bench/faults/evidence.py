@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 Row = dict[str, Any]
+OPERATOR = "operator"
+"""In the log, the client who is no customer."""
 
 
 @dataclass

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import secrets
-import shutil
 import signal
 import sys
 import time
@@ -14,13 +13,13 @@ from pathlib import Path
 
 import jwt
 
+from bench.faults.workspace import lay_out
 from router.infra.local.child import Child, Program
 from router.infra.local.log_file import LogFile
 from router.infra.local.ports import LOOPBACK, free_ports
 from router.infra.local.probes import until_answer, until_http
 from router.infra.local.servers import NATS, REDIS, LocalServer
 
-ROOT = Path(__file__).resolve().parents[2]
 SPECIALISTS = ("orders", "invoices")
 NODES = ("nats-1", "nats-2", "nats-3")
 START_SECONDS = 90
@@ -142,10 +141,7 @@ class Fleet:
         return node.url
 
     def _add_services(self) -> None:
-        workspace = self.directory / "workspace"  # a copy, which no `.env` can point at other servers
-        for part in ("contracts", "agents"):
-            shutil.copytree(ROOT / part, workspace / part)
-        shutil.copy(ROOT / "switchdesk.toml", workspace)
+        lay_out(workspace := self.directory / "workspace")
 
         def serve(name: str, data: str, *flags: str) -> Command:
             places = ("--workspace", str(workspace), "--data-dir", str(self.directory / data))

@@ -1,4 +1,4 @@
-"""The clients' log: what each customer sent and was told, and when each fault struck."""
+"""The clients' log: what each customer sent and was told, what reached the shop, and when each fault struck."""
 
 from collections import Counter
 from time import monotonic

@@ -1,6 +1,8 @@
-"""What stands between the specialists and the shop, and can lose an answer after the shop has committed."""
+"""What stands between the specialists and the shop, and can lose or replace the answer to a write."""
 
 import asyncio
+import json
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -8,17 +10,38 @@ from contextlib import asynccontextmanager, suppress
 import aiohttp
 from aiohttp import web
 
+from bench.faults.journal import Journal
+from bench.faults.mishaps import OF_A_SECOND_CALL, OF_A_WRITE, Answer, Mishaps
 from router.infra.local.ports import LOOPBACK
 
 _LATENCY_SECONDS = 0.03  # so that a kill finds work in hand
 _HOLD_SECONDS = 0.1
+_PATH = re.compile(r"(?:/(keyless|first|second))?(/.*)")
 
 
 class ShopProxy:
-    """Without `idempotent`, each attempt at a write reaches the shop under a new key."""
+    """A path under /keyless is a backend that ignores idempotency keys, as all are without `idempotent`.
 
-    def __init__(self, session: aiohttp.ClientSession, shop_url: str, *, idempotent: bool) -> None:
-        self._session, self._shop_url, self._idempotent = session, shop_url, idempotent
+    Under /first and /second are the two calls of one write, each of which the shop keeps under a key of its own.
+    """
+
+    def __init__(
+        self,
+        session: aiohttp.ClientSession,
+        shop_url: str,
+        journal: Journal,
+        *,
+        idempotent: bool,
+        mishaps: float,
+        seed: int,
+    ) -> None:
+        self._session, self._shop_url, self._journal, self._idempotent = session, shop_url, journal, idempotent
+        self._mishaps = {
+            "": Mishaps(OF_A_WRITE, mishaps, f"{seed}"),
+            "keyless": Mishaps(OF_A_WRITE, min(2 * mishaps, 1), f"{seed} keyless"),
+            "first": Mishaps(OF_A_WRITE, 0, ""),
+            "second": Mishaps(OF_A_SECOND_CALL, min(2 * mishaps, 1), f"{seed} second"),
+        }
         self._committed = asyncio.Event()
         self._watchers = 0
         self.dropping = False
@@ -44,11 +67,17 @@ class ShopProxy:
 
     async def _forward(self, request: web.BaseRequest) -> web.Response:
         headers = request.headers.copy()
+        _, backend, path, _ = (part or "" for part in _PATH.split(request.raw_path))
         writes = request.method == "POST" and not request.path.endswith("/preview")
-        if writes and not self._idempotent:
+        if writes and (backend == "keyless" or not self._idempotent):
             headers["Idempotency-Key"] = secrets.token_hex(8)
+        elif writes:
+            headers["Idempotency-Key"] += backend
         with suppress(aiohttp.ClientError, OSError):
-            url, sent = self._shop_url + request.raw_path, await request.read()
+            url, sent = self._shop_url + path, await request.read()
+            wrong = self._attempt(backend, path, sent) if writes else None
+            if wrong and not wrong.made:
+                return _response(wrong)
             async with self._session.request(request.method, url, headers=headers, data=sent or None) as answer:
                 body = await answer.read()
             committed = writes and answer.status == 200
@@ -57,8 +86,19 @@ class ShopProxy:
                 await asyncio.sleep(_HOLD_SECONDS)
             await asyncio.sleep(_LATENCY_SECONDS)
             if not (committed and self.dropping):
-                return web.Response(body=body, status=answer.status, content_type=answer.content_type)
+                true = web.Response(body=body, status=answer.status, content_type=answer.content_type)
+                return _response(wrong) if wrong else true
             self.dropped += 1
         if request.transport:
             request.transport.abort()
         return web.Response(status=502)
+
+    def _attempt(self, backend: str, path: str, body: bytes) -> Answer | None:
+        mark = json.loads(body).get("email", "").removeprefix("copy.") or path.split("/")[2]
+        mishap, answer = self._mishaps[backend].next(mark)
+        self._journal.add("attempt", mark=mark, backend=backend, mishap=mishap)
+        return answer
+
+
+def _response(answer: Answer) -> web.Response:
+    return web.Response(body=answer.body.encode(), status=answer.status, content_type=answer.content_type)

@@ -15,7 +15,7 @@ from redis.asyncio import Redis
 
 from bench.faults.client import PATIENCE_SECONDS, Client, GaveUp
 from bench.faults.customers import Crowd, Customer
-from bench.faults.evidence import Evidence
+from bench.faults.evidence import OPERATOR, Evidence
 from bench.faults.fleet import SPECIALISTS, Fleet, FleetError
 from bench.faults.injection import Injector
 from bench.faults.journal import Journal
@@ -41,16 +41,20 @@ class Plan:
     replicas: int
     kinds: Sequence[str] = KINDS
     idempotent: bool = True
+    mishaps: float = 0
+    """The share of writes that the backend answers wrongly."""
 
 
 async def run(plan: Plan, directory: Path) -> Evidence:
-    journal, crowd, script = Journal(), Crowd(), Script()
+    journal, script = Journal(), Script()
     async with AsyncExitStack() as stack:
         model = stack.enter_context(ScriptedModel(script))
         session = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
         fleet = Fleet(directory, model.environment, plan.replicas)
         accounts = stock_shop(directory / "shop" / "shop.sqlite", plan.customers, plan.writes // plan.customers + 5)
-        proxy = ShopProxy(session, fleet.url("shop"), idempotent=plan.idempotent)
+        proxy = ShopProxy(
+            session, fleet.url("shop"), journal, idempotent=plan.idempotent, mishaps=plan.mishaps, seed=plan.seed
+        )
         await stack.enter_async_context(proxy.listening(fleet.ports["proxy"]))
         stack.push_async_callback(fleet.kill, *fleet.processes)
         await fleet.start()
@@ -60,6 +64,7 @@ async def run(plan: Plan, directory: Path) -> Evidence:
                 session, [fleet.url(each) for each in fleet.gateways], name, fleet.token(name, *roles), journal
             )
 
+        crowd = Crowd(operator := client(OPERATOR, "operator"))
         injector = Injector(fleet, proxy, script, journal, random.Random(plan.seed))
         async with asyncio.TaskGroup() as group:
             for account in accounts:
@@ -72,10 +77,13 @@ async def run(plan: Plan, directory: Path) -> Evidence:
         journal.add("totals", dropped=proxy.dropped, retries=journal.counts["retry"], **injector.messages)
         for owner, conversation in crowd.conversations:
             try:
-                owner.note("history", page=await owner.json("GET", f"/v1/conversations/{conversation}"))
+                owner.note("history", page=(page := await owner.json("GET", f"/v1/conversations/{conversation}")))
+                if any(shown["state"] == "needs_person" for turn in page["turns"] for shown in turn["proposals"]):
+                    dossier = await operator.json("GET", f"/v1/operator/conversations/{conversation}/ticket")
+                    operator.note("ticket", ticket=dossier["ticket"])
             except GaveUp as error:
                 owner.note("gave_up", cause=str(error))
-        audit = await client("auditor", "operator").text("GET", "/v1/operator/audit/export?format=jsonl")
+        audit = await operator.text("GET", "/v1/operator/audit/export?format=jsonl")
         return Evidence(
             journal.entries,
             await _books(session, fleet, "/ledger", "entries"),

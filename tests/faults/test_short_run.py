@@ -18,7 +18,7 @@ FAULTS = (
 
 
 def test_nothing_is_lost_or_doubled(tmp_path):
-    size = f"--seed 1 --replicas 1 --customers 5 --turns 60 --writes 10 --faults {len(FAULTS)} --untimed"
+    size = f"--seed 1 --replicas 1 --customers 5 --turns 60 --writes 10 --faults {len(FAULTS)} --mishaps 0.4 --untimed"
     run = subprocess.run(
         [sys.executable, "-m", "bench.faults", *size.split(), *(f"--only={fault}" for fault in FAULTS)],
         cwd=ROOT,
@@ -31,3 +31,4 @@ def test_nothing_is_lost_or_doubled(tmp_path):
     counts = {name: int(count) for name, count in re.findall(r"^\| ([^|]+) \| (\d+) \|$", run.stdout, re.MULTILINE)}
     assert counts["faults"] == len(FAULTS)
     assert counts["writes made"] > 0
+    assert re.search(r"^\| (200 with|made, )", run.stdout, re.MULTILINE), "no write met a mishap"
