@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from time import monotonic
 
-from bench.faults.fleet import NODES, Fleet
+from bench.faults.fleet import NODES, Fleet, FleetError
 from bench.faults.journal import Journal
 from bench.faults.meddler import meddle
 from bench.faults.model import Script
@@ -28,6 +28,8 @@ class Injector:
     journal: Journal
     chance: random.Random
     messages: Counter[str] = field(default_factory=Counter)
+    _outages: list[asyncio.Task[None]] = field(default_factory=list)
+    """Each crash of Redis or NATS, which ends when the server is back."""
 
     async def inject(self, fault: Fault, *, alone: bool) -> None:
         """Returns once what it broke is running again."""
@@ -67,6 +69,20 @@ class Injector:
                 raise ValueError(f"There is no fault called {fault.kind}.")
 
     async def _crash(self, seconds: float, *names: str) -> None:
+        crash = asyncio.create_task(self._kill_and_start(seconds, names))
+        if names[0] in ("redis", *NODES):
+            self._outages.append(crash)
+            return await crash
+        over = {outage for outage in self._outages if outage.done()}
+        try:
+            await crash
+        except FleetError:  # a service that starts while a server is away exits, for its supervisor to start again
+            if not (met := set(self._outages) - over):
+                raise
+            await asyncio.gather(*met)
+            await self._crash(0, *names)
+
+    async def _kill_and_start(self, seconds: float, names: tuple[str, ...]) -> None:
         await self.fleet.kill(*names)
         await asyncio.sleep(seconds)
         await self.fleet.restart(*names)
