@@ -54,7 +54,7 @@ x-shop-client: &shop-client
 
 services:
   nats:
-    image: nats:2.9-alpine
+    image: nats:2.14.6-alpine
     command: nats-server --config /etc/nats/accounts.conf --jetstream --store_dir /data --addr 0.0.0.0 --port 4222 --http_port 8222
     environment:
       NATS_PASSWORD_DESK: ${NATS_PASSWORD_DESK:?run switchdesk credentials}

@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path(".switchdesk")
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = "Switchdesk"
     health_file: Path | None = None
+    hung_seconds: float = Field(30, ge=3)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     nats_url: SecretStr | None = None

@@ -13,13 +13,21 @@ spec:
     spec:
       containers:
         - name: main
-          image: nats:2.9-alpine
+          image: nats:2.14.6-alpine
           command: [nats-server, --config, /etc/nats/accounts.conf, --jetstream, --store_dir, /data, --http_port, "8222"]
           envFrom: [{secretRef: {name: switchdesk}}] # whole, so that a new specialist's password needs no edit here
           resources: {requests: {cpu: 100m, memory: 256Mi}}
           readinessProbe:
             httpGet: {path: /healthz, port: 8222}
             periodSeconds: 2
+          startupProbe: # loading large streams takes a while
+            httpGet: {path: /healthz, port: 8222}
+            periodSeconds: 2
+            failureThreshold: 300
+          livenessProbe: # a stream that has met a full disk takes nothing more until NATS restarts
+            httpGet: {path: /healthz, port: 8222}
+            periodSeconds: 10
+            timeoutSeconds: 5
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: accounts, mountPath: /etc/nats}

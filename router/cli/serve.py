@@ -20,8 +20,11 @@ from router.errors import ContractError, SetupError
 from router.infra.accepting import copies_of
 from router.infra.local.plan import SERVICES
 from router.infra.local.ports import listen, url_of
+from router.infra.local.pulse import PULSE_SECONDS, Pulse
 from router.infra.local.specialists import BROKEN_CONTRACT
 from router.infra.open_files import allow_many_open_files
+from router.infra.periodic import every, in_background
+from router.infra.standard_error import drop_unwritable_lines
 from router.records.logs import configure_logs
 from router.settings import Settings, environment
 
@@ -49,23 +52,26 @@ class Listening:
 
 
 def serve_one(service: str, settings: Settings, listening: Listening, expected: frozenset[str]) -> None:
+    drop_unwritable_lines()
     configure_logs(Path(service).stem, settings.log_level)
     allow_many_open_files(settings.admission.streams)
+    pulse = Pulse()
     if service in SERVICES:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the classifier's sums are too small to share out
-        _until_signal(partial(_serve_desk, service, settings, listening, expected))
+        _until_signal(partial(_serve_desk, service, settings, listening, expected), pulse)
     elif service in settings.backends:
-        _serve_backend(service, settings, listening)
+        _serve_backend(service, settings, listening, pulse)
     else:
-        _serve_contract(_contract_path(service, settings), settings)
+        _serve_contract(_contract_path(service, settings), settings, pulse)
 
 
-def _until_signal(serve: Callable[[asyncio.Event], Awaitable[None]]) -> None:
+def _until_signal(serve: Callable[[asyncio.Event], Awaitable[None]], pulse: Pulse) -> None:
     async def run() -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        await serve(stop)
+        async with in_background(every(PULSE_SECONDS, pulse.beat)):
+            await serve(stop)
 
     uvloop.run(run())
 
@@ -103,7 +109,7 @@ async def _serve_desk(
         await stop.wait()
 
 
-def _serve_backend(name: str, settings: Settings, listening: Listening) -> None:
+def _serve_backend(name: str, settings: Settings, listening: Listening, pulse: Pulse) -> None:
     """It listens before the app is imported, so that early requests wait and are not refused."""
     with listening.open() as listener:
         import uvicorn
@@ -128,6 +134,8 @@ def _serve_backend(name: str, settings: Settings, listening: Listening) -> None:
             server_header=False,
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_BACKEND_DRAIN_SECONDS,
+            callback_notify=pulse.beat,
+            timeout_notify=0,
         )
         server = uvicorn.Server(config)
         server.run(copies_of(listener))
@@ -135,11 +143,11 @@ def _serve_backend(name: str, settings: Settings, listening: Listening) -> None:
             raise SetupError(f"The backend `{name}` failed in its startup code; its log says why.")
 
 
-def _serve_contract(path: Path, settings: Settings) -> None:
+def _serve_contract(path: Path, settings: Settings, pulse: Pulse) -> None:
     from router.specialist.service import serve_specialist
 
     try:
-        _until_signal(partial(serve_specialist, settings, path))
+        _until_signal(partial(serve_specialist, settings, path), pulse)
     except ContractError as error:
         print(error, file=sys.stderr)
         sys.exit(BROKEN_CONTRACT)

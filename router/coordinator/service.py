@@ -37,6 +37,7 @@ from router.store.database import STORE_ERRORS, Database
 from router.store.doubts import Doubts
 from router.store.leases import LeaseLost, Leases
 from router.store.proposals import Proposals
+from router.store.switches import COPY_SECONDS
 from router.store.tickets import Tickets
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class _Coordinator:
 
     async def run(self, expected: frozenset[str]) -> None:
         settings, database = self._settings, self._database
-        controls = Controls(database)
+        controls = Controls(database, self._bus)
         await self._dispatcher.listen()
         async with serve_permits(self._bus, controls):
             catalog = await self._first_catalog(expected)
@@ -130,6 +131,8 @@ class _Coordinator:
                 every(5, self._retrain, self._directory.changed),
                 every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
                 every(0.5, self._sweep),
+                every(1, database.refusal),  # finds a demoted Redis before a turn does
+                every(COPY_SECONDS, controls.switches.keep_copy),
                 every(2, desk.tickets.sweep),
                 every(600, desk.tickets.prune),
                 every(600, desk.proposals.list_by_customer),

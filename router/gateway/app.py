@@ -18,6 +18,7 @@ from router.gateway.doubt_routes import add_doubt_routes
 from router.gateway.fleet_routes import add_fleet_routes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.health import add_health_routes
+from router.gateway.late_records import LateRecords
 from router.gateway.level_routes import add_level_routes
 from router.gateway.memory_routes import add_memory_routes
 from router.gateway.metric_routes import add_metric_routes
@@ -34,6 +35,7 @@ from router.gateway.ticket_routes import add_ticket_routes
 from router.gateway.tokens import Verifier
 from router.gateway.trace_routes import add_replay_route, add_trace_routes
 from router.gateway.turns import Turns, Waker
+from router.infra.storage import StorageProbe
 from router.settings import Settings
 from router.store.controls import Controls
 from router.store.conversations import Conversations
@@ -71,12 +73,12 @@ def build_app(
     )
     app.state.verifier = Verifier(settings)
     conversations = Conversations(database)
-    app.state.operator_log = OperatorLog(archive.trail, conversations)
+    app.state.operator_log = OperatorLog(archive.trail, LateRecords(database, archive.trail), conversations)
     turns = Turns(conversations, news, waker)
     add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
     add_frontend_routes(app.router, settings, database, turns, news)
     add_memory_routes(app.router, settings, database, archive.eraser)
-    controls = Controls(database)
+    controls = Controls(database, waker.bus)
     add_operator_routes(app.router, conversations, turns, controls)
     add_ticket_routes(app.router, settings, database, turns, Streams(conversations, turns, news))
     add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))
@@ -93,7 +95,7 @@ def build_app(
     add_replay_route(app.router, archive, settings)
     add_audit_routes(app.router, archive.audit)
     add_metric_routes(app.router, waker.bus, database, directory, board, Tickets(database, settings))
-    add_health_routes(app.router, waker.bus, database, directory, expected)
+    add_health_routes(app.router, waker.bus, database, directory, StorageProbe(waker.bus, settings), expected)
     demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
     if demo:
         add_demo_routes(app.router, settings)

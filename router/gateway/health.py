@@ -1,4 +1,7 @@
-"""Whether this gateway is alive, and whether a turn can be served."""
+"""Whether this gateway is alive, and whether a turn and a confirmed write can be served."""
+
+import asyncio
+from time import monotonic
 
 from fastapi import APIRouter
 from pydantic import BaseModel
@@ -7,18 +10,40 @@ from router.contract.directory import Directory
 from router.gateway.problems import Problem
 from router.infra import subjects
 from router.infra.bus import Bus
+from router.infra.storage import StorageProbe
 from router.store.database import Database
+
+_FRESH_SECONDS = 0.5
 
 
 class Health(BaseModel):
     status: str = "ok"
 
 
+class _Storage:
+    """The route needs no token, so however many ask, NATS is written to at most twice a second."""
+
+    def __init__(self, probe: StorageProbe) -> None:
+        self._probe, self._lock = probe, asyncio.Lock()
+        self._fault: str | None = None
+        self._probed_at: float | None = None
+
+    async def fault(self) -> str | None:
+        async with self._lock:
+            if self._probed_at is None:
+                await self._probe.listen()
+            if self._probed_at is None or monotonic() - self._probed_at > _FRESH_SECONDS:
+                self._fault = await self._probe.fault()
+                self._probed_at = monotonic()
+            return self._fault
+
+
 def add_health_routes(
-    api: APIRouter, bus: Bus, database: Database, directory: Directory, expected: frozenset[str]
+    api: APIRouter, bus: Bus, database: Database, directory: Directory, probe: StorageProbe, expected: frozenset[str]
 ) -> None:
     """With `expected`, those specialists must have started, and any that has served must be up until it retires."""
     served: set[str] = set()
+    storage = _Storage(probe)
 
     def lacking() -> str | None:
         if not bus.client.is_connected:
@@ -39,8 +64,7 @@ def add_health_routes(
 
     @api.get("/readyz", tags=["service"])
     async def ready() -> Health:
-        """503, with the cause, until a turn can be served."""
-        await database.redis.ping()
-        if cause := lacking():
+        """503, with the cause, until a turn and a confirmed write can be served."""
+        if cause := await database.refusal() or lacking() or await storage.fault():
             raise Problem(503, "not_ready", cause, retry_after=1)
         return Health()

@@ -13,6 +13,7 @@ from fastapi import Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from router.gateway.late_records import LateRecords
 from router.gateway.problems import Problem
 from router.guards.masking import Masker
 from router.infra.bus import BUS_ERRORS
@@ -25,6 +26,8 @@ log = structlog.get_logger()
 _REREAD_SECONDS = 60
 _MAX_READS = 10_000
 _MAX_CHARS = 200
+_URGENT = frozenset({"set_switch"})
+"""Routes that must work in an outage, and are recorded afterwards."""
 _KEPT = frozenset(
     {"on", "pinned", "format", "since", "until", "actor", "customer", "kind", "action", "outcome", "specialist", "tool"}
     | {"conversation", "conversation_id", "proposal_id", "trace_id"}
@@ -48,25 +51,20 @@ def _shown(value: object) -> str:
 
 
 class OperatorLog:
-    def __init__(self, trail: Trail, conversations: Conversations) -> None:
-        self._trail, self._conversations = trail, conversations
+    def __init__(self, trail: Trail, late: LateRecords, conversations: Conversations) -> None:
+        self._trail, self._late, self._conversations = trail, late, conversations
         self._reads = OrderedDict[int, float]()
 
     @asynccontextmanager
     async def recording(self, request: Request, operator: str) -> AsyncIterator[None]:
-        """The block does not run unless its start is stored. A page that polls is recorded once a minute."""
+        """The block does not run unless its start is stored, or it is urgent. A poll is recorded once a minute."""
         polls = request.method == "GET" and not request.scope["route"].name.startswith("export")
         read = hash((operator, request.scope["path"], request.scope["query_string"]))
         if polls and self._reads.get(read, 0) > time.monotonic():
             yield
             return
         record = await self._start(request, operator)
-        try:
-            await self._trail.append(record)
-        except BUS_ERRORS as error:
-            log.error("an operator's action could not be recorded", action=record.action, cause=repr(error))
-            detail = "The audit trail is away, so nothing was done. Check NATS, and that a coordinator has started."
-            raise Problem(503, "audit_unavailable", detail, retry_after=1) from error
+        keep = self._trail.keep if await self._store_start(record) else self._late.add
         outcome: Outcome = "failed"
         try:
             yield
@@ -84,7 +82,20 @@ class OperatorLog:
             outcome = "refused"
             raise
         finally:
-            await self._trail.keep(record.model_copy(update={"outcome": outcome}))
+            await keep(record.model_copy(update={"outcome": outcome}))
+
+    async def _store_start(self, record: AuditRecord) -> bool:
+        """Whether the trail has it. If not, its outcome must wait behind it."""
+        try:
+            await self._trail.append(record)
+        except BUS_ERRORS as error:
+            if record.action in _URGENT:
+                await self._late.add(record)
+                return False
+            log.error("an operator's action could not be recorded", action=record.action, cause=repr(error))
+            detail = "The audit trail is away, so nothing was done. Check NATS, and that a coordinator has started."
+            raise Problem(503, "audit_unavailable", detail, retry_after=1) from error
+        return True
 
     async def _start(self, request: Request, operator: str) -> AuditRecord:
         body: object = None

@@ -10,6 +10,7 @@ import uvicorn
 from router.contract.directory import Directory
 from router.gateway.app import build_app
 from router.gateway.archive import CATCH_UP_SECONDS, Archive
+from router.gateway.late_records import LateRecords
 from router.gateway.news import News
 from router.gateway.turns import Waker
 from router.infra.accepting import copies_of
@@ -17,6 +18,7 @@ from router.infra.bus import Bus
 from router.infra.periodic import every, in_background
 from router.settings import Settings
 from router.store.database import Database
+from router.store.switches import COPY_SECONDS, Switches
 
 
 class _Server(uvicorn.Server):
@@ -55,7 +57,12 @@ async def serving(
     )
     server = _Server(config)
     async with in_background(
-        every(0.2, news.listen), every(CATCH_UP_SECONDS, archive.catch_up), *archive.eraser.jobs()
+        every(0.2, news.listen),
+        every(CATCH_UP_SECONDS, archive.catch_up),
+        every(1, LateRecords(database, archive.trail).send),
+        every(1, database.refusal),  # finds a demoted Redis before a customer does
+        every(COPY_SECONDS, Switches(database, bus).keep_copy),
+        *archive.eraser.jobs(),
     ):
         running = asyncio.create_task(server.serve(copies_of(listener)))
         try:

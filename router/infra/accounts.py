@@ -41,10 +41,15 @@ def accounts_config(specialists: Sequence[str]) -> str:
 
 
 def _sent(name: str) -> list[str]:
-    """All that a specialist may publish, but for its pulls."""
+    """All that a specialist may publish, but for its pulls.
+
+    An acknowledgement has two forms, the newer with a domain and an account's hash before the stream. Their tokens
+    are counted out, since NATS refuses imports that overlap, and so that neither reaches another stream's consumer.
+    """
     stream = subjects.task_stream(name)
     return [
-        f"$JS.ACK.{stream}.>",
+        f"$JS.ACK.{stream}.*.*.*.*.*.*",
+        f"$JS.ACK.*.*.{stream}.*.*.*.*.*.>",
         f"$JS.API.CONSUMER.INFO.{stream}.*",
         f"$KV.{subjects.CONTRACTS_BUCKET}.{name}.*",
         subjects.result(name, "*", "*"),

@@ -7,12 +7,15 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 import structlog
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 from nats.errors import NoRespondersError, SecureConnWantedError
+from nats.js import JetStreamContext
+from nats.js.api import PubAck
 
 from router.errors import SetupError
 from router.infra import subjects
@@ -37,11 +40,27 @@ class _Client(Client):
         await super().flush(timeout)
 
 
+class _JetStream(JetStreamContext):
+    """One stream can fail alone, so whoever finds that the audit trail has tells every `StorageProbe`."""
+
+    def __init__(self, client: Client) -> None:
+        super().__init__(client, timeout=3)
+        self._client = client
+
+    async def publish(self, subject: str, *arguments: Any, **keywords: Any) -> PubAck:
+        try:
+            return await super().publish(subject, *arguments, **keywords)
+        except BUS_ERRORS:
+            if subject == subjects.AUDIT and self._client.is_connected:
+                await self._client.publish(subjects.AUDIT_REFUSED)
+            raise
+
+
 class Bus:
     def __init__(self, name: str) -> None:
         self.name = name
         self.client: Client = _Client()
-        self.jetstream = self.client.jetstream(timeout=3)
+        self.jetstream: JetStreamContext = _JetStream(self.client)
         self.reconnected_at = float("-inf")
         self.on_reconnect: list[Callable[[], None]] = []
         self.last_error = ""

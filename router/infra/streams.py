@@ -1,4 +1,4 @@
-"""The JetStream streams and consumers. Only coordinators create them, so specialists need no such right.
+"""The JetStream streams and consumers. Only the desk creates them, so specialists need no such right.
 
 Work queues are in memory: Redis is the truth, a coordinator sends again what a restart lost,
 and customers' words stay off NATS's disk.
@@ -8,7 +8,7 @@ import asyncio
 from time import monotonic
 
 from nats.js import api
-from nats.js.errors import BadRequestError, NotFoundError
+from nats.js.errors import APIError, BadRequestError, NotFoundError
 
 from router.errors import SetupError
 from router.infra import subjects
@@ -18,6 +18,9 @@ from router.settings import Settings
 ACK_SECONDS = 4
 _DAY = 86_400
 _NAME_IN_USE = 10058
+_NO_MEMORY = 10028
+_NO_DISK = 10047
+_CONTRACTS_MEGABYTES = 64
 
 
 async def start_desk_streams(bus: Bus, settings: Settings) -> None:
@@ -27,12 +30,34 @@ async def start_desk_streams(bus: Bus, settings: Settings) -> None:
         try:
             return await ensure_desk_streams(bus, settings)
         except BUS_ERRORS as error:
-            if monotonic() > patience:
-                raise SetupError(
-                    f"Cannot create the streams: {error}. NATS must run with JetStream on for this user, "
-                    f"on {settings.nats_replicas} or more servers (nats_replicas)."
-                ) from error
+            final = isinstance(error, APIError) and error.err_code in (_NO_MEMORY, _NO_DISK)
+            if final or monotonic() > patience:
+                raise SetupError(f"Cannot create the streams: {error}. {_cure(error, settings)}") from error
         await asyncio.sleep(0.25)
+
+
+def _cure(error: Exception, settings: Settings) -> str:
+    """By the error's words, since a cluster gives one code for every reason not to place a stream."""
+    said = str(error).lower()
+    memory = (
+        "NATS has no memory storage to spare, and the work queues are kept there. Set its max_memory_store; "
+        "in the Helm chart, config.jetstream.memoryStore.enabled and maxSize."
+    )
+    disk = (
+        f"NATS has too little disk: the desk reserves {settings.trace_megabytes + _CONTRACTS_MEGABYTES} MiB, of which "
+        f"trace_megabytes is {settings.trace_megabytes}. Lower that, free some disk or raise NATS's max_file_store, "
+        "which by default is three quarters of what was free when it started."
+    )
+    if "insufficient memory" in said:
+        return memory
+    if "no space left" in said:
+        return "NATS's disk is full."
+    if "insufficient storage" in said:
+        return f"One of two things is so. {memory} Or {disk}" if "placement" in said else disk
+    return (
+        f"NATS must run with JetStream on for this user, on {settings.nats_replicas} or more servers (nats_replicas), "
+        "and with room on its disk."
+    )
 
 
 async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
@@ -64,11 +89,16 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
         name=f"KV_{subjects.CONTRACTS_BUCKET}",
         subjects=[f"$KV.{subjects.CONTRACTS_BUCKET}.>"],
         max_msgs_per_subject=1,
-        max_bytes=64 * 2**20,
+        max_bytes=_CONTRACTS_MEGABYTES * 2**20,
         discard=api.DiscardPolicy.NEW,
         deny_delete=True,
     )
     await _ensure(bus, settings, contracts)
+    await _ensure(bus, settings, _latest(subjects.SWITCH_STREAM, subjects.SWITCHES))
+
+
+async def ensure_probe_stream(bus: Bus, settings: Settings) -> None:
+    await _ensure(bus, settings, _latest(subjects.PROBE_STREAM, subjects.PROBE))
 
 
 async def ensure_task_queue(bus: Bus, settings: Settings, specialist: str, version: str) -> None:
@@ -76,6 +106,10 @@ async def ensure_task_queue(bus: Bus, settings: Settings, specialist: str, versi
     queue = _queue(stream, f"sd.task.{specialist}.*", settings.queue_limit, settings.turn_seconds + 1)
     await _ensure(bus, settings, queue)
     await _ensure_consumer(bus, stream, subjects.version_token(version), subjects.task(specialist, version))
+
+
+def _latest(name: str, subject: str) -> api.StreamConfig:
+    return api.StreamConfig(name=name, subjects=[subject], max_msgs=1)
 
 
 def _queue(name: str, subject: str, limit: int, seconds: float) -> api.StreamConfig:

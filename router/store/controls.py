@@ -1,24 +1,27 @@
 """What replicas and operators share besides conversations: switches, rate limits, one-time permits, write stops."""
 
+from router.infra.bus import Bus
 from router.messages import RateLimit
 from router.store import keys
 from router.store.database import Database
+from router.store.switches import WRITES as WRITES
+from router.store.switches import Switches
 
-WRITES = "writes"
-"""The switch for every write tool. Any other is named `specialist.tool`."""
 _STOPPED = "writes_stopped"
 
 
 class Controls:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, bus: Bus | None = None) -> None:
+        """Whoever sets or enforces switches gives the `bus`, on which their copy is kept."""
+        self.switches = Switches(database, bus)
         self._redis = database.redis
         self._keep_seconds = database.keep_seconds
 
     async def switched_off(self) -> frozenset[str]:
-        return frozenset(await self._redis.smembers(keys.SWITCHES))
+        return await self.switches.off()
 
     async def switch(self, name: str, *, on: bool) -> None:
-        await (self._redis.srem if on else self._redis.sadd)(keys.SWITCHES, name)
+        await self.switches.set(name, on=on)
 
     async def stop_writes(self, conversation_id: str) -> None:
         await self._redis.hset(keys.conversation(conversation_id), _STOPPED, 1)

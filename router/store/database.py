@@ -4,15 +4,16 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Literal
 
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from redis.exceptions import RedisError
+from redis.exceptions import MasterDownError, OutOfMemoryError, ReadOnlyError, RedisError
 
 from router.errors import SetupError
 from router.infra.urls import check_url
 from router.settings import Settings
 from router.store import keys
+from router.store.primary import PrimaryPool
 from router.store.records import FORMAT
 from router.store.scripts import Scripts
 
@@ -39,6 +40,8 @@ Script = Literal[
     "mark",
 ]
 STORE_ERRORS = (RedisError, OSError)
+Positions = dict[str, tuple[int, bool]]
+"""For each switch, when it was last set, in milliseconds, and whether it is on."""
 
 
 class Database:
@@ -46,11 +49,23 @@ class Database:
         self.redis: Any = redis  # the client's annotations do not tell its async replies from its sync ones
         self.keep_seconds = settings.retention_days * 86_400
         self.admission = settings.admission
+        self.switches: Positions = {}
+        """As this process last read them, for a Redis that has lost them."""
         self._scripts = Scripts(redis)
 
     async def run(self, script: Script, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:
         own_keys = [keys.conversation(conversation_id), keys.events(conversation_id)]
         return await self._scripts.run(script, own_keys + other_keys, [conversation_id, *arguments])
+
+    async def refusal(self) -> str | None:
+        """Why Redis, though it answers, takes no writes. The write that asks changes nothing, so it costs no sync."""
+        try:
+            await self.redis.set(keys.FORMAT, FORMAT, nx=True)
+        except OutOfMemoryError:
+            return "Redis is out of memory."
+        except (ReadOnlyError, MasterDownError):
+            return "Redis is a replica, and takes no writes."
+        return None
 
     async def now_ms(self) -> int:
         seconds, microseconds = await self.redis.time()
@@ -67,7 +82,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
     url = settings.redis_url.get_secret_value()
     check_url(url, "SWITCHDESK_REDIS_URL", ("redis", "rediss", "unix"))
     try:
-        pool = BlockingConnectionPool.from_url(
+        pool = PrimaryPool.from_url(
             url,
             max_connections=32,
             timeout=5,

@@ -108,16 +108,17 @@ async def test_a_proposal_that_nobody_answers_is_recorded_as_expired(desk, trail
     assert (expiry["proposal_id"], expiry["actor"]) == (ignored["id"], "desk")
 
 
-async def test_nothing_is_written_or_switched_while_the_stream_refuses(writable_desk, operator, trail):
+async def test_nothing_is_written_or_resumed_while_the_stream_refuses(writable_desk, operator, trail):
     customer = writable_desk.customer()
     proposal = proposed(customer.say(CANCEL))
 
     async with refusing_audit(writable_desk):
         turn = await asyncio.to_thread(customer.confirm, proposal)
-        switched = await asyncio.to_thread(operator.put, "/v1/operator/switches/writes", json={"on": False})
+        path = f"/v1/operator/conversations/{customer.conversation}/resume-writes"
+        resumed = await asyncio.to_thread(operator.post, path)
 
     assert proposed(turn)["id"] == proposal["id"] and writable_desk.refunds("SO-10088") == []
-    assert (switched.status_code, switched.json()["code"]) == (503, "audit_unavailable")
+    assert (resumed.status_code, resumed.json()["code"]) == (503, "audit_unavailable")
     customer.confirm(proposal)
     assert len(writable_desk.refunds("SO-10088")) == 1
     assert {("confirmed", "failed"), ("write", "ok")} <= set(steps(trail(4, proposal_id=proposal["id"])))

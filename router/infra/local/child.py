@@ -5,13 +5,14 @@ import os
 import signal
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
 from router.infra.local.forks import Forked, Service
 from router.infra.local.log_file import LogFile
+from router.infra.local.silence import Silence
 
 _FIRST_PAUSE_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 15.0
@@ -50,6 +51,25 @@ def _doomed_group() -> Iterator[int]:
         yield reaper.pid
 
 
+@contextmanager
+def _hearing(silence: Silence) -> Iterator[int]:
+    """The writing end of a pipe. Anything written to it ends the silence."""
+    reading, writing = os.pipe()
+
+    def hear() -> None:
+        os.read(reading, 4_096)
+        silence.end()
+
+    loop = asyncio.get_running_loop()
+    loop.add_reader(reading, hear)
+    try:
+        yield writing
+    finally:
+        loop.remove_reader(reading)
+        os.close(reading)
+        os.close(writing)
+
+
 class Child:
     """`name` is its key in the table of pids, so each replica of a service needs its own."""
 
@@ -59,6 +79,11 @@ class Child:
         self._stopped = asyncio.Event()
         self._started_at = 0.0
         self._pause = 0.0
+        self.silence = Silence()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
 
     @property
     def stopped(self) -> bool:
@@ -67,12 +92,17 @@ class Child:
     async def run(self, command: Command) -> int:
         """One life of the process. Gives its exit status, negative for a signal."""
         self.log.begin_run()
-        self._started_at = monotonic()
-        with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output:
+        self._started_at, self.silence = monotonic(), Silence()
+        with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output, ExitStack() as stack:
             try:
-                self._process = await command.start(output.fileno(), group)
+                if isinstance(command, Service):
+                    pulse = stack.enter_context(_hearing(self.silence))
+                    self._process = await command.start(output.fileno(), group, pulse)
+                else:
+                    self._process = await command.start(output.fileno(), group)
             except OSError as error:
-                output.write(f"{error}\n".encode())
+                with suppress(OSError):  # the disk may be what is full
+                    output.write(f"{error}\n".encode())
                 return os.EX_OSERR
             self._on_pid(self.name, self._process.pid)
             if self.stopped:

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import textwrap
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -43,6 +43,9 @@ class Children:
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
+
+    def __iter__(self) -> Iterator[Child]:
+        return (member.child for member in self._members.values())
 
     def add(self, name: str, rank: Rank, keep: Callable[[Child], Coroutine[Any, Any, None]]) -> Child:
         """`keep` runs the child, as often as it sees fit, until it is stopped or no longer wanted."""

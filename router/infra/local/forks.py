@@ -21,6 +21,7 @@ from pathlib import Path
 from setproctitle import setproctitle
 
 from router.errors import SetupError
+from router.infra.local.pulse import PULSE_VARIABLE
 
 PASSED = "<descriptor>"
 """Among a service's arguments, stands for the number under which it finds the next descriptor that it was passed."""
@@ -51,11 +52,11 @@ class Service:
     """Added to the supervisor's own."""
     descriptors: tuple[int, ...] = ()
 
-    async def start(self, output: int, group: int) -> Forked:
+    async def start(self, output: int, group: int, pulse: int) -> Forked:
         """Raises `OSError` if the system has no room for another process."""
         ours, theirs = socket.socketpair()
         with theirs, suppress(ConnectionError):  # the answer then never comes, and that is reported
-            socket.send_fds(self.parent, [b"+"], [theirs.fileno(), output, *self.descriptors])
+            socket.send_fds(self.parent, [b"+"], [theirs.fileno(), output, *self.descriptors, pulse])
         reader, writer = await asyncio.open_connection(sock=ours)
         writer.write(json.dumps([list(self.arguments), dict(self.variables), group]).encode() + b"\n")
         if (pid := await _number(reader)) < 0:
@@ -158,4 +159,4 @@ def _settle(arguments: list[str], variables: dict[str, str], output: int, passed
     os.setpgid(0, group)
     sys.argv[1:] = [str(passed.pop(0)) if argument == PASSED else argument for argument in arguments]
     setproctitle(" ".join(["switchdesk", *sys.argv[1:]]))
-    os.environ.update(variables)
+    os.environ.update(variables | {PULSE_VARIABLE: str(passed.pop())})

@@ -1,9 +1,11 @@
 """What `up` has to run, and the addresses and secrets by which the parts find each other."""
 
+import shutil
 import socket
 from dataclasses import dataclass
 
 from router.errors import SetupError
+from router.infra import subjects
 from router.infra.local.data_dir import State, private_directory
 from router.infra.local.forks import Service
 from router.infra.local.ports import LOOPBACK, free_ports, url_of
@@ -12,6 +14,7 @@ from router.settings import Settings, environment
 
 DESK = "desk"
 SERVICES = (DESK, "gateway", "coordinator")
+TRACE_LIMIT = "SWITCHDESK_TRACE_MEGABYTES"
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ def make_plan(settings: Settings, state: State, listener: socket.socket, parent:
     state.ports |= free_ports([*backends, *(kind.name for kind in kinds)], state.ports)
     servers = [LocalServer(k, settings.data_dir / k.name, state.ports[k.name], state.secret(k.name)) for k in kinds]
     shared |= {server.kind.variable: server.url for server in servers}
+    if NATS in kinds and (fitted := _room_for_traces(settings)) < settings.trace_megabytes:
+        shared[TRACE_LIMIT] = str(fitted)
     for name in backends:
         token, data = f"{name.upper()}_TOKEN", f"{name.upper()}_DATA_DIR"
         shared[f"{name.upper()}_URL"] = f"http://{LOOPBACK}:{state.ports[name]}"
@@ -56,3 +61,10 @@ def make_plan(settings: Settings, state: State, listener: socket.socket, parent:
     state.ports[DESK] = listener.getsockname()[1]
     state.url, state.workspace, state.environment, state.pids = url_of(listener), settings.workspace, shared, {}
     return Plan(settings, state, listener, parent, servers, {name: state.ports[name] for name in backends})
+
+
+def _room_for_traces(settings: Settings) -> int:
+    """In MiB: what they hold already, so that none is dropped, and half of the disk that is free."""
+    files = (settings.data_dir / NATS.name).glob(f"jetstream/*/streams/{subjects.TRACE_STREAM}/msgs/*")
+    held = sum(file.stat().st_size for file in files)
+    return 2 + (held + shutil.disk_usage(settings.data_dir).free // 2) // 2**20

@@ -28,6 +28,8 @@ class Server:
     answer: str
 
 
+# By default NATS allows itself three quarters of the disk that is free, and refuses to load a stream whose limit is
+# more than that. So it is given no bound of its own, and `plan.py` fits the traces' limit to the disk.
 NATS = Server(
     name="nats",
     variable="SWITCHDESK_NATS_URL",
@@ -37,7 +39,7 @@ NATS = Server(
     config="""\
 listen: "{host}:{port}"
 authorization {{ user: switchdesk, password: "{password}" }}
-jetstream {{ store_dir: "." }}
+jetstream {{ store_dir: ".", max_file_store: 1024TB }}
 """,
     question="",
     answer="INFO",

@@ -1,4 +1,4 @@
-"""Starts everything, says when it is ready, restarts what dies, and stops it all in order."""
+"""Starts everything, says when it is ready, restarts what dies or hangs, and stops it all in order."""
 
 import asyncio
 import signal
@@ -7,15 +7,20 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import structlog
+
 from router.errors import SetupError
 from router.infra.local.child import Child, Command, Program, describe_exit
 from router.infra.local.children import Children, Rank, Say
 from router.infra.local.data_dir import locked, read_state, write_state
 from router.infra.local.forks import PASSED
-from router.infra.local.plan import DESK, Plan, make_plan
+from router.infra.local.plan import DESK, TRACE_LIMIT, Plan, make_plan
 from router.infra.local.ports import LOOPBACK, address_of, is_loopback, listen, listen_again, url_of
 from router.infra.local.probes import until_http
 from router.infra.local.specialists import LOOK_SECONDS, Specialists
+from router.infra.local.watchdog import Watchdog
+from router.infra.periodic import in_background
+from router.infra.standard_error import drop_unwritable_lines
 from router.settings import Settings
 
 _SLOW_START_SECONDS = 30
@@ -35,11 +40,18 @@ def run_desk(
 
     This process holds the gateway's socket, so connections wait, and are not refused, while the desk restarts.
     """
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # this process speaks only through `say`
+    drop_unwritable_lines()
     with locked(settings.data_dir):
         state = read_state(settings.data_dir)
         with listen(host, port) if port else listen_again(host, state.ports.get(DESK, 0)) as listener:
             plan = make_plan(settings, state, listener, parent)
-            write_state(settings.data_dir, state)
+            if fitted := state.environment.get(TRACE_LIMIT):
+                say(f"The disk is short of room, so traces are kept in {fitted} MiB, not {settings.trace_megabytes}.")
+            try:
+                write_state(settings.data_dir, state)
+            except OSError as error:
+                raise SetupError(f"Cannot write to {settings.data_dir}: {error.strerror}.") from error
             asyncio.run(_supervise(plan, scale, say, on_ready))
 
 
@@ -81,15 +93,18 @@ class _Supervisor:
     async def run(self, on_ready: Callable[[str], None]) -> None:
         """Until cancelled."""
         plan = self._plan
-        for server, arguments in [(server, server.configure()) for server in plan.servers]:
-            self._add(server.kind.name, Rank.SERVER, partial(Program, arguments, server.directory))
+        servers = {
+            server: self._add(server.kind.name, Rank.SERVER, partial(Program, arguments, server.directory))
+            for server, arguments in [(server, server.configure()) for server in plan.servers]
+        }
         for name, port in plan.backends.items():
             self._add(name, Rank.BACKEND, partial(plan.serve, name, "--host", LOOPBACK, "--port", str(port)))
         for server in plan.servers:
             await server.until_ready()
         await self._specialists.start()
         self._desk = self._add(DESK, Rank.DESK, self._desk_command)
-        async with asyncio.TaskGroup() as group:
+        watching = Watchdog(plan.settings, self._children, self._say).jobs(servers)
+        async with in_background(*watching), asyncio.TaskGroup() as group:
             group.create_task(self._announce(on_ready))
             while True:
                 await asyncio.sleep(LOOK_SECONDS)
