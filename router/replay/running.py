@@ -55,7 +55,8 @@ async def replay(trace: Trace, settings: Settings, files: list[ContractFile], ca
         given = Given.model_validate_json(tape.spans[0].input)
     except ValidationError as error:
         return Replay(trace_id=head.trace_id, impossible=f"Its input cannot be read by this release: {causes(error)}")
-    if given.proposal_id and all(e.proposal.id != given.proposal_id for e in (*given.memory.open, *given.confirmed)):
+    held = [entry.proposal.id for entry in given.memory.open] + [each.proposal.id for each in given.confirmed]
+    if given.proposal_id and given.proposal_id not in held:
         why = "It decides a proposal that was no longer open in the conversation, and so is not in the trace."
         return Replay(trace_id=head.trace_id, impossible=why)
     named = {file.contract.name: file for file in files}
