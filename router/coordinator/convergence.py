@@ -171,7 +171,7 @@ class Convergence:
             yield from self._write(proposal.draft.text)
 
     def _write(self, text: str) -> Iterator[tuple[int, str]]:
-        if text:
+        if text and not (self._turn.lease.confirmed and text in self._paragraphs):  # a report is made once
             self._paragraphs.append(text)
             yield len(self._paragraphs) - 1, text
 

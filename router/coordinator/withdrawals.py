@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from router.coordinator.situation import Situation
-from router.coordinator.steps import Decide, Plan, Report, Say, Step
+from router.coordinator.steps import Decide, OutOfScope, Plan, Report, Say, Unsure
 from router.language import cues
 from router.language.text import fold
 from router.store.memory import Part
@@ -15,8 +15,12 @@ def as_follow_up(now: Situation, text: str) -> Plan | None:
         return None
     folded, named = fold(text), set(now.named(text).values())
     meant = [each for each in now.confirmed if named <= set(each.proposal.draft.facts.values())]
+    if cues.WITHDRAW.search(folded) and not cues.is_question(folded) and not cues.NEGATOR.search(folded):
+        besides = [s for s in now.fresh(text) if isinstance(s, Part) and s.named and not meant]
+        plan = _withdrawing(now, list(now.confirmed) if besides else meant, folded)
+        return plan and replace(plan, steps=(*plan.steps, *besides))
     if cues.withdraws(folded) and not cues.is_question(folded):
-        if not now.memory.open or cues.WITHDRAW.search(folded):
+        if not now.memory.open:
             return _withdrawing(now, meant, folded)
     elif cues.HOW_IT_STANDS.search(folded) and (unsettled := _unsettled(meant)) and len(now.fresh(text)) == 1:
         return Plan((Report(unsettled),))
@@ -29,18 +33,20 @@ def as_follow_up(now: Situation, text: str) -> Plan | None:
 
 
 def with_reminder(now: Situation, plan: Plan) -> Plan:
-    """ "I won't change anything" is not true while a request waits, and a lookup does not show one that does."""
-    unsettled = _unsettled(list(now.confirmed))
-    if not unsettled:
+    """A reply that may bear on a waiting request says that it still waits, so that none goes ahead unawares."""
+    if not (unsettled := _unsettled(list(now.confirmed))):
         return plan
-    steps: list[Step] = []
-    looked_up: set[str] = set()
-    for step in plan.steps:
-        steps.append(Report(unsettled) if isinstance(step, Say) and step.text is now.wording.left_alone else step)
-        if isinstance(step, Part) and step.intent and not now.catalog.writes(f"{step.specialist}.{step.intent}"):
-            looked_up |= set(step.named.values()) or {step.specialist}
-    related = tuple(e for e in unsettled if looked_up & {e.proposal.specialist, *e.proposal.draft.facts.values()})
-    return replace(plan, steps=(*steps, Report(related)) if related else tuple(steps))
+    steps = [step for step in plan.steps if not (isinstance(step, Say) and step.text is now.wording.left_alone)]
+    unread = len(steps) < len(plan.steps) or any(isinstance(step, Unsure | OutOfScope | Decide) for step in steps)
+    subjects = {name for step in steps if isinstance(step, Part) for name in (step.specialist, *step.named.values())}
+    decided = {step.proposal_id for step in steps if isinstance(step, Decide)}
+    related = tuple(
+        each
+        for each in unsettled
+        if each.proposal.id not in decided
+        and ((unread and each.number) or subjects & {each.proposal.specialist, *each.proposal.draft.facts.values()})
+    )
+    return replace(plan, steps=(*steps, Report(related))) if related else plan
 
 
 def _withdrawing(now: Situation, meant: list[Confirmed], folded: str) -> Plan | None:

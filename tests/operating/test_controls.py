@@ -94,7 +94,15 @@ def test_a_denied_or_withdrawn_request_cannot_be_approved(customer, paid, operat
 
 
 @pytest.mark.parametrize(
-    "words", [["No, don't do it"], ["no"], ["不要了"], ["thanks", "withdraw my request"], ["谢谢", "撤回申请"]]
+    "words",
+    [
+        ["No, don't do it"],
+        ["no"],
+        ["不要了"],
+        ["thanks", "withdraw my request"],
+        ["谢谢", "撤回申请"],
+        ["pay out 5", "withdraw the big payout"],
+    ],
 )
 def test_a_request_that_waits_for_staff_can_be_withdrawn_in_words(customer, paid, operator, words):
     proposal = proposed(customer.say("pay out 200"))
@@ -107,10 +115,19 @@ def test_a_waiting_request_is_reported_and_waits_once(desk, customer, operator, 
     elsewhere = desk.customer(request.node.name)
     early, proposal = proposed(elsewhere.say("pay out 200")), proposed(customer.say("pay out 200"))
     customer.say("yes", "thanks")
-    turns = [customer.say(text) for text in ("no", "has it been approved?", "what is my balance", "pay out 200")]
+    turns = [
+        customer.say(text)
+        for text in (
+            "no",
+            "has it been approved?",
+            "what is my balance",
+            "I would rather keep my savings",
+            "pay out 200",
+        )
+    ]
     for turn in (*turns, elsewhere.confirm(early), elsewhere.say("pay out 200")):
         assert "waiting for our staff's approval" in turn["reply"] and "Pay out 200?" in turn["reply"]
-        assert turn["proposals"] == []
+        assert turn["proposals"] == [] and turn["reply"].count("Pay out 200?") == 1
     waiting = operator.get("/v1/operator/approvals").json()["approvals"]
     assert [each["proposal"]["id"] for each in waiting] == [proposal["id"]]
     assert "Pay out 200?" in finished(rule(operator, proposal, "deny"))["reply"]
