@@ -45,11 +45,13 @@ async def execute(request: Execute, contract: Contract, registry: Registry, call
         return Outcome(status="unknown" if request.repeat else "failed")
     spec = registry.tools[draft.tool].spec
     idempotent = draft.idempotent and spec.idempotent
+    if draft.idempotent and request.repeat and not idempotent:
+        return Outcome(status="unknown")
+    # Only one copy of a duplicated message may take itself for the first attempt, and so believe a plain 404.
+    once = PermitRequest(tool=draft.tool, customer=call.identity.customer, proposal_id=request.proposal_id)
     try:
-        if not idempotent:
-            once = PermitRequest(tool=draft.tool, customer=call.identity.customer, proposal_id=request.proposal_id)
-            if (draft.idempotent and request.repeat) or not await permits(once):
-                return Outcome(status="unknown")
+        if not (idempotent and request.repeat) and not await permits(once):
+            return Outcome(status="unknown")
     except ToolFailure:
         return Outcome(status="unknown")
     try:
