@@ -44,9 +44,9 @@ SAYING_YES = [
 ]
 
 
-async def settled(it, *, repeat=False, arguments=None):
+async def settled(it, *, repeat=False, arguments=None, first=True):
     async def granted(_):
-        return True
+        return first
 
     draft = await it.draft(arguments)
     request = Execute.model_construct(draft=draft, proposal_id="proposal-1", repeat=repeat, language="en")
@@ -211,6 +211,10 @@ WROTE, LOOKED, NO = ("POST", 200, MADE), ("GET", 200, {}), Refusal("No.")
 )
 async def test_a_python_write_answers_for_all_its_requests(python_write, answers, ending, outcome):
     assert await status(python_write(answers, ending)) == outcome
+
+
+async def test_a_second_copy_of_a_first_attempt_makes_no_write(python_write):
+    assert (await settled(python_write([("POST", 404, {})]), first=False)).status == "unknown"
 
 
 async def test_a_python_tools_own_refusal_does_not_settle_a_repeat(python_write):
