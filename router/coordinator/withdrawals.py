@@ -38,7 +38,7 @@ def with_reminder(now: Situation, plan: Plan) -> Plan:
         return plan
     steps = [step for step in plan.steps if not (isinstance(step, Say) and step.text is now.wording.left_alone)]
     unread = len(steps) < len(plan.steps) or any(isinstance(step, Unsure | OutOfScope | Decide) for step in steps)
-    subjects = {name for step in steps if isinstance(step, Part) for name in (step.specialist, *step.named.values())}
+    subjects = {name for s in steps if isinstance(s, Part) for name in s.named.values() or [s.specialist]}
     decided = {step.proposal_id for step in steps if isinstance(step, Decide)}
     related = tuple(
         each
