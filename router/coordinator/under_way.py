@@ -20,7 +20,9 @@ def naming(turn: Turn, text: str, proposal: Proposal) -> str:
 def report(turn: Turn, request: Confirmed) -> str:
     wording = turn.desk.settings.wording
     if request.standing.state != "awaiting_approval":
-        return naming(turn, request.standing.told or turn.say(wording.outcome_unknown), request.proposal)
+        checking = request.standing.state in ("executing", "unknown")
+        told = turn.say(wording.outcome_unknown if request.number else wording.checking_elsewhere)
+        return naming(turn, told if checking else request.standing.told, request.proposal)
     waits = turn.say(wording.still_waiting, request=_name(turn, request.proposal))
     return f"{waits}\n{turn.say(wording.how_to_withdraw if request.number else wording.withdraw_elsewhere)}"
 

@@ -43,8 +43,9 @@ def with_reminder(now: Situation, plan: Plan) -> Plan:
     related = tuple(
         each
         for each in unsettled
-        if each.proposal.id not in decided
-        and ((unread and each.number) or subjects & {each.proposal.specialist, *each.proposal.draft.facts.values()})
+        if each.number
+        and each.proposal.id not in decided
+        and (unread or subjects & {each.proposal.specialist, *each.proposal.draft.facts.values()})
     )
     return replace(plan, steps=(*steps, Report(related))) if related else plan
 

@@ -109,6 +109,10 @@ class Wording(Strict):
     withdraw_elsewhere: Text = Text(
         en="You can withdraw it in the conversation where you asked for it.", zh="如需撤回，请回到提出这项请求的对话。"
     )
+    checking_elsewhere: Text = Text(
+        en="You asked for that in another conversation, where its result will appear. Please don't repeat it.",
+        zh="您在另一段对话里提交过这项请求，结果会在那里告知，请不要重复操作。",
+    )
     may_repeat: Text = Text(
         en="Careful: you asked for this before, and it may have gone through. I asked our staff to check it. "
         "Confirming could do it a second time.",
