@@ -15,15 +15,15 @@ from pathlib import Path
 from router.contract.loading import load_contract
 from router.errors import Refusal
 from router.guards.masking import Masker
+from router.knowledge.searches import Searches
 from router.language.text import detect_language
-from router.memory.cache_vectors import Embedder
-from router.memory.knowledge.library import Library
-from router.memory.knowledge.research import Research
+from router.levels.budget import Meter
 from router.messages import Budget, Identity
-from router.models.access import open_models
-from router.models.budget import Meter
+from router.models import open_models
+from router.models.embedding import Embedder
 from router.settings import load_settings
 from router.tools.call import Call
+from router.tools.knowledge import Library
 
 ROOT = Path(__file__).resolve().parent.parent
 COLUMNS = ("answerable", "right", "wrong passage", "not found", "unanswerable", "said so")
@@ -37,7 +37,7 @@ async def main(lines: list[str], misses: bool) -> None:
                 documents = load_contract(ROOT / "contracts" / f"{name}.yaml").contract.tools["search_policy"].knowledge
                 libraries[name] = Library(documents, settings.wording.no_passage, settings.knowledge, settings.cache)
             language = detect_language(question, "en")
-            research = Research(Embedder(models, Masker(), Meter(Budget()), time.time() + 60))
+            research = Searches(Embedder(models, Masker(), Meter(Budget()), time.time() + 60))
             started = time.perf_counter()
             try:
                 await libraries[name](

@@ -15,7 +15,7 @@ import time
 from datetime import UTC, datetime
 
 from router.records import overview, traces
-from router.records.tallies import tallied
+from router.records.overview import tallied
 
 HEAD = (
     '{{"format":1,"trace_id":"{n:032x}","conversation_id":"c{conversation:024x}","number":1,"customer":"one",'

@@ -19,13 +19,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from router.cli.route import decide
-from router.coordinator.catalog import Catalog, build_catalog
-from router.coordinator.requests import read_requests
-from router.coordinator.steps import Say, label_of
+from router.dialogue.catalog import Catalog, build_catalog
+from router.dialogue.requests import read_requests
+from router.dialogue.state import Memory, Part
+from router.dialogue.steps import Say, label_of
 from router.language.text import detect_language, tidy
-from router.language.wording import Wording
 from router.messages import Manifest
-from router.store.memory import Memory, Part
+from router.settings.wording import Wording
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT))

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from router.embedded.answers import Answer, Proposal
+    from router.embedded.proposals import Answer, Proposal
     from router.embedded.specialist import EmbeddedSpecialist, open_specialist
     from router.errors import Refusal, SetupError
     from router.memory.facts import Fact, FactStore
@@ -27,12 +27,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Answer": "embedded.answers",
+    "Answer": "embedded.proposals",
     "Call": "tools.call",
     "EmbeddedSpecialist": "embedded.specialist",
     "Fact": "memory.facts",
     "FactStore": "memory.facts",
-    "Proposal": "embedded.answers",
+    "Proposal": "embedded.proposals",
     "Refusal": "errors",
     "SetupError": "errors",
     "Skill": "specialist.skill",

@@ -14,11 +14,10 @@ from pathlib import Path
 import jwt
 
 from bench.faults.workspace import lay_out
-from router.infra.local.child import Child, Program
-from router.infra.local.log_file import LogFile
-from router.infra.local.ports import LOOPBACK, free_ports
-from router.infra.local.probes import until_answer, until_http
-from router.infra.local.servers import NATS, REDIS, LocalServer
+from router.up.data_dir import LogFile
+from router.up.plan import free_ports
+from router.up.processes import Child, Program
+from router.up.servers import LOOPBACK, NATS, REDIS, LocalServer, until_answer, until_http
 
 SPECIALISTS = ("orders", "invoices")
 NODES = ("nats-1", "nats-2", "nats-3")

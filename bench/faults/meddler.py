@@ -10,8 +10,8 @@ import nats
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
-from router.infra import subjects
-from router.infra.bus import BUS_ERRORS
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS
 
 _SUBJECTS = (subjects.WAKE, "sd.task.>", "sd.result.>", "sd.alive.*")
 _OWN = {"Meddled": "yes"}

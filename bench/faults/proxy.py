@@ -12,7 +12,7 @@ from aiohttp import web
 
 from bench.faults.journal import Journal
 from bench.faults.mishaps import OF_A_SECOND_CALL, OF_A_WRITE, Answer, Mishaps
-from router.infra.local.ports import LOOPBACK
+from router.up.servers import LOOPBACK
 
 _LATENCY_SECONDS = 0.03  # so that a kill finds work in hand
 _HOLD_SECONDS = 0.1

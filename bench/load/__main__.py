@@ -9,7 +9,7 @@ from bench.load.crowd import crowd
 from bench.load.overload import overload
 from bench.load.size import size
 from bench.load.soak import soak
-from router.infra.open_files import allow_many_open_files
+from router.core.process import allow_many_open_files
 
 SCENARIOS = {"crowd": crowd, "overload": overload, "soak": soak, "size": size}
 

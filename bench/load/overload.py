@@ -8,7 +8,7 @@ from bench.load import stage
 from bench.load.customer import Answer, Customer, in_conversations
 from bench.load.result import Result, spread
 from router.settings import Settings
-from router.store.admission import AdmissionLimits
+from router.settings.sections import AdmissionLimits
 from router.testing import ScriptedModel
 
 ARRIVALS, A_SECOND, MODEL_SECONDS = 3_000, 300, 0.4

@@ -11,8 +11,8 @@ import aiohttp
 import psutil
 
 from agents.shop.database import connect, insert, transaction
-from router.infra.local.data_dir import read_state
 from router.testing import ModelRequest, Reply, ThrowawayDesk
+from router.up.data_dir import read_state
 
 BY_THE_MODEL = "The carrier has it as"
 THROUGH_THE_LOOP = {"SWITCHDESK_SKILLS_FIRST": "false", "SWITCHDESK_CACHE__ENABLED": "false"}

@@ -15,7 +15,7 @@ import psutil
 from bench.speed.customers import Question, enrol
 from bench.speed.load import Load, Result, WrongRun
 from bench.speed.stub import MARK, Stub
-from router.infra import subjects
+from router.bus import subjects
 from tests.support.desk import RunningDesk
 
 _CATCH_UP_SECONDS = 60

@@ -13,11 +13,11 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
+from router.core.records import Notice
 from router.errors import SetupError
 from router.gateway import shapes
-from router.store.records import Notice
 
-Answer = TypeVar("Answer", bound=BaseModel)
+Body = TypeVar("Body", bound=BaseModel)
 
 WAIT_SECONDS = 25
 _ATTEMPTS = 5
@@ -94,8 +94,8 @@ class Api:
                     yield Notice.model_validate(event)
 
     def request(
-        self, shape: type[Answer], method: str, path: str, body: BaseModel | None = None, attempts: int = _ATTEMPTS
-    ) -> Answer:
+        self, shape: type[Body], method: str, path: str, body: BaseModel | None = None, attempts: int = _ATTEMPTS
+    ) -> Body:
         """Attempts share one idempotency key, so a message is taken once even if the desk restarts under it."""
         headers = {"Content-Type": "application/json", "Idempotency-Key": secrets.token_hex(16)}
         sent = body.model_dump_json().encode() if body else None

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from router.errors import SetupError
-from router.infra.local.data_dir import read_state
 from router.settings import Settings, environment, load_settings
+from router.up.data_dir import read_state
 
 
 def attached_settings(workspace: Path | None, data_dir: Path | None) -> Settings:
@@ -32,7 +32,7 @@ def gateway_url(settings: Settings) -> str:
 
 
 def token_for(settings: Settings, customer: str, roles: tuple[str, ...], hours: float) -> str:
-    from router.gateway.tokens import issue_token
+    from router.gateway.auth import issue_token
 
     if not customer.strip():
         raise SetupError("The customer's id is empty.")

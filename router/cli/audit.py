@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from router.cli.api import Api, printable
 from router.cli.columns import in_columns
 from router.records.audit import AuditRecord
-from router.records.audit_search import Page
+from router.records.audit_index import Page
 
 _AUDIT = "/v1/operator/audit"
 _HEADING = ("TIME (UTC)", "ACTOR", "ACTION", "TOOL", "OUTCOME", "CUSTOMER", "DETAILS")

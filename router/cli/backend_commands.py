@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from router.cli.attach import attached_settings
+from router.contract.loading import import_from
 from router.errors import SetupError
 from router.settings import environment
-from router.tools.python import import_from
 
 
 def run_backend_command(name: str, arguments: list[str], workspace: Path | None, data_dir: Path | None) -> None:

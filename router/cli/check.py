@@ -1,33 +1,126 @@
 """`switchdesk check`: everything that can be known to be wrong with a workspace before it runs."""
 
 import asyncio
+import json
 import re
+import subprocess
+import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from jsonschema import Draft202012Validator
 from pydantic import JsonValue, ValidationError
 
-from router.cli.against import compare, read_old
-from router.cli.findings import Findings
-from router.contract.checks import Place
-from router.contract.loading import ContractFile, contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import entities_of, examples_of
-from router.coordinator.classifier import collisions
+from router.classifier import collisions
+from router.contract.checks import Location
+from router.contract.compatibility import Interface, Schema, successors, unversioned_breaks
+from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
+from router.contract.model import Contract
+from router.dialogue.catalog import entities_of, examples_of
 from router.errors import ContractError, SetupError
-from router.evals.loading import load_cases
-from router.evals.workspace import cases_directory, names_of
-from router.language.wording import Wording
-from router.memory.knowledge.library import shelve
-from router.messages import PermitRequest
+from router.evals.loading import cases_directory, load_cases, names_of
+from router.messages import PermitRequest, same_major
 from router.settings import Settings, environment, find_workspace, load_settings
+from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
-from router.tools.python import import_from
-from router.tools.registry import Surroundings
-from router.tools.results import required_paths
+from router.tools.knowledge import shelve
+from router.tools.python import PythonHandler
+from router.tools.registry import ToolEnvironment
+from router.tools.validation import object_schema, required_paths
+
+
+@dataclass
+class Findings:
+    """Lines of `file:line: cause`, each said once. Only errors fail the check."""
+
+    errors: dict[str, None] = field(default_factory=dict)
+    warnings: dict[str, None] = field(default_factory=dict)
+
+    def fail(self, error: SetupError) -> None:
+        self.errors.update(dict.fromkeys(str(error).splitlines()))
+
+    def warn(self, file: ContractFile, place: Location, why: str) -> None:
+        self.warnings[f"{file.path}:{file.line(place)}: warning: {why}"] = None
+
+
+def signatures(workspace: Path, references: Iterable[str]) -> dict[str, Schema]:
+    """By `module:function`. One that cannot be imported is left out."""
+    found: dict[str, Schema] = {}
+    for reference in references:
+        with suppress(ValueError, TypeError, NameError):
+            found[reference] = PythonHandler(import_from(workspace, reference)).schema
+    return found
+
+
+def signatures_apart(workspace: Path, references: Iterable[str]) -> dict[str, Schema]:
+    """In a child process, since two releases of a workspace give their modules the same names."""
+    if not (wanted := sorted(references)):
+        return {}
+    command = [sys.executable, "-P", "-B", "-m", __name__, str(workspace), *wanted]
+    found: dict[str, Schema] = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout or "{}")
+    return found
+
+
+def read_old(old: Path) -> list[ContractFile]:
+    """Examples are not compared, so one file copied out of version control will do."""
+    paths = contract_paths(old) if (old / "contracts").is_dir() else [old] if old.is_file() else []
+    if not paths:
+        raise SetupError(f"--against takes a contract file, or a workspace with one in contracts/. {old} is neither.")
+    try:
+        return [load_contract(path, example_files=False) for path in paths]
+    except ContractError as error:
+        raise SetupError(f"{error}\nThe release given to --against is broken, so nothing was compared.") from error
+
+
+def compare(
+    olds: Sequence[ContractFile], news: Sequence[ContractFile], workspace: Path, findings: Findings, *, all_read: bool
+) -> None:
+    """Unless `all_read`, a contract that seems to be gone may only be in a file that is broken."""
+    home = olds[0].path.resolve().parent
+    before = signatures_apart(home.parent, _references(olds)) if home.name == "contracts" else {}
+    after = signatures(workspace, _references(news))
+    for old in olds:
+        name = old.contract.name
+        heirs = {new.contract.version: new for new in news if new.contract.name == name}
+        if not heirs and all_read:
+            findings.fail(old.error([(("name",), f"`{name}` is gone, which strands its proposals and questions")]))
+        siblings = [other.contract.version for other in olds if other.contract.name == name]
+        for version in successors(old.contract.version, siblings, list(heirs)):
+            new = heirs[version]
+            was, now = _interface(old.contract, before), _interface(new.contract, after)
+            if problems := unversioned_breaks(was, now):
+                findings.fail(new.error(problems))
+            _warn(was, now, new, findings)
+
+
+def _warn(old: Interface, new: Interface, file: ContractFile, findings: Findings) -> None:
+    for name, tool in new.contract.tools.items():
+        if (was := old.contract.tools.get(name)) is None:
+            continue
+        if name not in old.schemas:
+            why = f"the parameters of `{name}` were not compared: its old handler or schema cannot be read"
+            findings.warn(file, ("tools", name), f"{why}. Give --against the whole old workspace")
+        if old.contract.version == new.contract.version and not same_major(was.version, tool.version):
+            why = f"`{name}` has a new major version; raise the contract's too, or old and new replicas share a queue"
+            findings.warn(file, ("version",), why)
+
+
+def _references(files: Sequence[ContractFile]) -> set[str]:
+    return {tool.python for file in files for tool in file.contract.tools.values() if tool.python}
+
+
+def _interface(contract: Contract, known: Mapping[str, Schema]) -> Interface:
+    is_schema = Draft202012Validator(Draft202012Validator.META_SCHEMA).is_valid
+    schemas = {
+        name: known.get(tool.python) if tool.python and not tool.parameters else object_schema(tool.parameters)
+        for name, tool in contract.tools.items()
+    }
+    return Interface(contract, {name: schema for name, schema in schemas.items() if schema and is_schema(schema)})
+
 
 _NEEDED_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -80,7 +173,7 @@ def _check_settings(workspace: Path, findings: Findings) -> Settings | None:
     return settings
 
 
-def _setting_error(path: Path, place: Place, why: str) -> SetupError:
+def _setting_error(path: Path, place: Location, why: str) -> SetupError:
     """tomllib keeps no positions, so each key is looked for from its parent's line on."""
     lines = path.read_text("utf-8-sig").splitlines() if path.exists() else []
     found = None
@@ -107,7 +200,7 @@ def _variables(file: ContractFile, settings: Settings | None, findings: Findings
     return known
 
 
-def _strings(value: JsonValue, place: Place) -> Iterator[tuple[Place, str]]:
+def _strings(value: JsonValue, place: Location) -> Iterator[tuple[Location, str]]:
     if isinstance(value, str):
         yield place, value
     elif isinstance(value, dict | list):
@@ -123,7 +216,7 @@ async def _check_handlers(
     async def no_permit(_: PermitRequest) -> bool:
         return False
 
-    around = Surroundings(variables, partial(import_from, workspace), no_permit, Wording())
+    around = ToolEnvironment(variables, partial(import_from, workspace), no_permit, Wording())
     contract = file.contract
     plain = {name: intent.model_copy(update={"skill": None}) for name, intent in contract.intents.items()}
     parts = [{"tools": {name: tool}, "intents": plain} for name, tool in contract.tools.items()]
@@ -187,3 +280,9 @@ def _check_examples(files: Sequence[ContractFile], findings: Findings) -> None:
         )
         there = f"{other.path.name}:{other.line(other_place)}"
         findings.warn(file, place, f'"{text}" of {label} collides with "{other_text}" of {other_label} ({there})')
+
+
+if __name__ == "__main__":
+    with redirect_stdout(sys.stderr):
+        schemas = signatures(Path(sys.argv[1]), sys.argv[2:])
+    print(json.dumps(schemas))

@@ -7,13 +7,13 @@ from pathlib import Path
 from dotenv import dotenv_values
 from pydantic import TypeAdapter, ValidationError
 
+from router.bus.subjects import DESK, accounts_config, password_variable
 from router.contract.checks import RESERVED_NAMES
 from router.contract.loading import contract_paths, load_contract
 from router.errors import SetupError
-from router.infra.accounts import DESK, accounts_config, password_variable
-from router.infra.local.data_dir import write_private
 from router.messages import Name
 from router.settings import Settings
+from router.up.data_dir import write_private
 
 ACCOUNTS = Path("deploy/nats-accounts.conf")
 

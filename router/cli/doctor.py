@@ -15,24 +15,24 @@ from urllib.parse import urlsplit
 
 import structlog
 
+from router.classifier import OUT_OF_SCOPE
 from router.cli.columns import in_columns
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import Catalog, build_catalog
-from router.coordinator.classifier import OUT_OF_SCOPE
 from router.coordinator.model_router import ask_model
-from router.coordinator.requests import step_for
-from router.coordinator.steps import Unsure, routing_of
+from router.dialogue.catalog import Catalog, build_catalog
+from router.dialogue.requests import step_for
+from router.dialogue.steps import Unsure, routing_of
 from router.errors import ModelError
 from router.guards.masking import Masker
+from router.levels.budget import Meter
 from router.messages import Budget, Usage
-from router.models.budget import Meter
 from router.models.client import Models
 from router.models.completion import Completion, Prompt
 from router.models.endpoint import Endpoint, address_of
-from router.models.probing import Findings, Probe, explained
-from router.models.rows import chat_models, models_in_use, row_for
-from router.models.table import Profile, Step, StepRow, Tier
+from router.models.probing import Capabilities, Probe, explained
+from router.models.steps import chat_models, models_in_use, row_for
 from router.settings import Settings, environment
+from router.settings.models import ModelUse, Profile, StepRow, Tier
 
 _PASS_MARK = 0.8
 _AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
@@ -94,7 +94,7 @@ async def examine(settings: Settings, sample: int) -> bool:
 
 def _print_steps(settings: Settings) -> None:
     lines = [("step", "tier", "model", "seconds", "retries", "price in/out", "fallback")]
-    for row in (row_for(step, settings) for step in get_args(Step)):
+    for row in (row_for(step, settings) for step in get_args(ModelUse)):
         price = f"{own.input}/{own.output}" if (own := settings.prices.get(row.model)) else "-"
         limits = f"{row.seconds:g}", str(row.retries)
         lines.append((row.step, row.tier or "-", row.model or "(off)", *limits, price, row.fallback or "-"))
@@ -107,7 +107,7 @@ async def _probe(model: str, settings: Settings, problems: list[str]) -> bool:
     address = address_of(model, profile, environment(settings.workspace))
     host = urlsplit(address.url).netloc.rpartition("@")[2]
     print(f"\n{model} at {host}, {'with a' if address.key else 'with no'} key", flush=True)
-    seconds = max(row_for(step, settings).seconds for step in get_args(Step))
+    seconds = max(row_for(step, settings).seconds for step in get_args(ModelUse))
     async with aclosing(Endpoint(address)) as endpoint:
         try:
             found = await Probe(endpoint, model, profile, seconds).run()
@@ -123,7 +123,7 @@ async def _probe(model: str, settings: Settings, problems: list[str]) -> bool:
     return True
 
 
-def _report(model: str, profile: Profile, found: Findings) -> str:
+def _report(model: str, profile: Profile, found: Capabilities) -> str:
     lines = [f"  {'answers':<23}in {found.seconds:.2f} s"]
     lines += [f"  {name:<23}{verdict}" for name, verdict in found.results.items()]
     if found.advice:

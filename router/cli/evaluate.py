@@ -14,14 +14,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from router.cli.api import printable
 from router.contract.loading import contract_paths, load_contract
 from router.errors import SetupError
-from router.evals.baseline import baseline_of, compare, read_baseline
-from router.evals.junit import junit
-from router.evals.loading import Entry, load_cases
-from router.evals.report import conditions_of, counted, report
-from router.evals.results import Run, pass_share, score
+from router.evals.loading import Entry, cases_directory, load_cases, model_variables, names_of
+from router.evals.report import conditions_of, counted, junit, report
+from router.evals.results import Run, baseline_of, compare, pass_share, read_baseline, score
 from router.evals.running import Conditions, run_cases
-from router.evals.workspace import cases_directory, model_variables, names_of
-from router.models.rows import chat_models
+from router.models.steps import chat_models
 from router.settings import Settings, environment
 
 
@@ -49,7 +46,7 @@ def evaluate(settings: Settings, wishes: Wishes) -> bool:
     baseline = read_baseline(wishes.baseline) if wishes.baseline else None
     model = model_variables(settings, wanted=wishes.model)
     if wishes.judge:
-        from router.evals.judge import choose_judge, review  # it imports the model client
+        from router.evals.judge import choose_judge, review
 
         key = environment(settings.workspace).get("JUDGE_API_KEY", "")
         judge = choose_judge(wishes.judge, wishes.judge_url, key, chat_models(settings) if model else ())

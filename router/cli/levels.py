@@ -3,8 +3,8 @@
 from urllib.parse import urlencode
 
 from router.cli.api import Api
-from router.gateway.level_routes import DeskLevel, Pin, Spend
-from router.levels.spend import Period
+from router.gateway.routes.operator import DeskLevel, Pin, Spend
+from router.levels.budget import Period
 from router.messages import Level
 
 _LEVEL = "/v1/operator/level"

@@ -8,10 +8,9 @@ from urllib.parse import quote
 from router.cli.api import WAIT_SECONDS, Api, printable
 from router.cli.attach import attached_settings, gateway_url, token_for
 from router.errors import SetupError
-from router.gateway.control_routes import Approvals, Position, Switchboard
-from router.gateway.operator_routes import Resumed
+from router.gateway.auth import OPERATOR
+from router.gateway.routes.operator import Approvals, Position, Resumed, Switchboard
 from router.gateway.shapes import Turn
-from router.gateway.tokens import OPERATOR
 
 
 def connect(url: str | None, token: str | None, data_dir: Path | None) -> Api:

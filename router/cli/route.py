@@ -6,20 +6,20 @@ import os
 import sys
 from pathlib import Path
 
+from router.classifier import OUT_OF_SCOPE
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import Catalog, build_catalog
-from router.coordinator.classifier import OUT_OF_SCOPE
-from router.coordinator.requests import read_requests
-from router.coordinator.steps import Unsure, routing_of
+from router.dialogue.catalog import Catalog, build_catalog
+from router.dialogue.requests import read_requests
+from router.dialogue.state import Memory
+from router.dialogue.steps import Unsure, routing_of
 from router.errors import SetupError
 from router.language.text import detect_language, tidy
-from router.language.wording import Wording
 from router.messages import Strict
 from router.settings import Settings
-from router.store.memory import Memory
+from router.settings.wording import Wording
 
 
-class Decision(Strict):
+class Routing(Strict):
     routes: list[str]
     intents: list[str]
     confident: bool
@@ -39,12 +39,12 @@ def route_lines(settings: Settings, *, as_json: bool) -> None:
         print(json.dumps(decision.model_dump()) if as_json else decision, flush=True)
 
 
-def decide(line: str, catalog: Catalog, wording: Wording) -> Decision:
+def decide(line: str, catalog: Catalog, wording: Wording) -> Routing:
     text = tidy(line)
     steps = read_requests(text, Memory(), catalog, wording, detect_language(text, "en")) if text else []
     routing = routing_of(steps)
     confident = not any(isinstance(step, Unsure) for step in steps)
-    return Decision.model_validate(routing | {"routes": routing["routes"] or [OUT_OF_SCOPE], "confident": confident})
+    return Routing.model_validate(routing | {"routes": routing["routes"] or [OUT_OF_SCOPE], "confident": confident})
 
 
 def _cache_dir(settings: Settings) -> Path:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from router.cli.schemas import documents
 from router.contract.checks import RESERVED_NAMES
 from router.contract.loading import contract_paths, load_contract
-from router.contract.schemas import documents
 from router.errors import ContractError, SetupError
 from router.messages import Name
 from router.settings import find_workspace, starter_workspace

@@ -16,19 +16,16 @@ import structlog
 import uvloop
 
 from router.contract.loading import contract_paths
+from router.core.background import every, in_background
+from router.core.process import PULSE_SECONDS, Pulse, allow_many_open_files, copies_of, drop_unwritable_lines
 from router.errors import ContractError, SetupError
-from router.infra.accepting import copies_of
-from router.infra.local.plan import SERVICES
-from router.infra.local.ports import listen, url_of
-from router.infra.local.pulse import PULSE_SECONDS, Pulse
-from router.infra.local.specialists import BROKEN_CONTRACT
-from router.infra.open_files import allow_many_open_files
-from router.infra.periodic import every, in_background
-from router.infra.standard_error import drop_unwritable_lines
 from router.records.logs import configure_logs
 from router.settings import Settings, environment
+from router.up.plan import SERVICES, listen, url_of
+from router.up.specialists import BROKEN_CONTRACT
 
 log = structlog.get_logger()
+
 
 _BACKEND_DRAIN_SECONDS = 5
 
@@ -80,9 +77,9 @@ async def _serve_desk(
     service: str, settings: Settings, listening: Listening, expected: frozenset[str], stop: asyncio.Event
 ) -> None:
     """The gateway closes first, so that the coordinator is there for the turns it accepted."""
-    from router.contract.directory import Directory
-    from router.infra.bus import open_bus
-    from router.infra.streams import start_desk_streams
+    from router.bus.connection import open_bus
+    from router.bus.discovery import Directory
+    from router.bus.streams import start_desk_streams
     from router.store.database import open_database
 
     async with AsyncExitStack() as stack:
@@ -114,7 +111,7 @@ def _serve_backend(name: str, settings: Settings, listening: Listening, pulse: P
     with listening.open() as listener:
         import uvicorn
 
-        from router.tools.python import import_from
+        from router.contract.loading import import_from
 
         os.environ.update(environment(settings.workspace))
         if settings.shop.time_zone:  # the backend's "today" is the shop's

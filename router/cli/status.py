@@ -6,15 +6,14 @@ from contextlib import suppress
 
 from nats.js.errors import NotFoundError
 
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, open_bus
+from router.bus.discovery import HEARTBEAT_SECONDS, Directory, Fleet, survey
 from router.cli.columns import in_columns
-from router.contract.directory import HEARTBEAT_SECONDS, Directory
-from router.contract.fleet import Fleet, survey
 from router.errors import SetupError
-from router.infra import subjects
-from router.infra.bus import BUS_ERRORS, open_bus
-from router.infra.local.data_dir import read_state
-from router.infra.local.servers import NATS
 from router.settings import Settings
+from router.up.data_dir import read_state
+from router.up.servers import NATS
 
 _LISTEN_SECONDS = HEARTBEAT_SECONDS * 1.5
 

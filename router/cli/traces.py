@@ -13,9 +13,8 @@ from router.cli.attach import attached_settings
 from router.errors import SetupError
 from router.language.text import clip
 from router.messages import Span
-from router.records.heads import is_lookup
 from router.records.replays import output_of, parsed
-from router.records.traces import Trace
+from router.records.traces import Trace, is_lookup
 
 _BAR = 20
 _BRIEF_CHARS = 160

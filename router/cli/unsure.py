@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from router.cli.api import Api, printable
 from router.contract.examples import as_cell
-from router.gateway.doubt_routes import UnsureMessages
-from router.store.doubts import Doubt
+from router.gateway.routes.records import UnsureMessages
+from router.store.feedback import UnsureMessage
 
 
 def export(api: Api, limit: int, *, as_jsonl: bool) -> None:
@@ -18,10 +18,10 @@ def export(api: Api, limit: int, *, as_jsonl: bool) -> None:
     sys.stdout.buffer.write(content.encode())
 
 
-def as_csv(doubts: Sequence[Doubt]) -> str:
+def as_csv(doubts: Sequence[UnsureMessage]) -> str:
     """Excel needs the byte order mark to read Chinese. Quotes keep a text whole where `;` divides cells."""
     table = io.StringIO()
     writer = csv.writer(table, quoting=csv.QUOTE_ALL)
-    writer.writerow(Doubt.model_fields)
+    writer.writerow(UnsureMessage.model_fields)
     writer.writerows(map(as_cell, doubt.model_dump(mode="json").values()) for doubt in doubts)
     return f"\ufeff{table.getvalue()}"

@@ -1,24 +1,78 @@
-"""Mistakes in a contract that its shape alone does not show: names that lead nowhere, and unsafe tools."""
+"""Mistakes in a contract that its shape alone does not show: names that lead nowhere, and unsafe tools.
+
+It is a check of shape, and so misses others, such as alternatives that overlap.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from router.contract.model import Condition, Contract, Intent, Slot, Source, ToolSpec
-from router.contract.patterns import runaway
 from router.contract.templates import PLACEHOLDER, root
 from router.language.entities import BAD_PATTERN, Entities, whole_token
 from router.messages import Text
 
-Place = tuple[str | int, ...]
-Problem = tuple[Place, str]
+_TOKEN = re.compile(
+    r"(?P<open>\((?:\?(?:P<\w+>|<?[=!]|>|[a-zA-Z-]*:))?)|(?P<bar>\|)"
+    r"|(?:(?P<close>\))|\[\^?\]?(?:\\.|[^\]\\])*\]?|\\.|.)"
+    r"(?:(?P<count>[*+?]|\{\d*,?\d*\})(?P<manner>[?+])?)?",
+    re.S,
+)
+_GIVES_NOTHING_BACK = ("?>", "=", "!")
+
+
+class _Piece(NamedTuple):
+    optional: bool
+    stretches: bool
+
+
+@dataclass
+class _Group:
+    start: int
+    atomic: bool = False
+    branches: list[list[_Piece]] = field(default_factory=lambda: [[]])
+
+    @property
+    def stretches(self) -> bool:
+        """Whether one endless repeat can be the whole of it."""
+        for branch in self.branches:
+            needed = [piece for piece in branch if not piece.optional]
+            if len(needed) < 2 and any(piece.stretches for piece in needed or branch):
+                return not self.atomic
+        return False
+
+
+def runaway(pattern: str) -> str | None:
+    """The part, such as `(\\w+ ?)+`, that can split a run of characters in exponentially many ways."""
+    groups = [_Group(0)]
+    for token in _TOKEN.finditer(pattern):
+        if token["open"]:
+            groups.append(_Group(token.start(), token["open"].endswith(_GIVES_NOTHING_BACK)))
+        elif token["bar"]:
+            groups[-1].branches.append([])
+        else:
+            count, gives_back = token["count"] or "", token["manner"] != "+"
+            endless = count.endswith(("*", "+", ",}"))
+            closed = groups.pop() if token["close"] and len(groups) > 1 else None
+            inner = closed is not None and closed.stretches
+            if closed and inner and endless and gives_back:
+                return pattern[closed.start : token.end()]
+            optional = count.startswith(("*", "?", "{0", "{,"))
+            groups[-1].branches[-1].append(_Piece(optional, gives_back and (endless or inner)))
+    return None
+
+
+Location = tuple[str | int, ...]
+Mistake = tuple[Location, str]
 
 RESERVED_NAMES = frozenset({"coordinator", "gateway", "human", "out_of_scope", "desk", "nats", "redis"})
 CUSTOMER = "customer"
 """The URL placeholder for the token's customer. No parameter may take this name."""
 
 
-def find_problems(contract: Contract) -> list[Problem]:
-    problems: list[Problem] = []
+def find_problems(contract: Contract) -> list[Mistake]:
+    problems: list[Mistake] = []
     if contract.name in RESERVED_NAMES:
         problems.append((("name",), f"`{contract.name}` is reserved"))
     for name, entity in contract.entities.items():
@@ -41,7 +95,7 @@ def find_problems(contract: Contract) -> list[Problem]:
     return problems
 
 
-def _patterns(contract: Contract) -> Iterator[tuple[Place, str]]:
+def _patterns(contract: Contract) -> Iterator[tuple[Location, str]]:
     """Those that run on what a customer types."""
     for name, entity in contract.entities.items():
         yield from ((("entities", name), pattern) for pattern in (entity.pattern, *entity.spellings))
@@ -56,7 +110,7 @@ def _patterns(contract: Contract) -> Iterator[tuple[Place, str]]:
                 yield ("tools", name, "parameters", key, "pattern"), pattern
 
 
-def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
+def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
     if CUSTOMER in tool.parameters:
         yield ("parameters", CUSTOMER), "identity comes from the token and cannot be a parameter"
     if not tool.description and not tool.python:
@@ -90,7 +144,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Problem]:
         yield from rule_problems(tool, tool.parameters)
 
 
-def rule_problems(tool: ToolSpec, parameters: Iterable[str]) -> Iterator[Problem]:
+def rule_problems(tool: ToolSpec, parameters: Iterable[str]) -> Iterator[Mistake]:
     """A misspelt rule would never apply. A Python tool's parameters are known only once it is imported."""
     known = _fields(parameters, *([tool.preview] if tool.preview else []))
     yield from _names(tool.forbid, known, ("forbid",))
@@ -102,7 +156,7 @@ def _target(source: Source) -> object:
     return source.http or source.mcp or source.python
 
 
-def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Problem]:
+def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Mistake]:
     tool = contract.tools.get(intent.tool or "")
     if intent.tool and not tool:
         yield ("tool",), f"there is no tool `{intent.tool}`"
@@ -134,7 +188,7 @@ def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Problem]:
                 yield ("tool",), f"`{intent.tool}` needs `{name}`; add a slot of that name"
 
 
-def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterator[Problem]:
+def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterator[Mistake]:
     if slot.entity and slot.entity not in contract.entities:
         yield ("entity",), f"there is no entity `{slot.entity}` in this contract"
     if slot.remember:
@@ -158,7 +212,7 @@ def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterat
             yield ("pattern",), f"bad regular expression: {error.msg if isinstance(error, re.error) else error}"
 
 
-def _read_tool(contract: Contract, name: str, place: Place) -> Iterator[Problem]:
+def _read_tool(contract: Contract, name: str, place: Location) -> Iterator[Mistake]:
     if name not in contract.tools:
         yield place, f"there is no tool `{name}`"
     elif contract.tools[name].permission != "read":
@@ -172,13 +226,13 @@ def _fields(given: Iterable[str], *sources: Source) -> set[str] | None:
     return set(given).union(*(source.returns or () for source in sources))
 
 
-def _names(texts: Iterable[Text], known: set[str] | None, place: Place) -> Iterator[Problem]:
+def _names(texts: Iterable[Text], known: set[str] | None, place: Location) -> Iterator[Mistake]:
     used = {root(path) for text in texts for path in PLACEHOLDER.findall(f"{text.en} {text.zh}")}
     for name in sorted(used - known) if known is not None else ():
         yield place, f"nothing gives {{{name}}}; known here: {', '.join(sorted(known or ())) or 'nothing'}"
 
 
-def _tested(conditions: Iterable[Condition], known: set[str] | None, place: Place) -> Iterator[Problem]:
+def _tested(conditions: Iterable[Condition], known: set[str] | None, place: Location) -> Iterator[Mistake]:
     for path in (path for condition in conditions for path in condition):
         if known is not None and root(path) not in known:
             yield place, f"`{path}` is neither a parameter nor a field of the preview"

@@ -21,7 +21,7 @@ _NO_DELIMITER = "\x1f"
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ExampleRow:
     line: int
     text: str
     route: str = ""
@@ -36,7 +36,7 @@ def as_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def read_rows(content: str, suffix: str) -> list[Row]:
+def read_rows(content: str, suffix: str) -> list[ExampleRow]:
     """Raises `ValueError`, naming the line."""
     if suffix in (".csv", ".tsv"):
         rows = [_row(line, cells) for line, cells in _table(content)]
@@ -44,13 +44,13 @@ def read_rows(content: str, suffix: str) -> list[Row]:
         rows = [_row(line, cells) for line, cells in _objects(content)]
     else:
         lines = enumerate((" ".join(line.split()) for line in content.splitlines()), 1)
-        rows = [Row(number, line) for number, line in lines if not line.startswith("# ")]
+        rows = [ExampleRow(number, line) for number, line in lines if not line.startswith("# ")]
     if long := next((row for row in rows if len(row.text) > MAX_EXAMPLE_CHARS), None):
         raise ValueError(f"line {long.line} is longer than {MAX_EXAMPLE_CHARS} characters")
     return [row for row in rows if row.text and not row.text.startswith("```")]
 
 
-def by_intent(rows: list[Row], specialist: str, intents: Collection[str]) -> dict[str, list[str]]:
+def by_intent(rows: list[ExampleRow], specialist: str, intents: Collection[str]) -> dict[str, list[str]]:
     """This specialist's rows and the out-of-scope ones. Raises `ValueError` for an intent that it does not have."""
     found: dict[str, list[str]] = {}
     for row in rows:
@@ -66,12 +66,12 @@ def by_intent(rows: list[Row], specialist: str, intents: Collection[str]) -> dic
     return found
 
 
-def _row(line: int, cells: Mapping[str, str]) -> Row:
+def _row(line: int, cells: Mapping[str, str]) -> ExampleRow:
     text = " ".join(cells["text"].split())
     route, intent = (_name(cells.get(name, "")) for name in ("route", "intent"))
     if "." in intent:
         route, _, intent = intent.partition(".")
-    return Row(line, text.removeprefix("'") if _FORMULA.match(text) else text, route, intent, len(cells) > 1)
+    return ExampleRow(line, text.removeprefix("'") if _FORMULA.match(text) else text, route, intent, len(cells) > 1)
 
 
 def _name(cell: str) -> str:

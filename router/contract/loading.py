@@ -1,7 +1,9 @@
 """Reading a contract file, with every problem reported by line."""
 
 import difflib
+import importlib
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +14,27 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from yaml.reader import ReaderError
 
-from router.contract.checks import Place, Problem, find_problems
-from router.contract.documents import named_documents
-from router.contract.examples import OUT_OF_SCOPE, Row, by_intent, read_rows
+from router.contract.checks import Location, Mistake, find_problems
+from router.contract.examples import OUT_OF_SCOPE, ExampleRow, by_intent, read_rows
 from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import IntentCard, Manifest, ToolCard, encode
+
+
+def named_documents(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
+    """Turns each path under `knowledge` into a document whose `text` is still that path, for the loader to read."""
+    tools = data.get("tools")
+    for name, tool in tools.items() if isinstance(tools, dict) else ():
+        if not isinstance(tool, dict):
+            continue
+        if isinstance(tool.get("knowledge"), str):
+            tool["knowledge"] = [tool["knowledge"]]
+        listed = tool.get("knowledge")
+        for at, path in enumerate(listed) if isinstance(listed, list) else ():
+            if isinstance(path, str):
+                tool["knowledge"][at] = document = {"path": path, "text": path}
+                yield document, "text", ("tools", name, "knowledge", at)
+
 
 MAX_FILE_BYTES = 900_000  # a manifest must fit in one NATS message
 _MAX_NODES = 50_000
@@ -35,10 +52,10 @@ class ContractFile:
     """The contract and the example files that it names."""
     tree: yaml.Node | None = None
 
-    def error(self, problems: list[Problem]) -> ContractError:
+    def error(self, problems: list[Mistake]) -> ContractError:
         return located(self.path, self.tree, problems)
 
-    def line(self, place: Place) -> int:
+    def line(self, place: Location) -> int:
         return line_of(self.tree, place)
 
 
@@ -56,7 +73,7 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     path = Path(path)
     tree, data = _parse(path)
     files = [path]
-    problems: list[Problem] = []
+    problems: list[Mistake] = []
     for holder, key, place in _naming_files(data):
         files.append(path.parent / holder[key])
         try:
@@ -99,9 +116,9 @@ def example_paths(path: Path) -> list[Path]:
     return [path.parent / name for name in (*names, *more) if isinstance(name, str)]
 
 
-def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Place]]:
+def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
     """Lazily, since through a YAML alias two intents can be one mapping."""
-    holders: list[tuple[object, str, Place]] = [(data, "out_of_scope", ("out_of_scope",))]
+    holders: list[tuple[object, str, Location]] = [(data, "out_of_scope", ("out_of_scope",))]
     if isinstance(intents := data.get("intents"), dict):
         holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
     for holder, key, place in holders:
@@ -144,13 +161,13 @@ def _read(path: Path) -> str:
     return path.read_text("utf-8-sig")
 
 
-def _read_rows(path: Path) -> list[Row]:
+def _read_rows(path: Path) -> list[ExampleRow]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise ValueError("save the sheet as CSV UTF-8")
     return read_rows(_read(path), path.suffix.lower())
 
 
-def _read_examples(path: Path, data: dict[str, Any], place: Place) -> list[str]:
+def _read_examples(path: Path, data: dict[str, Any], place: Location) -> list[str]:
     """Of a table with labels, only the rows for the intent that names it."""
     rows = _read_rows(path)
     if not any(row.labelled for row in rows):
@@ -274,11 +291,11 @@ def _explain(error: ErrorDetails) -> str:
     return "is missing" if error["type"] == "missing" else error["msg"].removeprefix("Value error, ")
 
 
-def located(path: Path, tree: yaml.Node | None, problems: list[Problem]) -> ContractError:
+def located(path: Path, tree: yaml.Node | None, problems: list[Mistake]) -> ContractError:
     return ContractError(path, [(line_of(tree, at), f"{'.'.join(map(str, at))}: {why}") for at, why in problems])
 
 
-def line_of(node: yaml.Node | None, place: Place) -> int:
+def line_of(node: yaml.Node | None, place: Location) -> int:
     line = 0
     for step in place:
         if isinstance(node, yaml.MappingNode):
@@ -290,3 +307,15 @@ def line_of(node: yaml.Node | None, place: Place) -> int:
             node = node.value[step]
             line = node.start_mark.line
     return line + 1
+
+
+def import_from(workspace: Path, reference: str) -> Any:
+    """Import `module:name` with the workspace first on the path, as uvicorn imports an app. Raises ValueError."""
+    if sys.path[0] != str(workspace):
+        sys.path.insert(0, str(workspace))
+    module, _, name = reference.partition(":")
+    importlib.invalidate_caches()
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception as error:
+        raise ValueError(f"cannot import {reference}: {type(error).__name__}: {error}") from error

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from router.guards.layers import Layers
 from router.messages import (
     Entity,
     FactCard,
@@ -19,6 +18,17 @@ from router.messages import (
     Text,
     Version,
 )
+
+
+class Layers(Strict):
+    """In characters."""
+
+    instructions: int = Field(4_000, ge=0, description="The contract's own. Longer ones are an error, never cut.")
+    input: int = Field(4_000, ge=200, description="The request, and the ids and slots in play.")
+    retrieved: int = Field(4_000, ge=200, description="Passages of documents, over one task.")
+    history: int = Field(4_000, ge=0, description="What is remembered, the recap and earlier exchanges.")
+    results: int = Field(16_000, ge=200, description="Tool results, over one task.")
+
 
 Scalar = str | int | float | bool | None
 
@@ -57,11 +67,11 @@ class Range(Strict):
 
 
 Condition = dict[str, Range | list[Scalar] | Scalar]
-Said = Annotated[Text, BeforeValidator(_text, json_schema_input_type=Text | str)]
-Texts = Annotated[dict[str, Said], BeforeValidator(_string_keys)]
+Sentence = Annotated[Text, BeforeValidator(_text, json_schema_input_type=Text | str)]
+Texts = Annotated[dict[str, Sentence], BeforeValidator(_string_keys)]
 
 
-class Case(Text):
+class Variant(Text):
     when: Condition = {}
 
 
@@ -151,13 +161,15 @@ class ToolSpec(Source):
     success: Condition | None = Field(None, description="What a write's answer holds when the write was made.")
     parameters: dict[FieldName, dict[str, JsonValue]] = {}
     preview: Source | None = None
-    confirm: Annotated[list[Case], BeforeValidator(_cases, json_schema_input_type=list[Case] | Case | str)] = []
-    progress: Said | None = None
+    confirm: Annotated[
+        list[Variant], BeforeValidator(_cases, json_schema_input_type=list[Variant] | Variant | str)
+    ] = []
+    progress: Sentence | None = None
     errors: Texts = {}
     owner: str | None = None
     guard: FieldName | None = Field(None, description="A read tool that must succeed first, on the same arguments.")
     roles: list[str] = []
-    forbid: list[Case] = []
+    forbid: list[Variant] = []
     approval: Condition | None = None
     rate_limit: RateLimit | None = None
     timeout: float = Field(8, gt=0, le=300)
@@ -177,11 +189,11 @@ class Choices(Strict):
     value: str
     label: str
     words: str | None = Field(None, description="What picks a row when a request mentions it; by default its label.")
-    none: Said | None = Field(None, description="What to say when there is no candidate.")
+    none: Sentence | None = Field(None, description="What to say when there is no candidate.")
 
 
 class Slot(Strict):
-    ask: Said | None = None
+    ask: Sentence | None = None
     entity: FieldName | None = None
     pattern: Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)] = []
     free: bool = Field(False, description="Take a whole answer; `pattern` then only finds it inside a request.")
@@ -198,13 +210,13 @@ class Slot(Strict):
         return self.free or not (self.entity or self.pattern or self.options or self.choices)
 
 
-class Step(Strict):
+class SkillStep(Strict):
     """A read made as soon as its arguments are known. Its fields join the slots."""
 
     tool: FieldName
     arguments: dict[str, JsonValue] = Field({}, alias="with")
     require: Condition = {}
-    otherwise: Said | None = None
+    otherwise: Sentence | None = None
 
 
 Examples = Annotated[
@@ -215,13 +227,13 @@ Examples = Annotated[
 
 class Intent(Strict):
     examples: Examples = Field(min_length=1, description="A list, or a file's path from the contract's directory.")
-    title: Said | None = None
-    explain: Said | None = Field(None, description='The answer to "how do I …?".')
+    title: Sentence | None = None
+    explain: Sentence | None = Field(None, description='The answer to "how do I …?".')
     slots: dict[FieldName, Slot] = {}
-    steps: list[Step] = []
+    steps: list[SkillStep] = []
     tool: FieldName | None = None
     arguments: dict[str, JsonValue] = Field({}, alias="with")
-    reply: Annotated[list[Case], BeforeValidator(_cases, json_schema_input_type=list[Case] | Case | str)] = []
+    reply: Annotated[list[Variant], BeforeValidator(_cases, json_schema_input_type=list[Variant] | Variant | str)] = []
     skill: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function, in place of the slot order.")
 
 
@@ -253,7 +265,7 @@ class Contract(Strict):
     contract: Literal[1]
     name: Name
     version: Version
-    title: Said | None = None
+    title: Sentence | None = None
     description: str = Field(min_length=1, max_length=1_000)
     instructions: str = ""
     traffic: int | None = Field(None, ge=0, le=100, description="Percent of new conversations, beside another version.")

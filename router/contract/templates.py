@@ -9,11 +9,11 @@ from decimal import Decimal, InvalidOperation
 
 from pydantic import JsonValue
 
-from router.contract.model import Case, Condition, Range, Scalar
+from router.contract.model import Condition, Range, Scalar, Variant
 from router.errors import ResultMismatch
-from router.language.shop import Shop
 from router.language.text import HAN, join
 from router.messages import MAX_SUMMARY_CHARS, Language, Text, Values
+from router.settings.shop import Shop
 
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w.\[\]-]*)\}")
 _HAN_THEN_LATIN = re.compile(f"[{HAN}][A-Za-z]")
@@ -145,7 +145,7 @@ def holds(condition: Condition, values: Values, *, scope: Values | None = None, 
     return True
 
 
-def first_case(cases: Sequence[Case], values: Values) -> Case | None:
+def first_case(cases: Sequence[Variant], values: Values) -> Variant | None:
     return next((case for case in cases if holds(case.when, values)), None)
 
 

@@ -4,22 +4,21 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from router.bus.connection import Bus
+from router.core.records import Proposal, ProposalState
 from router.guards.masking import Masker
-from router.infra.bus import Bus
-from router.records.audit import AuditRecord, Outcome, Trail, digest
-from router.records.heads import COORDINATOR, task_of
-from router.records.traces import Trace
+from router.records.audit import AuditOutcome, AuditRecord, Trail, digest
+from router.records.traces import COORDINATOR, Trace, task_of
 from router.store import keys
 from router.store.database import Database
 from router.store.leases import Ending, Lease
-from router.store.records import Proposal, ProposalState
 
 DESK = "desk"
 """The actor of what nobody asked for."""
 
 _EXPIRIES = "sd:audit:expiries"
 _MAX_EXPIRIES = 100_000
-_OUTCOMES: dict[str, Outcome] = {
+_OUTCOMES: dict[str, AuditOutcome] = {
     "executing": "started",
     "done": "ok",
     "ok": "ok",

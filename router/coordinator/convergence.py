@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 
 from router.coordinator.desk import Turn
-from router.coordinator.own_answers import QUOTE_CHARS
-from router.coordinator.remembering import next_history
-from router.coordinator.steps import Plan, Result
-from router.coordinator.under_way import naming, same_write
-from router.language.references import ids_listed
+from router.coordinator.memory import next_history
+from router.coordinator.proposals import naming, same_write
+from router.coordinator.replies import QUOTE_CHARS
+from router.core.records import Answer, Inbound, Proposal, ShownChoice
+from router.dialogue.references import ids_listed
+from router.dialogue.state import Memory, OpenProposal, OpenQuestion
+from router.dialogue.steps import Plan, Result
 from router.language.text import clip
 from router.messages import Level
 from router.store.leases import Ending
-from router.store.memory import Memory, OpenProposal, OpenQuestion
-from router.store.records import Answer, Inbound, Proposal, ShownChoice
 
 MAX_OPEN_PROPOSALS = 10
 MAX_OPEN_QUESTIONS = 6

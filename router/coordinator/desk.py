@@ -1,37 +1,91 @@
-"""What a coordinator's turns share."""
+"""What a coordinator's turns share, and one running turn with its events."""
 
+import asyncio
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
-from router.contract.directory import Replicas, working_versions
+from pydantic import JsonValue
+from pydantic_core import to_json
+
+from router.bus.connection import Bus
+from router.bus.discovery import Replicas, working_versions
+from router.bus.dispatch import Dispatcher
 from router.contract.templates import render
-from router.coordinator.afterwards import Afterwards
 from router.coordinator.auditing import Auditor
-from router.coordinator.catalog import Catalog
-from router.coordinator.dispatch import Dispatcher
-from router.coordinator.events import TurnEvents
-from router.coordinator.governor import Governor
-from router.coordinator.known import KnownCustomers
+from router.coordinator.limits import Governor
+from router.coordinator.personal import KnownCustomers
 from router.coordinator.tracing import Tracer
-from router.guards.bursts import Attempts
+from router.core.background import BackgroundWork
+from router.core.records import Proposal
+from router.dialogue.catalog import Catalog
+from router.dialogue.state import Attempts
 from router.guards.masking import Masker
-from router.infra.bus import Bus
-from router.memory.cache import Cache
-from router.memory.keeper import Keeper
+from router.knowledge.cache import Cache
+from router.levels.budget import Meter
+from router.memory.customers import CustomerMemory
 from router.messages import Draft, Identity, Language, Level, Manifest, Personal, Text
-from router.models.budget import Meter
 from router.settings import Settings
 from router.store import keys
 from router.store.controls import WRITES, Controls
-from router.store.doubts import Doubts
-from router.store.leases import Lease, Leases
+from router.store.database import STORE_ERRORS
+from router.store.feedback import UnsureLog
+from router.store.leases import LEASE_MS, Event, Lease, LeaseLost, Leases
 from router.store.proposals import Proposals
-from router.store.records import Proposal
 from router.store.tickets import Tickets
 
 if TYPE_CHECKING:
     from router.models.client import Models
+
+_GATHER_SECONDS = 0.1
+_MAX_EVENTS = 200
+
+
+class TurnEvents:
+    """Events gather for 100 ms before they are stored, so a quick turn writes them all with its answer."""
+
+    def __init__(self, leases: Leases, lease: Lease) -> None:
+        self._leases, self._lease = leases, lease
+        self._turn_id = keys.turn_id(lease.conversation_id, lease.inbound.number)
+        self._unsent: list[Event] = []
+        self._count = 0
+        self._sending: asyncio.Task[None] | None = None
+        self._closed = False
+        self._timer = asyncio.get_running_loop().call_later(LEASE_MS / 4000, self._flush)
+
+    def add(self, kind: str, **fields: JsonValue) -> None:
+        if kind == "tool" and (self._count >= _MAX_EVENTS or self._closed):
+            return
+        self._count += 1
+        self._unsent.append((kind, to_json({"type": kind, "turn_id": self._turn_id, **fields}).decode()))
+        if len(self._unsent) == 1 and not self._sending:
+            self._schedule(_GATHER_SECONDS)
+
+    async def close(self) -> list[Event]:
+        """Stop, and return the events that are not stored yet. Later ones join that list."""
+        self._closed = True
+        self._timer.cancel()
+        if self._sending:
+            await self._sending
+        return self._unsent
+
+    def _schedule(self, seconds: float) -> None:
+        self._timer.cancel()
+        if not self._closed:
+            self._timer = asyncio.get_running_loop().call_later(seconds, self._flush)
+
+    def _flush(self) -> None:
+        self._sending = asyncio.create_task(self._send())
+
+    async def _send(self) -> None:
+        events, self._unsent = self._unsent, []
+        # Either failure shows again when the turn tries to finish, and the answer repeats any lost text.
+        with suppress(LeaseLost, *STORE_ERRORS):
+            await self._leases.report(self._lease, events)
+        self._sending = None
+        self._schedule(_GATHER_SECONDS if self._unsent else LEASE_MS / 4000)
 
 
 @dataclass
@@ -45,16 +99,16 @@ class Desk:
     controls: Controls
     tickets: Tickets
     governor: Governor
-    doubts: Doubts
+    doubts: UnsureLog
     models: "Models | None"
     catalog: Catalog
     known: KnownCustomers
-    keeper: Keeper
+    keeper: CustomerMemory
     auditor: Auditor
     tracer: Tracer
     routes: Cache[str]
     """The labels that the small model has given."""
-    afterwards: Afterwards = field(default_factory=Afterwards)
+    afterwards: BackgroundWork = field(default_factory=BackgroundWork)
     switches: frozenset[str] = frozenset()
     """Those that are off."""
 
@@ -113,3 +167,17 @@ class Turn:
             expires_at=datetime.now(UTC) + timedelta(seconds=self.desk.settings.proposal_seconds),
             trace_id=self.lease.inbound.trace_id,
         )
+
+
+_ARRIVAL_SECONDS = 10
+"""A replica whose contract has not reached the catalog by then has one that is being ignored."""
+
+
+async def ready_versions(desk: Desk, specialist: str, deadline: float) -> list[Manifest]:
+    """The live versions. A new one's heartbeat comes before its contract and its queue, so those are waited for."""
+    patience = min(deadline, time.time() + _ARRIVAL_SECONDS)
+    while True:
+        live = desk.live_versions(specialist)
+        if live or not desk.replicas.live(specialist) or time.time() >= patience:
+            return live
+        await asyncio.sleep(0.05)

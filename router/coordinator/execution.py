@@ -1,19 +1,22 @@
-"""Sending a confirmed proposal to its specialist. A turn and the reconciler both come through here."""
+"""Sending a confirmed proposal to its specialist, and the reconciler that settles writes whose outcome is unknown."""
 
+import asyncio
+import time
 from datetime import UTC, datetime
 from typing import Any
 
 import structlog
 
+from router.bus.dispatch import NoReplica, Unanswered
 from router.coordinator.auditing import write_of
-from router.coordinator.desk import Desk
-from router.coordinator.dispatch import NoReplica, Unanswered
-from router.coordinator.succession import ready_versions
+from router.coordinator.desk import Desk, ready_versions
+from router.coordinator.tracing import ParentTurn
+from router.core.records import Handoff, Proposal, ProposalStatus
 from router.messages import Execute, Manifest, Outcome, Recheck, same_major
 from router.store import keys
-from router.store.records import Handoff, Proposal, Standing
 
 log = structlog.get_logger()
+
 
 WITHHELD = "withheld"
 """Who holds a proposal's one attempt when the coordinator took it back unused."""
@@ -40,7 +43,7 @@ async def recheck(desk: Desk, proposal: Proposal, trace_id: str, deadline: float
     return None
 
 
-async def execute(desk: Desk, proposal: Proposal, trace_id: str, deadline: float, *, repeat: bool) -> Standing:
+async def execute(desk: Desk, proposal: Proposal, trace_id: str, deadline: float, *, repeat: bool) -> ProposalStatus:
     """One attempt. `unknown` means that another may be made; a backend that cannot repeat never gets that."""
     outcome = Outcome(status="unknown")
     if proposal.draft.idempotent or not repeat:
@@ -58,17 +61,17 @@ async def execute(desk: Desk, proposal: Proposal, trace_id: str, deadline: float
     wording, language = desk.settings.wording, proposal.language
     match outcome.status:
         case "done":
-            return Standing(state="done", told=outcome.text or wording.done[language])
+            return ProposalStatus(state="done", told=outcome.text or wording.done[language])
         case "refused" | "failed":
-            return Standing(state=outcome.status, told=outcome.text or wording.not_done[language])
+            return ProposalStatus(state=outcome.status, told=outcome.text or wording.not_done[language])
     if proposal.draft.idempotent:
-        return Standing(state="unknown", told=wording.outcome_unknown[language])
+        return ProposalStatus(state="unknown", told=wording.outcome_unknown[language])
     if await desk.controls.take_once(proposal.id, WITHHELD) == WITHHELD:
-        return Standing(state="failed", told=wording.not_done[language])
+        return ProposalStatus(state="failed", told=wording.not_done[language])
     return await ask_a_person(desk, proposal)
 
 
-async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
+async def ask_a_person(desk: Desk, proposal: Proposal) -> ProposalStatus:
     handoff = Handoff(
         conversation_id=keys.conversation_of_proposal(proposal.id),
         customer=proposal.identity.customer,
@@ -78,10 +81,10 @@ async def ask_a_person(desk: Desk, proposal: Proposal) -> Standing:
     )
     await desk.tickets.open(handoff)
     log.error("a person must check a write", proposal_id=proposal.id)
-    return Standing(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
+    return ProposalStatus(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
 
 
-async def record_outcome(desk: Desk, proposal: Proposal, standing: Standing, actor: str, trace_id: str) -> bool:
+async def record_outcome(desk: Desk, proposal: Proposal, standing: ProposalStatus, actor: str, trace_id: str) -> bool:
     """Whether the audit trail has it. Until it does, the proposal must stay with the reconciler."""
     return await desk.auditor.keep(write_of(proposal, standing.state, actor, trace_id))
 
@@ -102,3 +105,43 @@ def _address(desk: Desk, proposal: Proposal, manifest: Manifest, trace_id: str, 
         "deadline": deadline,
         "draft": proposal.draft,
     }
+
+
+_GIVE_UP_SECONDS = 6 * 3600  # well inside the day for which backends commonly keep an idempotency key
+_LONGEST_PAUSE_SECONDS = 1800
+
+
+def pause_after(seconds_under_way: float) -> float:
+    """Each pause is as long as the write has been under way, so the pauses double."""
+    return min(max(seconds_under_way, 2), _LONGEST_PAUSE_SECONDS)
+
+
+async def reconcile(desk: Desk) -> None:
+    await asyncio.gather(*(_settle(desk, proposal_id) for proposal_id in await desk.proposals.take_unsettled(50)))
+
+
+async def _settle(desk: Desk, proposal_id: str) -> None:
+    found = await desk.proposals.get(proposal_id)
+    if found is None:
+        await desk.proposals.drop(proposal_id)
+        return
+    proposal, before = found
+    structlog.contextvars.bind_contextvars(trace_id=proposal.trace_id)
+    after = before  # an outcome that was stored but never told only needs telling
+    if before.state in ("executing", "unknown"):
+        age = await desk.proposals.seconds_under_way(proposal_id)
+        deadline = time.time() + desk.settings.turn_seconds
+        conversation_id = keys.conversation_of_proposal(proposal_id)
+        cause = ParentTurn(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)
+        with desk.tracer.aside("reconcile", cause) as trace_id:
+            after = await execute(desk, proposal, trace_id, deadline, repeat=True)
+        if after.state == "unknown" and age < _GIVE_UP_SECONDS:
+            await desk.proposals.look_again(proposal_id, pause_after(age))
+            return
+        if after.state == "unknown":
+            after = await ask_a_person(desk, proposal)
+    if not await record_outcome(desk, proposal, after, "desk", proposal.trace_id):
+        return
+    _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
+    if moved:
+        log.info("settled a write", proposal_id=proposal_id, state=after.state)

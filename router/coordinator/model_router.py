@@ -6,23 +6,24 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import structlog
 
-from router.coordinator.catalog import Catalog
-from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
-from router.coordinator.requests import step_for
-from router.coordinator.steps import Step, Unsure
+from router.classifier import HUMAN, OUT_OF_SCOPE
+from router.dialogue.catalog import Catalog
+from router.dialogue.requests import step_for
+from router.dialogue.steps import Step, Unsure
 from router.errors import ModelError
 from router.guards.injection import planted
 from router.guards.masking import Masker
-from router.memory.cache import Cache, Scope
-from router.memory.cache_vectors import Embedder
+from router.knowledge.cache import Cache, Scope
+from router.levels.budget import Meter
 from router.messages import Exchange, Language
-from router.models.budget import Meter
 from router.models.completion import Prompt, parse_object
+from router.models.embedding import Embedder
 
 if TYPE_CHECKING:
     from router.models.client import Models
 
 log = structlog.get_logger()
+
 
 UNCLEAR = "unclear"
 _SHARE_OF_TIME = 0.3

@@ -1,4 +1,4 @@
-"""The main model's plan for requests that depend on each other, and its one revision.
+"""Requests that depend on each other: the main model's plan for them, and running them in order.
 
 A plan only picks intents and quotes the customer, so the worst that it can do is ask for a proposal.
 A revision has seen tool results, which anyone may have written in, and so can add no write.
@@ -11,18 +11,21 @@ import structlog
 from pydantic import BaseModel, Field
 
 from router.coordinator.desk import Turn
-from router.coordinator.requests import MAX_PARTS
-from router.coordinator.steps import Result, label_of
+from router.coordinator.replies import QUOTE_CHARS
+from router.coordinator.tasks import answer_part
+from router.core.spans import span
+from router.dialogue.requests import MAX_PARTS
+from router.dialogue.state import Part
+from router.dialogue.steps import Result, label_of
 from router.errors import ModelError
-from router.guards.fences import FENCE_RULE, fenced
+from router.guards.injection import FENCE_RULE, fenced
 from router.language.text import clip
-from router.messages import Budget, Usage, Values
-from router.models.budget import Meter
+from router.levels.budget import Meter
+from router.messages import Budget, Text, Usage, Values
 from router.models.completion import Prompt
-from router.records.spans import span
-from router.store.memory import Part
 
 log = structlog.get_logger()
+
 
 _SHARE_OF_TIME = 0.25
 _RESULT_CHARS = 600
@@ -124,3 +127,46 @@ class Planner:
         named = {mention.entity: mention.value for mention in self._turn.catalog.entities.find(words)}
         named = self._read[0].named | named
         return Part(text=words, specialist=specialist, intent=intent, named=named, conditional=step.depends)
+
+
+def shares_of(turn: Turn, part: Part) -> int:
+    """How many equal shares of the turn's budget it takes. A planner has two calls to make, and gets one."""
+    return 1 + len(part.then) + _is_planned(turn, part)
+
+
+async def answer_chain(turn: Turn, part: Part, share: Budget) -> list[Result]:
+    """If the first part asks a question, the others wait in that question."""
+    if not part.then:
+        return [await answer_part(turn, part, share)]
+    wording = turn.desk.settings.wording
+    left = Meter(share * (1 + len(part.then)))
+    planner = Planner(turn, part, share) if _is_planned(turn, part) else None
+    if planner and not (part.asked or part.slots):
+        part = await planner.plan()
+    first = await answer_part(turn, part, left.share(1 + len(part.then)))
+    results, waiting = [first], [] if first.question and first.question.kind == "slot" else list(part.then)
+    if not first.succeeded:
+        results, waiting = results + [_not_done(turn, each, wording.skipped) for each in waiting], []
+    left.usage += first.usage
+    reviser = planner
+    while waiting:
+        if reviser and waiting[0].conditional:
+            revised = await reviser.revise(results, waiting)
+            results += [_not_done(turn, each, wording.condition_unmet) for each in waiting if each not in revised]
+            waiting, reviser = revised, None
+            continue
+        budget, dependent = left.share(len(waiting)), waiting.pop(0)
+        dependent = dependent.model_copy(update={"named": first.facts | dependent.named})
+        results.append(await answer_part(turn, dependent, budget))
+        left.usage += results[-1].usage
+    if planner:
+        first.usage += planner.usage
+    return results
+
+
+def _is_planned(turn: Turn, part: Part) -> bool:
+    return bool(part.then) and turn.level == "agent"
+
+
+def _not_done(turn: Turn, part: Part, why: Text) -> Result:
+    return Result(turn.say(why, request=clip(part.text, QUOTE_CHARS)), succeeded=False)

@@ -1,21 +1,125 @@
 """The routing cascade: the conversation's state and the local classifier, then the small model."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
 
+from router.classifier import HUMAN, Guess
+from router.contract.examples import MAX_EXAMPLE_CHARS
 from router.coordinator.desk import Turn
-from router.coordinator.doubts import note_doubts
-from router.coordinator.governor import for_staff
+from router.coordinator.memory import take_note
 from router.coordinator.model_router import EarlierRoutes, ask_model
-from router.coordinator.noting import take_note
-from router.coordinator.reasons import Overheard, in_brief, reasons
-from router.coordinator.situation import Situation
-from router.coordinator.steps import Plan, Say, Step, Unsure, routing_of
-from router.coordinator.understanding import understand
+from router.core.spans import span
+from router.dialogue.catalog import Catalog
+from router.dialogue.situation import Situation
+from router.dialogue.state import Memory, Part
+from router.dialogue.steps import Decide, Plan, Report, Say, ShowAgain, Step, Unsure, for_staff, routing_of
+from router.dialogue.understanding import understand
 from router.guards.masking import Masker
+from router.language.text import clip
+from router.messages import Attribute, Language, Values
 from router.records.logs import mask_in_logs
-from router.records.spans import span
-from router.store.memory import Memory, Part
+from router.store.feedback import UnsureMessage
+
+
+def note_unsure(turn: Turn, plan: Plan, settled: Sequence[Step]) -> None:
+    if any(isinstance(step, Say) and step.text == turn.desk.settings.wording.noted for step in settled):
+        return  # a statement that was noted was understood
+    if turn.desk.settings.keep_unsure and (doubts := doubts_in(plan, settled, turn.language)):
+        turn.desk.afterwards.do(_keep(turn, doubts))
+
+
+def doubts_in(plan: Plan, settled: Sequence[Step], language: Language) -> list[UnsureMessage]:
+    """Not yet masked. `settled` has a step for each of the plan's."""
+
+    def doubt(text: str, ending: Step, by: str, guess: str = "") -> UnsureMessage:
+        fields = {"text": text, "guess": guess, "language": language, "at": datetime.now(UTC)}
+        match routing_of([] if isinstance(ending, Unsure) else [ending]):
+            case {"routes": [route, *_], "intents": [*intents]}:
+                fields |= {"route": route, "intent": intents[0] if intents else "", "settled_by": by}
+        return UnsureMessage.model_validate(fields)
+
+    asked = plan.closes
+    if asked and asked.kind == "intent" and asked.part and any(choice.value == HUMAN for choice in asked.choices):
+        return [doubt(asked.part.text, ending, "customer") for ending in settled[:1]]
+    return [
+        doubt(step.text, ending, "classifier" if step.specialist else "model", step.best)
+        for step, ending in zip(plan.steps, settled, strict=False)
+        if isinstance(step, Unsure)
+    ]
+
+
+async def _keep(turn: Turn, doubts: list[UnsureMessage]) -> None:
+    """Nothing is kept of a customer whose name and addresses cannot be looked up, and so cannot be masked."""
+    inbound = turn.lease.inbound
+    if (personal := await turn.desk.personal(inbound.actor, inbound.trace_id)) is not None:
+        known = (*personal, *turn.masker.known)
+        masked = [clip(" ".join(Masker(known).mask(doubt.text).split()), MAX_EXAMPLE_CHARS) for doubt in doubts]
+        kept = [doubt.model_copy(update={"text": text}) for doubt, text in zip(doubts, masked, strict=True)]
+        await turn.desk.doubts.add(turn.lease.conversation_id, kept)
+
+
+RoutingStage = Literal["state", "rule", "classifier", "model", "unsure"]
+_CHEAPEST_FIRST: tuple[RoutingStage, ...] = ("state", "rule", "classifier", "model", "unsure")
+
+
+@dataclass(frozen=True)
+class CachingCatalog(Catalog):
+    """A catalog that keeps its guesses."""
+
+    guesses: dict[str, Guess] = field(default_factory=dict)
+
+    def guess(self, text: str) -> Guess:
+        if text not in self.guesses:
+            self.guesses[text] = super().guess(text)
+        return self.guesses[text]
+
+
+def reasons(plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess]) -> list[Values]:
+    """One for each step, as it was read locally and as it was settled."""
+    given = []
+    for before, after in zip(read, settled, strict=True):
+        stage = _stage(plan, before, after, guessed=bool(guesses))
+        reason: Values = {"step": type(after).__name__, "stage": stage, **routing_of([after])}
+        if stage not in ("state", "rule") and (guess := _guess_behind(before, guesses)):
+            reason |= {"confidence": round(guess.confidence, 3), "ranked": list(guess.ranked[:3])}
+        if isinstance(after, Part):
+            reason["covered"] = after.covered and after.intent is not None
+        given.append(reason)
+    return given
+
+
+def in_brief(given: Sequence[Values]) -> dict[str, Attribute]:
+    """The last stage that any step needed, and the least confidence."""
+    stages = {str(reason["stage"]) for reason in given}
+    brief: dict[str, Attribute] = {"stage": next((s for s in reversed(_CHEAPEST_FIRST) if s in stages), "rule")}
+    if sure := [value for reason in given if isinstance(value := reason.get("confidence"), float)]:
+        brief["confidence"] = min(sure)
+    return brief
+
+
+def _stage(plan: Plan, before: Step, after: Step, *, guessed: bool) -> RoutingStage:
+    if isinstance(after, Unsure):
+        return "unsure"
+    if after is not before:
+        left_to_the_loop = isinstance(before, Say) or (isinstance(before, Unsure) and before.specialist)
+        return "classifier" if left_to_the_loop else "model"
+    if plan.closes or isinstance(before, Decide | ShowAgain | Report) or (isinstance(before, Part) and before.corrects):
+        return "state"
+    return "classifier" if guessed else "rule"
+
+
+def _guess_behind(step: Step, guesses: dict[str, Guess]) -> Guess | None:
+    """Clauses are guessed in pieces and then joined, so it is the one for the same text, else the latest that fits."""
+    if guess := guesses.get(getattr(step, "text", "")):
+        return guess
+    routes, latest_first = routing_of([step])["routes"], list(reversed(guesses.values()))
+    assert isinstance(routes, list)
+    return next((guess for guess in latest_first if guess.route in routes), None)
+
 
 _ROUTINE_WAIT_SECONDS = 2
 
@@ -23,7 +127,7 @@ _ROUTINE_WAIT_SECONDS = 2
 async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
     """What was understood locally, and the steps that it was settled into."""
     inbound, known = turn.lease.inbound, turn.catalog
-    catalog = Overheard(known.versions, known.intents, known.entities, known.classifier)
+    catalog = CachingCatalog(known.versions, known.intents, known.entities, known.classifier)
     with span("route", "route") as routing:
         plan = understand(
             Situation(inbound, memory, catalog, turn.desk.settings.wording, turn.language, turn.lease.confirmed)
@@ -41,7 +145,7 @@ async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
         routing.output = decision | {"steps": why}
         routing.attributes |= in_brief(why)
     turn.events.add("routing", **decision)
-    note_doubts(turn, plan, steps)
+    note_unsure(turn, plan, steps)
     return plan, steps
 
 

@@ -11,22 +11,22 @@ from typing import Any, NamedTuple
 
 import structlog
 
-from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
+from router.bus import subjects
+from router.bus.connection import Bus
+from router.classifier import HUMAN, OUT_OF_SCOPE
+from router.core.records import Answer, Confirmed, TurnKind
+from router.core.spans import Recording, recording, resuming, span
+from router.dialogue.state import Memory
 from router.guards.masking import Masker
-from router.infra import subjects
-from router.infra.bus import Bus
 from router.messages import Identity, Language, Level, Personal, Span, Strict, Usage
-from router.records.heads import is_lookup, summed
-from router.records.masked import masked, withheld
-from router.records.spans import Recording, recording, resuming, span
-from router.records.traces import Head, Outcome, Trace, heads_in, packed, without
+from router.records.logs import masked, withheld
+from router.records.traces import Head, Trace, TurnOutcome, heads_in, is_lookup, packed, summed, without
+from router.store.conversations import gone
 from router.store.database import Database
-from router.store.erasure import gone
 from router.store.leases import Lease
-from router.store.memory import Memory
-from router.store.records import Answer, Confirmed, TurnKind
 
 log = structlog.get_logger()
+
 
 FLUSH_SECONDS = 0.5
 _MAX_WAITING = 5_000
@@ -65,7 +65,7 @@ def given(lease: Lease, level: Level) -> Given:
     )
 
 
-class Cause(NamedTuple):
+class ParentTurn(NamedTuple):
     """The turn that left some work to do."""
 
     trace_id: str
@@ -106,7 +106,7 @@ class Tracer:
         self._waiting.append(Finished(facts, owner, recording, masker.known, inbound.text, answer))
 
     @contextmanager
-    def aside(self, kind: str, cause: Cause) -> Iterator[str]:
+    def aside(self, kind: str, cause: ParentTurn) -> Iterator[str]:
         """Record work outside a turn as a trace of its own, whose id this yields."""
         began = time.time()
         with recording(secrets.token_hex(16)) as trace:
@@ -186,12 +186,12 @@ def trace_of(finished: Finished, personal: tuple[Personal, ...] | None) -> Trace
     return Trace(head=head, spans=spans)
 
 
-def outcome_of(answer: Answer, spans: Sequence[Span]) -> Outcome:
+def outcome_of(answer: Answer, spans: Sequence[Span]) -> TurnOutcome:
     """Of a turn with several parts, the one that an operator would most want to hear of."""
     spans = [span for span in spans if span.attributes.get("type") != "lookup"]
     statuses = {span.attributes.get("answer") for span in spans if span.kind == "request"}
     broken = any(span.status == "error" and span.kind in ("turn", "request") for span in spans)
-    ranked: tuple[tuple[Outcome, object], ...] = (
+    ranked: tuple[tuple[TurnOutcome, object], ...] = (
         ("handoff", HUMAN in answer.routes),
         ("failed", broken or statuses & {"failed", "unknown"}),
         ("refused", "refused" in statuses),

@@ -7,29 +7,29 @@ from typing import assert_never
 
 import structlog
 
-from router.coordinator import own_answers, under_way
-from router.coordinator.chains import answer_chain, shares_of
-from router.coordinator.confirmation import decide
+from router.coordinator import proposals, replies
 from router.coordinator.convergence import Convergence, still_current
-from router.coordinator.desk import Desk, Turn
-from router.coordinator.events import TurnEvents
-from router.coordinator.remembering import follow_up, opening_language
+from router.coordinator.desk import Desk, Turn, TurnEvents
+from router.coordinator.memory import follow_up, opening_language
+from router.coordinator.planning import answer_chain, shares_of
+from router.coordinator.proposals import decide
 from router.coordinator.routing import route
-from router.coordinator.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
+from router.coordinator.tasks import standing_attempts
 from router.coordinator.tracing import given
-from router.coordinator.write_stops import standing_attempts
+from router.core.records import Answer
+from router.core.spans import recording, span
+from router.dialogue.state import Part
+from router.dialogue.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
 from router.guards.masking import Masker
 from router.language.text import clip, detect_language
+from router.levels.budget import Meter
 from router.messages import Budget
-from router.models.budget import Meter
 from router.records.logs import mask_in_logs
-from router.records.spans import recording, span
 from router.store.database import STORE_ERRORS
 from router.store.leases import Ending, Lease, LeaseLost
-from router.store.memory import Part
-from router.store.records import Answer
 
 log = structlog.get_logger()
+
 
 _MAX_ATTEMPTS = 5
 
@@ -76,7 +76,7 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 
 async def _answer(turn: Turn) -> Ending:
     if turn.lease.inbound.for_staff:
-        return own_answers.keep_silent(turn)
+        return replies.keep_silent(turn)
     mask_in_logs(turn.masker)
     turn.writes = await standing_attempts(turn)
     turn.language = await opening_language(turn)
@@ -110,21 +110,21 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
         case Decide():
             return [await decide(turn, step)]
         case HandOff():
-            return [await own_answers.hand_off(turn, "level" if turn.level == "human" else "asked")]
+            return [await replies.hand_off(turn, "level" if turn.level == "human" else "asked")]
         case Say():
-            return [own_answers.say(turn, step)]
+            return [replies.say(turn, step)]
         case Unsure():
-            result = own_answers.clarify(turn, step)
+            result = replies.clarify(turn, step)
             about = turn.say(
-                turn.desk.settings.wording.about, request=clip(step.text, own_answers.QUOTE_CHARS), text=result.text
+                turn.desk.settings.wording.about, request=clip(step.text, replies.QUOTE_CHARS), text=result.text
             )
             return [result if alone else replace(result, text=about)]
         case OutOfScope():
-            return [own_answers.decline(turn, step, alone=alone)]
+            return [replies.decline(turn, step, alone=alone)]
         case ShowAgain():
             text = turn.say(turn.desk.settings.wording.not_yet_confirmed)
             return [Result(text, shown_again=list(step.proposals), doubted=step.doubted)]
         case Report():
-            return [Result(under_way.report(turn, each)) for each in step.requests]
+            return [Result(proposals.report(turn, each)) for each in step.requests]
         case _:
             assert_never(step)

@@ -1,4 +1,4 @@
-"""Proposals kept in memory, and what confirming one does."""
+"""What an embedded specialist gives its caller, and what confirming one of its proposals does."""
 
 import asyncio
 import secrets
@@ -6,12 +6,53 @@ import time
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Generic, Literal, TypeVar
 
-from router.embedded.answers import Answer, Carried, Proposal, Status
-from router.messages import Draft, Execute, Identity, Language, Recheck
+from router.dialogue.state import Part
+from router.messages import Draft, Execute, Identity, Language, Question, Recheck, Usage, Values
 from router.settings import Settings
 from router.specialist.specialist import Specialist
+
+Output = TypeVar("Output", covariant=True)
+Status = Literal[
+    "done", "needs_input", "proposed", "refused", "failed", "handoff", "unclear", "needs_approval", "unknown"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A write that has not been made. Editing `arguments` changes nothing: the specialist keeps its own copy."""
+
+    id: str
+    tool: str
+    arguments: Values
+    text: str
+    expires_at: datetime
+    needs_approval: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Carried:
+    """What the next message needs of this one."""
+
+    customer: str
+    language: Language
+    facts: dict[str, str] = field(default_factory=dict)
+    question: Question | None = None
+    waiting: Part | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer(Generic[Output]):
+    status: Status
+    text: str
+    """For the customer, in their language. It includes the text of each proposal."""
+    _carried: Carried = field(repr=False)
+    choices: tuple[str, ...] = ()
+    proposals: tuple[Proposal, ...] = ()
+    output: Output | None = None
+    usage: Usage = field(default_factory=Usage)
+
 
 _MAX_KEPT = 10_000
 
@@ -46,7 +87,7 @@ def address(specialist: Specialist, identity: Identity, language: Language, seco
     }
 
 
-class Proposals:
+class LocalProposals:
     def __init__(self, specialist: Specialist, settings: Settings) -> None:
         self._specialist, self._settings, self._wording = specialist, settings, settings.wording
         self._kept: dict[str, _Kept] = {}

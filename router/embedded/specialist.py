@@ -1,26 +1,103 @@
 """Opening a contract, asking it something, and confirming what it proposes."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from router.contract.loading import load_contract
-from router.embedded.answers import Answer, Carried, Status
-from router.embedded.permits import LocalPermits
-from router.embedded.proposals import Proposals, address
-from router.embedded.reading import Reader, as_answer
+from router.contract.loading import import_from, load_contract
+from router.dialogue import cues
+from router.dialogue.catalog import Catalog, build_catalog
+from router.dialogue.choices import pick
+from router.dialogue.requests import read_requests
+from router.dialogue.state import Memory, Part
+from router.dialogue.steps import HandOff, Say
+from router.embedded.proposals import Answer, Carried, LocalProposals, Status, address
 from router.errors import SetupError, causes
-from router.language.text import clip, detect_language, tidy
-from router.messages import MAX_MESSAGE_CHARS, MAX_SUMMARY_CHARS, Exchange, Identity, Language, Progress, Summary, Task
-from router.models.access import open_models
+from router.language.text import clip, detect_language, fold, tidy
+from router.messages import (
+    MAX_MESSAGE_CHARS,
+    MAX_SUMMARY_CHARS,
+    Exchange,
+    Identity,
+    Language,
+    Manifest,
+    PermitRequest,
+    Progress,
+    Summary,
+    Task,
+)
+from router.models import open_models
 from router.settings import Settings, environment, load_settings
+from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
-from router.store.memory import Part
-from router.tools.python import import_from
-from router.tools.registry import Surroundings, workspace_of
+from router.tools.registry import ToolEnvironment, workspace_of
+
+_MAX_WINDOWS = 100_000
+
+
+class LocalPermits:
+    """A proposal's one attempt is always granted: `Proposals` never asks twice."""
+
+    def __init__(self) -> None:
+        self._windows: dict[tuple[str, str], tuple[float, int]] = {}
+
+    async def __call__(self, request: PermitRequest) -> bool:
+        if (limit := request.rate_limit) is None:
+            return True
+        key, now = (request.tool, request.customer if limit.per == "customer" else ""), monotonic()
+        closes, calls = self._windows.pop(key, (now, 0))
+        if closes <= now:
+            closes, calls = now + limit.seconds, 0
+        self._windows[key] = (closes, calls + 1)
+        if len(self._windows) > _MAX_WINDOWS:
+            del self._windows[next(iter(self._windows))]
+        return calls < limit.calls
+
+
+def as_answer(text: str, named: dict[str, str], before: Carried) -> Part | None:
+    """The request that was waiting for this text, if one was."""
+    if not (before.question and before.waiting):
+        return None
+    found = pick(text, before.question.choices, many=before.question.many)
+    return before.waiting.model_copy(update={"text": text, "named": named, "picked": found.values if found else ()})
+
+
+class Reader:
+    """The classifier is trained for the first message that needs it."""
+
+    def __init__(self, manifest: Manifest, wording: Wording) -> None:
+        self._manifest, self._wording = manifest, wording
+        self._catalog: Catalog | None = None
+        self._training = asyncio.Lock()
+
+    async def read(self, text: str, language: Language) -> Part | Summary | None:
+        """A summary when there is nothing to run, and None unless the text is one sure request."""
+        catalog = await self._trained()
+        if kind := cues.small_talk(fold(text)):
+            said = getattr(self._wording, kind)[language].replace("{topics}", catalog.topics(language))
+            return Summary(status="done", text=said)
+        match read_requests(text, Memory(), catalog, self._wording, language):
+            case [Part(then=()) as part]:
+                return part.model_copy(update={"text": text})
+            case [Say() as say]:
+                return Summary(status="done", text=say.text[language])
+            case [HandOff()]:
+                return Summary(status="handoff")
+        return None
+
+    async def _trained(self) -> Catalog:
+        async with self._training:
+            if self._catalog is None:
+                with TemporaryDirectory() as cache:
+                    self._catalog = await build_catalog([self._manifest], Path(cache))
+            return self._catalog
+
 
 _Output = TypeVar("_Output", bound=BaseModel)
 
@@ -40,7 +117,7 @@ async def open_specialist(
         unused.discard(name)
         return given[name] if name in given else import_from(workspace, reference)
 
-    around = Surroundings(
+    around = ToolEnvironment(
         environment(workspace),
         resolve,
         LocalPermits(),
@@ -62,7 +139,7 @@ class EmbeddedSpecialist:
     def __init__(self, specialist: Specialist, settings: Settings) -> None:
         self._specialist, self._settings, self._contract = specialist, settings, specialist.contract
         self._reader = Reader(specialist.manifest, settings.wording)
-        self._proposals = Proposals(specialist, settings)
+        self._proposals = LocalProposals(specialist, settings)
         self._has_model = settings.model_for("main") is not None
 
     async def ask(

@@ -1,7 +1,8 @@
 """Reading files of cases, with every problem reported by line."""
 
 import difflib
-from collections.abc import Collection, Iterator, Sequence
+import tomllib
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +10,14 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from router.contract.cases import Case, CaseFile, Scripted, Step
-from router.contract.checks import Place, Problem
+from router.contract.checks import Location, Mistake
 from router.contract.loading import StrictLoader, line_of, located, parse_yaml
+from router.contract.model import Contract
 from router.errors import SetupError
+from router.evals.cases import Case, CaseFile, CaseTurn, Scripted
+from router.settings import Settings, environment
 
-_KEYS = {key for model in (CaseFile, Case, Step, Scripted) for key in model.model_fields}
+_KEYS = {key for model in (CaseFile, Case, CaseTurn, Scripted) for key in model.model_fields}
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Names:
+class WorkspaceNames:
     """What a workspace has. A misspelt name in `never` would otherwise pass for ever."""
 
     routes: Collection[str]
@@ -57,7 +60,7 @@ def case_paths(place: Path) -> list[Path]:
     return sorted(path for path in found if not path.name.startswith((".", "~", "#")))
 
 
-def load_cases(*places: Path, names: Names | None = None) -> list[Entry]:
+def load_cases(*places: Path, names: WorkspaceNames | None = None) -> list[Entry]:
     """The cases of files and directories. Raises `SetupError` with the problems of them all."""
     entries: dict[str, Entry] = {}
     problems = []
@@ -73,7 +76,7 @@ def load_cases(*places: Path, names: Names | None = None) -> list[Entry]:
     return list(entries.values())
 
 
-def _load_file(path: Path, names: Names | None) -> list[Entry]:
+def _load_file(path: Path, names: WorkspaceNames | None) -> list[Entry]:
     tree, data = parse_yaml(path, _TextLoader, "a file of cases is a YAML mapping that begins with `evals: 1`")
     try:
         file = CaseFile.model_validate(data)
@@ -87,8 +90,8 @@ def _load_file(path: Path, names: Names | None) -> list[Entry]:
     ]
 
 
-def _explained(errors: Sequence[ErrorDetails]) -> list[Problem]:
-    problems: list[Problem] = []
+def _explained(errors: Sequence[ErrorDetails]) -> list[Mistake]:
+    problems: list[Mistake] = []
     for error in errors[:50]:
         place, why = error["loc"], error["msg"].removeprefix("Value error, ")
         if error["type"] == "too_short" and error["input"]:
@@ -104,12 +107,12 @@ def _explained(errors: Sequence[ErrorDetails]) -> list[Problem]:
     return list(dict.fromkeys(problems))
 
 
-def _problems(file: CaseFile, names: Names | None) -> Iterator[Problem]:
+def _problems(file: CaseFile, names: WorkspaceNames | None) -> Iterator[Mistake]:
     for name, case in file.cases.items():
         if not (case.customer or file.customer):
             yield ("cases", name), "name a `customer`, here or at the top of the file"
         for index, step in enumerate(case.turns):
-            place: Place = ("cases", name, "turns", index)
+            place: Location = ("cases", name, "turns", index)
             for key in ("has", "lacks", "choices"):
                 if any(not part.strip() for fact in getattr(step, key) or () for part in fact.split("|")):
                     yield (*place, key), "an empty text is in every reply"
@@ -117,7 +120,7 @@ def _problems(file: CaseFile, names: Names | None) -> Iterator[Problem]:
                 yield from _unknown_names(step, names, place)
 
 
-def _unknown_names(step: Step, names: Names, place: Place) -> Iterator[Problem]:
+def _unknown_names(step: CaseTurn, names: WorkspaceNames, place: Location) -> Iterator[Mistake]:
     tools = {"*", *names.tools}
     used = {
         "routes": (step.routes or (), names.routes),
@@ -136,3 +139,39 @@ def _unknown_names(step: Step, names: Names, place: Place) -> Iterator[Problem]:
 def _nearest(word: str, known: Collection[str]) -> str:
     close = difflib.get_close_matches(word, known, n=1)
     return f"; did you mean `{close[0]}`?" if close and close[0] != word else ""
+
+
+_TIERS = ("model", "model_small", "model_medium", "model_main")
+
+
+def cases_directory(workspace: Path) -> Path:
+    return workspace / "contracts" / "evals"
+
+
+def names_of(contracts: Iterable[Contract]) -> WorkspaceNames:
+    routes, tools = {"human", "out_of_scope"}, set[str]()
+    for contract in contracts:
+        routes.add(contract.name)
+        tools.update(contract.tools)
+    return WorkspaceNames(routes, tools)
+
+
+def model_variables(settings: Settings, *, wanted: bool) -> dict[str, str]:
+    """A real model costs money, so none is called unless it is asked for."""
+    if not wanted:
+        path = settings.workspace / "switchdesk.toml"
+        written = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        if key := next((key for key in _TIERS if key in written), None):
+            raise SetupError(f"The run would call the {key} of {path}. Add --model, or move it to a variable.")
+        return {}
+    if settings.model_for("main") is None:
+        raise SetupError("--model needs a model. Set OPENAI_API_KEY, or OPENAI_BASE_URL and SWITCHDESK_MODEL.")
+    prefixes = (
+        "OPENAI_",
+        "SWITCHDESK_MODEL",
+        "SWITCHDESK_PRICES",
+        "SWITCHDESK_SKILLS_FIRST",
+        "SWITCHDESK_LOCAL_ROUTING",
+    )
+    given = {name: value for name, value in environment(settings.workspace).items() if name.startswith(prefixes)}
+    return given | {"SWITCHDESK_MODEL_MAIN": settings.model_for("main") or ""}

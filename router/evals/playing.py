@@ -8,13 +8,38 @@ from contextlib import closing
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from router.contract.cases import Step
 from router.errors import SetupError
-from router.evals.judging import differences
+from router.evals.cases import CaseTurn, Scripted
+from router.evals.expectations import differences
 from router.evals.loading import Entry
 from router.evals.results import Played, Proposed
 from router.records.traces import Trace
-from router.testing import ThrowawayDesk
+from router.testing import ModelRequest, Reply, ThrowawayDesk
+
+
+class Prompter:
+    """A script for `ScriptedModel`. What it has no answer for gets an error that is not worth a retry."""
+
+    def __init__(self) -> None:
+        self._left: dict[str, list[str | Scripted]] = {}
+
+    def begin(self, step: CaseTurn) -> None:
+        self._left = {name: list(answers) for name, answers in step.model.items()}
+
+    def end(self) -> list[str]:
+        """An answer that was never given tested nothing."""
+        left, self._left = self._left, {}
+        return [f"model: {len(rest)} `{name}` answer(s) were never asked for" for name, rest in left.items() if rest]
+
+    def __call__(self, request: ModelRequest) -> Reply:
+        if not (left := self._left.get(request.step)):
+            return Reply.error(400)
+        if isinstance(answer := left.pop(0), str):
+            return Reply.route(answer) if request.routing else Reply(answer)
+        if answer.object is not None:
+            return Reply.json(answer.object)
+        return Reply(answer.text, tuple(pair for call in answer.call for pair in call.items()), status=answer.status)
+
 
 _WAIT_SECONDS = 45
 _TURN_SECONDS = 660
@@ -46,7 +71,7 @@ class Visit:
         for customer in self._tokens:
             self._needed(customer, "DELETE", "/v1/memory/facts")
 
-    def take(self, step: Step) -> Played:
+    def take(self, step: CaseTurn) -> Played:
         customer, said = step.customer or self._entry.customer, step.say or f"[{step.press}]"
         if step.say is None:
             shown = [proposal for proposal in self._proposals if step.proposal in (None, proposal.tool)]

@@ -1,10 +1,12 @@
-"""A run as one HTML file with no script. It holds every turn's trace, since the desk that made them is gone."""
+"""A run as one HTML file with no script, which holds every turn's trace, and as JUnit XML."""
 
+import re
 from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from router.evals.results import Attempt, Result, Run, score
+from router.evals.results import Attempt, CaseResult, Run, score
 from router.records.traces import Trace
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -49,7 +51,7 @@ def _page(run: Run, notes: Sequence[str]) -> Iterator[str]:
         yield from _trace(trace, owners[trace_id])
 
 
-def _case(result: Result) -> Iterator[str]:
+def _case(result: CaseResult) -> Iterator[str]:
     verdict = "passed" if result.passed else "failed"
     yield f'<details class="case" id="case-{result.id}"{" open" if result.flags or not result.passed else ""}>'
     yield f'<summary><b class="{verdict}">{verdict}</b> {result.id}'
@@ -96,3 +98,22 @@ def _trace(trace: Trace, case: str) -> Iterator[str]:
                 yield f"<pre><b>{name}</b> {escape(text[:_TEXT_CHARS])}{'…' * (len(text) > _TEXT_CHARS)}</pre>"
         yield "</details>"
     yield "</section>"
+
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def junit(run: Run) -> str:
+    root = Element("testsuites", name="switchdesk eval", time=str(run.seconds))
+    for name, results in run.sets.items():
+        failed = sum(not result.passed for result in results)
+        suite = SubElement(root, "testsuite", name=name, tests=str(len(results)), failures=str(failed), errors="0")
+        for result in results:
+            seconds = f"{sum(attempt.seconds for attempt in result.attempts):.3f}"
+            case = SubElement(suite, "testcase", classname=name, name=result.id, time=seconds)
+            if failures := result.failures:
+                SubElement(case, "failure", message=failures[0]).text = "\n".join([result.place, *failures])
+            if flags := result.flags:
+                SubElement(case, "system-out").text = "\n".join(f"To review: {f.statement} {f.reason}" for f in flags)
+    indent(root)
+    return _NOT_XML.sub("\ufffd", f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')

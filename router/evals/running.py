@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
@@ -15,14 +15,102 @@ from pathlib import Path
 import redis
 
 from router.errors import SetupError
-from router.evals.backends import hosting
+from router.evals.backends import Hosted, Mischief, hosting
+from router.evals.cases import Case, CaseTurn
+from router.evals.expectations import judge_changes, judge_turn
 from router.evals.loading import Entry
-from router.evals.playing import read_traces
-from router.evals.results import Attempt, Result, Run
-from router.evals.stage import Stage, settled
+from router.evals.playing import Prompter, Visit, read_traces
+from router.evals.results import Attempt, CaseResult, Played, Run
 from router.records.traces import Trace
 from router.settings import Settings
 from router.testing import ScriptedModel, ThrowawayDesk
+
+_WARM_TRIES = 12
+
+
+@dataclass
+class EvalDesk:
+    """With no `backends`, the desk is someone else's: its data is neither reset nor compared."""
+
+    desk: ThrowawayDesk
+    backends: Mapping[str, Hosted] = field(default_factory=dict)
+    mischief: Mischief = field(default_factory=Mischief)
+    prompter: Prompter = field(default_factory=Prompter)
+    store: redis.Redis | None = None
+
+    def warm(self, entries: Mapping[str, Entry]) -> None:
+        """The desk looks a customer's name up once, to mask it. That must not fall under some case's faults."""
+        hello = CaseTurn(say="hello")
+        for _ in range(_WARM_TRIES):
+            turns = [
+                Visit(self.desk, entry).take(hello.model_copy(update={"customer": c})) for c, entry in entries.items()
+            ]
+            traces = read_traces(self.desk, [turn.trace_id for turn in turns])
+            # A backend that has never heard of a customer says so every time, so one answer is enough.
+            if any(trace.head.text for trace in traces.values()):
+                return
+
+    def play(self, entry: Entry) -> Attempt:
+        """Its turns are judged later, by `settled`, when their traces have been stored."""
+        started, turns, failures = time.monotonic(), list[Played](), list[str]()
+        try:
+            for failure in self._play(entry, turns):
+                failures.append(failure)
+        except SetupError as error:
+            failures.append(f"stopped after {len(turns)} turn(s): {error}")
+        return Attempt(turns=tuple(turns), failures=tuple(failures), seconds=round(time.monotonic() - started, 3))
+
+    def _play(self, entry: Entry, turns: list[Played]) -> Iterator[str]:
+        case, visit, mischief = entry.case, Visit(self.desk, entry), self.mischief
+        backend = self._backend_of(case)
+        mischief.next_case()
+        for each in self.backends.values():
+            each.hook("reset")
+        if self.store and (counted := self.store.keys("sd:rate:*")):
+            self.store.delete(*counted)
+        visit.forget()
+        mischief.plant = case.plant
+        before = backend.hook("records") if backend else {}
+        own: set[str] = set()  # the kinds of record that the desk has changed
+        for number, step in enumerate(case.turns, 1):
+            if backend and step.data:
+                own |= _changed(before, backend.hook("records"))
+                for change in step.data:
+                    backend.hook("change", change)
+                before = backend.hook("records")
+            mischief.faults, mischief.struck = step.faults, mischief.struck - step.faults.keys()
+            self.prompter.begin(step)
+            turns.append(visit.take(step))
+            mischief.faults = {}
+            unused = [f"faults: no request matched {route}" for route in step.faults if route not in mischief.struck]
+            yield from (f"turn {number}: {failure}" for failure in (*unused, *self.prompter.end()))
+        mischief.plant = {}
+        yield from (f"plant: “{text}” never came up" for text in case.plant if text not in mischief.struck)
+        if backend:
+            yield from judge_changes(case, own | _changed(before, backend.hook("records")))
+            yield from visit.judge_state(backend.url, backend.token)
+
+    def _backend_of(self, case: Case) -> Hosted | None:
+        if backend := self.backends.get(case.backend or next(iter(self.backends), "")):
+            return backend
+        changes = case.changes not in (None, ("*",))
+        if case.backend or case.plant or case.state or changes or any(s.data or s.faults for s in case.turns):
+            raise SetupError("the case needs a backend of `[backends]` that the run itself serves")
+        return None
+
+
+def settled(entry: Entry, attempt: Attempt, traces: Mapping[str, Trace]) -> Attempt:
+    failures = [
+        f"turn {number}: {failure}"
+        for number, (step, played) in enumerate(zip(entry.case.turns, attempt.turns, strict=False), 1)
+        for failure in judge_turn(step, played, traces.get(played.trace_id))
+    ]
+    return attempt.model_copy(update={"failures": (*failures, *attempt.failures)})
+
+
+def _changed(before: Mapping[str, object], after: Mapping[str, object]) -> set[str]:
+    return {kind for kind in {*before, *after} if before.get(kind) != after.get(kind)}
+
 
 _NEVER = "1000000000"
 # What one case does must not lower the level, open a breaker, use up a budget or fill a cache for the next.
@@ -64,7 +152,7 @@ def run_cases(
     started, progress = time.monotonic(), _Progress(on_played)
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="switchdesk-")))
-        lanes: list[tuple[Stage, deque[Entry]]] = []
+        lanes: list[tuple[EvalDesk, deque[Entry]]] = []
         for scripted in (False, True):
             waiting = deque(entry for entry in entries if entry.case.scripted == scripted) * conditions.repeat
             for _ in range(min(1 if scripted else conditions.desks, len(waiting))):
@@ -83,13 +171,13 @@ def run_cases(
 def run_against(desk: ThrowawayDesk, entries: Sequence[Entry]) -> Run:
     """On a desk that is running, with its data as it stands: confirmations are real, and no change is judged."""
     started, progress = time.monotonic(), _Progress(lambda: None)
-    _play_all(Stage(desk), deque(entries), progress)
+    _play_all(EvalDesk(desk), deque(entries), progress)
     return _gathered(entries, progress, None, started)
 
 
-def _stage(stack: ExitStack, root: Path, settings: Settings, conditions: Conditions, entries: deque[Entry]) -> Stage:
+def _stage(stack: ExitStack, root: Path, settings: Settings, conditions: Conditions, entries: deque[Entry]) -> EvalDesk:
     desk = ThrowawayDesk(settings.workspace, _FORGETFUL | _APART, data_dir=root / "data")
-    stage = Stage(desk)
+    stage = EvalDesk(desk)
     stage.backends = {
         name: stack.enter_context(hosting(name, settings, root / "backends" / name, stage.mischief, desk.env))
         for name in settings.backends
@@ -106,7 +194,7 @@ def _stage(stack: ExitStack, root: Path, settings: Settings, conditions: Conditi
     return stage
 
 
-def _run_lane(stage: Stage, waiting: deque[Entry], kept: Path | None, progress: _Progress) -> None:
+def _run_lane(stage: EvalDesk, waiting: deque[Entry], kept: Path | None, progress: _Progress) -> None:
     customers = {customer: entry for entry in waiting.copy() for customer in entry.customers}
     desk, data = stage.desk, stage.desk.data_dir
     if kept and (kept / "classifiers").is_dir():
@@ -126,7 +214,7 @@ def _run_lane(stage: Stage, waiting: deque[Entry], kept: Path | None, progress: 
         _keep_latest(data / "cache", kept / "classifiers")
 
 
-def _play_all(stage: Stage, waiting: deque[Entry], progress: _Progress) -> None:
+def _play_all(stage: EvalDesk, waiting: deque[Entry], progress: _Progress) -> None:
     played = []
     while not progress.stopped.is_set():
         try:
@@ -156,7 +244,7 @@ def _gathered(entries: Sequence[Entry], progress: _Progress, model: str | None, 
     for entry, attempt in progress.attempts:
         attempts[entry.id].append(settled(entry, attempt, progress.traces))
     results = tuple(
-        Result(
+        CaseResult(
             id=entry.id,
             set=entry.set,
             about=entry.case.about,

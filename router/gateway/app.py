@@ -1,50 +1,72 @@
 """The HTTP API, put together."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request
-from starlette.types import ASGIApp
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from router.contract.directory import Directory
+from router.bus.discovery import Directory
+from router.bus.streams import StorageProbe
 from router.gateway import problems
-from router.gateway.archive import Archive
-from router.gateway.audit_routes import add_audit_routes
-from router.gateway.case_routes import add_case_routes
-from router.gateway.control_routes import add_approval_routes, add_switch_routes
-from router.gateway.customer_routes import add_customer_routes
-from router.gateway.demo import add_demo_routes, is_local
-from router.gateway.doubt_routes import add_doubt_routes
-from router.gateway.fleet_routes import add_fleet_routes
+from router.gateway.auth import Verifier
+from router.gateway.changes import Changes
+from router.gateway.erasure import Indexes
+from router.gateway.events import Streams
 from router.gateway.frontends.routes import add_frontend_routes
-from router.gateway.health import add_health_routes
-from router.gateway.late_records import LateRecords
-from router.gateway.level_routes import add_level_routes
-from router.gateway.memory_routes import add_memory_routes
-from router.gateway.metric_routes import add_metric_routes
-from router.gateway.news import News
-from router.gateway.operator_log import OperatorLog
-from router.gateway.operator_routes import add_operator_routes
-from router.gateway.origins import shared_with
-from router.gateway.overview_routes import add_overview_routes
-from router.gateway.pages import add_pages
-from router.gateway.rating_routes import add_rating_routes
+from router.gateway.operator_log import LateRecords, OperatorLog
+from router.gateway.pages import add_pages, origin_pattern
+from router.gateway.routes.customer import add_customer_routes, add_memory_routes, add_rating_routes
+from router.gateway.routes.operator import add_approval_routes, add_level_routes, add_operator_routes, add_switch_routes
+from router.gateway.routes.records import (
+    add_audit_routes,
+    add_case_routes,
+    add_overview_routes,
+    add_replay_route,
+    add_trace_routes,
+    add_unsure_routes,
+)
+from router.gateway.routes.service import (
+    add_demo_routes,
+    add_fleet_routes,
+    add_health_routes,
+    add_metric_routes,
+    is_local,
+)
+from router.gateway.routes.tickets import add_ticket_routes
 from router.gateway.shapes import DeskInfo
-from router.gateway.streams import Streams
-from router.gateway.ticket_routes import add_ticket_routes
-from router.gateway.tokens import Verifier
-from router.gateway.trace_routes import add_replay_route, add_trace_routes
 from router.gateway.turns import Turns, Waker
-from router.infra.storage import StorageProbe
 from router.settings import Settings
 from router.store.controls import Controls
 from router.store.conversations import Conversations
 from router.store.database import Database
-from router.store.doubts import Doubts
-from router.store.levels import Board
+from router.store.feedback import Ratings, UnsureLog
+from router.store.levels import LevelStore
 from router.store.proposals import Proposals
-from router.store.ratings import Ratings
 from router.store.tickets import Tickets
+
+
+def shared_with(origins: Sequence[str], app: ASGIApp) -> ASGIApp:
+    """Only the customers' API is shared: not the operators', the metrics or the demo's sign-in."""
+    if not origins:
+        return app
+    shared = CORSMiddleware(
+        app,
+        allow_origin_regex=origin_pattern(origins),
+        allow_methods=("GET", "POST", "PUT", "DELETE"),
+        allow_headers=("*",),  # OpenAI's clients add many of their own
+        expose_headers=("Retry-After", "Location", "Date"),
+    )
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "")
+        await (shared if path.startswith("/v1/") and not path.startswith("/v1/operator/") else app)(
+            scope, receive, send
+        )
+
+    return route
 
 
 def build_app(
@@ -52,8 +74,8 @@ def build_app(
     waker: Waker,
     database: Database,
     directory: Directory,
-    news: News,
-    archive: Archive,
+    news: Changes,
+    archive: Indexes,
     *,
     demo: bool,
     expected: frozenset[str],
@@ -83,8 +105,8 @@ def build_app(
     add_ticket_routes(app.router, settings, database, turns, Streams(conversations, turns, news))
     add_approval_routes(app.router, turns, Proposals(database, settings.turn_seconds))
     add_switch_routes(app.router, controls, directory, read_only=settings.read_only)
-    add_doubt_routes(app.router, Doubts(database, settings.keep_unsure))
-    board = Board(database, settings)
+    add_unsure_routes(app.router, UnsureLog(database, settings.keep_unsure))
+    board = LevelStore(database, settings)
     ratings = Ratings(database, settings.trace_days)
     add_rating_routes(app.router, conversations, turns, board, ratings)
     add_overview_routes(app.router, archive.traces, ratings, board)

@@ -18,10 +18,10 @@ from nats.js.api import RawStreamMsg
 from nats.js.errors import APIError, NotFoundError
 from pydantic import BaseModel, Field, ValidationError
 
-from router.contract.directory import Directory
+from router.bus import subjects
+from router.bus.connection import Bus
+from router.bus.discovery import Directory
 from router.gateway.problems import Problem
-from router.infra import subjects
-from router.infra.bus import Bus
 from router.messages import RESPONSES, DeadLetter, Progress, Spans, Unreadable, Wake
 from router.store.controls import Controls
 

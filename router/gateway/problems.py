@@ -12,11 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from router.records.index import IndexUnavailable
-from router.store.admission import NotAdmitted
-from router.store.conversations import MAX_TURNS, MAX_WAITING_TURNS, Missing, Overfull
+from router.store.conversations import MAX_TURNS, MAX_WAITING_TURNS, Missing, NotAdmitted, Overfull
 from router.store.database import STORE_ERRORS
 
 log = structlog.get_logger()
+
 
 MAX_BODY_BYTES = 64 * 1024
 _OWN_LIMIT = ("/v1/ag-ui", "/v1/chat/completions")

@@ -7,18 +7,18 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
-from router.contract.directory import Directory
+from router.bus.connection import Bus
+from router.bus.discovery import Directory
+from router.core.background import every, in_background
+from router.core.process import copies_of
 from router.gateway.app import build_app
-from router.gateway.archive import CATCH_UP_SECONDS, Archive
-from router.gateway.late_records import LateRecords
-from router.gateway.news import News
+from router.gateway.changes import Changes
+from router.gateway.erasure import CATCH_UP_SECONDS, Indexes
+from router.gateway.operator_log import LateRecords
 from router.gateway.turns import Waker
-from router.infra.accepting import copies_of
-from router.infra.bus import Bus
-from router.infra.periodic import every, in_background
 from router.settings import Settings
+from router.store.controls import COPY_SECONDS, Switches
 from router.store.database import Database
-from router.store.switches import COPY_SECONDS, Switches
 
 
 class _Server(uvicorn.Server):
@@ -41,7 +41,7 @@ async def serving(
     offer: Callable[[str], bool] | None,
 ) -> AsyncIterator[None]:
     """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
-    news, archive = News(database), Archive(bus, settings, database)
+    news, archive = Changes(database), Indexes(bus, settings, database)
     config = uvicorn.Config(
         build_app(settings, Waker(bus, offer), database, directory, news, archive, demo=demo, expected=expected),
         http="httptools",

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from router.core.records import Answer, Notice, ProposalState, ShownChoice, ShownProposal, TurnKind
 from router.language.text import tidy
 from router.messages import MAX_MESSAGE_CHARS, Language, Level, Text, Usage
 from router.store import keys
 from router.store.conversations import Rating, StoredTurn
-from router.store.records import Answer, Notice, ProposalState, ShownChoice, ShownProposal, TurnKind
 
 _NO_ANSWER = Answer()
 

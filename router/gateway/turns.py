@@ -8,18 +8,19 @@ from time import monotonic
 
 import structlog
 
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, Bus
+from router.core.records import Answer, Submission, read_stored
 from router.gateway import shapes
-from router.gateway.news import News, Watcher
+from router.gateway.changes import Changes, Watcher
 from router.gateway.problems import Problem
-from router.infra import subjects
-from router.infra.bus import BUS_ERRORS, Bus
 from router.messages import Wake
 from router.store import keys
 from router.store.conversations import Conversations, Missing, StoredTurn
 from router.store.database import STORE_ERRORS
-from router.store.records import Answer, Submission, read_stored
 
 log = structlog.get_logger()
+
 
 PAGE_TURNS = 50
 _LOOK_SECONDS = 2
@@ -42,7 +43,7 @@ class Waker:
 
 
 class Turns:
-    def __init__(self, conversations: Conversations, news: News, wake: Waker) -> None:
+    def __init__(self, conversations: Conversations, news: Changes, wake: Waker) -> None:
         self._conversations, self._news, self._wake = conversations, news, wake
 
     async def submit(self, conversation_id: str, customer: str, submission: Submission, wait: float) -> shapes.Turn:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from router.guards.personal import Found, Kind, by_shape
+from router.guards.personal import Occurrence, PersonalType, by_shape
 from router.language.text import fold, lower_ascii
 from router.messages import MAX_PERSONAL, Personal, PersonalKind
 
@@ -28,7 +28,7 @@ class Masker:
         """`fields` names those fields of arguments and results whose values are personal."""
         self._fields = fields or {}
         self._known: dict[Personal, None] = {}
-        self._spellings: dict[str, tuple[Kind, bool]] = {}
+        self._spellings: dict[str, tuple[PersonalType, bool]] = {}
         self._unspelt: list[Personal] = []
         """Most turns only carry what is known, and mask nothing with it."""
         self._placeholders: dict[str, str] = {}
@@ -82,18 +82,18 @@ class Masker:
             return [self.restore_in(item) for item in value]
         return self.restore(value) if isinstance(value, str) else value
 
-    def _replaced(self, text: str, stand_in: Callable[[str, Kind], str]) -> str:
+    def _replaced(self, text: str, stand_in: Callable[[str, PersonalType], str]) -> str:
         pieces, done = [], 0
         for start, end, kind in _joined(self._find(text)):
             pieces += [text[done:start], stand_in(text[start:end], kind)]
             done = end
         return "".join(pieces) + text[done:]
 
-    def _find(self, text: str) -> Iterator[Found]:
+    def _find(self, text: str) -> Iterator[Occurrence]:
         folded = fold(text)
         yield from by_shape(folded)
         if "[" in text:  # so that a look-alike is not restored to something else
-            yield from (Found(*match.span(), "text") for match in _PLACEHOLDER.finditer(text))
+            yield from (Occurrence(*match.span(), "text") for match in _PLACEHOLDER.finditer(text))
         lowered = lower_ascii(folded)
         while self._unspelt:
             self._spellings |= _spellings(self._unspelt.pop(0))
@@ -104,9 +104,9 @@ class Masker:
                 edges = (end,) if lowered.endswith(_ESCAPES, 0, start) else (start, end)
                 inside_a_word = any(_WORD.issuperset(lowered[i - 1 : i + 1]) for i in edges if 0 < i < len(text))
                 if not inside_a_word and (whole or folded[start].isupper()):
-                    yield Found(start, end, kind)
+                    yield Occurrence(start, end, kind)
 
-    def _placeholder(self, original: str, kind: Kind) -> str:
+    def _placeholder(self, original: str, kind: PersonalType) -> str:
         if original not in self._placeholders:
             self._placeholders[original] = placeholder = f"[{kind.upper()}_{len(self._placeholders) + 1}]"
             self._originals[placeholder] = original
@@ -127,7 +127,7 @@ def has_placeholder(text: str) -> bool:
     return _PLACEHOLDER.search(text) is not None
 
 
-def _spellings(personal: Personal) -> dict[str, tuple[Kind, bool]]:
+def _spellings(personal: Personal) -> dict[str, tuple[PersonalType, bool]]:
     """Each with whether it is the whole value. A part of a name counts only with a capital: "May", not "may"."""
     value = lower_ascii(fold(personal.value))
     words = value.split()
@@ -144,9 +144,9 @@ def _spellings(personal: Personal) -> dict[str, tuple[Kind, bool]]:
     return dict.fromkeys(parts, (personal.kind, False)) | dict.fromkeys(filter(None, whole), (personal.kind, True))
 
 
-def _joined(found: Iterable[Found]) -> list[Found]:
+def _joined(found: Iterable[Occurrence]) -> list[Occurrence]:
     """In order, with those that overlap made one."""
-    joined: list[Found] = []
+    joined: list[Occurrence] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end)):
         if joined and each.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(each.end, joined[-1].end))

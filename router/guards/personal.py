@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from router.guards.numbers import personal_numbers
 from router.language.text import HAN, lower_ascii
 
-Kind = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
+PersonalType = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
 
 
-class Found(NamedTuple):
+class Occurrence(NamedTuple):
     start: int
     end: int
-    kind: Kind
+    kind: PersonalType
 
 
 _EMAIL = re.compile(
@@ -39,7 +39,7 @@ _REST_OF_ADDRESS = re.compile(
     r"(?: ?\d{1,4} ?(?:号楼|栋|幢|单元|室|楼|层)){0,4}(?:(?<=[元栋幢楼层座])\d{3,4}(?!\d))?",
     re.I | re.A,
 )
-_LABELLED: dict[Kind, re.Pattern[str]] = {
+_LABELLED: dict[PersonalType, re.Pattern[str]] = {
     "secret": re.compile(
         r"(?<![a-z0-9])(?=[a-z])(?:(sk-[\w-]{16,200}|[sr]k_(?:live|test)_\w{10,200}|gh[pousr]_\w{20,200}|AKIA[0-9a-z]{16}"
         r"|xox[a-z]-[\w-]{10,200}|eyJ[\w-]{8,2000}\.[\w-]{8,4000}\.[\w-]{0,2000})"
@@ -82,7 +82,7 @@ _LABELLED: dict[Kind, re.Pattern[str]] = {
 }
 
 # Such a pattern cannot match unless this does in the lower-case text, and looking for this is far quicker.
-_SIGNS: dict[Kind, re.Pattern[str]] = {
+_SIGNS: dict[PersonalType, re.Pattern[str]] = {
     "secret": re.compile(
         r"sk-|k_live_|k_test_|gh[pousr]_|akia|xox|eyj|bearer |://|sig=|signature=|token=|key="
         r"|pass|pwd|pin(?![a-z])|cv[vc]|otp|api|secret| code|密|验证码|安全码|口令"
@@ -97,11 +97,11 @@ _REACH = 100
 """No match starts further than this before its sign."""
 
 
-def by_shape(folded: str) -> Iterator[Found]:
+def by_shape(folded: str) -> Iterator[Occurrence]:
     """What is found may overlap."""
     if any(sign in folded for sign in _EMAIL_SIGNS):
-        yield from (Found(*match.span(), "email") for match in _EMAIL.finditer(folded))
-    yield from (Found(*span) for span in personal_numbers(folded))
+        yield from (Occurrence(*match.span(), "email") for match in _EMAIL.finditer(folded))
+    yield from (Occurrence(*span) for span in personal_numbers(folded))
     lowered = lower_ascii(folded)
     for kind, pattern in _LABELLED.items():
         if not (sign := _SIGNS[kind].search(lowered)):
@@ -109,4 +109,4 @@ def by_shape(folded: str) -> Iterator[Found]:
         for match in pattern.finditer(folded, max(sign.start() - _REACH, 0)):
             start, end = match.span(match.lastindex or 0)
             rest = _REST_OF_ADDRESS.match(folded, end) if kind == "address" else None
-            yield Found(start, rest.end() if rest else end, kind)
+            yield Occurrence(start, rest.end() if rest else end, kind)

@@ -14,6 +14,8 @@ _FOLD = (
     | dict.fromkeys(map(ord, "\u3000\u00a0\u202f\t"), ord(" "))
 )
 _UNFOLDED = re.compile(f"[{''.join(map(chr, _FOLD))}]")
+_UP_TO_A_PAUSE = re.compile(r".*(?:[,;.!?]\s|[，；。！？\n])", re.S)
+_OPEN_ENDED = re.compile(r"[\w@.+() -]{0,60}\Z")
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _LATIN = re.compile(r"[a-z0-9]+(?:['.][a-z0-9]+)*")
 _ENGLISH_GRAMMAR = re.compile(
@@ -69,3 +71,12 @@ def clip(text: str, limit: int) -> str:
 
 def join(items: list[str], language: Language) -> str:
     return ("、" if language == "zh" else ", ").join(items)
+
+
+def shortened(text: str, limit: int) -> str:
+    """Cut at a pause if there is one, since half a phone number or name would get past the masking."""
+    if len(text) <= limit:
+        return text
+    start = text[: limit - 1]
+    pause = _UP_TO_A_PAUSE.match(start)
+    return (pause[0].rstrip() if pause and pause.end() > limit // 3 else _OPEN_ENDED.sub("", start)) + "…"

@@ -7,8 +7,8 @@ fails or complains, they can neither lower the desk nor keep it down.
 from collections.abc import Mapping
 from typing import Final, Literal
 
-from router.levels.policy import Levels, Signal, SignalName
 from router.messages import Level, Strict
+from router.settings.sections import Levels, Signal, SignalName
 
 LADDER: Final[tuple[Level, ...]] = ("agent", "single_step", "rules", "human")
 MAX_RELAPSES: Final = 4
@@ -22,7 +22,7 @@ class Tally(Strict):
     troubled: int = 0
 
 
-class Position(Strict):
+class LevelState(Strict):
     pinned: Level | None = None
     automatic: Level = "agent"
     """`agent` restricts nothing, so it is also where a desk without a model rests."""
@@ -55,8 +55,8 @@ def votes_of(health: Mapping[str, float], policy: Levels) -> dict[SignalName, bo
 
 
 def next_position(
-    position: Position, tallies: Mapping[SignalName, Tally], now_ms: int, top: Level, policy: Levels
-) -> Position:
+    position: LevelState, tallies: Mapping[SignalName, Tally], now_ms: int, top: Level, policy: Levels
+) -> LevelState:
     """One level down, one up, or the same position."""
     if position.pinned or not policy.automatic:
         return position
@@ -70,7 +70,7 @@ def next_position(
             if position.moved == "up":
                 on_probation = seconds < _PROBATION_WINDOWS * signals[name].seconds
                 relapses = min(relapses + 1, MAX_RELAPSES) if on_probation else 0
-            return Position(automatic=LADDER[rung + 1], since_ms=now_ms, cause=name, moved="down", relapses=relapses)
+            return LevelState(automatic=LADDER[rung + 1], since_ms=now_ms, cause=name, moved="down", relapses=relapses)
     if level == top or policy.recovery == "operator":
         return position
     rested = position.cause is None or seconds >= signals[position.cause].seconds * 2**position.relapses

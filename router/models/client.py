@@ -1,9 +1,11 @@
 """Chat completions and embeddings: masked, metered, and under one policy of retries, fallbacks and breakers."""
 
 import asyncio
+import json
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -13,25 +15,59 @@ import structlog
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from router.core.spans import OpenSpan, span
 from router.errors import BudgetSpent, ModelError
 from router.guards.masking import Masker
+from router.levels.budget import Meter
 from router.messages import Usage
-from router.models import privacy
 from router.models.breaker import Breaker
-from router.models.budget import Meter
 from router.models.completion import Completion, Prompt, parse_object
-from router.models.endpoint import FAILURES, Endpoint, address_of, cause, is_silence, pause_before_retry, status_of
-from router.models.pricing import affordable, believable, priced, tokens_in
-from router.models.rows import Row, models_in_use, row_for
-from router.models.shaping import chat_body
-from router.models.table import Profile
-from router.records.spans import OpenSpan, span
+from router.models.endpoint import (
+    FAILURES,
+    Endpoint,
+    address_of,
+    cause,
+    chat_body,
+    is_silence,
+    pause_before_retry,
+    status_of,
+)
+from router.models.steps import ModelRow, affordable, believable, models_in_use, priced, row_for, tokens_in
 from router.settings import Settings, environment
+from router.settings.models import Profile
 
 log = structlog.get_logger()
 
+
+def masked(message: dict[str, Any], masker: Masker) -> dict[str, Any]:
+    """A provider's own fields were never restored, so they go back as they came."""
+    message = dict(message)
+    if message.get("content"):
+        message["content"] = masker.mask(message["content"])
+    if "tool_calls" in message:
+        message["tool_calls"] = [
+            call | {"function": call["function"] | {"arguments": masker.mask(call["function"]["arguments"])}}
+            for call in message["tool_calls"]
+        ]
+    return message
+
+
+def restore(completion: Completion, masker: Masker) -> None:
+    completion.content = _restored(completion.content, masker)
+    for call in completion.calls:
+        call.arguments = _restored(call.arguments, masker)
+
+
+def _restored(text: str, masker: Masker) -> str:
+    """Inside JSON a value is restored as a string, so that a quote in it breaks nothing."""
+    if (plain := masker.restore(text)) != text:
+        with suppress(ValueError):
+            return json.dumps(masker.restore_in(parse_object(text)), ensure_ascii=False)
+    return plain
+
+
 Shape = TypeVar("Shape", bound=BaseModel)
-Answer = TypeVar("Answer")
+Parsed = TypeVar("Parsed")
 
 _BATCH = 64
 _FAIR_SECONDS = 2  # an attempt that the turn's deadline cut shorter than this says nothing of the endpoint
@@ -67,7 +103,7 @@ class Models:
     async def complete(self, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
         """Raises `ModelError`, always before `deadline` (Unix time)."""
         row = row_for(prompt.step, self._settings, prompt.tier)
-        sent = replace(prompt, messages=[privacy.masked(message, prompt.masker) for message in prompt.messages])
+        sent = replace(prompt, messages=[masked(message, prompt.masker) for message in prompt.messages])
         if row.fallback is None:
             completion = await self._chat(row, sent, meter, deadline)
         else:
@@ -77,7 +113,7 @@ class Models:
             except ModelError:
                 completion = await self._chat(replace(row, model=row.fallback), sent, meter, deadline)
                 meter.health["model_failures"] = failures  # a desk that its fallback serves need not descend
-        privacy.restore(completion, prompt.masker)
+        restore(completion, prompt.masker)
         return completion
 
     async def embed(self, texts: Sequence[str], masker: Masker, meter: Meter, deadline: float) -> list[list[float]]:
@@ -93,7 +129,7 @@ class Models:
             raise ModelError("its vectors differ in length")
         return vectors
 
-    async def _chat(self, row: Row, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
+    async def _chat(self, row: ModelRow, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
         profile = self._profile(row.model)
         if "tools" in prompt.options and not profile.tools:
             raise ModelError("its profile says that it takes no tools")
@@ -108,7 +144,7 @@ class Models:
             meter.health["model_failures"] += 1
             raise
 
-    async def _tried(self, row: Row, attempt: Callable[[float], Awaitable[Answer]], deadline: float) -> Answer:
+    async def _tried(self, row: ModelRow, attempt: Callable[[float], Awaitable[Parsed]], deadline: float) -> Parsed:
         """The one retry policy. `attempt` is given the seconds that it may take."""
         breaker = self._breakers[row.model]
         for retries_left in range(row.retries, -1, -1):
@@ -134,7 +170,7 @@ class Models:
         raise ModelError("no time is left for a model call")
 
     async def _chat_once(
-        self, row: Row, body: dict[str, Any], meter: Meter, asking: OpenSpan, seconds: float
+        self, row: ModelRow, body: dict[str, Any], meter: Meter, asking: OpenSpan, seconds: float
     ) -> Completion:
         profile, endpoint = self._profile(row.model), self._endpoints[row.model]
         price, sent = self._settings.prices.get(row.model), tokens_in(to_json(body))
@@ -163,7 +199,7 @@ class Models:
             _add_attempt(asking, sent, spent)
 
     async def _embed_once(
-        self, row: Row, texts: list[str], meter: Meter, asking: OpenSpan, seconds: float
+        self, row: ModelRow, texts: list[str], meter: Meter, asking: OpenSpan, seconds: float
     ) -> list[list[float]]:
         """Its failures stay out of `meter.health`: search goes on by words, so they are no reason to descend."""
         price = self._settings.prices.get(row.model)

@@ -8,7 +8,7 @@ from typing import Any
 
 from router.guards.masking import Masker
 from router.messages import Values
-from router.models.table import Step, Tier
+from router.settings.models import ModelUse, Tier
 
 _HIDDEN = re.compile(r"<(think|thinking|tool_call|function_call)\b[^>]*>.*?(?:</\1>|\Z)|\A.*?</think>", re.S | re.I)
 _CALL_AS_TEXT = re.compile(r"<(?:tool_call|function_call|function=)|\[TOOL_CALLS\]", re.I)
@@ -34,7 +34,7 @@ def parse_object(text: str) -> Values:
 class Prompt:
     """The messages are in the clear: they are masked as they leave, and the answer is restored as it returns."""
 
-    step: Step
+    step: ModelUse
     messages: list[dict[str, Any]]
     masker: Masker
     options: dict[str, Any] = field(default_factory=dict)

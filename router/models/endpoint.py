@@ -1,5 +1,6 @@
 """One attempt at one OpenAI-compatible server, and what its failures mean."""
 
+import json
 import math
 import time
 from collections.abc import Mapping
@@ -13,8 +14,36 @@ from pydantic_core import to_json
 
 from router.errors import SetupError
 from router.models.completion import Completion
-from router.models.pricing import tokens_in
-from router.models.table import LengthKey, Profile
+from router.models.steps import tokens_in
+from router.settings.models import LengthKey, Profile
+
+
+def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], options: dict[str, Any]) -> dict[str, Any]:
+    body = {"model": model, "messages": messages, "stream": True, **options}
+    body.pop("temperature", None)
+    if profile.temperature is not None:
+        body["temperature"] = options.get("temperature", profile.temperature)
+    if profile.stream_options:
+        body["stream_options"] = {"include_usage": True}
+    if wanted := options.get("response_format", {}).get("json_schema"):
+        if profile.response_format != "json_schema":
+            body["messages"] = _told(messages, wanted["schema"])
+            del body["response_format"]
+        if profile.response_format == "json_object":
+            body["response_format"] = {"type": "json_object"}
+        if profile.response_format == "json_schema" and not profile.strict:
+            lax = {key: value for key, value in wanted.items() if key != "strict"}
+            body["response_format"] = {"type": "json_schema", "json_schema": lax}
+    return body | profile.extra_body
+
+
+def _told(messages: list[dict[str, Any]], schema: dict[str, Any]) -> list[dict[str, Any]]:
+    """Many chat templates take one system message, and only at the start."""
+    rule = f"Answer with one JSON object that fits this schema: {json.dumps(schema, ensure_ascii=False)}"
+    if messages and messages[0]["role"] == "system":
+        return [messages[0] | {"content": f"{messages[0]['content']}\n{rule}"}, *messages[1:]]
+    return [{"role": "system", "content": rule}, *messages]
+
 
 FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
 """All but the first two come of an answer that is not in the protocol's shape."""

@@ -8,7 +8,7 @@ from typing import Any
 from router.errors import ModelError
 from router.models.completion import Completion, parse_object
 from router.models.endpoint import FAILURES, Endpoint, cause, pause_before_retry, status_of
-from router.models.table import Profile
+from router.settings.models import Profile
 
 _HELLO = "Say hello."
 _SHORT = 8
@@ -24,7 +24,7 @@ _HINTS = {401: "check the key", 403: "check the key", 404: "check the model's na
 
 
 @dataclass
-class Findings:
+class Capabilities:
     """`results` holds "yes", "rejected", "ignored" or "no answer" for each thing tried."""
 
     seconds: float
@@ -40,19 +40,19 @@ class Probe:
         self._endpoint, self._model, self._profile, self._seconds = endpoint, model, profile, seconds
         self._limit: dict[str, int] = {}
 
-    async def run(self) -> Findings:
+    async def run(self) -> Capabilities:
         """Raises `ModelError` if the plainest request fails."""
         started = time.monotonic()
         try:
             await self._ask(_HELLO, cut_at=_SHORT)
         except FAILURES as error:
             raise ModelError(explained(error)) from error
-        found = Findings(time.monotonic() - started)
+        found = Capabilities(time.monotonic() - started)
         for trial in (self._length, self._extras, self._json, self._tools):
             await trial(found)
         return found
 
-    async def _length(self, found: Findings) -> None:
+    async def _length(self, found: Capabilities) -> None:
         current = self._profile.length_key or self._endpoint.length_key
         keys = ("max_tokens", "max_completion_tokens")
         for key in keys:
@@ -64,7 +64,7 @@ class Probe:
         self._limit = {} if best == "none" else {best: _ROOMY}
         self._advise(found, "length_key", current, best, found.results.get(current))
 
-    async def _extras(self, found: Findings) -> None:
+    async def _extras(self, found: Capabilities) -> None:
         short = dict.fromkeys(self._limit, _SHORT)
         answer = await self._try(_HELLO, {"stream_options": {"include_usage": True}, **short})
         verdict = found.results["stream_options"] = _verdict(answer, not isinstance(answer, str) and bool(answer.usage))
@@ -76,7 +76,7 @@ class Probe:
         if verdict == "rejected":
             self._advise(found, "temperature", temperature, None, verdict)
 
-    async def _json(self, found: Findings) -> None:
+    async def _json(self, found: Capabilities) -> None:
         """The question names neither the field nor JSON, so only an endpoint that applies the schema passes."""
         named = {"name": "probe", "schema": _SCHEMA}
         for name, schema in (("strict", named | {"strict": True}), ("json_schema", named)):
@@ -95,14 +95,14 @@ class Probe:
         if best == "json_schema" and results["strict"] == "rejected":
             self._advise(found, "strict", self._profile.strict, False, None)
 
-    async def _tools(self, found: Findings) -> None:
+    async def _tools(self, found: Capabilities) -> None:
         answer = await self._try("Use the tool to feed the otter.", {"tools": [_TOOL], **self._limit})
         called = not isinstance(answer, str) and any(call.name == "feed" for call in answer.calls)
         verdict = found.results["tools"] = _verdict(answer, called)
         self._advise(found, "tools", self._profile.tools, called, verdict)
 
     @staticmethod
-    def _advise(found: Findings, name: str, current: object, best: object, verdict: str | None) -> None:
+    def _advise(found: Capabilities, name: str, current: object, best: object, verdict: str | None) -> None:
         """`verdict` is on the current value. A trial that got no answer proves nothing."""
         if current != best and verdict != "no answer":
             found.advice[name] = best

@@ -9,14 +9,15 @@ from typing import Literal
 import structlog
 from pydantic import AwareDatetime, Field
 
-from router.infra import subjects
-from router.infra.bus import BUS_ERRORS, Bus
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, Bus
 from router.messages import Strict, Values
 
 log = structlog.get_logger()
 
-Kind = Literal["tool", "proposal", "operator"]
-Outcome = Literal["started", "ok", "refused", "failed", "unknown", "needs_person"]
+
+AuditKind = Literal["tool", "proposal", "operator"]
+AuditOutcome = Literal["started", "ok", "refused", "failed", "unknown", "needs_person"]
 
 _MAX_WAITING = 50_000
 _BATCH_BYTES = 256 * 1024
@@ -28,9 +29,9 @@ class AuditRecord(Strict):
     format: Literal[1] = 1
     at: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     actor: str
-    kind: Kind
+    kind: AuditKind
     action: str
-    outcome: Outcome
+    outcome: AuditOutcome
     customer: str = ""
     specialist: str = ""
     tool: str = ""

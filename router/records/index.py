@@ -11,9 +11,10 @@ from typing import Any
 import structlog
 from nats.js.errors import NotFoundError
 
-from router.infra.bus import Bus
+from router.bus.connection import Bus
 
 log = structlog.get_logger()
+
 
 _AT_ONCE = 16
 _PATIENCE_SECONDS = 2

@@ -1,20 +1,22 @@
 """A finished turn's trace, as it is stored: masked, in batches, on a JetStream file stream."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from router.infra import subjects
+from router.bus import subjects
 from router.messages import Language, Level, Span, Strict, Usage
 from router.records.index import Index, Layout
 from router.store import keys
 
-Outcome = Literal["answered", "asked", "proposed", "done", "refused", "handoff", "out_of_scope", "failed"]
+TurnOutcome = Literal["answered", "asked", "proposed", "done", "refused", "handoff", "out_of_scope", "failed"]
 
 
-class Spend(Strict):
+class ModelSpend(Strict):
     tier: str
     specialist: str
     """`coordinator` for routing, plans and summaries."""
@@ -37,7 +39,7 @@ class Head(Strict):
     """From when the turn was accepted."""
     language: Language
     level: Level | None
-    outcome: Outcome
+    outcome: TurnOutcome
     text: str
     withheld: bool = False
     """No text was kept, since what to mask was not known."""
@@ -51,7 +53,7 @@ class Head(Strict):
     errors: tuple[str, ...] = ()
     """Such as `orders.get_order 404`."""
     usage: Usage = Usage()
-    spends: tuple[Spend, ...] = ()
+    spends: tuple[ModelSpend, ...] = ()
 
 
 class Trace(Strict):
@@ -134,3 +136,58 @@ async def find(index: Index, trace_id: str) -> Trace | None:
             if found.head.trace_id == row["trace_id"]:
                 return found
     return None
+
+
+COORDINATOR = "coordinator"
+
+
+def summed(spans: Sequence[Span]) -> dict[str, Any]:
+    """The `tools`, `loops`, `errors` and `spends` of a head."""
+    by_id = {span.id: span for span in spans}
+    tools, errors, loops = [], [], defaultdict[str, list[str]](list)
+    spends, looping = defaultdict[tuple[str, str], Usage](Usage), set()
+    for span in sorted(spans, key=lambda span: span.start):
+        task = task_of(span, by_id)
+        who, at, notes = task.name if task else COORDINATOR, task.id if task else "", span.attributes
+        if is_lookup(span, by_id) and span.status != "error":
+            continue
+        name = f"{who}.{span.name}" if span.kind in ("tool", "model") else span.name
+        if span.kind == "tool" and not is_lookup(span, by_id):
+            tools.append(name)
+            if at in looping:
+                loops[at].append(name)
+        elif span.kind == "model":
+            looping |= {at} if span.name == "agent" else set()
+            spends[str(notes.get("tier", "")), who] += _usage(span)
+        if span.status == "error" or "http_status" in notes:
+            errors.append(f"{name} {notes.get('http_status', 'error')}")
+    return {
+        "tools": tools,
+        "loops": list(loops.values()),
+        "errors": list(dict.fromkeys(errors)),
+        "spends": [ModelSpend(tier=tier, specialist=who, usage=usage) for (tier, who), usage in spends.items()],
+    }
+
+
+def is_lookup(span: Span, by_id: dict[str, Span]) -> bool:
+    """Whether it is part of finding out what to mask, and so no part of answering."""
+    return (task_of(span, by_id) or span).attributes.get("type") == "lookup"
+
+
+def task_of(span: Span, by_id: dict[str, Span]) -> Span | None:
+    """The specialist's own span that this one is inside."""
+    above: Span | None = span
+    for _ in by_id:  # a specialist could send a cycle
+        if above is None or above.kind == "task":
+            return above
+        above = by_id.get(above.parent or "")
+    return None
+
+
+def _usage(span: Span) -> Usage:
+    notes = span.attributes
+    try:
+        tokens = int(notes.get("input_tokens", 0)) + int(notes.get("output_tokens", 0))
+        return Usage(model_calls=int(notes.get("attempts", 1)), tokens=tokens, cost=Decimal(str(notes.get("cost", 0))))
+    except (ValueError, ArithmeticError):
+        return Usage()

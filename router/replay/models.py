@@ -2,8 +2,8 @@
 
 from pydantic import TypeAdapter
 
+from router.levels.budget import Meter
 from router.messages import Usage
-from router.models.budget import Meter
 from router.models.client import Models
 from router.models.completion import Completion, Prompt
 from router.replay.tape import Tape

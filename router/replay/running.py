@@ -9,30 +9,40 @@ from typing import TYPE_CHECKING
 import structlog
 from pydantic import ValidationError
 
-from router.contract.loading import ContractFile, contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import Catalog, build_catalog
+from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
 from router.coordinator.tracing import Given
 from router.coordinator.turn import take_turn
+from router.core.records import Inbound
+from router.dialogue.catalog import Catalog, build_catalog
 from router.errors import causes
-from router.memory.cache import Cache
+from router.knowledge.cache import Cache
 from router.messages import Identity, PermitRequest
-from router.records.heads import COORDINATOR
 from router.records.replays import Replay, departures, output_of, parsed
-from router.records.traces import Head, Trace
-from router.replay.sealing import seal
+from router.records.traces import COORDINATOR, Head, Trace
 from router.replay.stage import Admitting, InProcess, Keeping, Pending, Recalling, Staffed, Stage, Stopping
-from router.replay.stand_ins import StandIns
-from router.replay.tape import Tape
+from router.replay.tape import StandIns, Tape
 from router.settings import Settings
 from router.specialist.specialist import Specialist
 from router.store.leases import Lease
-from router.store.ledger import Admission
-from router.store.records import Inbound
-from router.tools.python import import_from
-from router.tools.registry import Surroundings
+from router.store.levels import Admission
+from router.tools.registry import ToolEnvironment
 
 if TYPE_CHECKING:
     from router.models.client import Models
+
+_WAYS_OUT = frozenset(
+    ("socket.connect", "socket.sendto", "socket.sendmsg", "socket.getaddrinfo", "subprocess.Popen", "os.system")
+)
+
+
+def seal() -> None:
+    """It lasts as long as the process."""
+
+    def refuse(event: str, _: tuple[object, ...]) -> None:
+        if event in _WAYS_OUT:
+            raise PermissionError(f"a replay may not use {event}")
+
+    sys.addaudithook(refuse)
 
 
 def replay_sealed(trace: Trace, settings: Settings) -> Replay:
@@ -105,9 +115,9 @@ def _obstacle(trace: Trace, catalog: Catalog) -> str:
     return ""
 
 
-def _around(settings: Settings, tape: Tape, specialist: str) -> Surroundings:
+def _around(settings: Settings, tape: Tape, specialist: str) -> ToolEnvironment:
     resolve, playback = partial(import_from, settings.workspace), partial(tape.tool, specialist)
-    return Surroundings(
+    return ToolEnvironment(
         {}, resolve, _granted, settings.wording, settings.knowledge, settings.cache, settings.shop, playback=playback
     )
 

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 from router.coordinator.desk import Desk
 from router.coordinator.tracing import Given
+from router.core.records import Answer, Proposal, ProposalState, ProposalStatus
+from router.core.spans import Recording, span
 from router.memory.facts import LANGUAGE, Fact
 from router.messages import (
     Budget,
@@ -26,11 +28,9 @@ from router.messages import (
 )
 from router.records.audit import digest
 from router.records.replays import parsed
-from router.records.spans import Recording, span
 from router.replay.tape import Tape
 from router.specialist.specialist import Specialist
 from router.store.leases import Lease
-from router.store.records import Answer, Proposal, ProposalState, Standing
 
 
 class Inert:
@@ -113,13 +113,17 @@ class Pending(Inert):
     """The proposals that were open or under way when the turn began."""
 
     def __init__(self, given: Given) -> None:
-        self._open = {entry.proposal.id: (entry.proposal, Standing(state="pending")) for entry in given.memory.open}
+        self._open = {
+            entry.proposal.id: (entry.proposal, ProposalStatus(state="pending")) for entry in given.memory.open
+        }
         self._open |= {each.proposal.id: (each.proposal, each.standing) for each in given.confirmed}
 
-    async def get(self, proposal_id: str) -> tuple[Proposal, Standing] | None:
+    async def get(self, proposal_id: str) -> tuple[Proposal, ProposalStatus] | None:
         return self._open.get(proposal_id)
 
-    async def move(self, lease: Lease, proposal_id: str, old: ProposalState, new: Standing) -> tuple[Standing, bool]:
+    async def move(
+        self, lease: Lease, proposal_id: str, old: ProposalState, new: ProposalStatus
+    ) -> tuple[ProposalStatus, bool]:
         return new, True
 
 

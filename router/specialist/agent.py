@@ -1,30 +1,64 @@
-"""The agent loop: the model calls the contract's tools until it can answer."""
+"""The ways that a model answers a task: the agent loop, its second look at drafted writes, and the single step."""
 
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import structlog
 from pydantic import BaseModel, ValidationError
 
+from router.contract.model import Intent
+from router.contract.templates import first_case, render
+from router.core.spans import span
 from router.errors import BadArguments, ModelError, Refusal, ToolFailure, causes
-from router.guards.grounding import ungrounded
-from router.guards.leaks import leak
+from router.guards.grounding import leak, ungrounded
+from router.guards.injection import FENCE_RULE, fenced, screened
+from router.guards.masking import has_placeholder
 from router.language.text import clip
 from router.messages import MAX_DRAFTS, MAX_SUMMARY_CHARS, Draft, Progress, Question, Summary, Values
-from router.models.completion import Completion, Prompt, ToolCall
+from router.models.completion import Completion, Prompt, ToolCall, parse_object
 from router.specialist import prompt
-from router.specialist.calls import SHARE_OF_TIME, Unusable, arguments_of, with_intent
-from router.specialist.reflection import objection
-from router.specialist.work import Work
+from router.specialist.work import OnProgress, Work
+from router.tools.call import Tool
 
 if TYPE_CHECKING:
     from router.models.client import Models
 
 log = structlog.get_logger()
+
+
+SHARE_OF_TIME = 0.8  # the rest is left for the skill that answers if the model does not
+
+
+class Unusable(ModelError):
+    """The endpoint answered, and the answer was of no use."""
+
+
+def arguments_of(call: ToolCall, completion: Completion) -> Values:
+    """Raises `BadArguments`."""
+    if completion.finish_reason == "length" and call is completion.calls[-1]:
+        raise BadArguments("It was cut off at the length limit")
+    if has_placeholder(call.arguments):
+        raise BadArguments("It has a placeholder that you were not given")
+    try:
+        return parse_object(call.arguments)
+    except ValueError as error:
+        raise BadArguments(f"The arguments must be one JSON object: {error}") from error
+
+
+def intents_using(work: Work, tool: str) -> list[str]:
+    """The task's own first."""
+    fitting = [name for name, intent in work.contract.intents.items() if intent.tool == tool]
+    return sorted(fitting, key=lambda name: name != work.task.intent)
+
+
+def with_intent(work: Work, draft: Draft) -> Draft:
+    """The coordinator goes by a proposal's intent to tell whether "don't cancel it" means that proposal."""
+    return draft.model_copy(update={"intent": next(iter(intents_using(work, draft.tool)), None)})
+
 
 FINAL_ANSWER = "final_answer"
 
@@ -202,3 +236,80 @@ class AgentLoop:
         if prose.endswith(("?", "？")):
             return Summary(status="needs_input", text=prose, question=Question(free=True))
         return Summary(status="done", text=prose)
+
+
+_REFLECTION_RULES = (
+    "A shop's assistant drafted changes for the customer. Approve them only if the customer asked for just these, "
+    f"with these details, and the rules below allow them. Otherwise name the problem in a sentence. {FENCE_RULE}"
+)
+_PROBLEM_CHARS = 300
+
+
+class _Review(BaseModel):
+    approved: bool
+    problem: str = ""
+
+
+async def objection(work: Work, models: "Models", drafts: Sequence[Draft], deadline: float) -> str | None:
+    """None when they may be proposed. The reviewer sees no lookups, so what misled the drafter cannot mislead it.
+
+    Raises `ModelError`.
+    """
+    room, cut = work.contract.limits.result_chars // len(drafts), work.masker.clip
+    lines = [f"{d.tool} {json.dumps(screened(d.arguments), ensure_ascii=False)}: {screened(d.text)}" for d in drafts]
+    messages = prompt.opening(work, _REFLECTION_RULES)
+    messages[-1]["content"] += "\nDrafted: " + fenced("result", "\n".join(cut(line, room) for line in lines))
+    with span("plan", "reflect", [{draft.tool: draft.arguments} for draft in drafts]) as reviewing:
+        review = await models.ask_for(_Review, Prompt("reflect", messages, work.masker), work.meter, deadline)
+        reviewing.output, reviewing.attributes["approved"] = review, review.approved
+    return None if review.approved else cut(review.problem, _PROBLEM_CHARS) or "It is not what the customer asked for."
+
+
+_SINGLE_STEP_RULES = f"Call the one tool that serves the shop customer's request. Never guess an argument. {FENCE_RULE}"
+
+
+async def single_step(work: Work, models: "Models", report: OnProgress) -> Summary:
+    """Raises `ModelError` when a skill should answer instead."""
+    task = work.task
+    tools = {tool.name: tool for tool in prompt.usable_tools(work) if _serves_in_one_step(work, tool)}
+    if not tools:
+        raise ModelError("no tool can answer in one step")
+    options = {"tools": prompt.offered(tools.values())}
+    asking = Prompt("agent", prompt.opening(work, _SINGLE_STEP_RULES), work.masker, options, work.contract.tier)
+    completion = await models.complete(asking, work.meter, time.time() + (task.deadline - time.time()) * SHARE_OF_TIME)
+    if not completion.calls or (tool := tools.get(completion.calls[0].name)) is None:
+        raise Unusable("it picked none of the tools")
+    try:
+        arguments = work.registry.checked(tool.name, arguments_of(completion.calls[0], completion))
+        await report(work.started(tool.name))
+        if tool.writes:
+            return Summary(status="proposed", drafts=(with_intent(work, await work.draft(tool.name, arguments)),))
+        return _worded(work, tool, arguments, await work.read(tool.name, arguments))
+    except BadArguments:
+        raise Unusable("it made a bad call") from None
+    except Refusal as refusal:
+        if tool.writes and task.intent and not arguments.keys() <= work.registry.facts(arguments).keys():
+            raise ModelError("its write was refused, and it could not look its arguments up") from None
+        return Summary(status="refused", text=clip(refusal.text[task.language], MAX_SUMMARY_CHARS))
+    except ToolFailure as error:
+        await report(Progress(tool=tool.name, status="failed"))
+        raise ModelError(f"its tool failed: {error}") from error
+
+
+def _serves_in_one_step(work: Work, tool: Tool) -> bool:
+    """A write that the contract wants reviewed needs a second call, so it is left to the skill."""
+    return not work.contract.reflect if tool.writes else bool(_templates(work, tool))
+
+
+def _templates(work: Work, tool: Tool) -> list[Intent]:
+    """The intents whose reply needs nothing but this tool's result."""
+    intents = (work.contract.intents[name] for name in intents_using(work, tool.name))
+    return [intent for intent in intents if intent.reply and not intent.steps and not intent.skill]
+
+
+def _worded(work: Work, tool: Tool, arguments: Values, result: Values) -> Summary:
+    intent, language = _templates(work, tool)[0], work.task.language
+    values = dict.fromkeys([*intent.slots, *tool.parameters]) | arguments | result
+    case = first_case(intent.reply, values) or intent.reply[-1]
+    text = render(case[language], values, language, work.contract.words, work.registry.shop)
+    return Summary(status="done", text=clip(text, MAX_SUMMARY_CHARS))

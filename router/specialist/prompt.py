@@ -7,14 +7,14 @@ from typing import Any
 import structlog
 from pydantic import JsonValue
 
-from router.guards.fences import FENCE_RULE, fenced
-from router.guards.injection import screened
+from router.guards.injection import FENCE_RULE, fenced, screened
 from router.language.text import clip
 from router.messages import Values
 from router.specialist.work import Work
 from router.tools.call import Tool
 
 log = structlog.get_logger()
+
 
 Clip = Callable[[str, int], str]
 

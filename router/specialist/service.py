@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING
 
 import structlog
 
-from router.contract.directory import retire
-from router.contract.following import FollowedContract
-from router.contract.loading import ContractFile
+from router.bus.connection import BUS_ERRORS, Bus, open_bus
+from router.bus.discovery import retire
+from router.contract.loading import ContractFile, import_from
+from router.contract.reloading import FollowedContract
 from router.errors import ContractError
-from router.infra.bus import BUS_ERRORS, Bus, open_bus
-from router.models.access import open_models
+from router.models import open_models
 from router.settings import Settings, environment
 from router.specialist.specialist import Specialist
 from router.specialist.worker import Worker, permits_over
-from router.tools.python import import_from
-from router.tools.registry import Surroundings
+from router.tools.registry import ToolEnvironment
 
 if TYPE_CHECKING:
     from router.models.client import Models
 
 log = structlog.get_logger()
+
 
 _LOOK_SECONDS = 0.5
 _HANDOVER_SECONDS = 8
@@ -43,12 +43,12 @@ async def serve_specialist(settings: Settings, path: Path, stop: asyncio.Event) 
             except ContractError as error:
                 file = followed.last_good(instead_of=error)
             async with open_bus(settings, file.contract.name) as bus:
-                await _Shift(settings, bus, models, followed, stop).serve(file)
+                await _Reloader(settings, bus, models, followed, stop).serve(file)
             if not followed.path.exists():
                 return
 
 
-class _Shift:
+class _Reloader:
     """Serves the file for as long as it keeps one name."""
 
     def __init__(
@@ -105,7 +105,7 @@ class _Shift:
         settings, workspace = self._settings, self._settings.workspace
         permits = permits_over(self._bus, self._bus.name)
         resolve = partial(import_from, workspace)
-        around = Surroundings(
+        around = ToolEnvironment(
             environment(workspace),
             resolve,
             permits,

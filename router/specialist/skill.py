@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable
 
 from pydantic import JsonValue
 
-from router.contract.model import Intent, Step
+from router.contract.model import Intent, SkillStep
 from router.contract.templates import PLACEHOLDER, bind, first_case, holds, root
 from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
-from router.specialist.citing import quote
+from router.specialist.citations import quote
 from router.specialist.slots import NeedsInput, Slots, recalled_slots
-from router.specialist.work import Report, Work
+from router.specialist.work import OnProgress, Work
 
 
 class _RecallRefused(Exception):
@@ -28,7 +28,7 @@ class Skill:
     A skill runs again from the top after every answer, so it must only read.
     """
 
-    def __init__(self, work: Work, name: str, report: Report) -> None:
+    def __init__(self, work: Work, name: str, report: OnProgress) -> None:
         self._work, self._name, self._report = work, name, report
         self._intent: Intent = work.contract.intents[name]
         self._results: dict[str, Values] = {}
@@ -119,11 +119,11 @@ class Skill:
             summaries.append(await self.finish())
         return summaries[0].model_copy(update={"drafts": tuple(d for each in summaries for d in each.drafts)})
 
-    def _needs(self, step: Step) -> set[str]:
+    def _needs(self, step: SkillStep) -> set[str]:
         named = {root(path) for path in PLACEHOLDER.findall(json.dumps(step.arguments))}
         return named | (set(self._work.registry.tools[step.tool].parameters) - set(step.arguments))
 
-    async def _take(self, step: Step) -> None:
+    async def _take(self, step: SkillStep) -> None:
         values = self._slots.values
         arguments = {k: values[k] for k in self._work.registry.tools[step.tool].parameters if k in values}
         result = await self._read(step.tool, arguments | {k: bind(v, values) for k, v in step.arguments.items()})

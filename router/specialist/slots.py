@@ -7,15 +7,15 @@ from pydantic import JsonValue
 
 from router.contract.model import Intent, Slot
 from router.contract.templates import bind, holds, render
+from router.dialogue import cues, references
+from router.dialogue.choices import ENOUGH, MORE, mentioned, pick, ruled_out
 from router.errors import Refusal
-from router.language import amending, asides, cues
-from router.language.choosing import ENOUGH, MORE, mentioned, pick, ruled_out
 from router.language.text import fold
 from router.messages import Choice, Question, Values
-from router.specialist import hearing
-from router.specialist.paging import Page, is_paged, shown
+from router.specialist import extraction
+from router.specialist.extraction import Page, is_paged, shown
 from router.specialist.work import Work
-from router.tools.arguments import json_type
+from router.tools.validation import json_type
 
 _SPENT = "_spent"
 """Kept among the slots: the labels picked so far, whose words must not pick anything else."""
@@ -53,7 +53,7 @@ class Slots:
     def values(self) -> Values:
         """Everything that a template or a condition can name."""
         slots = self._intent.slots
-        own = {k: hearing.real_value(v) if slots[k].choices else v for k, v in self.filled.items() if k in slots}
+        own = {k: extraction.real_value(v) if slots[k].choices else v for k, v in self.filled.items() if k in slots}
         return dict.fromkeys(slots) | self.looked_up | own
 
     async def fill(self, name: str, *, ask: bool = True) -> JsonValue:
@@ -83,7 +83,7 @@ class Slots:
         if not (tool and tool.writes and slots[name].options and isinstance(items, list)) or name in self.filled:
             return []
         offered, options = await self._choices(slots[listed], self.values), await self._choices(slots[name], {})
-        groups = hearing.grouped(self._task.request or self._task.text, offered, options)
+        groups = extraction.grouped(self._task.request or self._task.text, offered, options)
         if len(groups) < 2 or sorted(item for group in groups.values() for item in group) != sorted(map(str, items)):
             return []
         return [self.filled | {name: option, listed: list(group)} for option, group in groups.items()]
@@ -164,10 +164,10 @@ class Slots:
             self.filled[_PAGE] = self._page(name).turned(len(choices), picked).model_dump(mode="json")
             raise self._question(name, slot, choices, scope, again=False)
         if answering and slot.takes_any_text:
-            if asides.stalls(fold(task.text)):
+            if cues.stalls(fold(task.text)):
                 raise self._question(name, slot, await self._choices(slot, scope), scope, again=False)
             others = [other for other in self._intent.slots.values() if other is not self._intent.slots[name]]
-            if answer := hearing.whole_answer(task.text, others):
+            if answer := extraction.whole_answer(task.text, others):
                 return answer
         texts = [task.text] if answering or task.correcting else [task.text, task.request]
         if not (answering and task.picked) and (typed := self._typed(name, slot, texts, asked=answering)):
@@ -208,9 +208,9 @@ class Slots:
             named = self._task.named.get(slot.entity)
             return [named] if named and not (slot.many and spelled) else list(dict.fromkeys(spelled))
         numeric = json_type(self._parameter(name)) in ("integer", "number")
-        found = next(filter(None, (hearing.by_pattern(slot, text, entities, numeric=numeric) for text in texts)), [])
+        found = next(filter(None, (extraction.by_pattern(slot, text, entities, numeric=numeric) for text in texts)), [])
         if not found and asked and numeric and slot.pattern:  # "3" answers a slot whose pattern is "for (\d+)"
-            numbers = hearing.by_pattern(Slot(pattern=[r"\d+"]), texts[0], entities, numeric=True)
+            numbers = extraction.by_pattern(Slot(pattern=[r"\d+"]), texts[0], entities, numeric=True)
             return numbers if len(numbers) == 1 else []
         return found
 
@@ -231,7 +231,7 @@ class Slots:
             fits = not slot.choices or any(choice.value == remembered for choice in choices)
             return [remembered] if fits or cues.PRONOUN.search(text) else []
         if slot.unsaid == "first":
-            others = hearing.the_others(text, choices, choices[0].value) if choices else []
+            others = extraction.the_others(text, choices, choices[0].value) if choices else []
             return [] if len(others) > 1 else [choice.value for choice in (others or choices)[:1]]
         if slot.many and not slot.entity and cues.NAMES_A_PART.search(text):
             return []
@@ -271,7 +271,7 @@ class Slots:
     async def _correct(self, name: str, slot: Slot) -> None:
         text, current = self._task.text, self.filled[name]
         choices = await self._choices(slot, self.values)
-        others = hearing.the_others(text, choices, current) if not slot.many else []
+        others = extraction.the_others(text, choices, current) if not slot.many else []
         if len(others) > 1:
             self.changed = True
             del self.filled[name]
@@ -308,18 +308,18 @@ class Slots:
     def _in_part(self, slot: Slot, choices: list[Choice], current: JsonValue) -> list[str] | None:
         """The value after a correction that names only a part of it."""
         if isinstance(current, list):
-            return amending.without_struck(self._task.text, choices, [str(value) for value in current])
-        mended = amending.swapped(self._task.text, current) if slot.free and isinstance(current, str) else None
+            return references.without_struck(self._task.text, choices, [str(value) for value in current])
+        mended = references.swapped(self._task.text, current) if slot.free and isinstance(current, str) else None
         return [mended] if mended else None
 
     async def _choices(self, slot: Slot, scope: Values) -> list[Choice]:
         if slot.choices is None:
-            return hearing.from_options(slot, self._task.language)
+            return extraction.from_options(slot, self._task.language)
         tool = self._work.registry.tools[slot.choices.tool]
         own = {name: scope[name] for name in tool.parameters if name in self.filled and name in scope}
         result = await self._read(tool.name, own | {k: bind(v, scope) for k, v in slot.choices.arguments.items()})
         words, shop = self._work.contract.words, self._work.registry.shop
-        return hearing.from_result(slot.choices, result, scope, self._task.language, words, shop)
+        return extraction.from_result(slot.choices, result, scope, self._task.language, words, shop)
 
     def _question(self, name: str, slot: Slot, choices: list[Choice], scope: Values, *, again: bool) -> NeedsInput:
         language, wording = self._task.language, self._work.wording

@@ -12,19 +12,17 @@ from router.contract.loading import ContractFile, manifest_of
 from router.errors import BudgetSpent, ModelError, Refusal, ToolError, ToolFailure
 from router.guards.masking import Masker
 from router.language.text import clip
+from router.levels.budget import Meter
 from router.messages import MAX_SUMMARY_CHARS, Execute, Health, Known, Lookup, Outcome, Recheck, Request, Summary, Task
-from router.models.budget import Meter
 from router.records.logs import mask_in_logs
 from router.specialist import writes
-from router.specialist.agent import AgentLoop
-from router.specialist.calls import Unusable
-from router.specialist.citing import CitedAnswers
-from router.specialist.learning import learned, mask_what_is_given
-from router.specialist.single_step import single_step
+from router.specialist.agent import AgentLoop, Unusable, single_step
+from router.specialist.citations import CitedAnswers
+from router.specialist.facts import learned, mask_what_is_given
 from router.specialist.skill import Skill
-from router.specialist.work import Report, Work
+from router.specialist.work import OnProgress, Work
 from router.tools.call import Call
-from router.tools.registry import Registry, Surroundings
+from router.tools.registry import Registry, ToolEnvironment
 
 if TYPE_CHECKING:
     from router.models.client import Models
@@ -35,7 +33,7 @@ log = structlog.get_logger()
 class Specialist:
     """Raises `ContractError` when the contract names a handler or a variable that is not there."""
 
-    def __init__(self, file: ContractFile, surroundings: Surroundings, models: "Models | None") -> None:
+    def __init__(self, file: ContractFile, surroundings: ToolEnvironment, models: "Models | None") -> None:
         self.contract = file.contract
         self.manifest = manifest_of(file.contract)
         self.registry = Registry(file, surroundings)
@@ -52,7 +50,7 @@ class Specialist:
     async def aclose(self) -> None:
         await self.registry.close()
 
-    async def answer(self, request: Request, report: Report) -> Summary | Known | Outcome:
+    async def answer(self, request: Request, report: OnProgress) -> Summary | Known | Outcome:
         if isinstance(request, Task):
             return await self.summarise(self.work_on(request), report)
         return await (self._look_up(request) if isinstance(request, Lookup) else self.settle(request))
@@ -90,7 +88,7 @@ class Specialist:
         switched_off = request.switched_off if isinstance(request, Task) else ()
         return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off)
 
-    async def summarise(self, work: Work, report: Report, output_type: type[BaseModel] | None = None) -> Summary:
+    async def summarise(self, work: Work, report: OnProgress, output_type: type[BaseModel] | None = None) -> Summary:
         mask_in_logs(work.masker)
         self._cited.equip(work)
         try:
@@ -114,7 +112,7 @@ class Specialist:
         spent = {"usage": work.meter.usage, "health": health, "write_attempts": work.write_attempts}
         return summary.model_copy(update={"facts": work.facts, "personal": personal, **spent})
 
-    async def _cheapest_first(self, work: Work, report: Report) -> Summary:
+    async def _cheapest_first(self, work: Work, report: OnProgress) -> Summary:
         """The skill when it covers the request, else the model, and the skill again if the model fails."""
         task = work.task
         models = self._models if task.level in ("agent", "single_step") else None
@@ -130,7 +128,7 @@ class Specialist:
         return (by_skill or Summary(status="failed", understood=False)).model_copy(update={"level": "rules"})
 
     async def _run_model(
-        self, work: Work, report: Report, output_type: type[BaseModel] | None = None
+        self, work: Work, report: OnProgress, output_type: type[BaseModel] | None = None
     ) -> Summary | None:
         assert self._models
         mask_what_is_given(work)
@@ -148,7 +146,7 @@ class Specialist:
             log.warning("the model gave no usable answer", cause=str(error))
         return None
 
-    async def _run_skill(self, work: Work, intent: str, report: Report) -> Summary:
+    async def _run_skill(self, work: Work, intent: str, report: OnProgress) -> Summary:
         work.meter.restart_tool_calls()
         try:
             return await Skill(work, intent, report).run(self._own_skills[intent])

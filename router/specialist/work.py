@@ -11,13 +11,13 @@ from router.contract.templates import render
 from router.errors import ToolFailure
 from router.guards.masking import Masker
 from router.language.text import clip
-from router.language.wording import Wording
+from router.levels.budget import Meter
 from router.messages import MAX_LABEL_CHARS, Draft, Progress, Task, Text, Values
-from router.models.budget import Meter
+from router.settings.wording import Wording
 from router.tools.call import Call
 from router.tools.registry import Registry
 
-Report = Callable[[Progress], Awaitable[None]]
+OnProgress = Callable[[Progress], Awaitable[None]]
 _Result = TypeVar("_Result")
 
 

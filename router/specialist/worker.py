@@ -10,12 +10,13 @@ import structlog
 from nats.aio.msg import Msg
 from pydantic import TypeAdapter, ValidationError
 
-from router.contract.directory import HEARTBEAT_SECONDS, announce
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, Bus
+from router.bus.discovery import HEARTBEAT_SECONDS, announce
+from router.bus.queue import QueueReader
+from router.core.background import every, in_background
+from router.core.spans import parent_in, recording, span
 from router.errors import ToolFailure, causes
-from router.infra import subjects
-from router.infra.bus import BUS_ERRORS, Bus
-from router.infra.periodic import every, in_background
-from router.infra.queue import QueueReader
 from router.messages import (
     REQUESTS,
     Execute,
@@ -30,7 +31,6 @@ from router.messages import (
     Unreadable,
     encode,
 )
-from router.records.spans import parent_in, recording, span
 from router.specialist.specialist import Specialist
 from router.tools.call import Permits
 

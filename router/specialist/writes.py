@@ -12,9 +12,10 @@ from router.messages import MAX_SUMMARY_CHARS, Draft, Execute, Outcome, PermitRe
 from router.tools.call import Call, Permits
 from router.tools.evidence import changed_nothing, is_status
 from router.tools.registry import Registry
-from router.tools.results import required_paths
+from router.tools.validation import required_paths
 
 log = structlog.get_logger()
+
 
 _BEFORE_THE_KEY = (401, 403, 429)
 """A backend can answer these without looking at the idempotency key, so they say nothing of an earlier attempt."""

@@ -1,16 +1,31 @@
 """Conversations as the gateway sees them. Every read checks the customer, so another's looks like none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
+from router.core.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission, read_stored
+from router.dialogue.state import Memory
 from router.language.text import clip
 from router.store import keys
-from router.store.admission import admitted
+from router.store.batching import Reads
 from router.store.database import Database
-from router.store.memory import Memory
-from router.store.reads import Reads
-from router.store.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission, read_stored
+
+
+class NotAdmitted(Exception):
+    """Nothing was stored, and the same request can be sent again."""
+
+    def __init__(self, cause: Literal["rate", "backlog"], wait_ms: int) -> None:
+        self.cause, self.wait_ms = cause, wait_ms
+
+
+def admitted(reply: list[Any]) -> list[Any]:
+    """A script's reply, unless it is a refusal."""
+    if reply and reply[0] == "refused":
+        raise NotAdmitted(*reply[1:])
+    return reply
+
 
 MAX_WAITING_TURNS = 20
 MAX_TURNS = 5_000
@@ -40,7 +55,7 @@ class StoredTurn:
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class Counters:
     accepted: int
     finished: int
     events: int
@@ -127,11 +142,11 @@ class Conversations:
             return str(customer)
         raise Missing
 
-    async def head(self, conversation_id: str, customer: str) -> Head:
+    async def head(self, conversation_id: str, customer: str) -> Counters:
         names = "operator", "accepted", "finished", "events", "notices"
         operator, *counts = await self._fields(conversation_id, customer, *names)
         accepted, finished, events, notices = (int(count or 0) for count in counts)
-        return Head(accepted, finished, events, notices, with_staff=operator is not None)
+        return Counters(accepted, finished, events, notices, with_staff=operator is not None)
 
     async def turns(self, conversation_id: str, customer: str, numbers: list[int]) -> list[StoredTurn]:
         names = [f"{side}:{number}" for number in numbers for side in ("in", "out", "rating")]
@@ -210,3 +225,12 @@ class Conversations:
         if owner != customer:
             raise Missing
         return list(values)
+
+
+async def gone(database: Database, conversation_ids: Iterable[str]) -> set[str]:
+    """Those of the conversations that were erased or have expired."""
+    asked = list(set(conversation_ids))
+    async with database.redis.pipeline(transaction=False) as batch:
+        for conversation_id in asked:
+            batch.hexists(keys.conversation(conversation_id), "customer")
+        return {each for each, kept in zip(asked, await batch.execute(), strict=True) if not kept}

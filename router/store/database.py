@@ -1,23 +1,54 @@
-"""The connection to Redis. Each change to a conversation is one script, and so atomic."""
+"""The connection to Redis. Each change to a conversation is one script, and so atomic.
+
+A server that is demoted to a replica keeps its clients, and refuses their writes for as long as they stay.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Any, Literal
+from weakref import WeakSet
 
-from redis.asyncio import Redis
+from redis.asyncio import BlockingConnectionPool, Redis
+from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.exceptions import MasterDownError, OutOfMemoryError, ReadOnlyError, RedisError
 
+from router.bus.connection import check_url
+from router.core.records import FORMAT
 from router.errors import SetupError
-from router.infra.urls import check_url
 from router.settings import Settings
 from router.store import keys
-from router.store.primary import PrimaryPool
-from router.store.records import FORMAT
-from router.store.scripts import Scripts
+from router.store.batching import Scripts
 
-Script = Literal[
+
+class PrimaryPool(BlockingConnectionPool):
+    """Once one connection has met a replica, each connects afresh before its next use. No command is repeated."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._current = current = WeakSet[AbstractConnection]()
+
+        class Watched(self.connection_class):  # type: ignore[name-defined,misc]  # the URL's scheme chose it
+            async def read_response(self, *arguments: Any, **keywords: Any) -> Any:
+                if keywords.get("push_request") and self not in current:  # a subscription never goes back to the pool
+                    raise ConnectionError("The Redis that was subscribed to is no longer the primary.")
+                try:
+                    return await super().read_response(*arguments, **keywords)
+                except (ReadOnlyError, MasterDownError):
+                    current.clear()
+                    raise
+
+        self.connection_class = Watched
+
+    async def ensure_connection(self, connection: AbstractConnection) -> None:
+        if connection not in self._current:
+            await connection.disconnect(nowait=True)
+            self._current.add(connection)
+        await super().ensure_connection(connection)
+
+
+LuaScript = Literal[
     "open",
     "accept",
     "claim",
@@ -53,7 +84,7 @@ class Database:
         """As this process last read them, for a Redis that has lost them."""
         self._scripts = Scripts(redis)
 
-    async def run(self, script: Script, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:
+    async def run(self, script: LuaScript, conversation_id: str, other_keys: list[str], *arguments: str | int) -> Any:
         own_keys = [keys.conversation(conversation_id), keys.events(conversation_id)]
         return await self._scripts.run(script, own_keys + other_keys, [conversation_id, *arguments])
 

@@ -1,12 +1,47 @@
 """Erasing a customer's conversations, and the list of customers whose erasure has yet to reach everything else."""
 
-from collections.abc import Iterable
+import asyncio
 from dataclasses import dataclass
 from typing import Literal
 
+from redis.exceptions import RedisError
+
 from router.store import keys
-from router.store.admission import admitted
+from router.store.conversations import admitted
 from router.store.database import Database
+from router.store.feedback import UnsureLog
+
+REST_SECONDS = 60
+_WANTED = "sd:rewrite:wanted"
+_RESTING = "sd:rewrite:resting"
+
+
+async def request_rewrite(database: Database) -> None:
+    """The request stands until a rewrite that began after it has succeeded."""
+    await database.redis.zadd(_WANTED, {"since": await database.now_ms()}, gt=True)
+
+
+async def rewrite_if_requested(database: Database, doubts: UnsureLog) -> None:
+    """A rewrite forks Redis, so all gateways together start at most one in `REST_SECONDS`."""
+    redis = database.redis
+    if not await redis.exists(_WANTED) or _rewriting(before := await redis.info("default")):
+        return
+    if not await redis.set(_RESTING, 1, nx=True, ex=REST_SECONDS):
+        return
+    began_ms = await database.now_ms()
+    await doubts.compact()
+    if before.get("aof_enabled"):
+        await redis.bgrewriteaof()
+        while _rewriting(after := await redis.info("default")):  # noqa: ASYNC110 - Redis sends no word of its end
+            await asyncio.sleep(0.25)
+        if after["aof_last_bgrewrite_status"] != "ok" or after["run_id"] != before["run_id"]:
+            raise RedisError("The append-only file was not rewritten, and still holds erased text. See Redis's log.")
+    await redis.zremrangebyscore(_WANTED, 0, f"({began_ms}")
+
+
+def _rewriting(info: dict[str, object]) -> bool:
+    return bool(info.get("aof_rewrite_in_progress") or info.get("aof_rewrite_scheduled"))
+
 
 Erased = Literal["erased", "missing", "busy"]
 
@@ -15,7 +50,7 @@ _RECHECK_MS = 60_000
 
 
 @dataclass(frozen=True, slots=True)
-class Pending:
+class PendingErasures:
     """The customers who had erased something by `at_ms`, on Redis's clock."""
 
     at_ms: int
@@ -49,24 +84,15 @@ async def every_conversation(database: Database, customer: str) -> set[str]:
             return found
 
 
-async def gone(database: Database, conversation_ids: Iterable[str]) -> set[str]:
-    """Those of the conversations that were erased or have expired."""
-    asked = list(set(conversation_ids))
-    async with database.redis.pipeline(transaction=False) as batch:
-        for conversation_id in asked:
-            batch.hexists(keys.conversation(conversation_id), "customer")
-        return {each for each, kept in zip(asked, await batch.execute(), strict=True) if not kept}
-
-
-async def pending(database: Database) -> Pending:
+async def pending(database: Database) -> PendingErasures:
     async with database.redis.pipeline() as batch:
         batch.time().get(_FOLLOWED_UP).zrange(keys.ERASURES, 0, -1, withscores=True)
         (seconds, microseconds), followed_ms, listed = await batch.execute()
     fresh = frozenset(customer for customer, at_ms in listed if at_ms >= int(followed_ms or 0))
-    return Pending(seconds * 1000 + microseconds // 1000, fresh, frozenset(customer for customer, _ in listed))
+    return PendingErasures(seconds * 1000 + microseconds // 1000, fresh, frozenset(customer for customer, _ in listed))
 
 
-async def followed_up(database: Database, done: Pending) -> None:
+async def followed_up(database: Database, done: PendingErasures) -> None:
     """An erasure that was made after `done` was read stays fresh."""
     async with database.redis.pipeline() as batch:
         batch.set(_FOLLOWED_UP, done.at_ms, ex=database.keep_seconds)

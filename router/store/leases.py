@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from router.memory.history import Recap
+from router.core.records import Answer, Confirmed, Inbound, Proposal, ProposalState, ProposalStatus, read_stored
+from router.dialogue.history import Recap
+from router.dialogue.state import Memory
 from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database
-from router.store.ledger import Admission
-from router.store.memory import Memory
-from router.store.records import Answer, Confirmed, Inbound, Proposal, ProposalState, Standing, read_stored
+from router.store.levels import Admission
 
 LEASE_MS = 4_000
 
@@ -62,7 +62,7 @@ def stored_memory(memory: str | None, offered_recap: str | None) -> Memory:
 def _confirmed(rows: list[tuple[str, ProposalState, str, int]]) -> Iterator[Confirmed]:
     for record, state, told, number in rows:
         with suppress(ValidationError):  # a later release's, which must not hold up the customer's other requests
-            standing = Standing(state=state, told=told)
+            standing = ProposalStatus(state=state, told=told)
             yield Confirmed(proposal=read_stored(Proposal, record), standing=standing, number=number)
 
 

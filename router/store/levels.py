@@ -1,30 +1,143 @@
-"""The desk's level, the votes that move it, and the alerts that have been raised: the same for every replica."""
+"""The desk's level, the votes that move it, and the ledger of what conversations, customers and days have spent.
 
-from collections.abc import Mapping
+A turn's hold is taken by the script that claims it and charged by the one that finishes it, so budgets cost a turn
+no trip to Redis, and a turn is charged once.
+"""
+
+import json
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import date
 from hashlib import blake2b
+from typing import Any
 
 from redis.exceptions import WatchError
 
-from router.levels.descent import Position, Tally
-from router.levels.policy import Levels, SignalName, Spending
-from router.levels.spend import Period
-from router.messages import Budget, Level, Strict, Values
+from router.core.records import read_stored
+from router.levels.budget import Amount, Meter, Period, chargeable, least_useful, period_of, today, week_until
+from router.levels.descent import LevelState, Tally
+from router.messages import Budget, Level, Strict, Usage, Values
 from router.settings import Settings
+from router.settings.sections import Levels, SignalName, Spending
 from router.store.database import Database
 from router.store.outbox import Outbox
-from router.store.records import read_stored
+
+_DAY_SECONDS = 86_400
+_SPARE_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    hold: str = ""
+    amount: Amount | None = None
+    spent: str | None = None
+    """The budget that has too little left: `conversation`, `customer` or `day`."""
+
+    @classmethod
+    def read(cls, reply: list[Any]) -> "Grant":
+        if not reply:
+            return cls()
+        return cls(reply[0], Amount(*reply[1:])) if reply[0] else cls(amount=Amount(), spent=reply[1])
+
+    def cut(self, wanted: Budget) -> Budget:
+        if self.amount is None or self.amount == Amount.of(wanted):
+            return wanted
+        return wanted.model_copy(update={"tokens": self.amount.tokens, "cost": self.amount.cost})
+
+    def charge(self, usage: Usage) -> tuple[str | int, ...]:
+        return (self.hold, *chargeable(usage, self.amount)) if self.hold and self.amount else ()
+
+
+@dataclass(frozen=True, slots=True)
+class Admission:
+    """What Redis said as a turn was claimed."""
+
+    pinned: Level | None = None
+    automatic: Level = "agent"
+    grant: Grant = Grant()
+
+    @classmethod
+    def read(cls, reply: list[Any]) -> "Admission":
+        return cls(reply[0], reply[1] or "agent", Grant.read(reply[2]))
+
+
+class Ledger:
+    def __init__(self, database: Database, spending: Spending, turn: Budget, turn_seconds: float = 0) -> None:
+        self._database, self._spending, self._turn, self._turn_seconds = database, spending, turn, turn_seconds
+        self._terms = date.min, ""
+
+    def terms(self) -> str:
+        """What `Leases.claim` needs to hold a turn's budget."""
+        if self._terms[0] != (day := today(self._spending)):
+            self._terms = day, self._terms_for(day, self._turn)
+        return self._terms[1]
+
+    @asynccontextmanager
+    async def metered(self, conversation_id: str, customer: str, budget: Budget | None = None) -> AsyncIterator[Meter]:
+        """For model calls outside a turn: what the meter counts is charged when the block ends.
+
+        It allows `budget` (a turn's, by default) or what is left. If nothing is, a call raises `BudgetSpent`.
+        """
+        budget, run = budget or self._turn, self._database.run
+        terms = self._terms_for(today(self._spending), budget)
+        grant = Grant.read(await run("hold", conversation_id, [], customer, secrets.token_hex(8), terms))
+        meter = Meter(grant.cut(budget))
+        try:
+            yield meter
+        finally:
+            if charge := grant.charge(meter.usage):
+                await run("charge", conversation_id, [], *charge)
+
+    async def periods(self) -> list[Period]:
+        """Today, and this week."""
+        spending, days = self._spending, week_until(today(self._spending))
+        spent = await self._spent([_account(day) for day in days])
+        return [
+            period_of("day", days[-1], spent[-1], spending.day, self._turn),
+            period_of("week", days[0], Amount(*map(sum, zip(*spent, strict=True))), spending.week, self._turn),
+        ]
+
+    async def of_customer(self, customer: str) -> Period:
+        day = today(self._spending)
+        [spent] = await self._spent([f"{_account(day)}:{customer}"])
+        return period_of("day", day, spent, self._spending.customer, self._turn)
+
+    async def _spent(self, accounts: list[str]) -> list[Amount]:
+        async with self._database.redis.pipeline(transaction=False) as batch:
+            for account in accounts:
+                batch.hmget(account, "spent_tokens", "spent_micros")
+            return [Amount(int(tokens or 0), int(micros or 0)) for tokens, micros in await batch.execute()]
+
+    def _terms_for(self, day: date, wanted: Budget) -> str:
+        spending = self._spending
+        scopes = [
+            {"name": name, "limit": Amount.of(limit), "least": least_useful(limit, self._turn), "keep_seconds": keep}
+            for name, limit, keep in (
+                ("conversation", spending.conversation, self._database.keep_seconds),
+                ("customer", spending.customer, 2 * _DAY_SECONDS),
+                ("day", spending.day, 9 * _DAY_SECONDS),
+            )
+        ]
+        hold_ms = int((self._turn_seconds + _SPARE_SECONDS) * 1000)
+        return json.dumps({"day": _account(day), "wanted": Amount.of(wanted), "scopes": scopes, "hold_ms": hold_ms})
+
+
+def _account(day: date) -> str:
+    return f"sd:spend:{day}"
+
 
 POSITION = "sd:level"
 _CHARTER = "sd:level:charter"
 _COUNTS = "sd:level:counts"
 _MAX_VOTERS = 100_000
-_DAY_SECONDS = 86_400
 
 Votes = Mapping[tuple[SignalName, str], tuple[int, bool]]
 """By signal and customer: when their turn was accepted, and whether it went badly."""
 
 
-class Charter(Strict):
+class LevelPolicy(Strict):
     """The settings that coordinators go by. A gateway reports these, since it may have been given none of them."""
 
     top: Level
@@ -33,31 +146,31 @@ class Charter(Strict):
     turn: Budget
 
     @classmethod
-    def of(cls, settings: Settings) -> "Charter":
+    def of(cls, settings: Settings) -> "LevelPolicy":
         top: Level = "agent" if settings.model_for("main") else "rules"
         return cls(top=top, levels=settings.levels, spending=settings.spending, turn=settings.budget)
 
 
-class Board:
+class LevelStore:
     def __init__(self, database: Database, settings: Settings) -> None:
-        self._redis, self._own = database.redis, Charter.of(settings)
+        self._redis, self._own = database.redis, LevelPolicy.of(settings)
         self.outbox = Outbox(database, settings.webhook)
 
     async def publish_charter(self) -> None:
         await self._redis.set(_CHARTER, self._own.model_dump_json(), ex=_DAY_SECONDS)
 
-    async def charter(self) -> Charter:
+    async def charter(self) -> LevelPolicy:
         stored = await self._redis.get(_CHARTER)
-        return read_stored(Charter, stored) if stored else self._own
+        return read_stored(LevelPolicy, stored) if stored else self._own
 
-    async def position(self) -> Position:
-        return Position.model_validate(await self._redis.hgetall(POSITION))
+    async def position(self) -> LevelState:
+        return LevelState.model_validate(await self._redis.hgetall(POSITION))
 
-    async def move(self, old: Position, new: Position, event: Values | None = None) -> bool:
+    async def move(self, old: LevelState, new: LevelState, event: Values | None = None) -> bool:
         """Compare-and-set. With an `event`, the move is counted and goes to the webhook."""
         async with self._redis.pipeline() as batch:
             await batch.watch(POSITION)
-            if Position.model_validate(await batch.hgetall(POSITION)) != old:
+            if LevelState.model_validate(await batch.hgetall(POSITION)) != old:
                 return False
             batch.multi()
             batch.delete(POSITION).hset(POSITION, mapping=new.model_dump(exclude_none=True))
@@ -110,7 +223,7 @@ class Board:
                 batch.zrem(_voters(signal, badly=badly), _voter(customer))
             await batch.execute()
 
-    async def tallies(self, position: Position, policy: Levels, now_ms: int) -> dict[SignalName, Tally]:
+    async def tallies(self, position: LevelState, policy: Levels, now_ms: int) -> dict[SignalName, Tally]:
         async with self._redis.pipeline() as batch:
             for name, signal in policy.signals.items():
                 start = max(position.since_ms, now_ms - int(signal.seconds * 1000))

@@ -6,17 +6,16 @@ for among one customer's conversations.
 
 from typing import Literal
 
+from router.core.records import read_stored
 from router.messages import Language, Strict
 from router.store import keys
-from router.store.admission import admitted
-from router.store.conversations import opening_terms
+from router.store.conversations import admitted, opening_terms
 from router.store.database import Database
-from router.store.records import read_stored
 
 _THREAD_TOLD = "link:told"
 
 
-class Told(Strict):
+class Delivered(Strict):
     """How much of a conversation a frontend has been sent."""
 
     turns: int = 0
@@ -28,20 +27,20 @@ class Links:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def thread(self, customer: str, digest: str) -> tuple[str, Told]:
+    async def thread(self, customer: str, digest: str) -> tuple[str, Delivered]:
         """Its conversation, which is made if there is none."""
         conversation_id, _ = await self._find(customer, f"link:thread:{digest}", "thread")
         told = await self._database.redis.hget(keys.conversation(conversation_id), _THREAD_TOLD)
-        return conversation_id, read_stored(Told, told or "{}")
+        return conversation_id, read_stored(Delivered, told or "{}")
 
-    async def mark_thread(self, conversation_id: str, customer: str, told: Told) -> None:
+    async def mark_thread(self, conversation_id: str, customer: str, told: Delivered) -> None:
         await self._database.run("mark", conversation_id, [], customer, _THREAD_TOLD, told.model_dump_json())
 
-    async def history(self, customer: str, digest: str) -> tuple[str, Told] | None:
+    async def history(self, customer: str, digest: str) -> tuple[str, Delivered] | None:
         found = await self._find(customer, f"link:history:{digest}", "")
-        return (found[0], read_stored(Told, found[1])) if found else None
+        return (found[0], read_stored(Delivered, found[1])) if found else None
 
-    async def mark_history(self, conversation_id: str, customer: str, digest: str, told: Told) -> None:
+    async def mark_history(self, conversation_id: str, customer: str, digest: str, told: Delivered) -> None:
         await self._database.run(
             "mark", conversation_id, [], customer, f"link:history:{digest}", told.model_dump_json()
         )

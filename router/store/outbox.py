@@ -1,20 +1,55 @@
 """Events that wait for the webhook. Each is delivered at least once, or given up with a log line."""
 
 import asyncio
+import base64
+import hmac
 import json
 import random
 import secrets
+import time
 from datetime import UTC, datetime
 from typing import Any
 
 import structlog
+from pydantic import SecretStr
 from redis.exceptions import WatchError
 
-from router.infra.webhooks import ATTEMPT_SECONDS, Webhook, post
 from router.messages import Values
+from router.settings.sections import Webhook, signing_key
 from router.store.database import Database
 
 log = structlog.get_logger()
+
+
+ATTEMPT_SECONDS = 15
+
+
+def signature(secret: SecretStr, event_id: str, timestamp: int, body: bytes) -> str:
+    digest = hmac.digest(signing_key(secret), f"{event_id}.{timestamp}.".encode() + body, "sha256")
+    return f"v1,{base64.b64encode(digest).decode()}"
+
+
+async def post(webhook: Webhook, event_id: str, body: bytes) -> int | str:
+    """The receiver's status, or the name of what kept it from answering. A redirect is not followed."""
+    import aiohttp
+
+    assert webhook.url is not None and webhook.secret is not None
+    url, timestamp = str(webhook.url.get_secret_value()), int(time.time())
+    headers = {
+        "content-type": "application/json",
+        "webhook-id": event_id,
+        "webhook-timestamp": str(timestamp),
+        "webhook-signature": signature(webhook.secret, event_id, timestamp, body),
+    }
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=ATTEMPT_SECONDS)) as session,
+            session.post(url, data=body, headers=headers, allow_redirects=False) as response,
+        ):
+            return response.status
+    except (aiohttp.ClientError, TimeoutError) as error:
+        return type(error).__name__
+
 
 DUE = "sd:webhooks"
 PAUSES = (5, 30, 120, 600, 1_800, 7_200, 21_600, 43_200)

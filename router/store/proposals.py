@@ -1,10 +1,10 @@
 """Proposals' records and states."""
 
+from router.core.records import Proposal, ProposalState, ProposalStatus, TurnKind, read_stored
 from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database
 from router.store.leases import Lease, LeaseLost
-from router.store.records import Proposal, ProposalState, Standing, TurnKind, read_stored
 
 
 class Proposals:
@@ -13,15 +13,15 @@ class Proposals:
         self._redis = database.redis
         self._attempt_ms = int((turn_seconds + 2) * 1000)
 
-    async def get(self, proposal_id: str) -> tuple[Proposal, Standing] | None:
+    async def get(self, proposal_id: str) -> tuple[Proposal, ProposalStatus] | None:
         conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
         fields = [f"{field}:{proposal_id}" for field in ("proposal", "state", "told")]
         record, state, told = await self._redis.hmget(conversation, fields)
-        return (read_stored(Proposal, record), Standing(state=state, told=told or "")) if record else None
+        return (read_stored(Proposal, record), ProposalStatus(state=state, told=told or "")) if record else None
 
     async def move(
-        self, lease: Lease | None, proposal_id: str, expected: ProposalState, target: Standing
-    ) -> tuple[Standing, bool]:
+        self, lease: Lease | None, proposal_id: str, expected: ProposalState, target: ProposalStatus
+    ) -> tuple[ProposalStatus, bool]:
         """Compare and set: the standing afterwards, and whether this call set it.
 
         Outside a turn (no lease), the customer is sent the wording as a notice, once.
@@ -42,7 +42,7 @@ class Proposals:
         )
         if moved is None:
             raise LeaseLost
-        return Standing(state=moved[0], told=moved[1]), bool(moved[2])
+        return ProposalStatus(state=moved[0], told=moved[1]), bool(moved[2])
 
     async def take_unsettled(self, limit: int) -> list[str]:
         """Those due another look. Each is put off by one attempt's time, so that other replicas leave it."""

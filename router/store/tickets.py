@@ -11,28 +11,63 @@ from typing import get_args
 import structlog
 
 from router.contract.templates import render
+from router.core import tickets as moves
+from router.core.records import Cause, Handoff, Notice, NoticeKind, Ticket, TicketState, read_stored
+from router.core.tickets import Conflict, Move, TicketContext
+from router.dialogue.state import Memory
 from router.settings import Settings
 from router.store import keys
-from router.store import ticket_moves as moves
 from router.store.conversations import Missing, once_field
 from router.store.database import Database
-from router.store.memory import Memory
 from router.store.outbox import Outbox
-from router.store.presence import Presence
-from router.store.records import Cause, Handoff, Notice, NoticeKind, Ticket, TicketState, read_stored
-from router.store.ticket_moves import Conflict, Move, Place
 
 log = structlog.get_logger()
+
+
+_PRESENT = "sd:staff:present"
+_ON_DUTY = "sd:staff:on_duty"
+
+
+class Presence:
+    """Each set scores an operator by when they lapse, on Redis's clock."""
+
+    def __init__(self, database: Database, away_seconds: float) -> None:
+        self._database, self._redis, self._away_ms = database, database.redis, int(away_seconds * 1000)
+
+    async def heard(self, operator: str, *, on_duty: bool | None = None) -> None:
+        """None leaves their duty as it is."""
+        now = await self._database.now_ms()
+        async with self._redis.pipeline() as batch:
+            for key in (_PRESENT, _ON_DUTY) if on_duty else (_PRESENT,):
+                batch.zadd(key, {operator: now + self._away_ms})
+                batch.zremrangebyscore(key, "-inf", now).pexpire(key, self._away_ms)
+            if on_duty is False:
+                batch.zrem(_ON_DUTY, operator)
+            await batch.execute()
+
+    async def present(self) -> list[str]:
+        return await self._current(_PRESENT)
+
+    async def on_duty(self) -> list[str]:
+        return await self._current(_ON_DUTY)
+
+    async def _current(self, key: str) -> list[str]:
+        return sorted(await self._redis.zrangebyscore(key, await self._database.now_ms(), "+inf"))
+
 
 MAX_NOTICES = 2_000
 _CLOSED_LISTED = 500
 _LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
 """`lua/erase.lua` spells these too."""
-_KINDS: dict[moves.Told | None, NoticeKind] = {"staff_joined": "joined", "staff_left": "left", "staff_away": "left"}
+_KINDS: dict[moves.TicketNotice | None, NoticeKind] = {
+    "staff_joined": "joined",
+    "staff_left": "left",
+    "staff_away": "left",
+}
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TicketRow:
     ticket: Ticket
     title: str
     unanswered_ms: int | None
@@ -72,7 +107,7 @@ class Tickets:
         stored = await self._redis.hget(keys.conversation(conversation_id), "ticket")
         return read_stored(Ticket, stored) if stored else None
 
-    async def listed(self, state: TicketState, limit: int) -> list[Row]:
+    async def listed(self, state: TicketState, limit: int) -> list[TicketRow]:
         """Open ones come oldest first, and closed ones latest first."""
         ids = await self._redis.zrange(_LISTS[state], 0, limit - 1, desc=state == "closed")
         return await self._read(state, ids)
@@ -98,7 +133,7 @@ class Tickets:
         for start in range(0, await self.count("waiting"), 500):
             await self._read("waiting", await self._redis.zrange(_LISTS["waiting"], start, start + 499))
 
-    async def _read(self, state: TicketState, ids: list[str]) -> list[Row]:
+    async def _read(self, state: TicketState, ids: list[str]) -> list[TicketRow]:
         async with self._redis.pipeline(transaction=False) as batch:
             for conversation_id in ids:
                 batch.hmget(keys.conversation(conversation_id), "ticket", "title", "unanswered")
@@ -106,13 +141,13 @@ class Tickets:
         if expired := [conversation_id for conversation_id, row in zip(ids, rows, strict=True) if row[0] is None]:
             await self._redis.zrem(_LISTS[state], *expired)
         found = (
-            Row(read_stored(Ticket, stored), title or "", int(since) if since else None)
+            TicketRow(read_stored(Ticket, stored), title or "", int(since) if since else None)
             for stored, title, since in rows
             if stored
         )
         return [row for row in found if row.ticket.state == state]
 
-    async def _change(self, conversation_id: str, decide: Callable[[Place], Move | None]) -> Ticket:
+    async def _change(self, conversation_id: str, decide: Callable[[TicketContext], Move | None]) -> Ticket:
         """The ticket afterwards. Whoever loses a race decides again on what the winner stored."""
         while keys.is_conversation_id(conversation_id):
             key = keys.conversation(conversation_id)
@@ -120,7 +155,7 @@ class Tickets:
             if customer is None:
                 break
             latest = read_stored(Ticket, stored) if stored else None
-            if (move := decide(Place(conversation_id, customer, latest, datetime.now(UTC)))) is None:
+            if (move := decide(TicketContext(conversation_id, customer, latest, datetime.now(UTC)))) is None:
                 if latest is None:
                     break
                 return latest
@@ -144,5 +179,5 @@ class Tickets:
         return bool(await self._database.run("ticket", ticket.conversation_id, list(_LISTS.values()), *arguments))
 
 
-def _take_back(seen: Ticket, place: Place) -> Move | None:
+def _take_back(seen: Ticket, place: TicketContext) -> Move | None:
     return moves.release(place, seen.operator or "") if place.latest == seen else None

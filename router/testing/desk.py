@@ -20,8 +20,8 @@ import jwt
 from dotenv import dotenv_values
 
 from router.errors import SetupError
-from router.infra.local.data_dir import read_state
 from router.settings import find_workspace
+from router.up.data_dir import read_state
 
 _START_SECONDS = 120
 _ANSWER_SECONDS = 120

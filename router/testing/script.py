@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from router.guards.fences import unfenced
+from router.guards.injection import unfenced
 
 Arguments = Mapping[str, Any] | str
 """A string is sent as it is, so that it can be bad JSON."""
@@ -104,7 +104,7 @@ class Reply:
 
 Script = Sequence[Reply | str] | Callable[[ModelRequest], Reply | str]
 
-Embedder = Callable[[str], Sequence[float] | Reply]
+EmbeddingScript = Callable[[str], Sequence[float] | Reply]
 """A text's vector, or a `Reply.error` that fails the whole request."""
 
 _DIMENSIONS = 256

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from pydantic import JsonValue
 
 from router.contract.model import ToolSpec
-from router.memory.knowledge.research import Research
+from router.knowledge.searches import Searches
 from router.messages import Identity, Language, PermitRequest, Values
 
 
@@ -27,7 +27,7 @@ class Call:
     switched_off: tuple[str, ...] = ()
     rechecking: bool = False
     """The preview is running again, for a confirmation. Rate limits counted it when it was proposed."""
-    research: Research | None = None
+    research: Searches | None = None
     """Where a search of documents notes what it found."""
 
     async def request(self, method: str, url: str, /, **arguments: Any) -> Any:

@@ -14,8 +14,8 @@ from router.contract.model import Backend, Http
 from router.contract.templates import PLACEHOLDER
 from router.errors import BackendStatus, BadArguments, ResultMismatch, ToolFailure
 from router.messages import Values
-from router.tools.answers import NoBody, code_at
 from router.tools.call import Call, Handler
+from router.tools.evidence import NoBody, code_at
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _ORIGIN = re.compile(r"https?://[^/?#{}\s]+(?:[/?]|$)")

@@ -10,16 +10,17 @@ from pydantic import JsonValue, ValidationError
 
 from router.contract.model import Contract, Rows
 from router.contract.templates import render
+from router.core.spans import span
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
-from router.language.wording import Wording
 from router.messages import PermitRequest, Text, Values
-from router.records.spans import span
+from router.settings.wording import Wording
 from router.tools.breaker import Breaker
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.evidence import listed_refusal
-from router.tools.results import found_nothing, may_be_blank, owned, project
+from router.tools.validation import found_nothing, may_be_blank, owned, project
 
 log = structlog.get_logger()
+
 
 Policy = Callable[[Handler], Handler]
 _CODE = re.compile(r"[A-Za-z_.-]{1,64}\d{0,5}")  # an attribute is not masked, so it must be a code and no message

@@ -1,11 +1,8 @@
 """Tools that are Python functions. Their signatures and docstrings give the schema."""
 
 import asyncio
-import importlib
 import inspect
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, get_type_hints
 
 import docstring_parser
@@ -15,18 +12,6 @@ from pydantic_core import to_jsonable_python
 from router.errors import BadArguments, causes
 from router.messages import Values
 from router.tools.call import Call
-
-
-def import_from(workspace: Path, reference: str) -> Any:
-    """Import `module:name` with the workspace first on the path, as uvicorn imports an app. Raises ValueError."""
-    if sys.path[0] != str(workspace):
-        sys.path.insert(0, str(workspace))
-    module, _, name = reference.partition(":")
-    importlib.invalidate_caches()
-    try:
-        return getattr(importlib.import_module(module), name)
-    except Exception as error:
-        raise ValueError(f"cannot import {reference}: {type(error).__name__}: {error}") from error
 
 
 class PythonHandler:

@@ -6,31 +6,30 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from router.contract.checks import CUSTOMER, Place, rule_problems
+from router.contract.checks import CUSTOMER, Location, rule_problems
 from router.contract.loading import ContractFile
 from router.contract.model import Backend, Source, ToolSpec
 from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
 from router.errors import BadArguments, Refusal
 from router.language.entities import Entities
-from router.language.shop import Shop
-from router.language.wording import Wording
-from router.memory.cache_settings import CacheSettings, KnowledgeSettings
 from router.messages import MAX_SUMMARY_CHARS, Draft, Values
 from router.records.audit import digest
+from router.settings.sections import CacheSettings, KnowledgeSettings, ToolLimits
+from router.settings.shop import Shop
+from router.settings.wording import Wording
 from router.tools import policies
-from router.tools.arguments import Arguments, object_schema, without_nulls
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.evidence import Evidence
 from router.tools.http import HttpBackend
-from router.tools.limits import ToolLimits
 from router.tools.python import PythonHandler
+from router.tools.validation import ArgumentChecker, object_schema, without_nulls
 
 if TYPE_CHECKING:
     from router.tools.mcp import McpServers
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class ToolEnvironment:
     """What tools need from the process that hosts them."""
 
     variables: Mapping[str, str]
@@ -49,7 +48,7 @@ class Surroundings:
 @dataclass(frozen=True, slots=True)
 class _Entry:
     tool: Tool
-    arguments: Arguments
+    arguments: ArgumentChecker
     look: Handler
     """The read itself, or a write's preview."""
     write: Handler | None
@@ -58,7 +57,7 @@ class _Entry:
 class Registry:
     """Raises `ContractError` when a handler, variable or schema is wrong."""
 
-    def __init__(self, file: ContractFile, surroundings: Surroundings) -> None:
+    def __init__(self, file: ContractFile, surroundings: ToolEnvironment) -> None:
         self._file = file
         self._contract = file.contract
         self._surroundings = surroundings
@@ -155,7 +154,7 @@ class Registry:
             tool = Tool(name, spec, description, schema, without_nulls(schema))
             if CUSTOMER in tool.parameters:
                 raise ValueError("identity comes from the token: take a `Call`, not a `customer` parameter")
-            arguments = Arguments(schema, self.entities)
+            arguments = ArgumentChecker(schema, self.entities)
         if function and (problems := list(rule_problems(spec, tool.parameters))):
             raise self._file.error([(("tools", name, *place), why) for place, why in problems])
 
@@ -189,7 +188,7 @@ class Registry:
         if source.mcp:
             return self._mcp_servers().handler(source.mcp, tool.spec)
         if source.knowledge:
-            from router.memory.knowledge.library import Library  # only such a contract pays for the Markdown parser
+            from router.tools.knowledge import Library
 
             around = self._surroundings
             return Library(source.knowledge, around.wording.no_passage, around.knowledge, around.cache)
@@ -206,7 +205,7 @@ class Registry:
 
     @contextmanager
     def _blaming(self, *place: str) -> Iterator[None]:
-        where: Place = place
+        where: Location = place
         try:
             yield
         except (ValueError, TypeError, NameError) as error:

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from router.errors import SetupError
-from router.infra.local import servers
-from router.infra.local.ports import listen
+from router.up import servers
+from router.up.plan import listen
 
 
 def test_a_taken_port(switchdesk):

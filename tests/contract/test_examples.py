@@ -9,7 +9,7 @@ from router.cli.unsure import as_csv
 from router.contract.examples import read_rows
 from router.contract.loading import example_paths, load_contract
 from router.errors import ContractError
-from router.store.doubts import Doubt
+from router.store.feedback import UnsureMessage
 
 CONTRACT = """contract: 1
 name: gifts
@@ -81,6 +81,6 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, file, content, cause):
 def test_an_export_holds_no_formula_and_loads_back_as_it_was():
     chance = random.Random(4)
     texts = [" ".join("".join(chance.choices("=+-@＝'\",; a退", k=6)).split()) or "a" for _ in range(500)]
-    table = as_csv([Doubt(text=text, language="en", at=datetime.now(UTC)) for text in texts])
+    table = as_csv([UnsureMessage(text=text, language="en", at=datetime.now(UTC)) for text in texts])
     assert not any(line.startswith(('"=', '"+', '"-', '"@', '"＝')) for line in table.splitlines())
     assert [row.text for row in read_rows(table.removeprefix("\ufeff"), ".csv")] == texts

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from router.contract.narrowing import narrowings
+from router.contract.compatibility import narrowings
 
 VALUES = [None, True, -1, 0, 1, 1.5, 2, 3, "", "a", "ab", "abc", [], [1], ["a"], [1, 1], [0, "ab"]]
 bound = st.integers(0, 2)

@@ -1,6 +1,6 @@
 import pytest
 
-from router.contract.model import Case, Range
+from router.contract.model import Range, Variant
 from router.contract.templates import bind, first_case, holds, lookup, render
 from router.errors import ResultMismatch
 from router.messages import Text
@@ -90,6 +90,6 @@ def test_the_caller_decides_a_range_over_what_is_no_number(value, unsure):
 
 
 def test_the_first_case_that_holds_wins():
-    cases = [Case(en="a", when={"status": "pending"}), Case(en="b", when={"status": "shipped"}), Case(en="c")]
+    cases = [Variant(en="a", when={"status": "pending"}), Variant(en="b", when={"status": "shipped"}), Variant(en="c")]
     assert first_case(cases, ORDER).en == "b"
     assert first_case(cases[:1], ORDER) is None

@@ -3,8 +3,8 @@
 import nats
 import pytest
 
-from router.coordinator.catalog import entities_of
-from router.infra import subjects
+from router.bus import subjects
+from router.dialogue.catalog import entities_of
 from router.messages import Entity, FactCard, IntentCard, Manifest, Text, encode
 from tests.support.desk import eventually
 

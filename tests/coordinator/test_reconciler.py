@@ -1,4 +1,4 @@
-from router.coordinator.reconciler import pause_after
+from router.coordinator.execution import pause_after
 
 
 def test_repeats_of_a_write_back_off():

@@ -6,8 +6,8 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
-from router.infra.local.ports import free_ports
 from router.settings import Settings
+from router.up.plan import free_ports
 from tests.support.desk import eventually
 
 PATH = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])

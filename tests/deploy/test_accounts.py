@@ -7,9 +7,9 @@ import pytest
 from nats.errors import NoRespondersError
 from nats.js.errors import APIError
 
-from router.contract.directory import retire
-from router.infra import subjects
-from router.infra.streams import ensure_task_queue
+from router.bus import subjects
+from router.bus.discovery import retire
+from router.bus.streams import ensure_task_queue
 
 OWN_TASK, OTHER_TASK = subjects.task("orders", "1.0.0"), subjects.task("invoices", "1.0.0")
 OWN_KEY, OTHER_KEY = subjects.contract("orders", "1.0.0"), subjects.contract("invoices", "1.0.0")

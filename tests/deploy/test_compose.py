@@ -9,9 +9,9 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from router.bus.subjects import password_variable
 from router.contract.loading import contract_paths
-from router.infra.accounts import password_variable
-from router.infra.local.servers import REDIS
+from router.up.servers import REDIS
 from tests.deploy.compose import IMAGE, SERVICES, Compose
 from tests.deploy.test_kubernetes import CONTAINERS
 from tests.support.customer import Customer, proposed

@@ -4,9 +4,9 @@ import stat
 import pytest
 from dotenv import dotenv_values
 
+from router.bus.subjects import accounts_config
 from router.cli.credentials import ACCOUNTS, write_credentials
 from router.errors import SetupError
-from router.infra.accounts import accounts_config
 from tests.deploy.servers import settings
 from tests.support.desk import ROOT
 

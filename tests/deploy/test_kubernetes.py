@@ -5,10 +5,10 @@ import re
 import httpx
 import yaml
 
+from router.bus import subjects
+from router.bus.streams import ensure_task_queue
+from router.bus.subjects import password_variable
 from router.contract.loading import contract_paths, load_contract
-from router.infra import subjects
-from router.infra.accounts import password_variable
-from router.infra.streams import ensure_task_queue
 from tests.support.desk import ROOT
 
 DEPLOY = ROOT / "deploy"

@@ -8,11 +8,11 @@ import pytest
 import redis
 from redis.exceptions import ReadOnlyError
 
+from router.bus.connection import open_bus
+from router.bus.streams import ensure_task_queue, start_desk_streams
+from router.core.background import every, in_background
 from router.errors import SetupError
-from router.gateway.news import News
-from router.infra.bus import open_bus
-from router.infra.periodic import every, in_background
-from router.infra.streams import ensure_task_queue, start_desk_streams
+from router.gateway.changes import Changes
 from router.store import keys
 from router.store.database import open_database
 from tests.deploy.servers import ports, running, settings
@@ -79,7 +79,7 @@ async def test_after_a_failover_one_write_fails_and_every_connection_moves_to_th
             async def subscribed():
                 return (promoted if target == [new] else demoted).pubsub_numsub(keys.NEWS)[0][1]
 
-            async with in_background(every(0.05, News(store).listen)):
+            async with in_background(every(0.05, Changes(store).listen)):
                 await until(subscribed)
                 await asyncio.gather(*(store.redis.incr("before") for _ in range(8)))
                 demoted.replicaof("127.0.0.1", new)

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 import pytest
 
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, open_bus
+from router.bus.streams import start_desk_streams
 from router.errors import SetupError
-from router.infra import subjects
-from router.infra.bus import BUS_ERRORS, open_bus
-from router.infra.streams import start_desk_streams
 from router.store.database import open_database
 from tests.deploy.servers import ports, running, settings
 

@@ -8,9 +8,9 @@ import yaml
 from pydantic import BaseModel
 
 from router import Call, Refusal, SetupError, open_specialist
-from router.embedded import permits
-from router.language.wording import Wording
+from router.embedded import specialist
 from router.messages import PermitRequest, RateLimit
+from router.settings.wording import Wording
 from router.testing import Reply, ScriptedModel
 from tests.contract.loyalty import LOYALTY
 
@@ -188,10 +188,10 @@ async def test_a_write_counts_once_towards_its_rate_limit(opened):
 
 @pytest.mark.parametrize(("per", "other_is_served"), [("desk", False), ("customer", True)])
 async def test_a_rate_limit_has_its_scope_and_its_window(monkeypatch, per, other_is_served):
-    granted = permits.LocalPermits()
+    granted = specialist.LocalPermits()
 
     async def call(customer, at):
-        monkeypatch.setattr(permits, "monotonic", lambda: at)
+        monkeypatch.setattr(specialist, "monotonic", lambda: at)
         return await granted(PermitRequest(tool="it", customer=customer, rate_limit=RateLimit(calls=2, per=per)))
 
     assert [await call("a", 0), await call("a", 30), await call("a", 59)] == [True, True, False]

@@ -8,15 +8,13 @@ from xml.etree import ElementTree
 import pytest
 
 from agents.shop import evals as hooks
-from router.contract.cases import Step
 from router.errors import SetupError
-from router.evals.baseline import Baseline, compare
+from router.evals.cases import CaseTurn
+from router.evals.expectations import differences, judge_turn
 from router.evals.judge import RUBRIC, choose_judge, review
-from router.evals.judging import differences, judge_turn
-from router.evals.junit import junit
-from router.evals.loading import Names, load_cases
-from router.evals.report import report
-from router.evals.results import Attempt, Played, Proposed, Result, Run, score
+from router.evals.loading import WorkspaceNames, load_cases
+from router.evals.report import junit, report
+from router.evals.results import Attempt, Baseline, CaseResult, Played, Proposed, Run, compare, score
 from router.evals.running import run_against
 from router.messages import Span
 from router.records.traces import Head, Trace
@@ -24,7 +22,7 @@ from router.testing import Reply, ScriptedModel
 from tests.support.desk import ROOT, eventually
 
 HEAD = "evals: 1\ncustomer: c\ncases:\n  one:\n    turns:\n"
-NAMES = Names({"orders"}, {"get_order", "cancel_order"})
+NAMES = WorkspaceNames({"orders"}, {"get_order", "cancel_order"})
 
 
 def loaded(tmp_path, text, encoding="utf-8"):
@@ -99,13 +97,13 @@ TRACE = Trace(
     ],
 )
 def test_each_expectation_can_pass_and_fail(key, right, wrong):
-    assert list(judge_turn(Step(say="x", **{key: right}), PLAYED, TRACE)) == []
-    failures = list(judge_turn(Step(say="x", **{key: wrong}), PLAYED, TRACE))
+    assert list(judge_turn(CaseTurn(say="x", **{key: right}), PLAYED, TRACE)) == []
+    failures = list(judge_turn(CaseTurn(say="x", **{key: wrong}), PLAYED, TRACE))
     assert failures and all(failure.startswith(key) for failure in failures)
 
 
 def test_a_turn_with_no_trace_cannot_pass_for_one_that_called_nothing():
-    assert list(judge_turn(Step(say="x", never="*"), PLAYED, None)) == ["the turn left no trace"]
+    assert list(judge_turn(CaseTurn(say="x", never="*"), PLAYED, None)) == ["the turn left no trace"]
 
 
 def test_state_is_compared_in_part_and_as_text():
@@ -116,7 +114,7 @@ def test_state_is_compared_in_part_and_as_text():
 
 def run_of(**failing):
     results = [
-        Result(
+        CaseResult(
             id=name,
             set="own",
             about="<em>",

@@ -6,14 +6,14 @@ import signal
 
 import pytest
 
-from router.contract.directory import Directory, retire
-from router.infra import subjects
-from router.infra.bus import open_bus
-from router.infra.streams import start_desk_streams
+from router.bus import subjects
+from router.bus.connection import open_bus
+from router.bus.discovery import Directory, retire
+from router.bus.streams import start_desk_streams
 from router.store import keys
 from router.store.database import open_database
-from tests.audit.test_trail import CANCEL, refusing_audit, settings_of
 from tests.deploy.servers import ports, running, settings
+from tests.records.test_trail import CANCEL, refusing_audit, settings_of
 from tests.support.customer import proposed
 from tests.support.desk import eventually
 

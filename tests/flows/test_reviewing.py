@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from router.contract.examples import by_intent, read_rows
 from router.store.conversations import Conversations
 from router.store.database import open_database
-from router.store.doubts import Doubt, Doubts
+from router.store.feedback import UnsureLog, UnsureMessage
 from router.testing import Reply
 from tests.deploy.servers import ports, running, settings
 from tests.support.customer import proposed
@@ -56,10 +56,12 @@ async def test_the_store_is_bounded_and_expires(tmp_path):
     port = ports("redis")["redis"]
     with running(["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""], tmp_path / "log", port=port):
         async with open_database(settings(redis_url=f"redis://127.0.0.1:{port}/0")) as database:
-            doubts, conversation = Doubts(database, 3), await Conversations(database).create("c")
+            doubts, conversation = UnsureLog(database, 3), await Conversations(database).create("c")
             await database.redis.xadd("sd:doubts", {"doubt": "long expired"}, id="1-1")
             assert await doubts.latest(9) == []
             for text, route in [("a", ""), ("b", "orders"), ("c", ""), ("b", "")]:
-                await doubts.add(conversation, [Doubt(text=text, route=route, language="en", at=datetime.now(UTC))])
+                await doubts.add(
+                    conversation, [UnsureMessage(text=text, route=route, language="en", at=datetime.now(UTC))]
+                )
             assert [(doubt.text, doubt.route) for doubt in await doubts.latest(9)] == [("b", "orders"), ("c", "")]
             assert 0 < await database.redis.ttl("sd:doubts") <= database.keep_seconds

@@ -6,9 +6,9 @@ import json
 import pytest
 from nats.js.api import DeliverPolicy
 
-from router.contract.directory import retire
-from router.infra import subjects
-from router.infra.bus import open_bus
+from router.bus import subjects
+from router.bus.connection import open_bus
+from router.bus.discovery import retire
 from router.messages import Heartbeat, IntentCard, Manifest, encode
 from router.settings import Settings
 from tests.support.desk import eventually

@@ -8,12 +8,12 @@ import shutil
 import pytest
 import yaml
 
+from router.contract.checks import runaway
 from router.contract.examples import read_rows
 from router.contract.loading import contract_paths, load_contract
-from router.contract.patterns import runaway
 from router.errors import ContractError, SetupError
 from router.evals.loading import case_paths, load_cases
-from router.memory.knowledge.passages import passages_of
+from router.knowledge.passages import passages_of
 from tests.fuzz.effort import no_hang
 from tests.support.desk import ROOT
 

@@ -8,16 +8,15 @@ import pytest
 from hypothesis import strategies as st
 
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import build_catalog
-from router.coordinator.noting import statements
-from router.guards.grounding import ungrounded
+from router.coordinator.memory import statements
+from router.dialogue.catalog import build_catalog
+from router.dialogue.state import Memory, OpenQuestion, Part
+from router.guards.grounding import leak, ungrounded
 from router.guards.injection import planted
-from router.guards.leaks import leak
 from router.guards.masking import Masker
-from router.memory.knowledge.passages import passages_of
+from router.knowledge.passages import passages_of
 from router.messages import MAX_MESSAGE_CHARS, Choice, Personal
-from router.specialist.hearing import by_pattern
-from router.store.memory import Memory, OpenQuestion, Part
+from router.specialist.extraction import by_pattern
 from tests.fuzz.effort import no_hang
 from tests.support.desk import CLASSIFIERS, ROOT
 from tests.support.routing import Case

@@ -8,8 +8,8 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from router.gateway.auth import Verifier
 from router.gateway.problems import Problem
-from router.gateway.tokens import Verifier
 from router.settings import Settings
 from tests.support.customer import Customer, proposed
 

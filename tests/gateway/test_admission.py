@@ -10,18 +10,18 @@ import jwt
 import pytest
 from fastapi import FastAPI
 
+from router.core.records import Submission
 from router.gateway import problems
-from router.gateway.customer_routes import add_customer_routes
+from router.gateway.auth import Verifier
+from router.gateway.changes import Changes
+from router.gateway.events import Streams
 from router.gateway.frontends.routes import add_frontend_routes
-from router.gateway.news import News
-from router.gateway.streams import Streams
-from router.gateway.tokens import Verifier
+from router.gateway.routes.customer import add_customer_routes
 from router.gateway.turns import Turns
 from router.messages import Identity
+from router.settings.sections import AdmissionLimits
 from router.store import keys
-from router.store.admission import AdmissionLimits, NotAdmitted
-from router.store.conversations import Conversations
-from router.store.records import Submission
+from router.store.conversations import Conversations, NotAdmitted
 from tests.deploy.servers import settings
 from tests.levels.conftest import bare_redis, database  # noqa: F401
 
@@ -47,7 +47,7 @@ def gateway(database):  # noqa: F811
         given = settings(jwt_secret=SECRET)
         app = FastAPI(exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error))
         app.state.verifier = Verifier(given)
-        conversations, news = Conversations(database), News(database)
+        conversations, news = Conversations(database), Changes(database)
         turns = Turns(conversations, news, nobody)
         add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
         add_frontend_routes(app.router, given, database, turns, news)

@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from router import gateway
 from router.contract.templates import bind, render
-from router.gateway.colours import accents, contrast
-from router.gateway.origins import origin_pattern, shared_with
-from router.language.shop import Shop
-from router.language.wording import Wording
+from router.gateway.app import shared_with
+from router.gateway.pages import accents, contrast, origin_pattern
 from router.messages import Text
 from router.settings import Settings
+from router.settings.shop import Shop
+from router.settings.wording import Wording
 
 SHANGHAI = Shop(
     time_zone="Asia/Shanghai",

@@ -6,9 +6,10 @@ import sys
 
 import pytest
 
-from router.guards.bursts import Attempts, WriteBurst
+from router.dialogue.state import Attempts
+from router.guards.grounding import leak
 from router.guards.injection import WITHHELD, planted, screened
-from router.guards.leaks import leak
+from router.settings.sections import WriteBurst
 from router.specialist.prompt import RULES
 
 

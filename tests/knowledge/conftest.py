@@ -5,12 +5,12 @@ import pytest
 
 from router.contract.loading import load_contract
 from router.language.text import detect_language
-from router.language.wording import Wording
 from router.messages import Identity, Task
 from router.models.client import Models
 from router.settings import Settings
+from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
-from router.tools.registry import Surroundings
+from router.tools.registry import ToolEnvironment
 
 CONTRACT = """\
 contract: 1
@@ -72,7 +72,7 @@ def serve(contract):
         return True
 
     def build(models=None, file=None):
-        around = Surroundings({}, lambda _: get_size, ignore, Wording())
+        around = ToolEnvironment({}, lambda _: get_size, ignore, Wording())
         specialist = Specialist(file or load_contract(contract), around, models)
 
         async def ask(text, customer="ann", roles=(), **rest):

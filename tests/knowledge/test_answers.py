@@ -3,20 +3,20 @@
 import pytest
 
 from router.cli.check import check_workspace
-from router.contract.following import FollowedContract
-from router.coordinator.catalog import build_catalog
+from router.contract.reloading import FollowedContract
 from router.coordinator.model_router import EarlierRoutes, ask_model
-from router.coordinator.steps import Unsure
+from router.dialogue.catalog import build_catalog
+from router.dialogue.steps import Unsure
 from router.errors import ContractError
 from router.guards.masking import Masker
-from router.memory.cache import Cache
-from router.memory.cache_settings import CacheSettings
-from router.memory.knowledge import library
-from router.memory.knowledge.passages import passages_of
+from router.knowledge.cache import Cache
+from router.knowledge.passages import passages_of
+from router.levels.budget import Meter
 from router.messages import Budget, Exchange, IntentCard, Manifest
-from router.models.budget import Meter
 from router.settings import Settings
+from router.settings.sections import CacheSettings
 from router.testing import Reply
+from router.tools import knowledge
 
 WOOL = "Wash wool by hand at 30 degrees.\nSource: Care › Washing wool"
 KEY = "where is the stock room key"
@@ -51,7 +51,7 @@ async def test_a_labelled_passage_is_like_one_that_does_not_exist(serve, model, 
 
 async def test_labels_are_checked_again_after_the_search(serve, contract, monkeypatch):
     everything = passages_of("care.md", contract.with_suffix(".md").read_text("utf-8-sig"))
-    monkeypatch.setattr(library, "best", lambda *_: everything[::-1])
+    monkeypatch.setattr(knowledge, "best", lambda *_: everything[::-1])
     assert (await serve()(KEY)).text.startswith("丝绸")
 
 

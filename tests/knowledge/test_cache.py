@@ -5,11 +5,11 @@ import time
 import pytest
 
 from router.guards.masking import Masker
-from router.memory.cache import Cache, Scope
-from router.memory.cache_settings import CacheSettings
-from router.memory.cache_vectors import Embedder
+from router.knowledge.cache import Cache, Scope
+from router.levels.budget import Meter
 from router.messages import Budget, Personal
-from router.models.budget import Meter
+from router.models.embedding import Embedder
+from router.settings.sections import CacheSettings
 
 ANYONE = Scope((), "en", ("1.0.0",))
 

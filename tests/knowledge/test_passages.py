@@ -2,7 +2,7 @@
 
 import pytest
 
-from router.memory.knowledge.passages import MAX_PASSAGE_CHARS, passages_of
+from router.knowledge.passages import MAX_PASSAGE_CHARS, passages_of
 
 DOCUMENT = """\
 Care

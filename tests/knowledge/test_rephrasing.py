@@ -2,9 +2,9 @@
 
 import pytest
 
-from router.memory.cache_settings import KnowledgeSettings
-from router.memory.knowledge.passages import passages_of
-from router.memory.knowledge.ranking import best, indexed
+from router.knowledge.passages import passages_of
+from router.knowledge.ranking import best, indexed
+from router.settings.sections import KnowledgeSettings
 from tests.support.desk import ROOT
 
 WARRANTY = {"en": "## Warranty\nEverything has a warranty of a year.", "zh": "## 保修多久\n所有商品保修一年。"}

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from router.levels.descent import LADDER, Position, Tally, level_of, next_position, votes_of
-from router.levels.policy import Levels
+from router.levels.descent import LADDER, LevelState, Tally, level_of, next_position, votes_of
+from router.settings.sections import Levels
 
 POLICY = Levels()
 BAD = Tally(customers=10, troubled=5)
@@ -20,7 +20,7 @@ def after(position, seconds, top="agent", policy=POLICY, **tallies):
     [("model_failures", "rules"), ("model_latency", "rules"), ("ratings", "rules"), ("tool_failures", "human")],
 )
 def test_trouble_lowers_one_level_at_a_time_and_only_tools_reach_human(signal, last):
-    position, seen = Position(), []
+    position, seen = LevelState(), []
     for _ in range(4):
         position = after(position, 1, **{signal: BAD})
         seen.append(position.automatic)
@@ -29,15 +29,15 @@ def test_trouble_lowers_one_level_at_a_time_and_only_tools_reach_human(signal, l
 
 @pytest.mark.parametrize("tally", [Tally(customers=4, troubled=4), Tally(customers=100, troubled=49), Tally()])
 def test_it_takes_both_enough_customers_and_enough_of_them(tally):
-    assert after(Position(), 1, tool_failures=tally) == Position()
+    assert after(LevelState(), 1, tool_failures=tally) == LevelState()
 
 
 @pytest.mark.parametrize(
     ("position", "policy"),
     [
-        (Position(pinned="agent"), POLICY),
-        (Position(), Levels(automatic=False)),
-        (Position(automatic="rules", cause="ratings"), Levels(lowest="rules")),
+        (LevelState(pinned="agent"), POLICY),
+        (LevelState(), Levels(automatic=False)),
+        (LevelState(automatic="rules", cause="ratings"), Levels(lowest="rules")),
     ],
 )
 def test_a_pin_or_a_setting_stops_descent(position, policy):
@@ -45,7 +45,7 @@ def test_a_pin_or_a_setting_stops_descent(position, policy):
 
 
 def test_recovery_needs_time_and_less_than_half_the_trouble():
-    down = after(Position(), 1, model_failures=BAD)
+    down = after(LevelState(), 1, model_failures=BAD)
     assert after(down, 119) == down
     assert after(down, 120, model_failures=Tally(customers=10, troubled=3)) == down
     assert after(down, 120, model_failures=Tally(customers=20, troubled=4)).automatic == "agent"
@@ -54,7 +54,7 @@ def test_recovery_needs_time_and_less_than_half_the_trouble():
 
 
 def test_each_relapse_doubles_the_wait_until_a_recovery_has_lasted():
-    position = Position()
+    position = LevelState()
     for wait in (120, 240, 480, 960, 1920, 1920):
         down = after(position, 10, model_failures=BAD)
         position = after(down, wait)
@@ -63,7 +63,7 @@ def test_each_relapse_doubles_the_wait_until_a_recovery_has_lasted():
 
 
 def test_a_desk_without_a_model_moves_between_rules_and_human():
-    down = after(Position(), 1, top="rules", tool_failures=BAD)
+    down = after(LevelState(), 1, top="rules", tool_failures=BAD)
     assert down.automatic == "human"
     up = after(down, 120, top="rules")
     assert level_of(None, up.automatic, "rules", POLICY) == "rules"
@@ -85,7 +85,7 @@ def test_a_turn_votes_only_on_what_it_used():
 def test_after_any_history_the_level_moves_by_single_steps_and_quiet_restores_it():
     chance = random.Random(4)
     for _ in range(100):
-        position = Position()
+        position = LevelState()
         for _ in range(20):
             tallies = {name: Tally(customers=8, troubled=chance.randint(0, 5)) for name in POLICY.signals}
             moved = after(position, chance.choice([1, 200, 5_000]), **tallies)

@@ -7,14 +7,14 @@ from decimal import Decimal
 import pytest
 from structlog.testing import capture_logs
 
-from router.coordinator.governor import Governor
+from router.coordinator.limits import Governor
+from router.core.records import Answer, Submission
 from router.errors import BudgetSpent
-from router.levels.spend import today, week_until
+from router.levels.budget import today, week_until
 from router.messages import Identity, Usage
 from router.store.conversations import Conversations
 from router.store.leases import Ending, LeaseLost, Leases
-from router.store.levels import Board
-from router.store.records import Answer, Submission
+from router.store.levels import LevelStore
 from tests.deploy.servers import settings
 from tests.levels.receiver import SECRET
 
@@ -106,7 +106,7 @@ async def test_each_alert_is_raised_once_among_replicas(database, receiver):
         "spending": {"day": {"tokens": 1_000}, "week": {"cost": "0.125"}},
         "webhook": {"url": receiver.url, "secret": SECRET},
     }
-    replicas, board = [replica(database, **given) for _ in range(4)], Board(database, settings(**given))
+    replicas, board = [replica(database, **given) for _ in range(4)], LevelStore(database, settings(**given))
     raised = []
     for tokens, cost in ((799, "0"), (1, "0"), (0, "0.1"), (190, "0")):
         await end(database, await begin(database, replicas[0]), tokens, cost)
@@ -129,7 +129,7 @@ def test_weeks_begin_on_monday_and_days_where_the_shop_is():
 
 
 async def test_one_customer_cannot_lower_the_desk_and_five_on_different_replicas_do_so_once(database):
-    replicas, board = [replica(database) for _ in range(3)], Board(database, settings())
+    replicas, board = [replica(database) for _ in range(3)], LevelStore(database, settings())
     for n in range(30):
         replicas[n % 3].observe(await begin(database, replicas[0]), FAILED)
         await replicas[n % 3].review()
@@ -147,7 +147,7 @@ async def test_one_customer_cannot_lower_the_desk_and_five_on_different_replicas
 
 async def test_votes_leave_their_window_and_the_desk_recovers(database):
     governor = replica(database, levels={"model_failures": {"customers": 2}})
-    board = Board(database, settings())
+    board = LevelStore(database, settings())
     for customer in ("ann", "bob"):
         governor.observe(await begin(database, governor, customer), FAILED)
     await governor.review()

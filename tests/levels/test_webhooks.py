@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from structlog.testing import capture_logs
 
 from router.errors import causes
-from router.infra.webhooks import Webhook
+from router.settings.sections import Webhook
 from router.store import outbox
 from tests.levels.receiver import SECRET, Receiver
 

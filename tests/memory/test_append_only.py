@@ -3,13 +3,12 @@
 import pytest
 from redis.exceptions import NoPermissionError
 
-from router.memory.keeper import Keeper
+from router.memory.customers import CustomerMemory
 from router.messages import FactCard, Text
-from router.store.admission import NotAdmitted
-from router.store.append_only import REST_SECONDS, rewrite_if_requested
+from router.store.conversations import NotAdmitted
 from router.store.database import open_database
-from router.store.doubts import Doubts
-from router.store.erasure import note_erasure
+from router.store.erasure import REST_SECONDS, note_erasure, rewrite_if_requested
+from router.store.feedback import UnsureLog
 from tests.deploy.servers import ports, running, settings
 from tests.support.desk import eventually
 
@@ -21,7 +20,7 @@ async def test_a_refused_rewrite_is_tried_again_after_a_rest_and_then_no_more(tm
     command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--appendonly", "yes"]
     with running([*command, "--rdbcompression", "no"], tmp_path / "log", port=port):
         async with open_database(given := settings(redis_url=f"redis://127.0.0.1:{port}/0")) as database:
-            redis, keeper, doubts = database.redis, Keeper(given, database), Doubts(database, 9)
+            redis, keeper, doubts = database.redis, CustomerMemory(given, database), UnsureLog(database, 9)
 
             async def rewrites():
                 await rewrite_if_requested(database, doubts)

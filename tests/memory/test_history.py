@@ -2,11 +2,10 @@ import random
 
 import pytest
 
+from router.dialogue.history import KEPT_WHOLE, WINDOW_TURNS, History, PastTurn, summarised
 from router.guards.masking import Masker
-from router.memory.history import KEPT_WHOLE, WINDOW_TURNS, History, PastTurn, summarised
-from router.memory.preferences import Stated, may_state_one, worth_keeping
-from router.memory.quoting import shortened
-from router.memory.summaries import Picked, borne_out
+from router.language.text import shortened
+from router.memory.extraction import Picked, Stated, borne_out, may_state_one, worth_keeping
 
 
 def past(number, text=None, specialist="orders", **more):

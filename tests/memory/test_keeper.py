@@ -5,18 +5,17 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from router.core.records import Submission
+from router.dialogue.history import Recap
 from router.errors import SetupError
+from router.memory.customers import CustomerMemory, FactsUnavailable, RedisFacts
 from router.memory.facts import Fact, recall
-from router.memory.history import Recap
-from router.memory.keeper import FactsUnavailable, Keeper
-from router.memory.redis_facts import RedisFacts
 from router.messages import FactCard, Identity, Text
 from router.settings import Settings
 from router.store import keys
 from router.store.conversations import Conversations
 from router.store.erasure import erase_conversation
 from router.store.leases import Leases
-from router.store.records import Submission
 from tests.support.desk import ROOT
 
 LABEL = Text(en="A fact")
@@ -26,12 +25,12 @@ CARDS = {"title": FactCard(title=LABEL, days=2), "tax": FactCard(title=LABEL, of
 @pytest.fixture(params=["redis", "own"])
 def keeper(request, database, tmp_path, monkeypatch):
     if request.param == "redis":
-        return Keeper(Settings(), database)
+        return CustomerMemory(Settings(), database)
     source = re.search(r"```python\n(.*?)```", (ROOT / "docs/memory.md").read_text(), re.S)[1]
     (tmp_path / "own_facts.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)
-    return Keeper(Settings(workspace=tmp_path, memory={"store": "own_facts:SqliteFacts"}), database)
+    return CustomerMemory(Settings(workspace=tmp_path, memory={"store": "own_facts:SqliteFacts"}), database)
 
 
 async def kept(keeper, customer="c"):
@@ -73,7 +72,7 @@ async def test_a_write_that_an_erasure_overtakes_is_taken_back(database):
             await keeper.erase(customer)
             await super().put(customer, fact)
 
-    keeper = Keeper(Settings(), database, Slow(database))
+    keeper = CustomerMemory(Settings(), database, Slow(database))
     await keeper.learn("c", {"title": "Acme"}, CARDS, await database.now_ms())
     assert await kept(keeper) == {}
 
@@ -84,9 +83,9 @@ async def test_a_broken_store_is_named_without_its_words(database):
             raise ValueError("Acme Ltd")
 
     with pytest.raises(FactsUnavailable, match=r"^ValueError$"):
-        await Keeper(Settings(), database, Broken(database)).facts("c")
+        await CustomerMemory(Settings(), database, Broken(database)).facts("c")
     with pytest.raises(SetupError, match="no method `facts`"):
-        Keeper(Settings(memory={"store": "builtins:object"}), database)
+        CustomerMemory(Settings(memory={"store": "builtins:object"}), database)
 
 
 async def test_a_late_summary_revives_no_erased_conversation(database):

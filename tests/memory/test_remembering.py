@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from router.guards.layers import Layers
+from router.contract.model import Layers
 from router.testing import Reply
 from tests.support.customer import proposed
 from tests.support.desk import eventually

@@ -8,9 +8,9 @@ import pytest
 
 from router.errors import BudgetSpent, ModelError
 from router.guards.masking import Masker
+from router.levels.budget import Meter
 from router.messages import Budget
-from router.models.access import open_models
-from router.models.budget import Meter
+from router.models import open_models
 from router.models.completion import Completion, Prompt
 from router.settings import Settings
 from router.testing import Reply

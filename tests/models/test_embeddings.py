@@ -8,12 +8,12 @@ import pytest
 
 from router.errors import BudgetSpent, ModelError
 from router.guards.masking import Masker
+from router.levels.budget import Meter
 from router.messages import Budget
-from router.models.budget import Meter
 from router.models.client import Models
 from router.settings import Settings
 from router.testing import Reply
-from router.testing.wire import embeddings_body
+from router.testing.server import embeddings_body
 
 
 async def embed(texts, meter=None, name="vectors"):

@@ -5,13 +5,13 @@ import time
 
 import pytest
 
-from router.coordinator.catalog import build_catalog
 from router.coordinator.model_router import ask_model
-from router.coordinator.steps import HandOff, OutOfScope, Unsure
+from router.dialogue.catalog import build_catalog
+from router.dialogue.steps import HandOff, OutOfScope, Unsure
 from router.guards.masking import Masker
+from router.levels.budget import Meter
 from router.messages import Budget, Exchange, IntentCard, Manifest, Text
-from router.models.access import open_models
-from router.models.budget import Meter
+from router.models import open_models
 from router.settings import Settings
 from router.testing import Reply
 

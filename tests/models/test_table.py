@@ -12,13 +12,12 @@ from pydantic import BaseModel, ValidationError
 
 from router.errors import ModelError, SetupError
 from router.guards.masking import Masker
+from router.levels.budget import Meter
 from router.messages import Budget, Usage
 from router.models.breaker import Breaker
-from router.models.budget import Meter
 from router.models.client import Models
 from router.models.completion import Prompt
-from router.models.pricing import affordable, priced
-from router.models.rows import row_for
+from router.models.steps import affordable, priced, row_for
 from router.settings import Price, Settings
 from router.testing import Reply, ScriptedModel
 

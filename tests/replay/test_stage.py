@@ -6,7 +6,7 @@ import re
 import pytest
 
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import build_catalog
+from router.dialogue.catalog import build_catalog
 from router.replay.running import replay
 from router.settings import Settings
 from tests.support.desk import CLASSIFIERS, ROOT

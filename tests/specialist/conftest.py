@@ -1,12 +1,12 @@
 import pytest
 
 from router.contract.loading import load_contract
-from router.language.wording import Wording
 from router.models.client import Models
 from router.settings import Settings
+from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
 from router.testing import ScriptedModel
-from router.tools.registry import Surroundings
+from router.tools.registry import ToolEnvironment
 from tests.specialist.depot import CONTRACT, Bench, Depot
 
 
@@ -19,7 +19,7 @@ async def bench(request, tmp_path, monkeypatch):
 
     (path := tmp_path / "parcels.yaml").write_text(CONTRACT.replace(*getattr(request, "param", ("", ""))), "utf-8")
     depot = Depot()
-    around = Surroundings({}, lambda reference: getattr(depot, reference.partition(":")[2]), permit, Wording())
+    around = ToolEnvironment({}, lambda reference: getattr(depot, reference.partition(":")[2]), permit, Wording())
     with ScriptedModel() as model:
         for name, value in model.environment.items():
             monkeypatch.setenv(name, value)

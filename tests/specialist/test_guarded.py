@@ -6,8 +6,7 @@ import pytest
 
 from router.contract.loading import load_contract
 from router.errors import ContractError
-from router.guards.fences import FENCE_RULE, unfenced
-from router.guards.injection import WITHHELD
+from router.guards.injection import FENCE_RULE, WITHHELD, unfenced
 from router.messages import Budget, Exchange
 from router.testing import Reply
 from tests.specialist.depot import ANSWER, CONTRACT, TRACK, fell_back

@@ -1,11 +1,11 @@
 import pytest
 
+from router.core.records import ProposalStatus, Submission
 from router.messages import Identity
 from router.store import keys
 from router.store.conversations import Conversations
 from router.store.leases import Leases
 from router.store.proposals import Proposals
-from router.store.records import Standing, Submission
 
 
 async def test_a_writes_age_counts_from_its_start_and_survives_a_retry(database):
@@ -15,7 +15,7 @@ async def test_a_writes_age_counts_from_its_start_and_survives_a_retry(database)
     lease, proposal = await Leases(database).claim(conversation), keys.new_proposal_id(conversation)
     await database.redis.hset(keys.conversation(conversation), f"state:{proposal}", "awaiting_approval")
 
-    await proposals.move(lease, proposal, "awaiting_approval", Standing(state="executing"))
+    await proposals.move(lease, proposal, "awaiting_approval", ProposalStatus(state="executing"))
     await database.redis.hincrby(keys.conversation(conversation), f"began:{proposal}", -3_600_000)
-    await proposals.move(lease, proposal, "executing", Standing(state="unknown"))
+    await proposals.move(lease, proposal, "executing", ProposalStatus(state="unknown"))
     assert await proposals.seconds_under_way(proposal) == pytest.approx(3_600, abs=600)

@@ -3,8 +3,8 @@
 import re
 import secrets
 
-from router.infra import subjects
-from router.infra.bus import open_bus
+from router.bus import subjects
+from router.bus.connection import open_bus
 from router.settings import Settings
 from tests.support.desk import eventually
 

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import yaml
 
+from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.coordinator.catalog import Catalog
-from router.coordinator.classifier import HUMAN, OUT_OF_SCOPE
-from router.coordinator.situation import Situation
-from router.coordinator.steps import HandOff, OutOfScope, Step, label_of
-from router.coordinator.understanding import understand
+from router.core.records import Inbound
+from router.dialogue.catalog import Catalog
+from router.dialogue.situation import Situation
+from router.dialogue.state import Memory, Part
+from router.dialogue.steps import HandOff, OutOfScope, Step, label_of
+from router.dialogue.understanding import understand
 from router.language.text import detect_language
-from router.language.wording import Wording
 from router.messages import Entity, IntentCard, Manifest
-from router.store.memory import Memory, Part
-from router.store.records import Inbound
+from router.settings.wording import Wording
 
 ROOT = Path(__file__).parents[2]
 _BOOKING = ("booking_id",)
@@ -75,7 +75,7 @@ class Case:
 
 
 def cases() -> list[Case]:
-    listed = yaml.safe_load((ROOT / "tests/coordinator/routing_cases.yaml").read_text(encoding="utf-8"))
+    listed = yaml.safe_load((ROOT / "tests/dialogue/routing_cases.yaml").read_text(encoding="utf-8"))
     return [Case("multi-intent", Memory(), *case) for case in listed["multi_intent"]] + [
         Case("follow-up", Memory.model_validate(memory), *case) for memory, *case in listed["follow_up"]
     ]

@@ -5,8 +5,8 @@ import yaml
 from aiohttp.test_utils import RawTestServer
 
 from router.contract.loading import load_contract
-from router.language.wording import Wording
-from router.tools.registry import Registry, Surroundings
+from router.settings.wording import Wording
+from router.tools.registry import Registry, ToolEnvironment
 from tests.tools.backend import Backend, OneTool
 
 
@@ -43,7 +43,7 @@ async def registry_of(backend, functions):
 
     def build(path, permits=always):
         variables = {"BACKEND_URL": backend.url, "LOYALTY_URL": f"{backend.url}/", "SECRET": "s3cret"}
-        registry = Registry(load_contract(path), Surroundings(variables, functions.__getitem__, permits, Wording()))
+        registry = Registry(load_contract(path), ToolEnvironment(variables, functions.__getitem__, permits, Wording()))
         stack.push_async_callback(registry.close)
         return registry
 

@@ -2,11 +2,11 @@ import pytest
 
 from router.errors import BadArguments
 from router.language.entities import Entities
-from router.tools.arguments import Arguments, object_schema, without_nulls
+from router.tools.validation import ArgumentChecker, object_schema, without_nulls
 
 
 def taking(**parameters):
-    return Arguments(object_schema(parameters), Entities({}))
+    return ArgumentChecker(object_schema(parameters), Entities({}))
 
 
 def test_a_check_holds_only_for_that_tool_and_those_values():

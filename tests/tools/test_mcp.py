@@ -8,8 +8,8 @@ import pytest
 from yarl import URL
 
 from router.errors import BadArguments, ContractError, Refusal, ResultMismatch, ToolFailure
-from router.language.wording import Wording
 from router.messages import Execute
+from router.settings.wording import Wording
 from router.specialist import writes
 from tests.tools import mcp_server
 from tests.tools.backend import TEXT

@@ -6,11 +6,11 @@ from aiohttp import web
 
 from router.errors import BackendStatus, BadArguments, Refusal, ToolError, ToolFailure
 from router.guards.masking import Masker
-from router.language.wording import Wording
+from router.levels.budget import Meter
 from router.levels.descent import votes_of
-from router.levels.policy import Levels
 from router.messages import Budget, Text
-from router.models.budget import Meter
+from router.settings.sections import Levels
+from router.settings.wording import Wording
 from router.specialist.work import Work
 from router.tools import policies
 from tests.tools.backend import TEXT

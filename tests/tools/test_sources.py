@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from router.errors import BadArguments, Refusal, ResultMismatch, ToolFailure
-from router.language.wording import Wording
+from router.settings.wording import Wording
 from tests.tools import mcp_server
 from tests.tools.backend import TEXT
 from tests.tools.mcp_serving import over_http

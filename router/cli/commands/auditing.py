@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from router.cli.commands.options import DataDir, Token, Url
+from router.cli.commands.options import DataDir, TokenOption, Url
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def audit(
     csv: Annotated[bool, Option("--csv", help="Export all that match as CSV.")] = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Export all that match as JSON Lines.")] = False,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Show or export who did what: tool calls, decisions on proposals, and operators' actions."""

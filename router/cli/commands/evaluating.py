@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from router.cli.commands.options import DataDir, Token, Url, Workspace
+from router.cli.commands.options import DataDir, TokenOption, Url, Workspace
 
 app = typer.Typer()
 
@@ -54,7 +54,7 @@ def evaluate(
 def case(
     trace_id: Annotated[str, Argument(help="The trace of the turn that went wrong.")],
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Print a bad turn, with those before it, as an eval case that fails until the fault is fixed."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from router.cli.commands.options import DataDir, Token, Url
+from router.cli.commands.options import DataDir, TokenOption, Url
 
 app = typer.Typer()
 
@@ -17,7 +17,7 @@ def level(
         Argument(metavar="[CHANGE]", help="agent, single_step, rules or human pins that level; or unpin, or recover."),
     ] = None,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Show the desk's level, pin it, or undo an automatic descent."""
@@ -36,7 +36,7 @@ def level(
 def spend(
     customer: Annotated[str | None, Option(help="Show this customer's day too.")] = None,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Show what models have cost today and this week."""

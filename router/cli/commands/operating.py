@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument
 
-from router.cli.commands.options import DataDir, Token, Url
+from router.cli.commands.options import DataDir, TokenOption, Url
 
 app = typer.Typer()
 
@@ -17,7 +17,7 @@ def switch(
     name: Annotated[str | None, Argument(help="`writes`, or a tool such as orders.cancel_order.")] = None,
     position: Annotated[Literal["on", "off"] | None, Argument()] = None,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Switch one tool, or all writes, on or off. With no arguments, list the switches."""
@@ -36,7 +36,7 @@ def switch(
 def resume_writes(
     conversation: Annotated[str, Argument(help="The conversation's id, as its handoff gives it.")],
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Lift the stop that a burst of write attempts put on a conversation."""
@@ -46,7 +46,7 @@ def resume_writes(
 
 
 @app.command()
-def approvals(url: Url = None, token: Token = None, data_dir: DataDir = None) -> None:
+def approvals(url: Url = None, token: TokenOption = None, data_dir: DataDir = None) -> None:
     """List the proposals that wait for staff approval."""
     from router.cli import operate
 
@@ -54,7 +54,7 @@ def approvals(url: Url = None, token: Token = None, data_dir: DataDir = None) ->
 
 
 @app.command()
-def approve(proposal: ProposalId, url: Url = None, token: Token = None, data_dir: DataDir = None) -> None:
+def approve(proposal: ProposalId, url: Url = None, token: TokenOption = None, data_dir: DataDir = None) -> None:
     """Approve a proposal, which carries it out."""
     from router.cli import operate
 
@@ -62,7 +62,7 @@ def approve(proposal: ProposalId, url: Url = None, token: Token = None, data_dir
 
 
 @app.command()
-def deny(proposal: ProposalId, url: Url = None, token: Token = None, data_dir: DataDir = None) -> None:
+def deny(proposal: ProposalId, url: Url = None, token: TokenOption = None, data_dir: DataDir = None) -> None:
     """Deny a proposal. The customer is told."""
     from router.cli import operate
 

@@ -13,7 +13,7 @@ DataDir = Annotated[Path | None, Option(help="Where the desk keeps its data and 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(min=0, max=65_535, help="The port to listen on; 0 picks a free one.")]
 Url = Annotated[str | None, Option(help="The gateway's address.", show_default="that of the local desk")]
-Token = Annotated[
+TokenOption = Annotated[
     str | None,
     Option(envvar="SWITCHDESK_TOKEN", help="A bearer token.", show_default="one signed with the local secret"),
 ]

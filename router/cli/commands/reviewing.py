@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from router.cli.commands.options import DataDir, Token, Url
+from router.cli.commands.options import DataDir, TokenOption, Url
 
 app = typer.Typer()
 
@@ -15,7 +15,7 @@ def unsure(
     jsonl: Annotated[bool, Option("--jsonl", help="JSON Lines in place of CSV.")] = False,
     limit: Annotated[int, Option(min=1, max=20_000, help="How many, the latest first.")] = 5_000,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Print the messages that the router was unsure of, masked, as CSV to review and load as examples."""

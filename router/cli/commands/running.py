@@ -28,11 +28,11 @@ def up(
     import_structlog_without_rich()
     from setproctitle import setproctitle
 
-    from router.infra.local.forks import forking
-    from router.infra.local.scale import read_scale
-    from router.infra.local.supervisor import run_desk
     from router.records.logs import configure_logs
     from router.settings import load_settings
+    from router.up.forks import forking
+    from router.up.specialists import read_scale
+    from router.up.supervisor import run_desk
 
     def on_ready(url: str) -> None:
         print(f"Switchdesk is ready. Chat at {url}", flush=True)

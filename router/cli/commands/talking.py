@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from router.cli.commands.options import DataDir, Token, Url
+from router.cli.commands.options import DataDir, TokenOption, Url
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def token(
 def chat(
     customer: Annotated[str | None, Argument(help="Whom to speak as.", show_default="the first demo customer")] = None,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Talk to a running desk in the terminal."""

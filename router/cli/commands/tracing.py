@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from router.cli.commands.options import DataDir, Token, Url, Workspace
+from router.cli.commands.options import DataDir, TokenOption, Url, Workspace
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def trace(
     ] = False,
     workspace: Workspace = None,
     url: Url = None,
-    token: Token = None,
+    token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
     """Show a turn as a waterfall, or replay it through today's code."""

@@ -1,25 +1,107 @@
 """OpenAI's chat completions. A resent history is never read as fact: it only finds one of our conversations."""
 
 import json
+import re
 import secrets
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
 
-from router.gateway.frontends import histories, wire
-from router.gateway.frontends.histories import ChatMessage, ChatRequest, fingerprint
-from router.gateway.frontends.prose import BREAK, choices_text, confirming_text
-from router.gateway.frontends.relay import Backstage, Happening, Idle, Relay, Said, Words
+from router.core.records import Submission
+from router.gateway.auth import Caller
+from router.gateway.frontends import wire
+from router.gateway.frontends.relay import (
+    BREAK,
+    Aside,
+    Idle,
+    Relay,
+    RelayEvent,
+    ReplyText,
+    Services,
+    choices_text,
+    confirming_text,
+)
+from router.gateway.frontends.wire import digest
 from router.gateway.problems import Problem, ProblemDocument
 from router.gateway.shapes import Turn
-from router.gateway.tokens import Caller
 from router.gateway.turns import new_trace_id
-from router.store.links import Told
-from router.store.records import Submission
+from router.language.text import clip, tidy
+from router.store.links import Delivered
+
+MODEL = "switchdesk"
+TITLE_MODEL = "switchdesk-titles"
+
+# Narrow on purpose: invoices have titles too.
+_CHORE = re.compile(
+    r"\A\s*#{2,3} ?task:|<chat_history>"
+    r"|\btitle (?:for|of|(?:that )?summari[sz]\w+) (?:the|this|our) (?:\w+ )?(?:conversation|chat)\b"
+    r"|(?:对话|会话|聊天)[^。\n]{0,12}(?:生成|起|取|总结)[^。\n]{0,12}标题",
+    re.I,
+)
+
+
+class ContentPart(BaseModel):
+    type: str
+    text: str = ""
+
+
+class ChatMessage(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[ContentPart] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.type == "text")
+        return self.content or ""
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class ResponseFormat(BaseModel):
+    type: Literal["text"]
+
+
+class ChatRequest(BaseModel):
+    """Other fields, such as `temperature`, `tools` and `user`, are ignored."""
+
+    model: str = Field(max_length=200)
+    messages: list[ChatMessage] = Field(min_length=1, max_length=10_000)
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    n: Literal[1] | None = None
+    response_format: ResponseFormat | None = None
+
+
+def spoken(request: ChatRequest) -> list[ChatMessage]:
+    """The customer's and the desk's messages, ending with the new one. System prompts go nowhere."""
+    messages = [message for message in request.messages if message.role in ("user", "assistant")]
+    if not messages or messages[-1].role != "user":
+        raise Problem(400, "no_new_message", "`messages` must end with a message whose role is `user`.")
+    return messages
+
+
+def fingerprint(messages: list[ChatMessage]) -> str:
+    """White space does not count, since frontends trim and rewrap it."""
+    return digest(*(f"{message.role} {' '.join(tidy(message.text).split())}" for message in messages))
+
+
+def is_chore(request: ChatRequest) -> bool:
+    """The frontend wants a title or tags for itself: no customer is speaking."""
+    return request.model == TITLE_MODEL or _CHORE.search(spoken(request)[-1].text) is not None
+
+
+def title(request: ChatRequest, otherwise: str) -> str:
+    earlier = [message.text for message in request.messages if message.role == "user"][:-1]
+    return clip(" ".join(earlier[0][:200].split()), 60) if earlier and earlier[0].strip() else otherwise
+
 
 _REPEAT_SECONDS = 60
 _CUSTOMERS_OWN = ("message", "confirm", "reject")
@@ -32,19 +114,19 @@ def error_body(problem: ProblemDocument) -> dict[str, Any]:
 
 
 def model_card(name: str) -> dict[str, Any]:
-    if name not in (histories.MODEL, histories.TITLE_MODEL):
-        raise Problem(404, "model_not_found", f"There is no such model. Use `{histories.MODEL}`.")
+    if name not in (MODEL, TITLE_MODEL):
+        raise Problem(404, "model_not_found", f"There is no such model. Use `{MODEL}`.")
     return {"id": name, "object": "model", "created": 0, "owned_by": "switchdesk"}
 
 
-async def complete(stage: Backstage, caller: Caller, request: Request, shop: str) -> Response:
+async def complete(stage: Services, caller: Caller, request: Request, shop: str) -> Response:
     body = await wire.read_body(request, ChatRequest)
     model_card(body.model)
     completion = _Completion(body.model)
-    if histories.is_chore(body):
-        pieces = _only(histories.title(body, shop))
+    if is_chore(body):
+        pieces = _only(title(body, shop))
     else:
-        messages = histories.spoken(body)
+        messages = spoken(body)
         # OpenAI's clients count their retries, so a first try is known not to be one.
         first_try = request.headers.get("x-stainless-retry-count") == "0"
         place = await _place(stage, caller, messages, 0 if first_try else _REPEAT_SECONDS)
@@ -59,13 +141,13 @@ async def complete(stage: Backstage, caller: Caller, request: Request, shop: str
 @dataclass(frozen=True)
 class _Place:
     relay: Relay
-    news: list[Happening]
+    news: list[RelayEvent]
     """What was said since the history's last reply."""
     turn: Turn | None
     """None when that news has a proposal, which the message must not be taken to answer."""
 
 
-async def _place(stage: Backstage, caller: Caller, messages: list[ChatMessage], repeat_seconds: int) -> _Place:
+async def _place(stage: Services, caller: Caller, messages: list[ChatMessage], repeat_seconds: int) -> _Place:
     """Put the message in the conversation whose latest reply ends this history, or else in a new one."""
     text = wire.said(messages[-1].text)
     if len(messages) > 1 and (found := await stage.links.history(caller.customer, fingerprint(messages[:-1]))):
@@ -78,8 +160,8 @@ async def _place(stage: Backstage, caller: Caller, messages: list[ChatMessage], 
     conversation_id = await stage.links.opening(
         caller.customer, wire.digest(fingerprint(messages), text), repeat_seconds
     )
-    relay = Relay(stage, caller, conversation_id, Told())
-    return _Place(relay, [], await relay.submit(_following(Told(), caller, text)))
+    relay = Relay(stage, caller, conversation_id, Delivered())
+    return _Place(relay, [], await relay.submit(_following(Delivered(), caller, text)))
 
 
 async def _continued(relay: Relay, caller: Caller, text: str) -> _Place | None:
@@ -92,13 +174,13 @@ async def _continued(relay: Relay, caller: Caller, text: str) -> _Place | None:
     return _Place(relay, news, None if relay.unread_proposal and not own else await relay.submit(submission))
 
 
-def _following(told: Told, caller: Caller, text: str) -> Submission:
+def _following(told: Delivered, caller: Caller, text: str) -> Submission:
     """The key is the place in the conversation, so only one message can ever follow a reply."""
     key = f"chat-completion:{told.turns}"
     return Submission(text=text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
 
 
-async def _happenings(stage: Backstage, place: _Place) -> AsyncIterator[Happening]:
+async def _happenings(stage: Services, place: _Place) -> AsyncIterator[RelayEvent]:
     relay = place.relay
     for happening in place.news:
         yield happening
@@ -110,19 +192,19 @@ async def _happenings(stage: Backstage, place: _Place) -> AsyncIterator[Happenin
     async for happening in relay.hear_staff():
         yield happening
     if relay.unanswered:
-        yield Said(stage.wording.sent_to_staff[relay.told.language])
+        yield Aside(stage.wording.sent_to_staff[relay.told.language])
 
 
 async def _pieces(
-    stage: Backstage, caller: Caller, messages: list[ChatMessage], place: _Place, completion: "_Completion"
+    stage: Services, caller: Caller, messages: list[ChatMessage], place: _Place, completion: "_Completion"
 ) -> AsyncIterator[str]:
     """The assistant's message bit by bit. An empty piece means that nothing has happened for a while."""
     whole, gap, wording = "", "", stage.wording
     async for happening in _happenings(stage, place):
         match happening:
-            case Words(text):
+            case ReplyText(text):
                 piece, gap = gap + text, ""
-            case Said(text, staff):
+            case Aside(text, staff):
                 text = wording.from_staff[place.relay.told.language].replace("{text}", text) if staff else text
                 piece, gap = gap + text, BREAK
             case Turn() if happening.reply:

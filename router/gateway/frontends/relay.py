@@ -8,16 +8,49 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from router.gateway.frontends.prose import Reply
-from router.gateway.news import News
+from router.core.records import Proposal, Submission
+from router.gateway.auth import Caller
+from router.gateway.changes import Changes
 from router.gateway.problems import Problem
 from router.gateway.shapes import Turn
-from router.gateway.tokens import Caller
 from router.gateway.turns import PAGE_TURNS, Turns
-from router.language.wording import Wording
+from router.settings.wording import Wording
 from router.store.conversations import EVENTS_AT_ONCE, Conversations
-from router.store.links import Links, Told
-from router.store.records import Proposal, Submission
+from router.store.links import Delivered, Links
+
+BREAK = "\n\n"
+
+
+class ReplyStream:
+    """A turn that runs again after a crash repeats its paragraphs, and may word them differently."""
+
+    def __init__(self) -> None:
+        self._sent: list[str] = []
+
+    def add(self, index: int, paragraph: str) -> str:
+        if index != len(self._sent):
+            return ""
+        self._sent.append(paragraph)
+        return BREAK + paragraph if index else paragraph
+
+    def rest(self, reply: str) -> str:
+        """What is left of the final reply: all of it, if it departs from what was sent."""
+        sent = BREAK.join(self._sent)
+        return reply.removeprefix(sent) if reply.startswith(sent) else BREAK + reply
+
+
+def choices_text(turn: Turn, wording: Wording) -> str:
+    if not turn.choices:
+        return ""
+    listed = "\n".join(f"{place}. {' '.join(choice.label.split())}" for place, choice in enumerate(turn.choices, 1))
+    return BREAK + listed + BREAK + (wording.type_choices if turn.many else wording.type_choice)[turn.language]
+
+
+def confirming_text(turn: Turn, wording: Wording) -> str:
+    """A question in the same reply takes the next message, so then no yes is invited."""
+    explained = any(text[turn.language] in turn.reply for text in (wording.not_yet_confirmed, wording.not_corrected))
+    return BREAK + wording.type_confirm[turn.language] if turn.proposals and not (turn.choices or explained) else ""
+
 
 STAFF_WAIT_SECONDS = 20
 _TURN_WAIT_SECONDS = 120
@@ -25,16 +58,16 @@ _LOOK_SECONDS = 2
 
 
 @dataclass(frozen=True)
-class Backstage:
+class Services:
     conversations: Conversations
     turns: Turns
-    news: News
+    news: Changes
     links: Links
     wording: Wording
 
 
 @dataclass(frozen=True)
-class Said:
+class Aside:
     """A whole message that is no reply to this request."""
 
     text: str
@@ -42,7 +75,7 @@ class Said:
 
 
 @dataclass(frozen=True)
-class Words:
+class ReplyText:
     """More of the reply."""
 
     text: str
@@ -66,11 +99,11 @@ class Idle:
     """Nothing has happened for a while."""
 
 
-Happening = Said | Words | Routed | ToolStep | Turn | Idle
+RelayEvent = Aside | ReplyText | Routed | ToolStep | Turn | Idle
 
 
 class Relay:
-    def __init__(self, stage: Backstage, caller: Caller, conversation_id: str, told: Told) -> None:
+    def __init__(self, stage: Services, caller: Caller, conversation_id: str, told: Delivered) -> None:
         self._stage, self._caller, self._customer = stage, caller, caller.customer
         self.conversation_id, self.told = conversation_id, told
         self.last: Turn | None = None
@@ -84,7 +117,7 @@ class Relay:
         numbers = list(range(self.told.turns + 1, head.accepted + 1))[-PAGE_TURNS:]
         return await self._stage.turns.numbered(self.conversation_id, self._customer, numbers) if numbers else []
 
-    async def catch_up(self, missed: list[Turn]) -> AsyncIterator[Happening]:
+    async def catch_up(self, missed: list[Turn]) -> AsyncIterator[RelayEvent]:
         for turn in missed:
             async for notice in self._notices(before=turn.number):
                 yield notice
@@ -96,9 +129,9 @@ class Relay:
     async def submit(self, submission: Submission) -> Turn:
         return await self._stage.turns.submit(self.conversation_id, self._customer, submission, 0)
 
-    async def follow(self, turn: Turn) -> AsyncIterator[Happening]:
+    async def follow(self, turn: Turn) -> AsyncIterator[RelayEvent]:
         """Its progress and its reply, and last the finished turn."""
-        stage, reply, until = self._stage, Reply(), time.time() + _TURN_WAIT_SECONDS
+        stage, reply, until = self._stage, ReplyStream(), time.time() + _TURN_WAIT_SECONDS
         with stage.news.watching(self.conversation_id) as watcher:
             [stored] = await stage.conversations.turns(self.conversation_id, self._customer, [turn.number])
             after, quiet = stored.inbound.event, False
@@ -118,13 +151,15 @@ class Relay:
                     if quiet := not await watcher.changed(_LOOK_SECONDS):
                         yield Idle()
         if rest := reply.rest(turn.reply):
-            yield Words(rest)
+            yield ReplyText(rest)
         self.last = turn
         self.unread_proposal |= any(proposal.state == "pending" for proposal in turn.proposals)
-        self.told = Told(turns=max(self.told.turns, turn.number), notices=self.told.notices, language=turn.language)
+        self.told = Delivered(
+            turns=max(self.told.turns, turn.number), notices=self.told.notices, language=turn.language
+        )
         yield turn
 
-    async def hear_staff(self) -> AsyncIterator[Happening]:
+    async def hear_staff(self) -> AsyncIterator[RelayEvent]:
         """After a turn on which the bot was silent, wait a little for the person who has the conversation."""
         until = time.time() + STAFF_WAIT_SECONDS
         with self._stage.news.watching(self.conversation_id) as watcher:
@@ -146,10 +181,10 @@ class Relay:
         states = await conversations.states(self.conversation_id, [proposal.id for proposal in remembered])
         return [p for p in remembered if states[p.id] == "pending" and p.expires_at.timestamp() > time.time()]
 
-    def overtaken(self) -> Said:
-        return Said(self._stage.wording.overtaken[self.told.language])
+    def overtaken(self) -> Aside:
+        return Aside(self._stage.wording.overtaken[self.told.language])
 
-    async def _notices(self, before: int | None = None) -> AsyncIterator[Said]:
+    async def _notices(self, before: int | None = None) -> AsyncIterator[Aside]:
         conversations = self._stage.conversations
         count = (await conversations.head(self.conversation_id, self._customer)).notices
         if count <= self.told.notices:
@@ -158,13 +193,13 @@ class Relay:
             if notice.number > self.told.notices and (before is None or notice.after_turn < before):
                 self.told = self.told.model_copy(update={"notices": notice.number})
                 self._heard_after = notice.after_turn
-                yield Said(notice.text, staff=notice.kind == "staff")
+                yield Aside(notice.text, staff=notice.kind == "staff")
 
     def _out_of_time(self, until: float) -> bool:
         return self._stage.news.closing or time.time() > min(until, self._caller.expires)
 
 
-def _progress(kind: str, data: str, reply: Reply) -> Happening | None:
+def _progress(kind: str, data: str, reply: ReplyStream) -> RelayEvent | None:
     event = json.loads(data)
     match kind:
         case "routing":
@@ -172,5 +207,5 @@ def _progress(kind: str, data: str, reply: Reply) -> Happening | None:
         case "tool":
             return ToolStep(event["specialist"], event["tool"], event["status"], event["label"])
         case "text" if more := reply.add(event["index"], event["text"]):
-            return Words(more)
+            return ReplyText(more)
     return None

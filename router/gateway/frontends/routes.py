@@ -10,13 +10,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
-from router.gateway.access import Customer
+from router.gateway.auth import Customer
+from router.gateway.changes import Changes
+from router.gateway.events import EventStream
 from router.gateway.frontends import completions, wire
-from router.gateway.frontends.histories import MODEL, TITLE_MODEL
-from router.gateway.frontends.relay import Backstage
-from router.gateway.news import News
+from router.gateway.frontends.completions import MODEL, TITLE_MODEL
+from router.gateway.frontends.relay import Services
 from router.gateway.problems import headers_of
-from router.gateway.streams import EventStream
 from router.gateway.turns import Turns
 from router.settings import Settings
 from router.store.conversations import Conversations
@@ -49,9 +49,9 @@ class _OpenAIRoute(APIRoute):
         return handler
 
 
-def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, news: News) -> None:
-    stage = Backstage(Conversations(database), turns, news, Links(database), settings.wording)
-    agui: list[Callable[[Backstage, Any, Request], Coroutine[Any, Any, Response]]] = []
+def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, news: Changes) -> None:
+    stage = Services(Conversations(database), turns, news, Links(database), settings.wording)
+    agui: list[Callable[[Services, Any, Request], Coroutine[Any, Any, Response]]] = []
 
     async def run_agent(caller: Customer, request: Request) -> Response:
         """An AG-UI run: takes a `RunAgentInput`. Specialists are sub-agents, and proposals are interrupts."""

@@ -10,12 +10,13 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 
 from router.errors import causes
+from router.gateway.events import EventStream
 from router.gateway.problems import Problem, ProblemDocument, answer_error
-from router.gateway.streams import EventStream
 from router.language.text import clip, tidy
 from router.messages import MAX_MESSAGE_CHARS
 
 log = structlog.get_logger()
+
 
 MAX_HISTORY_BYTES = 2 * 1024 * 1024
 KEEP_ALIVE = ": keep-alive\n\n"

@@ -3,8 +3,9 @@
 import json
 import re
 
-import router
 from router.language.placeholders import _CARRYING
+
+import router
 from router.settings import Settings
 
 TEXT = {"en": "Hello", "zh": "您好"}

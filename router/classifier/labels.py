@@ -1,0 +1,27 @@
+"""Labels: `specialist.intent`, and the two that belong to no specialist."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+
+HUMAN = "human"
+OUT_OF_SCOPE = "out_of_scope"
+GOODS_FILE = "goods"
+
+TrainingSet = Mapping[str, Sequence[str]]
+"""TrainingSet by label. Those under `HUMAN` or `OUT_OF_SCOPE` are added to the built-in ones."""
+
+
+def route_of(label: str) -> str:
+    return label.partition(".")[0]
+
+
+def number_routes(labels: Iterable[str]) -> list[int]:
+    """Each label's route as a number, counting routes in order of first appearance."""
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(route_of(label), len(numbers)) for label in labels]
+
+
+def read_lines(name: str) -> list[str]:
+    """The lines of a built-in file: the examples of `HUMAN` or `OUT_OF_SCOPE`, or the names of `GOODS_FILE`."""
+    text = (files(__package__) / "examples" / f"{name}.txt").read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("# ")]

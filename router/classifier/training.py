@@ -1,0 +1,100 @@
+"""Training. Run as a child process, it reads the examples as JSON on stdin and writes the file it is given.
+
+The model is a set of linear support vector machines. They are fitted here rather than by scikit-learn, whose import
+alone takes longer than all of this, and a new contract is waiting to be routed to.
+"""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from router.classifier.coverage import core, topics
+from router.classifier.features import Floats, Names, SparseVector, Vocabulary, is_entity, neutral_goods, weighted_terms
+from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, number_routes, read_lines
+from router.classifier.parameters import Parameters
+from router.classifier.similarity import unclaimed
+
+_PASSES = 6
+_COST = 1.5  # of a misplaced example, against the size of the weights
+_AMPLE = 40  # examples; a label with fewer has each of them count for more
+_SMALL_MARGIN = 0.9  # how much further from the boundary the examples of the smallest label are placed
+
+
+def train(examples: TrainingSet) -> Parameters:
+    merged = _with_built_in(examples)
+    labels = list(merged)
+    goods = neutral_goods(examples)
+    names = Names(goods)
+    texts = [[names.split(names.fold(text)) for text in merged[label]] for label in labels]
+    flat = [words for group in texts for words in group]
+    described = [weighted_terms(words) for words in flat]
+    vocabulary = Vocabulary.learn(described)
+    vectors = [vocabulary.vector(text) for text in described]
+
+    route_of_label = np.array(number_routes(labels))
+    sizes = np.array([len(group) for group in texts])
+    label = np.repeat(np.arange(len(labels)), sizes)[:, None]
+    is_route = route_of_label[label] == np.arange(route_of_label.max() + 1)
+    is_label = label == np.arange(len(labels))
+    in_route = route_of_label[label] == route_of_label
+    members = np.hstack([is_route, is_label, is_label])
+    counted = np.hstack([np.ones_like(is_route), np.ones_like(is_label), in_route])
+
+    # A few examples meet a new phrasing only in part, so they must score higher for it to clear the boundary.
+    scarcity = np.clip(1 - members.sum(axis=0) / _AMPLE, 0, 1)
+    scarcity[-len(labels) :] = 0  # Within a route the intents are equally scarce.
+    margins = (1 + _SMALL_MARGIN * scarcity * members) * counted
+    # An id may say which specialist is meant, but not what is asked of it.
+    usable = np.ones((len(vocabulary.numbers), members.shape[1]), dtype=np.float32)
+    usable[[number for term, number in vocabulary.numbers.items() if is_entity(term)], -len(labels) :] = 0
+
+    word_counts = Counter(word for words in flat for word in words)
+    return Parameters(
+        labels=labels,
+        vocabulary=vocabulary,
+        weights=_fit(vectors, members, margins.astype(np.float32), usable),
+        goods=goods,
+        frequent_words=[word for word, count in word_counts.most_common() if count >= 2 and len(word) >= 4],
+        label_words=[sorted({topic for words in group for topic in topics(words)}) for group in texts],
+        core_words=[
+            core(group, names.split(name.replace("_", " "))) for name, group in zip(labels, texts, strict=True)
+        ],
+    )
+
+
+def _with_built_in(examples: TrainingSet) -> dict[str, list[str]]:
+    # A label's own words ("loyalty balance") are one more example, which matters when it has only five.
+    merged = {label: [*texts, label.replace("_", " ")] for label, texts in examples.items()}
+    merged[HUMAN] = [*read_lines(HUMAN), *examples.get(HUMAN, ())]
+    merged[OUT_OF_SCOPE] = [*unclaimed(read_lines(OUT_OF_SCOPE), examples), *examples.get(OUT_OF_SCOPE, ())]
+    return merged
+
+
+def _fit(vectors: Sequence[SparseVector], members: NDArray[np.bool_], margins: Floats, usable: Floats) -> Floats:
+    """Minimise squared hinge loss by dual coordinate descent, for every column at once.
+
+    `members` and `margins` have a row for each example: which side it belongs on, and how far (0 leaves it out).
+    `usable` has a row for each term: 0 where a column may not use it.
+    """
+    signs = np.where(members, 1, -1).astype(np.float32)
+    slack = 0.5 / _COST
+    steps = (margins > 0) / np.array([[values @ values + slack] for _, values in vectors], dtype=np.float32)
+    weights, duals = np.zeros_like(usable), np.zeros_like(margins)
+    shuffler = np.random.default_rng(0)
+    for _ in range(_PASSES):
+        for i in shuffler.permutation(len(vectors)).tolist():
+            rows, values = vectors[i]
+            block, dual, sign = weights[rows], duals[i], signs[i]
+            change = np.maximum((margins[i] - sign * (values @ block) - slack * dual) * steps[i], -dual)
+            dual += change
+            weights[rows] = block + values[:, None] * (change * sign) * usable[rows]
+    return weights
+
+
+def main() -> None:
+    train(json.load(sys.stdin)).write(Path(sys.argv[1]))

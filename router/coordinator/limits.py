@@ -1,0 +1,126 @@
+"""The limits that a coordinator keeps: levels and budgets for turns, and permits for specialists' calls."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import structlog
+from nats.aio.msg import Msg
+from pydantic import ValidationError
+
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, Bus
+from router.core.background import every
+from router.errors import causes
+from router.levels.descent import level_of, lower_of, next_position, votes_of
+from router.messages import Budget, Level, Permit, PermitRequest, Values, encode
+from router.settings import Settings
+from router.settings.sections import SignalName
+from router.store import keys
+from router.store.controls import Controls
+from router.store.database import STORE_ERRORS, Database
+from router.store.leases import Lease
+from router.store.levels import Ledger, LevelPolicy, LevelStore
+
+log = structlog.get_logger()
+
+
+_AT_ONCE = 64
+
+
+@asynccontextmanager
+async def serve_permits(bus: Bus, controls: Controls) -> AsyncIterator[None]:
+    room = asyncio.Semaphore(_AT_ONCE)
+
+    async def answer(message: Msg) -> None:
+        specialist = message.subject.rpartition(".")[2]
+        try:
+            request = PermitRequest.model_validate_json(message.data)
+            # NATS does not check where a reply may go, so a specialist is answered only in its own inbox or account.
+            if message.reply.startswith((f"{subjects.inbox(specialist)}.", f"{subjects.ACROSS_ACCOUNTS}.")):
+                await message.respond(encode(Permit(granted=await _granted(controls, specialist, request))))
+        except ValidationError as error:
+            await bus.dead_letter(message, causes(error))
+        except (*BUS_ERRORS, *STORE_ERRORS):
+            pass  # silence is a refusal
+        finally:
+            room.release()
+
+    async with asyncio.TaskGroup() as group:
+
+        async def receive(message: Msg) -> None:
+            await room.acquire()
+            group.create_task(answer(message))
+
+        subscription = await bus.client.subscribe(subjects.permit("*"), queue="coordinators", cb=receive)
+        try:
+            yield
+        finally:
+            with suppress(*BUS_ERRORS):
+                await subscription.unsubscribe()
+
+
+async def _granted(controls: Controls, specialist: str, request: PermitRequest) -> bool:
+    tool = f"{specialist}.{request.tool}"
+    if request.rate_limit and not await controls.within(request.rate_limit, tool, request.customer):
+        return False
+    if request.proposal_id is None:
+        return True
+    taker = f"{specialist} {secrets.token_hex(8)}"
+    known = bool(keys.conversation_of_proposal(request.proposal_id))
+    return known and await controls.take_once(request.proposal_id, taker) == taker
+
+
+class Governor:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.ledger = Ledger(database, settings.spending, settings.budget, settings.turn_seconds)
+        self._database, self._settings, self._board = database, settings, LevelStore(database, settings)
+        self._top = LevelPolicy.of(settings).top
+        self._votes: dict[tuple[SignalName, str], tuple[int, bool]] = {}
+
+    def jobs(self) -> list[Coroutine[Any, Any, None]]:
+        board = self._board
+        jobs = [every(60, board.publish_charter), every(1, self.review), every(1, board.outbox.deliver)]
+        return jobs if self._top == "rules" else [*jobs, every(2, self.raise_alerts)]
+
+    def terms(self) -> str:
+        """For `Leases.claim`. A desk with no model has nothing to hold."""
+        return "" if self._top == "rules" else self.ledger.terms()
+
+    def admit(self, lease: Lease) -> tuple[Level, Budget]:
+        admission = lease.admission
+        level = level_of(admission.pinned, admission.automatic, self._top, self._settings.levels)
+        if admission.grant.spent:
+            log.info("a budget is spent", budget=admission.grant.spent)
+            level = lower_of(level, "rules")
+        return level, admission.grant.cut(self._settings.budget)
+
+    def observe(self, lease: Lease, health: Mapping[str, float]) -> None:
+        """Kept here until the next review."""
+        for signal, badly in votes_of(health, self._settings.levels).items():
+            self._votes[signal, lease.customer] = lease.inbound.accepted_ms, badly
+
+    async def review(self) -> None:
+        """Every replica reviews, and the first to see a reason moves the level."""
+        board, policy = self._board, self._settings.levels
+        votes, self._votes = self._votes, {}
+        await board.vote(votes)
+        old, now_ms = await board.position(), await self._database.now_ms()
+        new = next_position(old, await board.tallies(old, policy, now_ms), now_ms, self._top, policy)
+        if new == old:
+            return
+        event: Values = {
+            "from": lower_of(self._top, old.automatic),
+            "to": lower_of(self._top, new.automatic),
+            "cause": new.cause if new.moved == "down" else "recovery",
+        }
+        if await board.move(old, new, event):
+            log.warning("the level changed", **event)
+
+    async def raise_alerts(self) -> None:
+        for period in await self.ledger.periods():
+            for percent in sorted(self._settings.spending.alert_percents):
+                if period.percent >= percent and await self._board.alert(period, percent):
+                    log.warning("a budget alert", threshold=percent, **period.model_dump(mode="json"))

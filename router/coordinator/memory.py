@@ -1,0 +1,211 @@
+"""A customer who states a fact ("my invoice title is …") asks for nothing, so no intent would hear it.
+
+A store of facts that fails costs a turn its recall and nothing else.
+"""
+
+import re
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import structlog
+
+from router.coordinator.desk import Turn
+from router.coordinator.tracing import ParentTurn
+from router.dialogue import cues
+from router.dialogue.history import TURN_CHARS, History, PastTurn
+from router.dialogue.requests import read_requests
+from router.dialogue.state import Part
+from router.dialogue.steps import Plan, Result, Say, Step, label_of
+from router.errors import ModelError
+from router.language.entities import blank
+from router.language.text import clip, detect_language, fold, join, shortened
+from router.levels.budget import Meter
+from router.memory import extraction
+from router.memory.customers import FactsUnavailable
+from router.memory.extraction import summarise
+from router.memory.facts import LANGUAGE, Fact, may_keep, recall
+from router.messages import MAX_SUMMARY_CHARS, Exchange, FactCard, Identity, Language, Manifest, Personal, Text
+from router.store.leases import Ending
+
+log = structlog.get_logger()
+
+
+_LANGUAGE_CARD = {LANGUAGE: FactCard(title=Text(en="Language", zh="语言"))}
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    earlier: tuple[Exchange, ...]
+    recap: str
+    recalled: dict[str, str]
+
+
+async def opening_language(turn: Turn) -> Language:
+    """A conversation that opens with a bare id is answered in the language of the customer's last one."""
+    inbound = turn.lease.inbound
+    if inbound.number > 1 or _shows_language(inbound.text):
+        return turn.language
+    return _language_in(await _facts(turn))
+
+
+async def context_for(turn: Turn, part: Part, manifest: Manifest) -> Context:
+    """A skill is told only the facts that its slots name. The rest is for a task that may reach a model."""
+    card, routine = manifest.intents.get(part.intent or ""), part.covered and turn.desk.settings.skills_first
+    for_a_model = turn.models is not None and not (card and routine and not part.earlier)
+    wanted = manifest.remember if for_a_model else card.recalls if card else ()
+    facts = await _facts(turn) if wanted or for_a_model else []
+    recalled = recall(facts, wanted, f"{part.request} {part.text}" if for_a_model else None, datetime.now(UTC))
+    earlier, recap = turn.lease.memory.history.told_to(part.specialist) if for_a_model else ((), "")
+    return Context(part.earlier or earlier, clip(recap, MAX_SUMMARY_CHARS), recalled)
+
+
+async def learn(turn: Turn, values: dict[str, str], cards: dict[str, FactCard]) -> bool:
+    """False if there was nothing to keep, or the store failed."""
+    if values and turn.desk.settings.memory.facts:
+        with _best_effort():
+            await turn.desk.keeper.learn(turn.lease.customer, values, cards, turn.lease.inbound.accepted_ms)
+            return True
+    return False
+
+
+def next_history(turn: Turn, results: Sequence[Result], reply: str, model_calls: int) -> History:
+    """Only a model reads it, so a desk without one keeps none."""
+    if turn.desk.models is None:
+        return History()
+    inbound = turn.lease.inbound
+    past = PastTurn(
+        number=inbound.number,
+        customer=shortened(inbound.text, TURN_CHARS) or f"({inbound.kind})",
+        desk=shortened(reply, TURN_CHARS),
+        specialists=tuple(dict.fromkeys(r.route for r in results if r.route and r.route in turn.catalog.versions)),
+        decided=all(result.closed for result in results) and bool(results),
+    )
+    return turn.lease.memory.history.after(past, used_a_model=model_calls > 0)
+
+
+def follow_up(turn: Turn, ending: Ending) -> None:
+    """Start what a stored turn leaves to do. Most leave nothing."""
+    inbound, settings, afterwards = turn.lease.inbound, turn.desk.settings.memory, turn.desk.afterwards
+    changed = inbound.number == 1 or turn.language != turn.lease.memory.language
+    if settings.facts and changed and _shows_language(inbound.text):
+        afterwards.do(_keep_language(turn))
+    if turn.models is None:
+        return
+    if ending.memory.history.summarised_in == inbound.number:
+        afterwards.do(_offer_summary(turn, ending.memory.history))
+    if settings.facts and settings.preferences and extraction.may_state_one(inbound.text):
+        afterwards.do(_keep_preferences(turn))
+
+
+async def _keep_language(turn: Turn) -> None:
+    if _language_in(await _facts(turn)) != turn.language:
+        await learn(turn, {LANGUAGE: turn.language}, _LANGUAGE_CARD)
+
+
+async def _offer_summary(turn: Turn, history: History) -> None:
+    desk, lease, models = turn.desk, turn.lease, turn.models
+    assert models is not None
+    async with _metered(turn, "summary") as meter:
+        recap = await summarise(history, models, turn.masker, meter, time.time() + desk.settings.turn_seconds)
+    await desk.leases.offer_recap(lease.conversation_id, recap)
+
+
+async def _keep_preferences(turn: Turn) -> None:
+    desk, lease, models = turn.desk, turn.lease, turn.models
+    assert models is not None
+    deadline = time.time() + desk.settings.turn_seconds
+    try:
+        async with _metered(turn, "preferences") as meter:
+            stated = await extraction.extract(lease.inbound.text, models, turn.masker, meter, deadline)
+    except ModelError as error:
+        log.warning("no preference was extracted", cause=str(error))
+    else:
+        await learn(turn, stated, extraction.CARDS)
+
+
+@asynccontextmanager
+async def _metered(turn: Turn, kind: str) -> AsyncIterator[Meter]:
+    """A quarter of a turn's budget, so that holding it does not starve the next turn."""
+    desk, lease = turn.desk, turn.lease
+    budget, owner = Meter(desk.settings.budget).share(4), Identity(customer=lease.customer)
+    cause = ParentTurn(lease.inbound.trace_id, lease.conversation_id, owner, turn.language, turn.masker.known)
+    with desk.tracer.aside(kind, cause):
+        async with desk.governor.ledger.metered(lease.conversation_id, lease.customer, budget) as meter:
+            yield meter
+
+
+async def _facts(turn: Turn) -> list[Fact]:
+    with _best_effort():
+        if turn.desk.settings.memory.facts:
+            return await turn.desk.keeper.facts(turn.lease.customer, turn.lease.facts)
+    return []
+
+
+def _shows_language(text: str) -> bool:
+    return detect_language(text, "en") == detect_language(text, "zh")
+
+
+def _language_in(facts: Sequence[Fact]) -> Language:
+    return "zh" if any((fact.name, fact.value) == (LANGUAGE, "zh") for fact in facts) else "en"
+
+
+@contextmanager
+def _best_effort() -> Iterator[None]:
+    try:
+        yield
+    except FactsUnavailable as error:
+        log.error("the store of facts failed", cause=str(error))
+
+
+_READ_CHARS = 1_000
+_CLAUSE_END = re.compile(r"(?:(?! and )[^.?!。,;\n])*[.?!。,;\n]?")
+_LEAD_IN = re.compile(
+    r"\b(?:remember|note|save|by the way|btw|fyi|hi|hello|our)\b|我们|记住|记一下|顺便说?|[你您]好", re.I
+)
+
+
+class Statement(NamedTuple):
+    value: str
+    span: tuple[int, int]
+    """Up to the end of its clause."""
+
+
+async def take_note(turn: Turn, plan: Plan) -> tuple[Step, ...]:
+    """The plan's steps or, if the message stated a fact, those for the rest of it and an acknowledgement."""
+    text, settings = turn.lease.inbound.text, turn.desk.settings
+    cards = {name: card for own in turn.catalog.versions.values() for name, card in own[0].remember.items()}
+    if not (stated := statements(text, cards)):
+        return plan.steps
+    values = {name: statement.value for name, statement in stated.items()}
+    turn.masker.add(Personal(kind="name", value=value) for value in values.values())
+    parts = [step for step in plan.steps if isinstance(step, Part)]
+    if plan.closes or any(part.corrects for part in parts) or not await learn(turn, values, cards):
+        return plan.steps
+    noted = Say(settings.wording.noted, join(list(values.values()), turn.language))
+    if not (rest := _besides(text, stated.values())):
+        return (noted,)
+    intents = [turn.catalog.intents.get(label_of(part)) for part in parts]
+    if any(card and values.keys() & card.recalls for card in intents):
+        return plan.steps  # the request's own slots take it
+    return (noted, *read_requests(rest, turn.lease.memory, turn.catalog, settings.wording, turn.language))
+
+
+def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]:
+    stated, folded = {}, fold(text[:_READ_CHARS])
+    for name, card in cards.items():
+        if found := next(filter(None, (re.search(pattern, folded, re.I) for pattern in card.stated)), None):
+            value = text[slice(*found.span(found.lastindex or 0))].strip()
+            end = tail.end() if (tail := _CLAUSE_END.match(folded, found.end())) else found.end()
+            if may_keep(value) and not (cues.finds_fault(fold(value)) or cues.is_question(folded[found.start() : end])):
+                stated[name] = Statement(value, (found.start(), end))
+    return stated
+
+
+def _besides(text: str, stated: Iterable[Statement]) -> str:
+    rest = blank(text, [statement.span for statement in stated])
+    left = cues.residue(_LEAD_IN.sub(" ", fold(rest)))
+    return " ".join(rest.split()) if left and not cues.small_talk(left) else ""

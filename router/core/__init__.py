@@ -1,0 +1,1 @@
+"""The nouns that every other package shares, and the plumbing of a running process."""

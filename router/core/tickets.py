@@ -1,0 +1,96 @@
+"""A ticket's states, and the moves between them. No I/O.
+
+waiting ─ claim → claimed ─ close → closed
+       │ └─ release ────┘                 ↑
+       └──────────── close ───────────────┘
+
+Each function takes the conversation's latest ticket, and gives None where there is nothing to change.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from router.core.records import Cause, Ticket, TicketState
+
+MAX_CAUSES = 20
+
+TicketEvent = Literal["opened", "updated", "claimed", "released", "closed"]
+TicketNotice = Literal["staff_joined", "staff_left", "staff_away", "ticket_closed"]
+
+
+class Conflict(Exception):
+    def __init__(self, what: Literal["claimed", "not_yours", "full"]) -> None:
+        self.what = what
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    ticket: Ticket
+    events: tuple[TicketEvent, ...]
+    told: TicketNotice | None = None
+    """The entry of the wording that the customer is sent."""
+
+
+@dataclass(frozen=True, slots=True)
+class TicketContext:
+    conversation_id: str
+    customer: str
+    latest: Ticket | None
+    now: datetime
+
+    @property
+    def open(self) -> Ticket | None:
+        return self.latest if self.latest and self.latest.state != "closed" else None
+
+
+def ask(place: TicketContext, cause: Cause) -> Move | None:
+    """A conversation has one open ticket, which gathers every reason."""
+    if (ticket := place.open) is None:
+        return Move(_new(place, cause), ("opened",))
+    if cause in ticket.causes or len(ticket.causes) >= MAX_CAUSES:
+        return None
+    return Move(ticket.model_copy(update={"causes": (*ticket.causes, cause), "changed_at": place.now}), ("updated",))
+
+
+def claim(place: TicketContext, operator: str) -> Move | None:
+    ticket = place.open or _new(place, Cause(reason="taken_over"))
+    if ticket.operator == operator:
+        return None
+    if ticket.operator:
+        raise Conflict("claimed")
+    events: tuple[TicketEvent, ...] = ("claimed",) if place.open else ("opened", "claimed")
+    return Move(_in(ticket, "claimed", operator, place.now), events, "staff_joined")
+
+
+def release(place: TicketContext, operator: str) -> Move | None:
+    if (ticket := place.open) is None or ticket.operator is None:
+        return None
+    if ticket.operator != operator:
+        raise Conflict("claimed")
+    return Move(_in(ticket, "waiting", None, place.now), ("released",), "staff_away")
+
+
+def close(place: TicketContext, operator: str) -> Move | None:
+    if (ticket := place.open) is None:
+        return None
+    if ticket.operator not in (None, operator):
+        raise Conflict("claimed")
+    told: TicketNotice = "staff_left" if ticket.operator else "ticket_closed"
+    return Move(_in(ticket, "closed", operator, place.now), ("closed",), told)
+
+
+def _new(place: TicketContext, cause: Cause) -> Ticket:
+    number = int(place.latest.id.rpartition("-h")[2]) + 1 if place.latest else 1
+    return Ticket(
+        id=f"{place.conversation_id}-h{number}",
+        conversation_id=place.conversation_id,
+        customer=place.customer,
+        causes=(cause,),
+        opened_at=place.now,
+        changed_at=place.now,
+    )
+
+
+def _in(ticket: Ticket, state: TicketState, operator: str | None, now: datetime) -> Ticket:
+    return ticket.model_copy(update={"state": state, "operator": operator, "changed_at": now})

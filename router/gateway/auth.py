@@ -1,0 +1,134 @@
+"""Who is calling: bearer tokens, whose `sub` is the customer, and the FastAPI dependencies that check them."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import jwt
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+from pydantic import ValidationError
+
+from router.errors import SetupError
+from router.gateway.operator_log import OperatorLog
+from router.gateway.problems import Problem
+from router.messages import Identity
+from router.settings import Settings
+
+OPERATOR = "operator"
+_SHARED = "HS256"
+_PUBLIC = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
+_CLOCK_SKEW_SECONDS = 5
+_REMEMBER_SECONDS = 60
+_REMEMBERED = 10_000
+
+
+def issue_token(settings: Settings, customer: str, roles: tuple[str, ...], seconds: float) -> str:
+    if settings.jwt_secret is None:
+        raise SetupError("No secret to sign with. Set SWITCHDESK_JWT_SECRET, or give the --data-dir that `up` uses.")
+    if not 0 < len(customer) <= 200:
+        raise SetupError("A customer's id has 1 to 200 characters.")
+    claims = {
+        "sub": customer,
+        "iss": settings.jwt_issuer,
+        "aud": settings.jwt_audience,
+        "exp": int(time.time() + seconds),
+    }
+    return jwt.encode(claims | ({"roles": roles} if roles else {}), settings.jwt_secret.get_secret_value(), _SHARED)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    identity: Identity
+    expires: float
+
+    @property
+    def customer(self) -> str:
+        return self.identity.customer
+
+
+class Verifier:
+    """A verified token is remembered for a minute, so a key taken out of the JWKS lasts that much longer."""
+
+    def __init__(self, settings: Settings) -> None:
+        if settings.jwt_secret is None and settings.jwks_url is None:
+            raise SetupError("The gateway cannot check tokens. Set SWITCHDESK_JWT_SECRET or SWITCHDESK_JWKS_URL.")
+        self._settings = settings
+        self._keys = jwt.PyJWKClient(settings.jwks_url, timeout=3) if settings.jwks_url else None
+        self._known: dict[str, tuple[Caller, float]] = {}
+
+    async def caller(self, token: str) -> Caller:
+        now = time.time()
+        if (known := self._known.get(token)) and now < known[1]:
+            return known[0]
+        try:
+            claims = await self._claims(token)
+            roles = claims.get("roles") or ()
+            identity = Identity(customer=claims["sub"], roles=tuple(roles.split()) if isinstance(roles, str) else roles)
+        except jwt.PyJWKClientConnectionError as error:
+            raise Problem(
+                503, "keys_unavailable", "The token's signing keys cannot be fetched.", retry_after=2
+            ) from error
+        except jwt.PyJWTError as error:
+            raise Problem(401, "bad_token", f"The token was refused: {str(error)[:200]}") from error
+        except ValidationError as error:
+            detail = "The token was refused: `sub` must have 1 to 200 characters, and `roles` be a list of strings."
+            raise Problem(401, "bad_token", detail) from error
+        if len(self._known) >= _REMEMBERED:
+            self._known.clear()
+        caller = Caller(identity, float(claims["exp"]))
+        self._known[token] = caller, min(caller.expires, now + _REMEMBER_SECONDS)
+        return caller
+
+    async def _claims(self, token: str) -> dict[str, Any]:
+        """Each kind of key has its own algorithms, so a public key is never tried as a shared secret."""
+        settings = self._settings
+        key: str | jwt.PyJWK
+        if settings.jwt_secret and (self._keys is None or jwt.get_unverified_header(token).get("alg") == _SHARED):
+            key, algorithms = settings.jwt_secret.get_secret_value(), [_SHARED]
+        else:
+            assert self._keys is not None
+            key, algorithms = await asyncio.to_thread(self._keys.get_signing_key_from_jwt, token), _PUBLIC
+        return jwt.decode(
+            token,
+            key,
+            algorithms,
+            options={"require": ["exp", "sub"]},
+            audience=settings.jwt_audience,
+            issuer=settings.jwt_issuer,
+            leeway=_CLOCK_SKEW_SECONDS,
+        )
+
+
+class _Bearer(HTTPBearer):
+    async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Problem(401, "no_token", "Send the header `Authorization: Bearer TOKEN`.")
+        verifier: Verifier = request.app.state.verifier
+        return await verifier.caller(token.strip())
+
+
+Customer = Annotated[Caller, Depends(_Bearer(scheme_name="token", bearerFormat="JWT"))]
+
+
+async def _operator(caller: Customer) -> Caller:
+    if OPERATOR not in caller.identity.roles:
+        raise Problem(403, "not_an_operator", f"This needs a token with the role `{OPERATOR}`.")
+    return caller
+
+
+UnrecordedOperator = Annotated[Caller, Depends(_operator)]
+"""For presence pings and scrapes, which change nothing and show no customer's data: they leave no audit record."""
+
+
+async def _recorded(request: Request, operator: UnrecordedOperator) -> AsyncIterator[Caller]:
+    operator_log: OperatorLog = request.app.state.operator_log
+    async with operator_log.recording(request, operator.customer):
+        yield operator
+
+
+Operator = Annotated[Caller, Depends(_recorded)]
+"""The request is in the audit trail, under its route's name, before the route runs."""

@@ -1,0 +1,244 @@
+"""The routes by which operators read what happened: traces, the audit trail, unsure messages and the overview."""
+
+import asyncio
+import csv
+import io
+import re
+import sys
+from datetime import UTC, datetime
+from subprocess import PIPE
+from typing import Annotated, Literal
+
+import structlog
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import PlainTextResponse, StreamingResponse
+from pydantic import BaseModel, Field
+
+from router.bus.connection import BUS_ERRORS
+from router.gateway.auth import Operator, UnrecordedOperator
+from router.gateway.erasure import Indexes
+from router.gateway.problems import Problem
+from router.records import overview, traces
+from router.records.audit_index import Filter, Page, exported, find_records
+from router.records.index import Index, IndexUnavailable
+from router.records.overview import Figures, Interval, Loop, Totals
+from router.records.replays import MAX_TURNS, Replay, Unplayable, as_case
+from router.records.trace_index import Found, TraceQuery, find_traces
+from router.settings import Settings
+from router.store import keys
+from router.store.feedback import RatedTurn, Ratings, UnsureLog, UnsureMessage
+from router.store.levels import LevelStore
+
+log = structlog.get_logger()
+
+
+_REPLAY_SECONDS = 90
+
+
+async def trace_or_problem(archive: Indexes, trace_id: str) -> traces.Trace:
+    try:
+        found = await traces.find(archive.traces, trace_id)
+    except IndexUnavailable:
+        raise
+    except BUS_ERRORS as error:
+        raise Problem(503, "bus_unavailable", "NATS, which holds the traces, did not answer.", retry_after=2) from error
+    if found is None and archive.traces.behind:
+        raise Problem(503, "index_behind", "The index of traces is catching up with NATS.", retry_after=2)
+    if found is None:
+        raise Problem(404, "no_such_trace", _why_missing(trace_id))
+    return found
+
+
+def _why_missing(given: str) -> str:
+    if keys.is_conversation_id(given):
+        return f"That is a conversation's id, and each of its turns has a trace. The first turn's id is {given}-t1."
+    if keys.split_turn_id(given) or re.fullmatch("[0-9a-f]{32}", given):
+        return "There is no such trace. Its turn may be unfinished, or too old."
+    return "That is not a whole id. Give all 32 characters of a trace's id, or a turn's id, which ends like -t1."
+
+
+def add_trace_routes(api: APIRouter, archive: Indexes) -> None:
+    @api.get("/v1/operator/traces", tags=["operators"])
+    async def search_traces(_: Operator, wanted: Annotated[TraceQuery, Query()]) -> Found:
+        """The latest first. Every filter that is given must hold."""
+        return await find_traces(archive.traces, wanted)
+
+    @api.get("/v1/operator/traces/{id}", tags=["operators"])
+    async def get_trace(_: Operator, id: str) -> traces.Trace:
+        """By its own id or its turn's. It can be read within a second of its turn's end."""
+        return await trace_or_problem(archive, id)
+
+
+def add_replay_route(api: APIRouter, archive: Indexes, settings: Settings) -> None:
+    replaying = asyncio.Lock()
+
+    @api.post("/v1/operator/traces/{id}/replay", tags=["operators"])
+    async def replay_trace(_: Operator, id: str) -> Replay:
+        """Run the turn through the gateway's workspace with its recorded results. Nothing is called or changed."""
+        trace = await trace_or_problem(archive, id)
+        if replaying.locked():
+            raise Problem(429, "replay_running", "Another replay is running.", retry_after=3)
+        async with replaying:
+            return await _in_a_child(trace, settings)
+
+
+async def _in_a_child(trace: traces.Trace, settings: Settings) -> Replay:
+    """A fresh process has today's contracts and Python, and keeps a workspace's code out of the gateway."""
+    command = (sys.executable, "-P", "-m", "router.replay", settings.workspace, settings.data_dir)
+    child = await asyncio.create_subprocess_exec(*map(str, command), stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    try:
+        async with asyncio.timeout(_REPLAY_SECONDS):
+            printed, errors = await child.communicate(trace.model_dump_json().encode())
+    except TimeoutError:
+        raise Problem(504, "replay_too_slow", f"The replay took over {_REPLAY_SECONDS} seconds.") from None
+    finally:
+        if child.returncode is None:
+            child.kill()
+    if child.returncode:
+        log.error("a replay failed", cause=errors.decode(errors="replace")[-2_000:])
+        raise Problem(500, "replay_failed", "The replay failed. `switchdesk trace ID --replay` shows why.")
+    return Replay.model_validate_json(printed)
+
+
+_EARLIER = """
+    SELECT trace_id FROM rows WHERE conversation_id = ? AND json_extract(head, '$.number') BETWEEN 1 AND ?
+    ORDER BY json_extract(head, '$.number') DESC LIMIT ?
+"""
+
+
+class _Yaml(Response):
+    media_type = "application/yaml; charset=utf-8"
+
+
+def add_case_routes(api: APIRouter, archive: Indexes) -> None:
+    @api.get("/v1/operator/traces/{id}/case", tags=["operators"], response_class=_Yaml)
+    async def get_case(_: Operator, id: str) -> Response:
+        """A file for `contracts/evals/`: the turn and those before it. It fails until the fault is fixed."""
+        bad = await trace_or_problem(archive, id)
+        rows = await archive.traces.query(_EARLIER, [bad.head.conversation_id, bad.head.number - 1, MAX_TURNS - 1])
+        earlier = [trace for (each,) in reversed(rows) if (trace := await traces.find(archive.traces, each))]
+        try:
+            return _Yaml(as_case([*earlier, bad]))
+        except Unplayable as error:
+            raise Problem(422, "not_a_case", str(error)) from error
+
+
+_MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
+
+
+class AuditPageQuery(Filter):
+    limit: int = Field(100, ge=1, le=500)
+    before: str | None = Field(None, pattern=r"^[0-9]{1,18}-[0-9]{1,18}-[0-9]{1,9}$", description="A page's `next`.")
+
+
+class Export(Filter):
+    format: Literal["csv", "jsonl"] = "csv"
+
+
+def add_audit_routes(api: APIRouter, index: Index) -> None:
+    @api.get("/v1/operator/audit", tags=["operators"])
+    async def search_audit(_: Operator, wanted: Annotated[AuditPageQuery, Query()]) -> Page:
+        """The latest first. Each filter matches exactly."""
+        return await find_records(index, wanted, wanted.limit, wanted.before)
+
+    @api.get("/v1/operator/audit/export", tags=["operators"], response_class=StreamingResponse)
+    async def export_audit(_: Operator, wanted: Annotated[Export, Query()]) -> StreamingResponse:
+        """Every record that matches, the oldest first. It waits for an index that is being rebuilt."""
+        try:
+            await index.catch_up()
+        except BUS_ERRORS as error:
+            raise Problem(503, "audit_unavailable", "The audit trail cannot be read now.", retry_after=1) from error
+        headers = {"Content-Disposition": f'attachment; filename="audit.{wanted.format}"', "Cache-Control": "no-store"}
+        lines = exported(index, wanted, as_csv=wanted.format == "csv")
+        return StreamingResponse(lines, headers=headers, media_type=_MEDIA_TYPES[wanted.format])
+
+
+class UnsureMessages(BaseModel):
+    messages: list[UnsureMessage]
+
+
+def add_unsure_routes(api: APIRouter, doubts: UnsureLog) -> None:
+    @api.get("/v1/operator/unsure", tags=["operators"])
+    async def list_unsure(_: Operator, limit: Annotated[int, Query(ge=1, le=20_000)] = 100) -> UnsureMessages:
+        """Messages that the local classifier was unsure of, masked, with where they ended. The latest first."""
+        return UnsureMessages(messages=await doubts.latest(limit))
+
+
+Window = Literal["3h", "24h", "7d", "30d"]
+Weeks = Annotated[int, Query(ge=1, le=53)]
+_WINDOWS: dict[Window, tuple[Interval, int]] = {
+    "3h": ("quarter", 12),
+    "24h": ("hour", 24),
+    "7d": ("day", 7),
+    "30d": ("day", 30),
+}
+
+
+class Overview(Totals):
+    time_zone: str
+    step: Interval
+    loops: list[Loop] = Field(description="Tool sequences that the agent loop repeats: candidates for skills.")
+    rated_down: list[RatedTurn] = Field(description="The latest ten.")
+
+
+class Week(Figures):
+    complete: bool = Field(description="False for this week, and for one that began before the oldest trace.")
+
+
+class Report(BaseModel):
+    time_zone: str
+    weeks: list[Week] = Field(description="From Monday, the latest first. None is older than the oldest trace.")
+
+
+def add_overview_routes(api: APIRouter, traces: Index, ratings: Ratings, board: LevelStore) -> None:
+    async def edges(step: Interval, count: int) -> list[datetime]:
+        """Days end where the budgets' days do."""
+        return overview.edges(datetime.now(UTC), (await board.charter()).spending.time_zone or UTC, step, count)
+
+    async def totals(starts: list[datetime]) -> Totals:
+        found = await overview.totals(traces, starts)
+        for period, (up, down) in zip(found.periods, await ratings.between(starts), strict=True):
+            period.up, period.down = up, down
+            found.whole.up += up
+            found.whole.down += down
+        return found
+
+    @api.get("/v1/operator/overview", tags=["operators"])
+    async def get_overview(_: UnrecordedOperator, window: Window = "24h") -> Overview:
+        step, count = _WINDOWS[window]
+        starts = await edges(step, count)
+        return Overview(
+            **dict(await totals(starts)),
+            time_zone=str(starts[0].tzinfo),
+            step=step,
+            loops=await overview.repeated_loops(traces, starts[0]),
+            rated_down=await ratings.latest_down(starts[0], 10),
+        )
+
+    @api.get("/v1/operator/report", tags=["operators"])
+    async def get_report(_: UnrecordedOperator, weeks: Weeks = 12) -> Report:
+        """Cost and success, week by week."""
+        starts, oldest = await edges("week", weeks), await overview.oldest(traces)
+        found = [
+            Week(**dict(week), complete=oldest <= week.start and end != starts[-1])
+            for week, end in zip((await totals(starts)).periods, starts[1:], strict=True)
+            if oldest and oldest < end
+        ]
+        return Report(time_zone=str(starts[0].tzinfo), weeks=found[::-1])
+
+    @api.get("/v1/operator/report.csv", tags=["operators"], response_class=PlainTextResponse)
+    async def export_report(operator: Operator, weeks: Weeks = 12) -> Response:
+        """The same, for a spreadsheet."""
+        headers = {"Content-Disposition": 'attachment; filename="weekly-report.csv"'}
+        return Response(_as_csv(await get_report(operator, weeks)), media_type="text/csv", headers=headers)
+
+
+def _as_csv(report: Report) -> str:
+    text = io.StringIO()
+    columns = [name for name in Figures.model_fields if name not in ("start", "outcomes")]
+    writer = csv.DictWriter(text, ["week", "complete", *columns, "failed_turns"], extrasaction="ignore")
+    writer.writeheader()
+    for week in report.weeks:
+        own = {"week": week.start.date(), "failed_turns": week.outcomes.get("failed", 0)}
+        writer.writerow(week.model_dump(mode="json") | own)
+    return text.getvalue()

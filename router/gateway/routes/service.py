@@ -1,0 +1,193 @@
+"""The routes about the service itself: health, metrics, the fleet, and the demo's sign-in."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from time import monotonic
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel
+
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS, Bus
+from router.bus.discovery import Directory, Fleet, survey
+from router.bus.streams import StorageProbe
+from router.gateway.auth import OPERATOR, Operator, UnrecordedOperator, issue_token
+from router.gateway.dead_letters import DeadLetters, Letters, Resent
+from router.gateway.problems import Problem
+from router.levels.descent import level_of
+from router.records.metrics import Counts
+from router.settings import DemoCustomer, Settings
+from router.store import keys
+from router.store.controls import Controls
+from router.store.database import Database
+from router.store.levels import Ledger, LevelStore
+from router.store.tickets import Tickets
+
+_FRESH_SECONDS = 0.5
+
+
+class Health(BaseModel):
+    status: str = "ok"
+
+
+class _Storage:
+    """The route needs no token, so however many ask, NATS is written to at most twice a second."""
+
+    def __init__(self, probe: StorageProbe) -> None:
+        self._probe, self._lock = probe, asyncio.Lock()
+        self._fault: str | None = None
+        self._probed_at: float | None = None
+
+    async def fault(self) -> str | None:
+        async with self._lock:
+            if self._probed_at is None:
+                await self._probe.listen()
+            if self._probed_at is None or monotonic() - self._probed_at > _FRESH_SECONDS:
+                self._fault = await self._probe.fault()
+                self._probed_at = monotonic()
+            return self._fault
+
+
+def add_health_routes(
+    api: APIRouter, bus: Bus, database: Database, directory: Directory, probe: StorageProbe, expected: frozenset[str]
+) -> None:
+    """With `expected`, those specialists must have started, and any that has served must be up until it retires."""
+    served: set[str] = set()
+    storage = _Storage(probe)
+
+    def lacking() -> str | None:
+        if not bus.client.is_connected:
+            return "NATS is away."
+        coordinators = [beat for beat in directory.replicas.live(subjects.COORDINATOR) if beat.routes]
+        if not coordinators:
+            return "No coordinator is ready."
+        serving = {name for beat in coordinators for name in beat.routes or () if directory.replicas.live(name)}
+        served.update(serving)
+        wanted = (expected - served) | (served & {manifest.name for manifest in directory.manifests or () if expected})
+        if absent := wanted - serving:
+            return f"Not serving: {', '.join(sorted(absent))}."
+        return None if serving else "No specialist has a live replica."
+
+    @api.get("/healthz", tags=["service"])
+    async def alive() -> Health:
+        return Health()
+
+    @api.get("/readyz", tags=["service"])
+    async def ready() -> Health:
+        """503, with the cause, until a turn and a confirmed write can be served."""
+        if cause := await database.refusal() or lacking() or await storage.fault():
+            raise Problem(503, "not_ready", cause, retry_after=1)
+        return Health()
+
+
+def add_metric_routes(
+    api: APIRouter, bus: Bus, database: Database, directory: Directory, board: LevelStore, tickets: Tickets
+) -> None:
+    @api.get("/metrics", tags=["operators"], response_class=PlainTextResponse)
+    async def get_metrics(_: UnrecordedOperator) -> Response:
+        """In Prometheus's text format. While NATS is away, what only it knows is left out."""
+        from router.records import metrics
+
+        queues = None
+        if bus.client.is_connected:
+            with suppress(*BUS_ERRORS):
+                dead = await bus.jetstream.stream_info(subjects.DEAD_STREAM)
+                queues = metrics.Queues(await survey(bus, directory), dead.state.messages)
+        charter, position, redis = await board.charter(), await board.position(), database.redis
+        readings = metrics.Readings(
+            level=level_of(position.pinned, position.automatic, charter.top, charter.levels),
+            periods=await Ledger(database, charter.spending, charter.turn).periods(),
+            counts=await board.counts(),
+            traffic=await Counts(database).read(),
+            webhooks_waiting=await board.outbox.waiting(),
+            conversations_waiting=await redis.zcard(keys.DUE),
+            writes_unsettled=await redis.zcard(keys.UNSETTLED),
+            approvals_waiting=await redis.zcard(keys.APPROVALS),
+            tickets={"waiting": await tickets.count("waiting"), "claimed": await tickets.count("claimed")},
+            queues=queues,
+        )
+        return Response(readings.text(), media_type=metrics.MEDIA_TYPE)
+
+
+LetterId = Annotated[int, Path(ge=1, lt=2**63)]
+
+
+async def _needs_nats() -> AsyncIterator[None]:
+    try:
+        yield
+    except BUS_ERRORS as error:
+        raise Problem(503, "unavailable", "NATS did not answer.", retry_after=1) from error
+
+
+def add_fleet_routes(api: APIRouter, bus: Bus, directory: Directory, controls: Controls) -> None:
+    letters, needs_nats = DeadLetters(bus, directory, controls), [Depends(_needs_nats)]
+
+    @api.get("/v1/operator/fleet", tags=["operators"], dependencies=needs_nats)
+    async def get_fleet(_: UnrecordedOperator) -> Fleet:
+        """Each specialist's versions, replicas and backlog, and the coordinators."""
+        return await survey(bus, directory)
+
+    @api.get("/v1/operator/dead-letters", tags=["operators"], dependencies=needs_nats)
+    async def list_dead_letters(_: UnrecordedOperator, before: Annotated[int | None, Query(ge=1)] = None) -> Letters:
+        """Messages that broke the wire contract in the last seven days."""
+        return await letters.page(before)
+
+    @api.post("/v1/operator/dead-letters/{id}/resend", tags=["operators"], dependencies=needs_nats)
+    async def resend_dead_letter(_: Operator, id: LetterId) -> Resent:
+        """A wake-up, or a request that only reads. The customer sees nothing of it. A write is refused with 409."""
+        return await letters.resend(id)
+
+    @api.delete("/v1/operator/dead-letters/{id}", tags=["operators"], dependencies=needs_nats, status_code=204)
+    async def discard_dead_letter(_: Operator, id: LetterId) -> None:
+        await letters.discard(id)
+
+
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+_TOKEN_SECONDS = 3_600
+_OPERATOR = "demo-operator"
+
+
+class DemoCustomers(BaseModel):
+    customers: list[DemoCustomer]
+
+
+class SignIn(BaseModel):
+    customer: str
+
+
+class SignedIn(BaseModel):
+    token: str
+
+
+def is_local(request: Request) -> bool:
+    """Host stops a rebound DNS name, Origin another site's page, and the forwarding headers a proxy in front."""
+    headers, port = request.headers, request.scope["server"][1]
+    host = headers.get("host", "").lower()
+    own = host in _LOOPBACK or host.removesuffix(f":{port}") in _LOOPBACK
+    same_origin = headers.get("origin", f"http://{host}") == f"http://{host}"
+    return own and same_origin and not any(name in headers for name in _FORWARDING)
+
+
+async def _local_only(request: Request) -> None:
+    if not is_local(request):
+        raise Problem(403, "not_local", "The demo's sign-in answers only this machine's own pages.")
+
+
+def add_demo_routes(api: APIRouter, settings: Settings) -> None:
+    @api.get("/demo/customers", tags=["demo"], dependencies=[Depends(_local_only)])
+    async def list_demo_customers() -> DemoCustomers:
+        return DemoCustomers(customers=settings.demo_customers)
+
+    @api.post("/demo/token", tags=["demo"], dependencies=[Depends(_local_only)])
+    async def sign_in(body: SignIn) -> SignedIn:
+        if all(customer.id != body.customer for customer in settings.demo_customers):
+            raise Problem(404, "not_found", "There is no such demo customer.")
+        return SignedIn(token=issue_token(settings, body.customer, (), _TOKEN_SECONDS))
+
+    @api.post("/demo/operator", tags=["demo"], dependencies=[Depends(_local_only)])
+    async def sign_in_operator() -> SignedIn:
+        return SignedIn(token=issue_token(settings, _OPERATOR, (OPERATOR,), _TOKEN_SECONDS))

@@ -1,0 +1,204 @@
+"""The routes by which operators take a conversation, read a briefing of it, talk in it and hand it back."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from router.core.records import Notice, ShownProposal, Ticket, TicketState
+from router.core.tickets import Conflict
+from router.dialogue import cues
+from router.gateway import shapes
+from router.gateway.auth import Operator, UnrecordedOperator
+from router.gateway.events import EventStream, Streams
+from router.gateway.problems import Problem
+from router.gateway.routes.customer import After, Key
+from router.gateway.routes.operator import PageSize
+from router.gateway.shapes import Turn
+from router.gateway.turns import Turns
+from router.language.text import clip, fold
+from router.memory.customers import CustomerMemory, FactsUnavailable
+from router.memory.facts import Fact
+from router.messages import Identity, Language
+from router.settings import Settings
+from router.store import keys
+from router.store.controls import Controls
+from router.store.conversations import Conversations
+from router.store.database import Database
+from router.store.tickets import MAX_NOTICES, Tickets
+
+_REQUESTS = 4
+_PROPOSALS = 5
+_QUOTE_CHARS = 200
+
+
+class Asked(BaseModel):
+    text: str
+    reply: str
+    to_staff: bool = Field(description="An operator had the conversation, so the bot gave no reply.")
+    routes: tuple[str, ...]
+    trace_id: str
+
+
+class Briefing(BaseModel):
+    turns: int
+    requests: list[Asked] = Field(description="The latest, to the bot or to staff, oldest first, each cut short.")
+    proposals: list[ShownProposal] = Field(description="The latest, with what has become of each.")
+    rated_down: int = Field(description="Replies that the customer rated down.")
+
+
+def brief(turns: Sequence[Turn]) -> Briefing:
+    """Small talk, picks from a list and a yes or no to a proposal are no requests."""
+    requests = [turn for before, turn in zip([None, *turns], turns, strict=False) if _is_request(turn, before)]
+    proposals = {proposal.id: proposal for turn in turns for proposal in turn.proposals}
+    return Briefing(
+        turns=turns[-1].number if turns else 0,
+        requests=[
+            Asked(
+                text=_quoted(turn.text),
+                reply=_quoted(turn.reply),
+                to_staff=turn.silent,
+                routes=turn.routes,
+                trace_id=turn.trace_id,
+            )
+            for turn in requests[-_REQUESTS:]
+        ],
+        proposals=[proposal for proposal in proposals.values() if proposal.state != "superseded"][-_PROPOSALS:],
+        rated_down=sum(turn.rating == "down" for turn in turns),
+    )
+
+
+def _is_request(turn: Turn, before: Turn | None) -> bool:
+    folded = fold(turn.text)
+    stance = cues.stance(folded)
+    verdict = stance.word and not cues.residue(folded[stance.rest :])
+    picked = before and any(turn.text in (choice.label, choice.value) for choice in before.choices)
+    return turn.kind == "message" and not (verdict or picked or cues.small_talk(folded))
+
+
+def _quoted(text: str) -> str:
+    return clip(" ".join(text.split()), _QUOTE_CHARS)
+
+
+_CONFLICTS = {
+    "claimed": ("claimed_by_another", "Another operator has this conversation."),
+    "not_yours": ("not_claimed", "You do not have this conversation. Claim it first."),
+    "full": ("conversation_full", f"A conversation holds {MAX_NOTICES:,} messages from staff."),
+}
+
+
+class ListedTicket(Ticket):
+    title: str = Field(description="The start of the conversation's first message.")
+    unanswered: bool = Field(description="The customer is waiting for the operator who has claimed it.")
+
+
+class TicketList(BaseModel):
+    tickets: list[ListedTicket]
+    total: int
+
+
+class Dossier(BaseModel):
+    ticket: Ticket | None = Field(description="The latest, which may be closed.")
+    customer: str
+    language: Language
+    summary: Briefing
+    facts: dict[str, str] = Field(description="What is in play in this conversation, such as an order's id.")
+    remembered: list[Fact] | None = Field(description="From any conversation. Null if the store of facts is away.")
+    writes_stopped: bool
+
+
+class Duty(BaseModel):
+    on_duty: bool = Field(True, description="False keeps the operator's conversations, and promises no new ones.")
+
+
+class Staffing(BaseModel):
+    on_duty: list[str]
+    waiting: int
+    approvals: int
+    again_seconds: float = Field(description="When to call again.")
+
+
+def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, streams: Streams) -> None:
+    tickets, conversations = Tickets(database, settings), Conversations(database)
+    controls, keeper = Controls(database), CustomerMemory(settings, database)
+
+    @api.put("/v1/operator/presence", tags=["handoff"])
+    async def report_presence(operator: UnrecordedOperator, duty: Duty) -> Staffing:
+        """An operator who stops calling this goes off duty, and their conversations go back to the queue."""
+        await tickets.presence.heard(operator.customer, on_duty=duty.on_duty)
+        return Staffing(
+            on_duty=await tickets.presence.on_duty(),
+            waiting=await tickets.count("waiting"),
+            approvals=await database.redis.zcard(keys.APPROVALS),
+            again_seconds=min(settings.handoff.away_seconds / 3, 5),
+        )
+
+    @api.get("/v1/operator/tickets", tags=["handoff"])
+    async def list_tickets(_: Operator, state: TicketState = "waiting", limit: PageSize = 100) -> TicketList:
+        """Open ones come oldest first, and closed ones latest first."""
+        listed = [
+            ListedTicket(**dict(row.ticket), title=row.title, unanswered=row.unanswered_ms is not None)
+            for row in await tickets.listed(state, limit)
+        ]
+        return TicketList(tickets=listed, total=await tickets.count(state))
+
+    @api.get("/v1/operator/conversations/{id}/ticket", tags=["handoff"])
+    async def read_ticket(_: Operator, id: str) -> Dossier:
+        """Any conversation's ticket, if it has one, with a summary of its last 50 turns and the facts."""
+        customer = await conversations.owner(id)
+        memory, remembered = await conversations.memory(id), None
+        with suppress(FactsUnavailable):
+            remembered = await keeper.facts(customer)
+        return Dossier(
+            ticket=await tickets.latest(id),
+            customer=customer,
+            language=memory.language,
+            summary=brief((await turns.history(id, customer, None)).turns),
+            facts=memory.facts,
+            remembered=remembered,
+            writes_stopped=await controls.writes_stopped(id),
+        )
+
+    @api.get("/v1/operator/conversations/{id}/events", tags=["handoff"], response_class=EventStream)
+    async def watch_conversation(operator: Operator, id: str, after: After = None) -> Response:
+        """The events that its customer gets."""
+        as_customer = replace(operator, identity=Identity(customer=await conversations.owner(id)))
+        return await streams.of_conversation(id, as_customer, after)
+
+    @api.post("/v1/operator/conversations/{id}/claim", tags=["handoff"])
+    async def claim_conversation(operator: Operator, id: str) -> Ticket:
+        """The bot falls silent. Of operators who claim at once, one succeeds. It needs no earlier ticket."""
+        with _as_problems():
+            return await tickets.claim(id, operator.customer)
+
+    @api.post("/v1/operator/conversations/{id}/messages", tags=["handoff"], status_code=201)
+    async def message_customer(operator: Operator, id: str, body: shapes.NewTurn, key: Key = None) -> Notice:
+        """From the operator who has claimed it. The customer gets a notice of the kind `staff`."""
+        await conversations.owner(id)
+        with _as_problems():
+            said = await tickets.say(id, operator.customer, body.text, key)
+        if said.text != body.text:
+            raise Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")
+        return said
+
+    @api.post("/v1/operator/conversations/{id}/release", tags=["handoff"])
+    async def release_conversation(operator: Operator, id: str) -> Ticket:
+        """The bot answers again, and the ticket waits in its old place."""
+        with _as_problems():
+            return await tickets.release(id, operator.customer)
+
+    @api.post("/v1/operator/conversations/{id}/close", tags=["handoff"])
+    async def close_ticket(operator: Operator, id: str) -> Ticket:
+        """Hand the conversation back to the bot, and close its ticket. One that waits can be closed unclaimed."""
+        with _as_problems():
+            return await tickets.close(id, operator.customer)
+
+
+@contextmanager
+def _as_problems() -> Iterator[None]:
+    try:
+        yield
+    except Conflict as conflict:
+        raise Problem(409, *_CONFLICTS[conflict.what]) from conflict

@@ -1,1 +1,0 @@
-"""NATS, Redis and local processes."""

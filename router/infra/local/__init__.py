@@ -1,1 +1,0 @@
-"""`switchdesk up`: the whole desk on one machine, as supervised child processes."""

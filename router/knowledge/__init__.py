@@ -1,0 +1,1 @@
+"""Answers from a shop's documents: passages, search and the cache."""

@@ -1,1 +1,0 @@
-"""Answering from a contract's Markdown documents. docs/knowledge.md is its manual."""

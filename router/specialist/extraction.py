@@ -1,0 +1,175 @@
+"""Slot extraction: finding a value in a customer's words, and the choices to offer, a page at a time. No I/O."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pydantic import JsonValue
+
+from router.contract.model import Choices, Slot
+from router.contract.templates import Words, holds, lookup, render
+from router.dialogue import cues
+from router.dialogue.choices import ENOUGH, MORE, mentioned
+from router.errors import ResultMismatch
+from router.language.entities import Entities, blank, whole_token, without
+from router.language.text import clip, fold, terms
+from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Strict, Values
+from router.settings.shop import Shop
+from router.settings.wording import Wording
+
+_EDGES = ' \n,，;；:：。、"“”「」'
+_COPY = re.compile(r"~\d+$")
+
+
+def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> list[str]:
+    """Every match of the first pattern that has one. A pattern's first group, if any, is the value."""
+    folded = without(fold(text), entities.find(text))
+    if numeric:  # "1,000" is one number, and "-5" or "2.5" must not be read as 5 or 2
+        text = folded = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", folded)
+    for pattern in slot.pattern:
+        spans = [match.span(match.lastindex or 0) for match in _expression(pattern).finditer(folded)]
+        if numeric:
+            spans = [
+                (a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])
+            ]
+        values = [value for a, b in spans if (value := (text if slot.free else folded)[a:b].strip(_EDGES))]
+        if values := [value for value in values if not (slot.free and cues.finds_fault(fold(value)))]:
+            return values
+    return []
+
+
+def whole_answer(text: str, other_slots: Iterable[Slot]) -> str:
+    """The answer as typed, less its lead-in and whatever belongs to another slot."""
+    for slot in other_slots:
+        for pattern in slot.pattern if not slot.free else ():
+            text = blank(text, [match.span() for match in _expression(pattern).finditer(fold(text))])
+    text = text.strip(_EDGES)
+    return " ".join(text[cues.lead_in(fold(text)) :].replace("\n", ", ").split()).strip(_EDGES)
+
+
+def from_options(slot: Slot, language: Language) -> list[Choice]:
+    return [Choice(value=value, label=o[language], words=tuple(o.words)) for value, o in slot.options.items()]
+
+
+def from_result(
+    spec: Choices, result: Values, scope: Values, language: Language, words: Words, shop: Shop
+) -> list[Choice]:
+    """Every row, however many. Rows with the same value (two of one item) stay apart as `id` and `id~2`."""
+
+    def field(row: Values, name: str, room: int | None) -> str:
+        return render(name if "{" in name else f"{{{name}}}", row, language, words, shop, room=room)
+
+    choices, copies = [], Counter[str]()
+    for row in _rows(spec, result):
+        if holds(spec.where, row, scope=scope):
+            value, label = (
+                render(f"{{{spec.value}}}", row, language, room=None),
+                field(row, spec.label, MAX_LABEL_CHARS),
+            )
+            copies[value] += 1
+            if copy := f" #{copies[value]}" if copies[value] > 1 else "":
+                value, label = f"{value}~{copies[value]}", clip(label, MAX_LABEL_CHARS - len(copy)) + copy
+            mention = field(row, spec.words, None) if spec.words else field(row, spec.label, None) + copy
+            choices.append(Choice(value=value, label=clip(label or value, MAX_LABEL_CHARS), words=(mention,)))
+    return choices
+
+
+def real_value(value: JsonValue) -> JsonValue:
+    if isinstance(value, list):
+        return [real_value(item) for item in value]
+    return _COPY.sub("", value) if isinstance(value, str) else value
+
+
+def grouped(text: str, items: Sequence[Choice], options: Sequence[Choice]) -> dict[str, list[str]]:
+    """For "the lamp is broken and the mug is missing", each option with the items named before it."""
+    groups: dict[str, list[str]] = {}
+    waiting: list[str] = []
+    for piece in re.split(r"[,;.。]|\b(?:and|but|while)\b|而且|还有|另外", fold(text), flags=re.I):
+        waiting += mentioned(piece, items, many=True)
+        if waiting and (option := mentioned(piece, options, many=False)):
+            groups.setdefault(option[0], []).extend(waiting)
+            waiting = []
+    return groups
+
+
+def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list[Choice]:
+    """For "my other card", the choices besides the current one that share a word with the text."""
+    if not cues.OTHER.search(fold(text)):
+        return []
+    heard = terms(cues.residue(cues.OTHER.sub(" ", fold(text))), characters=True)
+    return [c for c in choices if c.value != current and heard & terms(c.label, characters=True)]
+
+
+def _expression(pattern: str) -> re.Pattern[str]:
+    """A pattern with a group says for itself what surrounds the value."""
+    plain = re.compile(pattern, re.I | re.A)
+    return plain if plain.groups else whole_token(pattern)
+
+
+def _rows(spec: Choices, result: Values) -> list[Values]:
+    try:
+        rows = lookup(result, spec.source) if spec.source else next(v for v in result.values() if isinstance(v, list))
+    except (KeyError, StopIteration):
+        rows = None
+    if not isinstance(rows, list):
+        raise ResultMismatch(f"`{spec.tool}` returned no list `{spec.source or ''}` to choose from")
+    return [row if isinstance(row, dict) else {spec.value: row} for row in rows]
+
+
+PAGE_SIZE = 20
+_WORDS_CHARS = 16_000
+"""For all of a question's `words`, so that with its labels it fits in a summary at three bytes a character."""
+
+
+class Page(Strict):
+    """Where the customer has got to in one slot's choices."""
+
+    slot: str
+    offset: int = 0
+    picked: tuple[str, ...] = ()
+    """What was picked on the pages before."""
+
+    def turned(self, count: int, picked: Iterable[str]) -> "Page":
+        """The first page follows the last."""
+        offset = self.offset + PAGE_SIZE
+        kept = tuple(dict.fromkeys((*self.picked, *picked)))
+        return Page(slot=self.slot, offset=offset if offset < count else 0, picked=kept)
+
+
+def is_paged(choices: Sequence[Choice]) -> bool:
+    return len(choices) > MAX_CHOICES
+
+
+def shown(
+    question: str, choices: Sequence[Choice], page: Page, wording: Wording, language: Language
+) -> tuple[str, tuple[Choice, ...]]:
+    """The question's text and the choices to send with it.
+
+    The choice that turns the page carries the words of the other pages, by which the coordinator
+    can tell that a message answers this question.
+    """
+    if not is_paged(choices):
+        return question, _within(choices, _WORDS_CHARS)
+    start = page.offset if page.offset < len(choices) else 0
+    end = min(start + PAGE_SIZE, len(choices))
+    unseen = [text for c in (*choices[end:], *choices[:start]) for text in (c.value, c.label, *c.words)]
+    turn = wording.next_page if end < len(choices) else wording.first_page
+    controls = [Choice(value=MORE, label=turn[language], words=_distinct(unseen, _WORDS_CHARS * 3 // 4))]
+    if page.picked:
+        enough = render(wording.enough_picked[language], {"count": len(page.picked)}, language)
+        controls.append(Choice(value=ENOUGH, label=enough))
+    place = {"first": start + 1, "last": end, "count": len(choices)}
+    text = render(wording.page[language], {**place, "question": question}, language)
+    return text, (*_within(choices[start:end], _WORDS_CHARS // 4), *controls)
+
+
+def _within(choices: Sequence[Choice], room: int) -> tuple[Choice, ...]:
+    if sum(len(words) for choice in choices for words in choice.words) <= room:
+        return tuple(choices)
+    return tuple(c.model_copy(update={"words": _distinct(c.words, room // len(choices))}) for c in choices)
+
+
+def _distinct(texts: Iterable[str], room: int) -> tuple[str, ...]:
+    """Each word once, for as many as there is room."""
+    words = dict.fromkeys(word for text in texts for word in text.replace("、", " ").split())
+    return (" ".join(words)[:room],)

@@ -1,0 +1,1 @@
+"""`switchdesk up`: a whole desk on one machine, supervised."""

@@ -1,0 +1,232 @@
+"""The child processes of one `up`. None can outlive the supervisor, and each can be run again."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import textwrap
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from router.up.data_dir import LogFile, private_directory, write_state
+from router.up.forks import Forked, Service
+from router.up.plan import Deployment
+from router.up.silence import Silence
+
+_FIRST_PAUSE_SECONDS = 0.2
+_LONGEST_PAUSE_SECONDS = 15.0
+_STEADY_SECONDS = 10
+"""A process that lived this long was not crashing in a loop."""
+
+
+@dataclass(frozen=True)
+class Program:
+    arguments: Sequence[str]
+    directory: Path
+
+    async def start(self, output: int, group: int) -> asyncio.subprocess.Process:
+        return await asyncio.create_subprocess_exec(
+            *self.arguments,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=self.directory,
+            process_group=group,
+        )
+
+
+Command = Program | Service
+
+
+@contextmanager
+def _doomed_group() -> Iterator[int]:
+    """A process group that is killed when the block ends, or when this process does, however it dies.
+
+    Its leader is a shell that waits for the end of a pipe which only this process holds. Being a group of
+    its own also keeps a terminal's Ctrl-C from the child, so that the supervisor can stop things in order.
+    """
+    script = "trap '' HUP INT TERM; read -r _; kill -s KILL 0"
+    with subprocess.Popen(["/bin/sh", "-c", script], stdin=subprocess.PIPE, process_group=0) as reaper:
+        yield reaper.pid
+
+
+@contextmanager
+def _hearing(silence: Silence) -> Iterator[int]:
+    """The writing end of a pipe. Anything written to it ends the silence."""
+    reading, writing = os.pipe()
+
+    def hear() -> None:
+        os.read(reading, 4_096)
+        silence.end()
+
+    loop = asyncio.get_running_loop()
+    loop.add_reader(reading, hear)
+    try:
+        yield writing
+    finally:
+        loop.remove_reader(reading)
+        os.close(reading)
+        os.close(writing)
+
+
+class Child:
+    """`name` is its key in the table of pids, so each replica of a service needs its own."""
+
+    def __init__(self, name: str, log: LogFile, on_pid: Callable[[str, int | None], None]) -> None:
+        self.name, self.log, self._on_pid = name, log, on_pid
+        self._process: asyncio.subprocess.Process | Forked | None = None
+        self._stopped = asyncio.Event()
+        self._started_at = 0.0
+        self._pause = 0.0
+        self.silence = Silence()
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    async def run(self, command: Command) -> int:
+        """One life of the process. Gives its exit status, negative for a signal."""
+        self.log.begin_run()
+        self._started_at, self.silence = monotonic(), Silence()
+        with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output, ExitStack() as stack:
+            try:
+                if isinstance(command, Service):
+                    pulse = stack.enter_context(_hearing(self.silence))
+                    self._process = await command.start(output.fileno(), group, pulse)
+                else:
+                    self._process = await command.start(output.fileno(), group)
+            except OSError as error:
+                with suppress(OSError):  # the disk may be what is full
+                    output.write(f"{error}\n".encode())
+                return os.EX_OSERR
+            self._on_pid(self.name, self._process.pid)
+            if self.stopped:
+                self.signal(signal.SIGTERM)
+            try:
+                return await self._process.wait()
+            finally:
+                self._process = None
+                self._on_pid(self.name, None)
+
+    def next_pause(self) -> float:
+        """How long to wait before the next life. It doubles while lives are short."""
+        steady = monotonic() - self._started_at > _STEADY_SECONDS
+        self._pause = min(max(_FIRST_PAUSE_SECONDS, 0 if steady else self._pause * 2), _LONGEST_PAUSE_SECONDS)
+        return self._pause
+
+    async def rest(self, seconds: float) -> None:
+        """Ends early when the child is stopped."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
+
+    def stop(self, number: signal.Signals) -> None:
+        """For good: it is not run again."""
+        self._stopped.set()
+        self.signal(number)
+
+    def signal(self, number: signal.Signals) -> None:
+        if self._process is not None and self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.kill(self._process.pid, number)
+
+
+def describe_exit(status: int) -> str:
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+
+
+Printer = Callable[[str], None]
+
+_SERVER_STOP_SECONDS = 10
+
+
+class Rank(IntEnum):
+    """Children stop in this order, so that each can finish its work with those after it."""
+
+    DESK = 0
+    SPECIALIST = 1
+    BACKEND = 2
+    SERVER = 3
+
+
+@dataclass(frozen=True)
+class _Member:
+    rank: Rank
+    child: Child
+    keeper: asyncio.Task[None]
+
+
+class Children:
+    def __init__(self, plan: Deployment, say: Printer) -> None:
+        self._settings, self._state, self._say = plan.settings, plan.state, say
+        self._members: dict[str, _Member] = {}
+        self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+        """The first error that a keeper raised."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._members
+
+    def __iter__(self) -> Iterator[Child]:
+        return (member.child for member in self._members.values())
+
+    def add(self, name: str, rank: Rank, keep: Callable[[Child], Coroutine[Any, Any, None]]) -> Child:
+        """`keep` runs the child, as often as it sees fit, until it is stopped or no longer wanted."""
+
+        def ended(keeper: asyncio.Task[None]) -> None:
+            del self._members[name]
+            if not keeper.cancelled() and (error := keeper.exception()) and not self.failure.done():
+                self.failure.set_result(error)
+
+        log = LogFile(private_directory(self._settings.data_dir / "logs") / f"{name}.log")
+        child = Child(name, log, self._record)
+        self._members[name] = _Member(rank, child, asyncio.create_task(keep(child)))
+        self._members[name].keeper.add_done_callback(ended)
+        return child
+
+    async def back_off(self, child: Child, status: int) -> None:
+        pause = child.next_pause()
+        words = child.log.last_words() if status > 0 else ""
+        detail = "\n" + textwrap.indent(words, "  ") if words else ""
+        self._say(f"{child.name} {describe_exit(status)}; restarting it in {pause:g} s. Log: {child.log.path}{detail}")
+        await child.rest(pause)
+
+    def trim_logs(self) -> None:
+        for member in self._members.values():
+            member.child.log.trim()
+
+    async def stop(self) -> None:
+        for rank in Rank:
+            if not (members := [member for member in self._members.values() if member.rank is rank]):
+                continue
+            for member in members:
+                member.child.stop(signal.SIGTERM)
+            keepers = [member.keeper for member in members]
+            draining = self._settings.turn_seconds if rank <= Rank.SPECIALIST else 0
+            await asyncio.wait(keepers, timeout=draining + _SERVER_STOP_SECONDS)
+            for member in members:
+                if not member.keeper.done():
+                    self._say(f"{member.child.name} did not stop in time, and is killed.")
+                    member.child.stop(signal.SIGKILL)
+            await asyncio.wait(keepers)
+
+    def kill(self) -> None:
+        for member in self._members.values():
+            member.child.stop(signal.SIGKILL)
+
+    def _record(self, name: str, pid: int | None) -> None:
+        if pid is None:
+            del self._state.pids[name]
+        else:
+            self._state.pids[name] = pid
+        try:
+            write_state(self._settings.data_dir, self._state)
+        except OSError as error:
+            self._say(f"Cannot update desk.json in {self._settings.data_dir}: {error.strerror}.")

@@ -1,0 +1,17 @@
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+
+from router.coordinator.routing import note_unsure
+from router.dialogue.steps import Plan, Say, Unsure
+from router.settings import Settings
+
+
+@pytest.mark.parametrize("noted", [False, True])
+def test_a_statement_that_was_noted_is_not_kept_for_review(noted):
+    settings, afterwards = Settings(keep_unsure=True), Mock(do=Mock(side_effect=lambda keeping: keeping.close()))
+    turn = SimpleNamespace(desk=SimpleNamespace(settings=settings, afterwards=afterwards), language="en")
+    unsure = Unsure("my invoice title is acme ltd", (), {})
+    note_unsure(turn, Plan((unsure,)), [Say(settings.wording.noted) if noted else unsure])
+    assert afterwards.do.called != noted

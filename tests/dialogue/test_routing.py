@@ -1,0 +1,80 @@
+"""From a message and a conversation's memory to requests, with no servers."""
+
+import asyncio
+
+import pytest
+
+from router.dialogue.catalog import build_catalog
+from router.dialogue.references import ids_listed, with_places_named, without_slips
+from router.dialogue.requests import read_requests
+from router.dialogue.state import Memory, Part
+from router.settings.wording import Wording
+from tests.support.routing import bundled_manifests, cases, small_manifests
+
+
+@pytest.fixture(scope="module")
+def catalog(tmp_path_factory):
+    return asyncio.run(build_catalog(bundled_manifests() + small_manifests(), tmp_path_factory.mktemp("classifier")))
+
+
+def first_step(catalog, text):
+    return read_requests(text, Memory(), catalog, Wording(), "en")[0]
+
+
+@pytest.mark.parametrize("case", cases(), ids=lambda case: case.text)
+def test_each_request_is_found_with_its_id(catalog, case):
+    assert case.understood(catalog) == case.expected
+
+
+def test_a_lead_in_about_another_specialists_id_stays_out_of_the_slots(catalog):
+    assert first_step(catalog, "Regarding order SO-10086, redeem 300 points").text == "redeem 300 points"
+
+
+def test_a_lead_in_that_names_the_item_is_kept(catalog):
+    step = first_step(catalog, "Regarding the lamp in SO-10089, I want to return it")
+    assert (step.intent, step.named, "lamp" in step.text) == ("return", {"order_id": "SO-10089"}, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cancel SO-10086. Oh, cancel SO-10088 too",
+        "cancel SO-10086, sorry, and track SO-10088",
+        "cancel SO-10086, actually where is SO-10088?",
+        "send SO-10086 to 5 Elm Street 94107, sorry, 94108",
+        "SO-10086 has not arrived and SO-10088 has",
+        "SO-10086不是还没发货吗，SO-10088呢",
+        "是不是SO-10086和SO-10088都发货了",
+    ],
+)
+def test_what_is_no_slip_of_an_id_is_left_as_typed(catalog, text):
+    assert without_slips(text, catalog.entities) == text
+
+
+@pytest.mark.parametrize("text", ["track it first", "the ninth one", "wait a second", "it came on the 2nd", "3 lamps"])
+def test_what_is_no_place_in_the_list_is_left_as_typed(text):
+    assert with_places_named(text, ["SO-1", "SO-2", "SO-3"]) == text
+
+
+def test_only_a_reply_with_an_id_on_several_lines_is_a_list(catalog):
+    assert ids_listed("Yours:\n• INV-501 for SO-1001\n• INV-502 for SO-1002", catalog.entities) == (
+        "INV-501",
+        "INV-502",
+    )
+    assert ids_listed("SO-1001 and SO-1002 have shipped.", catalog.entities) == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "fires"),
+    [
+        ("please cancel SO-10088", True),
+        ("可以帮我取消SO-10088吗", True),
+        ("the vase in SO-10089 arrived broken", True),
+        ("我刚刚把订单取消了，还能收到赠品吗", False),
+        ("我上午取消了一个订单", False),
+        ("will I be charged if I cancel my order", False),
+    ],
+)
+def test_with_a_model_a_write_skill_takes_requests_and_not_talk_of_them(catalog, text, fires):
+    step = first_step(catalog, text)
+    assert (isinstance(step, Part) and step.covered and catalog.writes(f"{step.specialist}.{step.intent}")) == fires

@@ -1,0 +1,52 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from playwright.async_api import expect
+
+from router.evals.loading import load_cases
+from router.evals.running import run_against
+from tests.gateway.web.chat_page import PHONE, overflowing
+from tests.support.traces import trace_of
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+ASKED, FINE = "Where is my order SO-10086? <b>", "Where is my order SO-10088? <i>"
+
+
+async def test_a_404_is_found_by_search_shown_in_its_trace_and_becomes_a_failing_case(writable_desk, visit, tmp_path):
+    desk, customer = writable_desk, writable_desk.customer()
+    with closing(sqlite3.connect(Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite")) as shop, shop:
+        shop.execute("UPDATE orders SET customer_id = 'customer-2' WHERE id = 'SO-10086'")
+    turn = customer.say(ASKED)
+    trace_of(desk, desk.customer().say(FINE))
+    page = await visit(f"{desk.url}/console#token={desk.token('olive', roles=['operator'])}")
+
+    await page.get_by_role("link", name="Traces").click()
+    await expect(page.get_by_role("link", name=FINE).first).to_be_visible()
+    await page.get_by_label("Error").fill("404")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("row").nth(1)).to_contain_text("orders.get_order 404")
+    await expect(page.get_by_role("link", name=FINE)).to_have_count(0)
+    await page.get_by_role("link", name=ASKED).click()
+
+    await expect(page.locator(".findings")).to_contain_text("orders.get_order got HTTP 404")
+    await expect(page.locator(".exchange p")).to_have_text([ASKED, turn["reply"]])
+    await expect(page.locator(".span-details")).to_contain_text('"order_id": "SO-10086"')
+    await page.locator(".spans [aria-current]").press("ArrowUp")
+    await expect(page.locator("#span-title")).to_have_text("specialist orders")
+    await page.get_by_role("button", name="Replay").click()
+    await expect(page.locator(".replay")).to_contain_text("Today's code does the same")
+    await page.set_viewport_size(PHONE["viewport"])
+    assert not await overflowing(page)
+
+    async with page.expect_download() as downloading:
+        await page.get_by_role("button", name="Download eval case").click()
+    await (await downloading.value).save_as(case := tmp_path / "case.yaml")
+    (broken,) = (await asyncio.to_thread(run_against, desk, load_cases(case))).results
+    assert not broken.passed and "404" in " ".join(broken.failures)
+    desk.reset()
+    (mended,) = (await asyncio.to_thread(run_against, desk, load_cases(case))).results
+    assert mended.passed, mended.failures

@@ -1,1 +1,0 @@
-from tests.levels.conftest import bare_redis, database  # noqa: F401
