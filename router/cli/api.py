@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from router.core.records import Notice
+from router.core.conversation import Notice
 from router.errors import SetupError
 from router.gateway import shapes
 

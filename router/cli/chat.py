@@ -13,7 +13,7 @@ from rich.console import Console
 
 from router.cli.api import Api, Refused, printable
 from router.cli.attach import attached_settings, gateway_url, token_for
-from router.core.records import Notice
+from router.core.conversation import Notice
 from router.errors import SetupError
 from router.gateway.shapes import Turn
 from router.language.text import detect_language

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from router.bus.connection import Bus
-from router.core.records import Proposal, ProposalState
+from router.core.proposal import Proposal, ProposalState
 from router.guards.masking import Masker
 from router.records.audit import AuditOutcome, AuditRecord, Trail, digest
 from router.records.traces import COORDINATOR, Trace, task_of

@@ -6,7 +6,8 @@ from router.coordinator.desk import Turn
 from router.coordinator.memory import next_history
 from router.coordinator.proposals import naming, same_write
 from router.coordinator.replies import QUOTE_CHARS
-from router.core.records import Answer, Inbound, Proposal, ShownChoice
+from router.core.conversation import Answer, Inbound, ShownChoice
+from router.core.proposal import Proposal
 from router.dialogue.references import ids_listed
 from router.dialogue.state import Memory, OpenProposal, OpenQuestion
 from router.dialogue.steps import Plan, Result

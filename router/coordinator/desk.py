@@ -19,7 +19,7 @@ from router.coordinator.limits import Governor
 from router.coordinator.personal import KnownCustomers
 from router.coordinator.tracing import Tracer
 from router.core.background import BackgroundWork
-from router.core.records import Proposal
+from router.core.proposal import Proposal
 from router.dialogue.catalog import Catalog
 from router.dialogue.state import Attempts
 from router.guards.masking import Masker

@@ -11,7 +11,8 @@ from router.bus.dispatch import NoReplica, Unanswered
 from router.coordinator.auditing import write_of
 from router.coordinator.desk import Desk, ready_versions
 from router.coordinator.tracing import ParentTurn
-from router.core.records import Handoff, Proposal, ProposalStatus
+from router.core.proposal import Proposal, ProposalStatus
+from router.core.tickets import Handoff
 from router.messages import Execute, Manifest, Outcome, Recheck, same_major
 from router.store import keys
 

@@ -15,7 +15,7 @@ from router.bus.connection import BUS_ERRORS
 from router.coordinator import execution
 from router.coordinator.auditing import DESK, expiry_of, step_of, write_of
 from router.coordinator.desk import Turn
-from router.core.records import Confirmed, Proposal, ProposalState, ProposalStatus
+from router.core.proposal import Confirmed, Proposal, ProposalState, ProposalStatus
 from router.dialogue.steps import Decide, Result
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Text

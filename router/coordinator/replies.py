@@ -7,7 +7,8 @@ import structlog
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.coordinator.desk import Turn
-from router.core.records import Answer, Handoff
+from router.core.conversation import Answer
+from router.core.tickets import Handoff
 from router.dialogue.state import OpenQuestion, Part
 from router.dialogue.steps import OutOfScope, Result, Say, Unsure
 from router.language.text import clip

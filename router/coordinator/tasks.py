@@ -15,7 +15,7 @@ from router.coordinator.desk import Turn, ready_versions
 from router.coordinator.memory import Context, context_for, learn
 from router.coordinator.proposals import without_repeats
 from router.coordinator.replies import clarify, hand_off, offer_of_person
-from router.core.records import Handoff
+from router.core.tickets import Handoff
 from router.dialogue.state import Attempts, OpenQuestion, Part
 from router.dialogue.steps import Result, Unsure, label_of
 from router.language.text import clip

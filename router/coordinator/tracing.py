@@ -14,7 +14,8 @@ import structlog
 from router.bus import subjects
 from router.bus.connection import Bus
 from router.classifier import HUMAN, OUT_OF_SCOPE
-from router.core.records import Answer, Confirmed, TurnKind
+from router.core.conversation import Answer, TurnKind
+from router.core.proposal import Confirmed
 from router.core.spans import Recording, recording, resuming, span
 from router.dialogue.state import Memory
 from router.guards.masking import Masker

@@ -16,7 +16,7 @@ from router.coordinator.proposals import decide
 from router.coordinator.routing import route
 from router.coordinator.tasks import standing_attempts
 from router.coordinator.tracing import given
-from router.core.records import Answer
+from router.core.conversation import Answer
 from router.core.spans import recording, span
 from router.dialogue.state import Part
 from router.dialogue.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure

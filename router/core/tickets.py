@@ -11,12 +11,42 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from router.core.records import Cause, Ticket, TicketState
+from pydantic import Field
+
+from router.messages import Strict
 
 MAX_CAUSES = 20
 
+TicketState = Literal["waiting", "claimed", "closed"]
+Reason = Literal["asked", "specialist", "level", "outcome_unknown", "write_burst", "taken_over"]
 TicketEvent = Literal["opened", "updated", "claimed", "released", "closed"]
 TicketNotice = Literal["staff_joined", "staff_left", "staff_away", "ticket_closed"]
+
+
+class Handoff(Strict):
+    conversation_id: str
+    customer: str
+    reason: Reason
+    proposal_id: str | None = None
+    at: datetime
+
+
+class Cause(Strict):
+    reason: Reason
+    proposal_id: str | None = None
+
+
+class Ticket(Strict):
+    """A conversation's need of a person. It is stored in the conversation, and goes when that does."""
+
+    id: str
+    conversation_id: str
+    customer: str
+    state: TicketState = "waiting"
+    causes: tuple[Cause, ...] = Field(description="Why a person is wanted, the first reason first.")
+    operator: str | None = Field(None, description="Who has claimed it, or who closed it.")
+    opened_at: datetime
+    changed_at: datetime
 
 
 class Conflict(Exception):

@@ -8,7 +8,7 @@ from functools import cache
 from router.classifier import HUMAN, OUT_OF_SCOPE, Guess
 from router.classifier.features import GOODS, Names
 from router.classifier.labels import GOODS_FILE, read_lines, route_of
-from router.core.records import Proposal
+from router.core.proposal import Proposal
 from router.dialogue import cues
 from router.dialogue.catalog import Catalog
 from router.dialogue.clauses import Clause, read_clauses

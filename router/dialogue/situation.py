@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from router.classifier import OUT_OF_SCOPE
-from router.core.records import Confirmed, Inbound, Proposal
+from router.core.conversation import Inbound
+from router.core.proposal import Confirmed, Proposal
 from router.dialogue import cues
 from router.dialogue.catalog import Catalog
 from router.dialogue.choices import Pick

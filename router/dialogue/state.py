@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from router.core.records import Proposal
+from router.core.proposal import Proposal
 from router.dialogue.history import History
 from router.messages import Choice, Exchange, Language, Personal, Strict, Values
 from router.settings.sections import WriteBurst

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
-from router.core.records import Confirmed, Proposal
+from router.core.proposal import Confirmed, Proposal
 from router.dialogue.state import OpenQuestion, Part
 from router.messages import Level, Text, Usage, Values
 

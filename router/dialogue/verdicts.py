@@ -7,7 +7,7 @@ Everything in `as_verdict` is read loosely, and so can decline a proposal or sho
 import re
 from dataclasses import replace
 
-from router.core.records import Confirmed
+from router.core.proposal import Confirmed
 from router.dialogue import cues
 from router.dialogue.choices import Pick, pick
 from router.dialogue.situation import Situation, show_again

@@ -11,8 +11,9 @@ import structlog
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from router.core.conversation import Notice
 from router.core.process import room_for_streams
-from router.core.records import Notice, read_stored
+from router.core.records import read_stored
 from router.gateway.auth import Caller
 from router.gateway.changes import Changes
 from router.gateway.problems import Problem, overloaded

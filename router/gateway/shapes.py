@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from router.core.records import Answer, Notice, ProposalState, ShownChoice, ShownProposal, TurnKind
+from router.core.conversation import Answer, Notice, ShownChoice, TurnKind
+from router.core.proposal import ProposalState, ShownProposal
 from router.language.text import tidy
 from router.messages import MAX_MESSAGE_CHARS, Language, Level, Text, Usage
 from router.store import keys

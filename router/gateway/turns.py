@@ -10,7 +10,8 @@ import structlog
 
 from router.bus import subjects
 from router.bus.connection import BUS_ERRORS, Bus
-from router.core.records import Answer, Submission, read_stored
+from router.core.conversation import Answer, Submission
+from router.core.records import read_stored
 from router.gateway import shapes
 from router.gateway.changes import Changes, Watcher
 from router.gateway.problems import Problem

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
 from router.coordinator.tracing import Given
 from router.coordinator.turn import take_turn
-from router.core.records import Inbound
+from router.core.conversation import Inbound
 from router.dialogue.catalog import Catalog, build_catalog
 from router.errors import causes
 from router.knowledge.cache import Cache

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from router.coordinator.desk import Desk
 from router.coordinator.tracing import Given
-from router.core.records import Answer, Proposal, ProposalState, ProposalStatus
+from router.core.conversation import Answer
+from router.core.proposal import Proposal, ProposalState, ProposalStatus
 from router.core.spans import Recording, span
 from router.memory.facts import LANGUAGE, Fact
 from router.messages import (

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, cast
 
-from router.core.records import Answer, Inbound, Notice, Proposal, ProposalState, Submission, read_stored
+from router.core.conversation import Answer, Inbound, Notice, Submission
+from router.core.proposal import Proposal, ProposalState
+from router.core.records import read_stored
 from router.dialogue.state import Memory
 from router.language.text import clip
 from router.store import keys

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from router.core.records import Answer, Confirmed, Inbound, Proposal, ProposalState, ProposalStatus, read_stored
+from router.core.conversation import Answer, Inbound
+from router.core.proposal import Confirmed, Proposal, ProposalState, ProposalStatus
+from router.core.records import read_stored
 from router.dialogue.history import Recap
 from router.dialogue.state import Memory
 from router.store import keys

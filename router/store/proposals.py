@@ -1,6 +1,8 @@
 """Proposals' records and states."""
 
-from router.core.records import Proposal, ProposalState, ProposalStatus, TurnKind, read_stored
+from router.core.conversation import TurnKind
+from router.core.proposal import Proposal, ProposalState, ProposalStatus
+from router.core.records import read_stored
 from router.store import keys
 from router.store.conversations import once_field
 from router.store.database import Database

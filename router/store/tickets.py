@@ -12,8 +12,9 @@ import structlog
 
 from router.contract.templates import render
 from router.core import tickets as moves
-from router.core.records import Cause, Handoff, Notice, NoticeKind, Ticket, TicketState, read_stored
-from router.core.tickets import Conflict, Move, TicketContext
+from router.core.conversation import Notice, NoticeKind
+from router.core.records import read_stored
+from router.core.tickets import Cause, Conflict, Handoff, Move, Ticket, TicketContext, TicketState
 from router.dialogue.state import Memory
 from router.settings import Settings
 from router.store import keys

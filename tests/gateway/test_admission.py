@@ -10,7 +10,7 @@ import jwt
 import pytest
 from fastapi import FastAPI
 
-from router.core.records import Submission
+from router.core.conversation import Submission
 from router.gateway import problems
 from router.gateway.auth import Verifier
 from router.gateway.changes import Changes

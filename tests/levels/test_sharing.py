@@ -8,7 +8,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from router.coordinator.limits import Governor
-from router.core.records import Answer, Submission
+from router.core.conversation import Answer, Submission
 from router.errors import BudgetSpent
 from router.levels.budget import today, week_until
 from router.messages import Identity, Usage

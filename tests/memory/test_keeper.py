@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from router.core.records import Submission
+from router.core.conversation import Submission
 from router.dialogue.history import Recap
 from router.errors import SetupError
 from router.memory.customers import CustomerMemory, FactsUnavailable, RedisFacts

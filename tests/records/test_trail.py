@@ -14,7 +14,7 @@ from nats.js.errors import APIError
 from router.bus import subjects
 from router.bus.connection import open_bus
 from router.coordinator.auditing import Auditor
-from router.core.records import Answer
+from router.core.conversation import Answer
 from router.dialogue.state import Memory
 from router.gateway.operator_log import details_of
 from router.records.audit import AuditRecord, Trail

@@ -1,6 +1,7 @@
 import pytest
 
-from router.core.records import ProposalStatus, Submission
+from router.core.conversation import Submission
+from router.core.proposal import ProposalStatus
 from router.messages import Identity
 from router.store import keys
 from router.store.conversations import Conversations

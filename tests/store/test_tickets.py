@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from router.core.records import Handoff, Submission
-from router.core.tickets import Conflict
+from router.core.conversation import Submission
+from router.core.tickets import Conflict, Handoff
 from router.messages import Identity
 from router.settings.sections import HandoffSettings, Webhook
 from router.store import keys

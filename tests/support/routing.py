@@ -7,7 +7,7 @@ import yaml
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.core.records import Inbound
+from router.core.conversation import Inbound
 from router.dialogue.catalog import Catalog
 from router.dialogue.situation import Situation
 from router.dialogue.state import Memory, Part

@@ -8,7 +8,8 @@ from ag_ui import core as ag
 from ag_ui.encoder import EventEncoder
 from fastapi import Request, Response
 
-from router.core.records import Proposal, Submission
+from router.core.conversation import Submission
+from router.core.proposal import Proposal
 from router.gateway.auth import Caller
 from router.gateway.frontends import wire
 from router.gateway.frontends.relay import (

@@ -12,7 +12,7 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from router.core.records import Submission
+from router.core.conversation import Submission
 from router.gateway.auth import Caller
 from router.gateway.frontends import wire
 from router.gateway.frontends.relay import (

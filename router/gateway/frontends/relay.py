@@ -8,7 +8,8 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from router.core.records import Proposal, Submission
+from router.core.conversation import Submission
+from router.core.proposal import Proposal
 from router.gateway.auth import Caller
 from router.gateway.changes import Changes
 from router.gateway.problems import Problem

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, Query, Response
 from pydantic import BaseModel, Field
 
 from router.bus.connection import BUS_ERRORS
-from router.core.records import Submission, TurnKind
+from router.core.conversation import Submission, TurnKind
 from router.dialogue.history import Recap
 from router.gateway import shapes
 from router.gateway.auth import Caller, Customer

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from router.bus.discovery import Directory
-from router.core.records import ShownProposal
+from router.core.proposal import ShownProposal
 from router.gateway import shapes
 from router.gateway.auth import Caller, Operator, UnrecordedOperator
 from router.gateway.problems import Problem

@@ -7,8 +7,9 @@ from dataclasses import replace
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from router.core.records import Notice, ShownProposal, Ticket, TicketState
-from router.core.tickets import Conflict
+from router.core.conversation import Notice
+from router.core.proposal import ShownProposal
+from router.core.tickets import Conflict, Ticket, TicketState
 from router.dialogue import cues
 from router.gateway import shapes
 from router.gateway.auth import Operator, UnrecordedOperator
