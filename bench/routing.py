@@ -18,7 +18,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from router.cli.route import decide
+from router.cli.workspace import decide
 from router.dialogue.catalog import Catalog, build_catalog
 from router.dialogue.requests import read_requests
 from router.dialogue.state import Memory, Part

@@ -1,18 +1,21 @@
-"""The gateway's HTTP API, for one token."""
+"""The gateway's HTTP API, for one token, and the printing of what it answers."""
 
+import getpass
 import http.client
 import json
 import re
 import secrets
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
+from router.cli.attach import attached_settings, gateway_url, token_for
 from router.core.conversation import Notice
 from router.errors import SetupError
 from router.gateway import shapes
@@ -27,6 +30,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """What comes from the desk must not be able to drive the terminal."""
     return _CONTROL.sub("", text)
+
+
+def in_columns(lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
 class Refused(SetupError):
@@ -125,6 +133,14 @@ class Api:
         request = urllib.request.Request(self.url + path, body, headers or {}, method=method)
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         return request
+
+
+def as_operator(url: str | None, token: str | None, data_dir: Path | None) -> Api:
+    """Without a token, one is signed for the user who runs the command."""
+    from router.gateway.auth import OPERATOR
+
+    settings = attached_settings(None, data_dir)
+    return Api(url or gateway_url(settings), token or token_for(settings, f"cli:{getpass.getuser()}", (OPERATOR,), 1))
 
 
 def _refusal(error: HTTPError) -> Exception:

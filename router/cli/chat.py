@@ -1,4 +1,4 @@
-"""`switchdesk chat`: a line in, a reply out. The desk itself reads a choice's number, and a yes or no."""
+"""`switchdesk token` and `switchdesk chat`. The desk itself reads a choice's number, and a yes or no."""
 
 import http.client
 import importlib
@@ -8,9 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from rich.console import Console
+from typer import Argument, Option
 
+from router.cli import DataDir, TokenOption, Url
 from router.cli.api import Api, Refused, printable
 from router.cli.attach import attached_settings, gateway_url, token_for
 from router.core.conversation import Notice
@@ -19,7 +23,11 @@ from router.gateway.shapes import Turn
 from router.language.text import detect_language
 from router.messages import Text
 
+app = typer.Typer()
+
 PROMPT = "> "
+_TOKEN_HOURS = 24
+_YES_OR_NO = Text(en="Type yes to confirm, or no to decline.", zh="输入“确认”继续，输入“不用”放弃。")
 _STAFF = Text(en="Staff: ", zh="人工客服：")
 
 
@@ -57,10 +65,6 @@ class Notices:
                 print(PROMPT + readline.get_line_buffer(), end="", flush=True)
 
 
-_YES_OR_NO = Text(en="Type yes to confirm, or no to decline.", zh="输入“确认”继续，输入“不用”放弃。")
-_TOKEN_HOURS = 24
-
-
 def connect(customer: str | None, url: str | None, token: str | None, data_dir: Path | None) -> Api:
     if customer and token:
         raise SetupError("A token already names its customer. Give CUSTOMER or --token, not both.")
@@ -73,8 +77,26 @@ def connect(customer: str | None, url: str | None, token: str | None, data_dir: 
     return Api(url, token_for(settings, customer, (), _TOKEN_HOURS))
 
 
-def converse(api: Api) -> None:
-    """Until the input ends."""
+@app.command()
+def token(
+    customer: Annotated[str, Argument(help="The customer's id, which becomes the token's subject.")],
+    role: Annotated[list[str] | None, Option(help="A role to grant, such as operator. May be repeated.")] = None,
+    hours: Annotated[float, Option(help="How long the token is valid.")] = 24,
+    data_dir: DataDir = None,
+) -> None:
+    if not 0 < hours <= 24 * 3650:
+        raise typer.BadParameter("give more than 0, and ten years at most.", param_hint="--hours")
+    print(token_for(attached_settings(None, data_dir), customer, tuple(role or ()), hours))
+
+
+@app.command()
+def chat(
+    customer: Annotated[str | None, Argument(help="Whom to speak as.", show_default="the first demo customer")] = None,
+    url: Url = None,
+    token: TokenOption = None,
+    data_dir: DataDir = None,
+) -> None:
+    api = connect(customer, url, token, data_dir)
     conversation_id = api.start_conversation()
     console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     notices = Notices(api, conversation_id, console)

@@ -11,11 +11,15 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from jsonschema import Draft202012Validator
 from pydantic import JsonValue, ValidationError
+from typer import Option
 
 from router.classifier import collisions
+from router.cli import Workspace
 from router.contract.checks import Location
 from router.contract.compatibility import Interface, Schema, successors, unversioned_breaks
 from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
@@ -31,6 +35,8 @@ from router.tools.knowledge import shelve
 from router.tools.python import PythonHandler
 from router.tools.registry import ToolEnvironment
 from router.tools.validation import object_schema, required_paths
+
+app = typer.Typer()
 
 
 @dataclass
@@ -123,6 +129,17 @@ def _interface(contract: Contract, known: Mapping[str, Schema]) -> Interface:
 
 
 _NEEDED_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+@app.command()
+def check(
+    workspace: Workspace = None,
+    against: Annotated[
+        Path | None, Option(help="An earlier workspace or contract file. A breaking change needs a major version.")
+    ] = None,
+) -> None:
+    if not check_workspace(workspace, against):
+        raise typer.Exit(1)
 
 
 def check_workspace(given: Path | None, against: Path | None) -> bool:

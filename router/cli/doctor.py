@@ -1,5 +1,6 @@
 """`switchdesk doctor`: the table of steps, what each endpoint supports, and how well each tier routes."""
 
+import asyncio
 import json
 import logging
 import random
@@ -10,13 +11,16 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import get_args
+from typing import Annotated, get_args
 from urllib.parse import urlsplit
 
 import structlog
+import typer
+from typer import Option
 
 from router.classifier import OUT_OF_SCOPE
-from router.cli.columns import in_columns
+from router.cli import DataDir, Workspace
+from router.cli.api import in_columns
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import ask_model
 from router.dialogue.catalog import Catalog, build_catalog
@@ -31,8 +35,10 @@ from router.models.completion import Completion, Prompt
 from router.models.endpoint import Endpoint, address_of
 from router.models.probing import Capabilities, Probe, explained
 from router.models.steps import chat_models, models_in_use, row_for
-from router.settings import Settings, environment
+from router.settings import Settings, environment, load_settings
 from router.settings.models import ModelUse, Profile, StepRow, Tier
+
+app = typer.Typer()
 
 _PASS_MARK = 0.8
 _AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
@@ -65,6 +71,16 @@ class _Watched(Models):
         completion = await super().complete(prompt, meter, deadline)
         self.answered = True
         return completion
+
+
+@app.command()
+def doctor(
+    sample: Annotated[int, Option(min=0, max=1_000, help="How many messages each tier routes; 0 skips that.")] = 30,
+    workspace: Workspace = None,
+    data_dir: DataDir = None,
+) -> None:
+    if not asyncio.run(examine(load_settings(workspace, data_dir), sample)):
+        raise typer.Exit(1)
 
 
 async def examine(settings: Settings, sample: int) -> bool:

@@ -4,13 +4,16 @@ import asyncio
 import signal
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Annotated
 
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from typer import Argument, Option
 
+from router.cli import Workspace
 from router.cli.api import printable
 from router.contract.loading import contract_paths, load_contract
 from router.errors import SetupError
@@ -19,80 +22,83 @@ from router.evals.report import conditions_of, counted, junit, report
 from router.evals.results import Run, baseline_of, compare, pass_share, read_baseline, score
 from router.evals.running import Conditions, run_cases
 from router.models.steps import chat_models
-from router.settings import Settings, environment
+from router.settings import environment, load_settings
+
+app = typer.Typer()
 
 
-@dataclass(frozen=True)
-class Wishes:
-    files: Sequence[Path]
-    sets: Sequence[str]
-    only: Sequence[str]
-    repeat: int
-    desks: int
-    tool_seconds: float
-    model: bool
-    judge: str | None
-    judge_url: str | None
-    threshold: float
-    baseline: Path | None
-    save_baseline: Path | None
-    out: Path | None
-
-
-def evaluate(settings: Settings, wishes: Wishes) -> bool:
-    """Whatever can be refused is refused before a desk starts."""
+@app.command("eval")
+def evaluate(
+    files: Annotated[list[Path] | None, Argument(help="Of cases.", show_default="contracts/evals/")] = None,
+    sets: Annotated[list[str] | None, Option("--set", help="Only this set. May be repeated.")] = None,
+    only: Annotated[list[str] | None, Option(help="Only this case; * matches anything. May be repeated.")] = None,
+    repeat: Annotated[int, Option(min=1, max=20, help="Run each case this often; it must pass every time.")] = 1,
+    threshold: Annotated[float, Option(min=0, max=1, help="Exit with 1 if a smaller share of cases passes.")] = 1,
+    baseline: Annotated[Path | None, Option(help="Exit with 1 if a case that passed in this baseline fails.")] = None,
+    save_baseline: Annotated[Path | None, Option(help="Write this run's baseline here.")] = None,
+    out: Annotated[Path | None, Option(help="For the report and JUnit.", show_default=".switchdesk/evals")] = None,
+    model: Annotated[bool, Option("--model", help="Use the configured model, at its price.")] = False,
+    judge: Annotated[str | None, Option(help="Another model, to flag replies for a person to review.")] = None,
+    judge_url: Annotated[str | None, Option(help="The judge's endpoint. Its key is JUDGE_API_KEY.")] = None,
+    desks: Annotated[int, Option(min=1, max=16, help="How many desks share the cases.")] = 1,
+    tool_seconds: Annotated[float, Option(min=0.1, max=300, help="Tools' timeout, if a case has one time out.")] = 1,
+    workspace: Workspace = None,
+) -> None:
+    # Whatever can be refused is refused before a desk starts.
+    settings = load_settings(workspace)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the desks are stopped too
-    entries, out = _chosen(settings.workspace, wishes), wishes.out or settings.data_dir / "evals"
-    baseline = read_baseline(wishes.baseline) if wishes.baseline else None
-    model = model_variables(settings, wanted=wishes.model)
-    if wishes.judge:
+    entries = _chosen(settings.workspace, files or (), sets or (), only or ())
+    out = out or settings.data_dir / "evals"
+    earlier = read_baseline(baseline) if baseline else None
+    variables = model_variables(settings, wanted=model)
+    if judge:
         from router.evals.judge import choose_judge, review
 
         key = environment(settings.workspace).get("JUDGE_API_KEY", "")
-        judge = choose_judge(wishes.judge, wishes.judge_url, key, chat_models(settings) if model else ())
+        reviewer = choose_judge(judge, judge_url, key, chat_models(settings) if variables else ())
     for name in ("results.json", "junit.xml", "report.html"):
         _write(out / name, "")  # an earlier run's must not pass for this one's
-    conditions = Conditions(wishes.repeat, wishes.desks, wishes.tool_seconds, model, out)
+    conditions = Conditions(repeat, desks, tool_seconds, variables, out)
     columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), refresh_per_second=4) as bar:
-        task = bar.add_task("Starting", total=len(entries) * wishes.repeat)
+        task = bar.add_task("Starting", total=len(entries) * repeat)
         run = run_cases(entries, settings, conditions, lambda: bar.update(task, advance=1, description="Cases"))
-        if wishes.judge:
+        if judge:
             bar.add_task("Judging", total=None)
-            run = asyncio.run(review(run, {entry.id: entry.case.rubric for entry in entries}, judge))
+            run = asyncio.run(review(run, {entry.id: entry.case.rubric for entry in entries}, reviewer))
 
-    comparison = compare(baseline, run) if baseline else None
+    comparison = compare(earlier, run) if earlier else None
     notes = comparison.lines() if comparison else []
-    if baseline and baseline.model != run.model:
-        notes.append(f"The baseline ran with {baseline.model or 'no model'}.")
+    if earlier and earlier.model != run.model:
+        notes.append(f"The baseline ran with {earlier.model or 'no model'}.")
     if run.judge:
         flagged = counted(sum(bool(result.flags) for result in run.results))
         notes.append(f"{run.judge} flagged {flagged} for a person to review.")
-    if short := pass_share(run.results) < wishes.threshold:
-        notes.append(f"That is below the threshold of {wishes.threshold * 100:g}%.")
+    if short := pass_share(run.results) < threshold:
+        notes.append(f"That is below the threshold of {threshold * 100:g}%.")
     _show(run, notes)
     _write(out / "results.json", run.model_dump_json())
     _write(out / "junit.xml", junit(run))
     _write(out / "report.html", report(run, notes))
-    if wishes.save_baseline:
-        _write(wishes.save_baseline, baseline_of(run).model_dump_json(indent=1) + "\n")
+    if save_baseline:
+        _write(save_baseline, baseline_of(run).model_dump_json(indent=1) + "\n")
     print(f"Report: {out / 'report.html'}")
-    return not short and not (comparison and comparison.broken)
+    raise typer.Exit(1 if short or (comparison and comparison.broken) else 0)
 
 
-def _chosen(workspace: Path, wishes: Wishes) -> list[Entry]:
-    places = wishes.files or [cases_directory(workspace)]
+def _chosen(workspace: Path, files: Sequence[Path], sets: Sequence[str], only: Sequence[str]) -> list[Entry]:
+    places = files or [cases_directory(workspace)]
     if missing := next((place for place in places if not place.exists()), None):
         raise SetupError(f"There is no {missing}. docs/evals.md shows a file of cases.")
     names = names_of(load_contract(path, example_files=False).contract for path in contract_paths(workspace))
     entries = load_cases(*places, names=names)
-    if unknown := set(wishes.sets) - (sets := {entry.set for entry in entries}):
-        raise SetupError(f"No case is in the set {min(unknown)}. There are: {', '.join(sorted(sets))}.")
-    entries = [entry for entry in entries if not wishes.sets or entry.set in wishes.sets]
-    for pattern in wishes.only or "*":
+    if unknown := set(sets) - (known := {entry.set for entry in entries}):
+        raise SetupError(f"No case is in the set {min(unknown)}. There are: {', '.join(sorted(known))}.")
+    entries = [entry for entry in entries if not sets or entry.set in sets]
+    for pattern in only or "*":
         if not any(fnmatchcase(entry.id, pattern) for entry in entries):
             raise SetupError(f"No case in {', '.join(map(str, places))} matches {pattern}.")
-    return [entry for entry in entries if any(fnmatchcase(entry.id, pattern) for pattern in wishes.only or "*")]
+    return [entry for entry in entries if any(fnmatchcase(entry.id, pattern) for pattern in only or "*")]
 
 
 def _show(run: Run, notes: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from router.cli.check import check_workspace
-from router.cli.scaffold import init_workspace, new_contract
+from router.cli.workspace import init_workspace, new_contract
 from router.errors import SetupError
 from tests.contract.loyalty import LOYALTY, edited
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from router.cli.levels import show_level
+from router.cli.operate import show_level
 
 
 @pytest.mark.parametrize("percent", [99, 100])

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from router.cli.unsure import as_csv
+from router.cli.records import as_csv
 from router.contract.examples import read_rows
 from router.contract.loading import example_paths, load_contract
 from router.errors import ContractError

@@ -5,7 +5,7 @@ import pytest
 from dotenv import dotenv_values
 
 from router.bus.subjects import accounts_config
-from router.cli.credentials import ACCOUNTS, write_credentials
+from router.cli.workspace import ACCOUNTS, write_credentials
 from router.errors import SetupError
 from tests.deploy.servers import settings
 from tests.support.desk import ROOT

@@ -1,4 +1,4 @@
-"""Commands that run the desk."""
+"""`switchdesk up` and `switchdesk serve`. Imports are most of what a start costs, so each is made when needed."""
 
 import sys
 from contextlib import suppress
@@ -7,10 +7,21 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from router.cli.commands.options import DataDir, Host, Port, Workspace
-from router.cli.starting import SHARED_MODULES, import_structlog_without_rich
+from router.cli import DataDir, Host, Port, Workspace
 
 app = typer.Typer()
+
+SHARED_MODULES = ("router.cli.attach", "router.cli.serve", "router.specialist.service", "fastapi", "uvicorn")
+"""What several of `up`'s services need, and so is imported once before they are forked. None may start a thread."""
+
+
+def import_structlog_without_rich() -> None:
+    """structlog imports Rich if it can, for a console format that services do not use. It takes a tenth of a second."""
+    sys.modules["rich"] = None  # type: ignore[assignment]
+    try:
+        import structlog  # noqa: F401
+    finally:
+        del sys.modules["rich"]
 
 
 @app.command()
@@ -24,7 +35,6 @@ def up(
         list[str] | None, Option(metavar="NAME=COUNT", help="Replicas of a specialist. May be repeated.")
     ] = None,
 ) -> None:
-    """Run everything on this machine, and print the chat's address."""
     import_structlog_without_rich()
     from setproctitle import setproctitle
 
@@ -58,27 +68,11 @@ def serve(
     demo: Annotated[bool, Option(hidden=True)] = False,
     expect: Annotated[list[str] | None, Option(hidden=True)] = None,
 ) -> None:
-    """Run one service. SIGTERM lets it finish the work in hand."""
     import_structlog_without_rich()
     from router.cli.attach import attached_settings
     from router.cli.serve import Listening, serve_one
 
     serve_one(service, attached_settings(workspace, data_dir), Listening(host, port, fd, demo), frozenset(expect or ()))
-
-
-@app.command()
-def status(
-    as_json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
-    data_dir: DataDir = None,
-    workspace: Workspace = None,
-) -> None:
-    """Show each specialist's versions, replicas and backlog, and the coordinators."""
-    from router.cli.attach import attached_settings
-    from router.cli.status import show_status
-    from router.records.logs import configure_logs
-
-    configure_logs("status", "error")
-    show_status(attached_settings(workspace, data_dir), as_json=as_json)
 
 
 def _say(message: str) -> None:
