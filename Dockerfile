@@ -1,4 +1,4 @@
-# One image for every service, with this directory's workspace in it. See docs/deployment.md.
+# One image for every service, with this directory's workspace in it. See docs/going-live.md.
 FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/switchdesk \

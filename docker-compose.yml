@@ -1,7 +1,7 @@
 # switchdesk credentials                 # once: writes the secrets to .env
 # docker compose up --scale orders=3
 #
-# docs/deployment.md has the rest.
+# docs/going-live.md has the rest.
 name: switchdesk
 
 x-health: &health

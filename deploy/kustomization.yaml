@@ -1,4 +1,4 @@
-# Needs KEDA, your build of the Dockerfile, and a Secret made from .env. See docs/deployment.md.
+# Needs KEDA, your build of the Dockerfile, and a Secret made from .env. See docs/going-live.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: switchdesk

@@ -1,4 +1,4 @@
-"""Switchdesk. docs/python.md lists its whole public surface: the names below, and a few for tests and evals."""
+"""Switchdesk. docs/reference/python.md lists its public surface: the names below, and a few for tests and evals."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,7 @@
 """Every message that crosses NATS, and the subjects they travel on.
 
 Messages are frozen, forbid unknown fields and are checked at both ends. Adding a field is
-therefore a new wire version: see docs/wire.md.
+therefore a new wire version: see docs/reference/wire-and-storage.md.
 """
 
 from decimal import Decimal

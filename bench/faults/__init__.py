@@ -1,1 +1,1 @@
-"""Customers talk and confirm while the desk's processes are killed. docs/durability.md has the method."""
+"""Customers talk and confirm while the desk's processes are killed. bench/README.md has the method."""

@@ -19,7 +19,7 @@ _SHOWN = 5
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m bench.faults", description="See docs/durability.md.")
+    parser = argparse.ArgumentParser(prog="python -m bench.faults", description="See bench/README.md.")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--turns", type=int, default=10_000, help="at least this many")
     parser.add_argument("--writes", type=int, default=1_000, help="at least this many confirmed")

@@ -1,1 +1,1 @@
-"""Load runs on real processes. docs/capacity.md has the method."""
+"""Load runs on real processes. bench/README.md has the method."""

@@ -1,4 +1,4 @@
-"""Switchdesk against four agent frameworks, on one stub model in one run. docs/figures.md has the method.
+"""Switchdesk against four agent frameworks, on one stub model in one run. bench/README.md has the method.
 
 python -m bench.speed
 python -m bench.speed --only skill --no-peers

@@ -1,4 +1,4 @@
-// A specialist on the wire alone (docs/wire.md): it announces itself, beats, and works its queue one request at a time.
+// A specialist on the wire alone (docs/reference/wire-and-storage.md): it announces itself, beats, and works its queue one request at a time.
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";

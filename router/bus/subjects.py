@@ -81,7 +81,7 @@ DESK = "desk"
 
 _MANY_REPLIES = 'response_type: stream, response_threshold: "60s"'
 _HEADER = """\
-# Written by `switchdesk credentials`, which overwrites it. docs/deployment.md explains the fence.
+# Written by `switchdesk credentials`, which overwrites it. docs/going-live.md explains the fence.
 # Passwords come from the server's environment, and it does not start without them.
 """
 

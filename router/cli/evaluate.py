@@ -89,7 +89,7 @@ def evaluate(
 def _chosen(workspace: Path, files: Sequence[Path], sets: Sequence[str], only: Sequence[str]) -> list[Entry]:
     places = files or [cases_directory(workspace)]
     if missing := next((place for place in places if not place.exists()), None):
-        raise SetupError(f"There is no {missing}. docs/evals.md shows a file of cases.")
+        raise SetupError(f"There is no {missing}. docs/testing.md shows a file of cases.")
     names = names_of(load_contract(path, example_files=False).contract for path in contract_paths(workspace))
     entries = load_cases(*places, names=names)
     if unknown := set(sets) - (known := {entry.set for entry in entries}):

@@ -1,4 +1,4 @@
-"""What a contract file may say. docs/contracts.md is its manual."""
+"""What a contract file may say. docs/specialists.md is its manual."""
 
 import re
 from decimal import Decimal

@@ -1,1 +1,1 @@
-"""Conversations, written in YAML, that are played to a real desk and judged by what it does (docs/evals.md)."""
+"""Conversations, written in YAML, that are played to a real desk and judged by what it does (docs/testing.md)."""

@@ -1,1 +1,1 @@
-"""What stands between a model and everything else. docs/guards.md is its manual."""
+"""What stands between a model and everything else. docs/models.md is its manual."""

@@ -113,5 +113,5 @@ def _named_store(settings: Settings) -> FactStore | None:
     except Exception as error:
         raise SetupError(f"`memory.store` must name a class that takes no arguments: {error}") from error
     if missing := [method for method in ("facts", "put", "erase") if not callable(getattr(store, method, None))]:
-        raise SetupError(f"`memory.store`: {reference} has no method `{missing[0]}`. See docs/memory.md.")
+        raise SetupError(f"`memory.store`: {reference} has no method `{missing[0]}`. See docs/reference/python.md.")
     return store

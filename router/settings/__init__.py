@@ -45,7 +45,7 @@ class BackendApp(Strict):
     app: str
     commands: str | None = None
     evals: str | None = None
-    """A module with the hooks `reset`, `records` and `change` (docs/evals.md)."""
+    """A module with the hooks `reset`, `records` and `change` (docs/testing.md)."""
 
 
 class DemoCustomer(Strict):

@@ -1,4 +1,4 @@
-"""For testing a workspace: a scripted OpenAI-compatible endpoint (docs/scripted-model.md) and a throwaway desk."""
+"""For testing a workspace: a scripted OpenAI-compatible endpoint (docs/testing.md) and a throwaway desk."""
 
 from router.testing.desk import ThrowawayDesk
 from router.testing.script import ModelRequest, Reply, Script

@@ -1,4 +1,4 @@
-"""docs/add-a-specialist.md, followed block by block, and then the other ways to add one to the same running desk."""
+"""docs/tutorial.md, followed block by block, and then the other ways to add one to the same running desk."""
 
 import json
 import os
@@ -17,7 +17,7 @@ from tests.contract.loyalty import LOYALTY
 from tests.support.customer import proposed
 from tests.support.desk import CLASSIFIERS, ROOT, RunningDesk, clean_environment, eventually
 
-GUIDE = (ROOT / "docs" / "add-a-specialist.md").read_text("utf-8")
+GUIDE = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
 BLOCKS = re.findall(r"^```\w+\n(.*?)^```$", GUIDE, re.MULTILINE | re.DOTALL)
 UP, BACKEND, ADDRESS, CONTRACT, CHECK, CHAT, FIRST_TALK, ADDITION, SECOND_TALK = BLOCKS
 ENV = clean_environment() | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -1,4 +1,4 @@
-"""docs/python.md, run as a reader would run it."""
+"""docs/reference/python.md, run as a reader would run it."""
 
 import os
 import re
@@ -10,8 +10,8 @@ import router
 import router.testing
 from router.testing import Reply, ScriptedModel
 
-PAGE = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
-CONTRACT, TOOLS, PLAIN, TYPED = re.findall(r"```\w+\n(.*?)```", PAGE, re.S)
+PAGE = (Path(__file__).parents[2] / "docs" / "reference" / "python.md").read_text("utf-8")
+CONTRACT, TOOLS, PLAIN, TYPED, _STORE = re.findall(r"```\w+\n(.*?)```", PAGE, re.S)
 
 
 def printed(program, directory, **variables):

@@ -53,7 +53,7 @@ def test_a_mistake_is_named_by_line(tmp_path, turn, cause):
 
 
 def test_the_manuals_example_loads(tmp_path):
-    example = (ROOT / "docs" / "evals.md").read_text().split("```yaml\n")[1].partition("```")[0]
+    example = (ROOT / "docs" / "testing.md").read_text().split("```yaml\n")[1].partition("```")[0]
     assert len(loaded(tmp_path, example)) == 3
 
 

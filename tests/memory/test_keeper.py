@@ -26,7 +26,8 @@ CARDS = {"title": FactCard(title=LABEL, days=2), "tax": FactCard(title=LABEL, of
 def keeper(request, database, tmp_path, monkeypatch):
     if request.param == "redis":
         return CustomerMemory(Settings(), database)
-    source = re.search(r"```python\n(.*?)```", (ROOT / "docs/memory.md").read_text(), re.S)[1]
+    page = (ROOT / "docs/reference/python.md").read_text("utf-8")
+    source = re.search(r"## Your own store.*?```python\n(.*?)```", page, re.S)[1]
     (tmp_path / "own_facts.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)

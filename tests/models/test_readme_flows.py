@@ -75,7 +75,7 @@ def test_they_complete_when_one_endpoint_is_down_and_the_other_hangs(tmp_path):
             assert turns[2]["usage"]["model_calls"] == 0, "a silent endpoint is still being waited for"
 
 
-@pytest.mark.skipif(not REAL_URL, reason="needs a real model: set TEST_MODEL_URL, as docs/models.md shows")
+@pytest.mark.skipif(not REAL_URL, reason="needs a real model: set TEST_MODEL_URL, as bench/README.md shows")
 @pytest.mark.parametrize("settings", [{}, ALWAYS_MODELS], ids=["defaults", "always_models"])
 def test_they_complete_with_a_real_model(tmp_path, settings):
     env = {"OPENAI_BASE_URL": REAL_URL, "SWITCHDESK_MODEL": REAL_MODEL, **settings}

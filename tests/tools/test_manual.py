@@ -1,4 +1,4 @@
-"""The tool keys that docs/contracts.md shows are ones that work."""
+"""The tool keys that docs/specialists.md shows are ones that work."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ from router.contract.model import Source
 from router.errors import Refusal
 from tests.tools.backend import TEXT
 
-PAGE = (Path(__file__).parents[2] / "docs" / "contracts.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "specialists.md").read_text("utf-8")
 
 
 def examples(first_key):
