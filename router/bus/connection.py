@@ -4,12 +4,13 @@ import asyncio
 import secrets
 import ssl
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 from time import monotonic
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import anyio
 import structlog
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -25,6 +26,10 @@ from router.messages import DeadLetter, Message, encode
 from router.settings import Settings
 
 log = structlog.get_logger()
+
+BUS_ERRORS = (NatsError, TimeoutError, OSError)
+CONNECT_SECONDS = 15
+_CLOSE_SECONDS = 5
 
 
 def check_url(url: str, variable: str, schemes: tuple[str, ...]) -> None:
@@ -43,15 +48,11 @@ def check_url(url: str, variable: str, schemes: tuple[str, ...]) -> None:
 
 
 def login_of(urls: list[str]) -> tuple[str | None, str | None]:
-    """The first user and password among them, decoded: the NATS client would send `%2F` as it stands."""
+    """Return the first user and password among them, decoded: the NATS client would send `%2F` as it stands."""
     for parts in map(urlsplit, urls):
         if parts.username:
             return unquote(parts.username), parts.password and unquote(parts.password)
     return None, None
-
-
-BUS_ERRORS = (NatsError, TimeoutError, OSError)
-CONNECT_SECONDS = 15
 
 
 class _Client(Client):
@@ -130,15 +131,16 @@ async def open_bus(settings: Settings, name: str) -> AsyncIterator[Bus]:
     """Fails if the first connection does; after that it reconnects for ever."""
     bus = Bus(name)
     await _connect(bus, settings)
+    path = settings.health_file
     try:
-        reports = [_report_health(bus, settings.health_file)] if settings.health_file else []
-        async with in_background(*reports):
+        async with in_background(_report_health(bus, path)) if path else nullcontext():
             yield bus
     finally:
-        with suppress(*BUS_ERRORS):
-            await bus.client.flush(1)
-        with suppress(*BUS_ERRORS):
-            await bus.client.close()
+        with anyio.move_on_after(_CLOSE_SECONDS, shield=True):
+            with suppress(*BUS_ERRORS):
+                await bus.client.flush(1)
+            with suppress(*BUS_ERRORS):
+                await bus.client.close()
 
 
 async def _connect(bus: Bus, settings: Settings) -> None:
@@ -161,7 +163,7 @@ async def _connect(bus: Bus, settings: Settings) -> None:
             await bus.failed(error)
 
     try:
-        async with asyncio.timeout(CONNECT_SECONDS):
+        with anyio.fail_after(CONNECT_SECONDS):
             await bus.client.connect(
                 servers,
                 name=f"switchdesk-{bus.name}",
@@ -193,7 +195,7 @@ def _trusting(ca_file: Path) -> ssl.SSLContext:
 
 
 def _refusal(error: Exception) -> str | None:
-    """The cause and the cure, if trying again would not help."""
+    """Return the cause and the cure, if trying again would not help."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message}). Check SWITCHDESK_NATS_CA_FILE and the host."
     if isinstance(error, SecureConnWantedError):

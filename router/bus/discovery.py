@@ -32,6 +32,8 @@ log = structlog.get_logger()
 HEARTBEAT_SECONDS = 1.0
 SILENCE_SECONDS = 4.0
 
+Availability = Literal["serving", "draining", "down"]
+
 
 async def announce(bus: Bus, manifest: Manifest) -> None:
     """A key-value put, made as a plain publish so that a specialist needs rights to its own keys only."""
@@ -43,7 +45,7 @@ async def retire(bus: Bus, name: str, version: str) -> None:
 
 
 def working_versions(beats: Sequence[Heartbeat]) -> set[str]:
-    """Of one specialist. A version whose replicas are all draining counts only when there is no other."""
+    """Of one specialist's versions, one whose replicas are all draining counts only when there is no other."""
     return {beat.version for beat in beats if beat.slots} or {beat.version for beat in beats}
 
 
@@ -102,7 +104,7 @@ class Directory:
         self.changed = asyncio.Event()
 
     async def read(self) -> None:
-        """Not by the client's `keys`, whose watcher has no timeout and can end early or never."""
+        """This avoids the client's `keys`, whose watcher has no timeout and can end early or never."""
         jetstream, prefix = self._bus.jetstream, f"$KV.{subjects.CONTRACTS_BUCKET}."
         bucket = await jetstream.key_value(subjects.CONTRACTS_BUCKET)
         stream = await jetstream.stream_info(f"KV_{subjects.CONTRACTS_BUCKET}", f"{prefix}>")
@@ -172,7 +174,7 @@ def choose_version(live: Sequence[Manifest], conversation_id: str, pinned: str |
 
 
 def shares(live: Sequence[Manifest]) -> Counter[str]:
-    """The percent of new conversations that each version gets."""
+    """Return the percent of new conversations that each version gets."""
     return Counter(_holder(live, lot).version for lot in range(100) if live)
 
 
@@ -182,9 +184,6 @@ def _holder(live: Sequence[Manifest], lot: int) -> Manifest:
         if manifest.traffic is not None and (lot := lot - manifest.traffic) < 0:
             return manifest
     return max(live, key=lambda manifest: 101 if manifest.traffic is None else manifest.traffic)
-
-
-Availability = Literal["serving", "draining", "down"]
 
 
 class Replica(Strict):

@@ -11,12 +11,16 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
+import anyio
 import structlog
+from anyio.abc import TaskGroup
 from nats.aio.msg import Msg
 
 from router.bus.connection import BUS_ERRORS, Bus
 from router.bus.streams import ACK_SECONDS
+from router.core.background import contained, in_background, task_group
 
 log = structlog.get_logger()
 
@@ -33,7 +37,7 @@ class QueueReader:
         self._next = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{consumer}"
         self._slots = slots
         self._handle = handle
-        self._working: dict[asyncio.Task[None], Msg] = {}
+        self._working: dict[int, Msg] = {}
         self._expected = 0
         self._pull_ended = asyncio.Event()
         self._slot_freed = asyncio.Event()
@@ -52,40 +56,32 @@ class QueueReader:
     async def run(self, on_closed: Callable[[], None] = lambda: None) -> None:
         """`on_closed` is called after `stop`, once nothing more can arrive."""
         inbox = self._bus.client.new_inbox()
-        subscription = await self._bus.client.subscribe(inbox, cb=self._receive)
-        keeping = asyncio.create_task(self._keep_in_progress())
-        try:
+        async with in_background(self._keep_in_progress()), task_group() as handlers:
+            subscription = await self._bus.client.subscribe(inbox, cb=partial(self._receive, handlers))
             while not self.stopping:
                 if self.busy < self._slots:
                     await self._pull(inbox)
                 else:
                     self._slot_freed.clear()
                     await self._slot_freed.wait()
-            with suppress(*BUS_ERRORS):
-                await asyncio.wait_for(subscription.drain(), 2)  # type: ignore[no-untyped-call]
+            with suppress(*BUS_ERRORS), anyio.move_on_after(2):
+                await subscription.drain()  # type: ignore[no-untyped-call]
             on_closed()
-            while self._working:
-                await asyncio.wait(self._working)
-        finally:
-            for task in (keeping, *self._working):
-                task.cancel()
 
     async def _pull(self, inbox: str) -> None:
         """Silence is normal: the consumer may not exist yet, or a restarted server forgot the pull."""
         self._expected = min(self._slots - self.busy, _LARGEST_PULL)
         self._pull_ended.clear()
         request = json.dumps({"batch": self._expected, "expires": int(_PULL_SECONDS * 1e9)}).encode()
-        with suppress(*BUS_ERRORS):
-            async with asyncio.timeout(_PULL_SECONDS + 0.25):
-                if self._bus.client.is_connected:
-                    await self._bus.client.publish(self._next, request, reply=inbox)
-                await self._pull_ended.wait()
+        with suppress(*BUS_ERRORS), anyio.move_on_after(_PULL_SECONDS + 0.25):
+            if self._bus.client.is_connected:
+                await self._bus.client.publish(self._next, request, reply=inbox)
+            await self._pull_ended.wait()
 
-    async def _receive(self, message: Msg) -> None:
+    async def _receive(self, handlers: TaskGroup, message: Msg) -> None:
         if message.reply:
-            task = asyncio.create_task(self._work(message))
-            self._working[task] = message
-            task.add_done_callback(self._release)
+            handlers.create_task(contained(self._work(message), "a message could not be acknowledged"))
+            self._working[id(message)] = message
             self._expected -= 1
             if self._expected <= 0:
                 self._pull_ended.set()
@@ -96,15 +92,15 @@ class QueueReader:
 
     async def _work(self, message: Msg) -> None:
         try:
-            await self._handle(message)
-        except Exception:
-            log.exception("a message's handler failed", subject=message.subject)
-        with suppress(*BUS_ERRORS):
-            await message.ack()
-
-    def _release(self, task: asyncio.Task[None]) -> None:
-        del self._working[task]
-        self._slot_freed.set()
+            try:
+                await self._handle(message)
+            except Exception:
+                log.exception("a message's handler failed", subject=message.subject)
+            with suppress(*BUS_ERRORS):
+                await message.ack()
+        finally:
+            del self._working[id(message)]
+            self._slot_freed.set()
 
     async def _keep_in_progress(self) -> None:
         while True:

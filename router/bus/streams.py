@@ -25,6 +25,8 @@ _NAME_IN_USE = 10058
 _NO_MEMORY = 10028
 _NO_DISK = 10047
 _CONTRACTS_MEGABYTES = 64
+_BLOCK = bytes(4_096)
+"""A probe is too large for what is left of a file's last block on a full disk."""
 
 
 async def start_desk_streams(bus: Bus, settings: Settings) -> None:
@@ -41,7 +43,7 @@ async def start_desk_streams(bus: Bus, settings: Settings) -> None:
 
 
 def _cure(error: Exception, settings: Settings) -> str:
-    """By the error's words, since a cluster gives one code for every reason not to place a stream."""
+    """This goes by the error's words, since a cluster gives one code for every reason not to place a stream."""
     said = str(error).lower()
     memory = (
         "NATS has no memory storage to spare, and the work queues are kept there. Set its max_memory_store; "
@@ -149,10 +151,6 @@ async def _ensure_consumer(bus: Bus, stream: str, name: str, subject: str) -> No
         await bus.jetstream.add_consumer(stream, config)
 
 
-_BLOCK = bytes(4_096)
-"""Too large for what is left of a file's last block on a full disk."""
-
-
 class StorageProbe:
     """It writes to a stream of its own, and an empty message to the audit trail only after that has refused one."""
 
@@ -169,7 +167,7 @@ class StorageProbe:
         await self._bus.client.subscribe(subjects.AUDIT_REFUSED, cb=doubt)
 
     async def fault(self) -> str | None:
-        """The cause, in words that name no path or address."""
+        """Return the cause, in words that name no path or address."""
         if not self._bus.client.is_connected:
             return "NATS is away."
         try:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import anyio
 import structlog
 import uvloop
 
@@ -65,10 +66,14 @@ def serve_one(service: str, settings: Settings, listening: Listening, expected: 
 def _until_signal(serve: Callable[[asyncio.Event], Awaitable[None]], pulse: Pulse) -> None:
     async def run() -> None:
         stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with in_background(every(PULSE_SECONDS, pulse.beat)):
-            await serve(stop)
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
+
+            async def listen_for_stop() -> None:
+                await anext(signals)
+                stop.set()
+
+            async with in_background(listen_for_stop(), every(PULSE_SECONDS, pulse.beat)):
+                await serve(stop)
 
     uvloop.run(run())
 

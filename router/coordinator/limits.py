@@ -1,18 +1,17 @@
 """The limits that a coordinator keeps: levels and budgets for turns, and permits for specialists' calls."""
 
-import asyncio
 import secrets
-from collections.abc import AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
+import anyio
 import structlog
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
 from router.bus import subjects
 from router.bus.connection import BUS_ERRORS, Bus
-from router.core.background import every
+from router.core.background import Job, contained, every, task_group
 from router.errors import causes
 from router.levels.descent import level_of, lower_of, next_position, votes_of
 from router.messages import Budget, Level, Permit, PermitRequest, Values, encode
@@ -27,12 +26,12 @@ from router.store.levels import Ledger, LevelPolicy, LevelStore
 log = structlog.get_logger()
 
 
-_AT_ONCE = 64
+_PERMITS_AT_ONCE = 64
 
 
 @asynccontextmanager
 async def serve_permits(bus: Bus, controls: Controls) -> AsyncIterator[None]:
-    room = asyncio.Semaphore(_AT_ONCE)
+    room = anyio.Semaphore(_PERMITS_AT_ONCE, fast_acquire=True)
 
     async def answer(message: Msg) -> None:
         specialist = message.subject.rpartition(".")[2]
@@ -48,17 +47,17 @@ async def serve_permits(bus: Bus, controls: Controls) -> AsyncIterator[None]:
         finally:
             room.release()
 
-    async with asyncio.TaskGroup() as group:
+    async with task_group() as group:
 
         async def receive(message: Msg) -> None:
             await room.acquire()
-            group.create_task(answer(message))
+            group.create_task(contained(answer(message), "a permit request failed"))
 
         subscription = await bus.client.subscribe(subjects.permit("*"), queue="coordinators", cb=receive)
         try:
             yield
         finally:
-            with suppress(*BUS_ERRORS):
+            with suppress(*BUS_ERRORS), anyio.move_on_after(1, shield=True):
                 await subscription.unsubscribe()
 
 
@@ -76,17 +75,17 @@ async def _granted(controls: Controls, specialist: str, request: PermitRequest) 
 class Governor:
     def __init__(self, database: Database, settings: Settings) -> None:
         self.ledger = Ledger(database, settings.spending, settings.budget, settings.turn_seconds)
-        self._database, self._settings, self._board = database, settings, LevelStore(database, settings)
+        self._database, self._settings, self._levels = database, settings, LevelStore(database, settings)
         self._top = LevelPolicy.of(settings).top
         self._votes: dict[tuple[SignalName, str], tuple[int, bool]] = {}
 
-    def jobs(self) -> list[Coroutine[Any, Any, None]]:
-        board = self._board
-        jobs = [every(60, board.publish_charter), every(1, self.review), every(1, board.outbox.deliver)]
+    def jobs(self) -> list[Job]:
+        levels = self._levels
+        jobs = [every(60, levels.publish_charter), every(1, self.review), every(1, levels.outbox.deliver)]
         return jobs if self._top == "rules" else [*jobs, every(2, self.raise_alerts)]
 
     def terms(self) -> str:
-        """For `Leases.claim`. A desk with no model has nothing to hold."""
+        """Return the terms for `Leases.claim`. A desk with no model has nothing to hold."""
         return "" if self._top == "rules" else self.ledger.terms()
 
     def admit(self, lease: Lease) -> tuple[Level, Budget]:
@@ -98,17 +97,17 @@ class Governor:
         return level, admission.grant.cut(self._settings.budget)
 
     def observe(self, lease: Lease, health: Mapping[str, float]) -> None:
-        """Kept here until the next review."""
+        """The votes are kept here until the next review."""
         for signal, badly in votes_of(health, self._settings.levels).items():
             self._votes[signal, lease.customer] = lease.inbound.accepted_ms, badly
 
     async def review(self) -> None:
         """Every replica reviews, and the first to see a reason moves the level."""
-        board, policy = self._board, self._settings.levels
+        levels, policy = self._levels, self._settings.levels
         votes, self._votes = self._votes, {}
-        await board.vote(votes)
-        old, now_ms = await board.position(), await self._database.now_ms()
-        new = next_position(old, await board.tallies(old, policy, now_ms), now_ms, self._top, policy)
+        await levels.vote(votes)
+        old, now_ms = await levels.position(), await self._database.now_ms()
+        new = next_position(old, await levels.tallies(old, policy, now_ms), now_ms, self._top, policy)
         if new == old:
             return
         event: Values = {
@@ -116,11 +115,11 @@ class Governor:
             "to": lower_of(self._top, new.automatic),
             "cause": new.cause if new.moved == "down" else "recovery",
         }
-        if await board.move(old, new, event):
+        if await levels.move(old, new, event):
             log.warning("the level changed", **event)
 
     async def raise_alerts(self) -> None:
         for period in await self.ledger.periods():
             for percent in sorted(self._settings.spending.alert_percents):
-                if period.percent >= percent and await self._board.alert(period, percent):
+                if period.percent >= percent and await self._levels.alert(period, percent):
                     log.warning("a budget alert", threshold=percent, **period.model_dump(mode="json"))

@@ -3,12 +3,13 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import structlog
+from anyio.abc import TaskGroup
 from nats.aio.msg import Msg
 from pydantic import ValidationError
 
@@ -24,7 +25,7 @@ from router.coordinator.limits import Governor, serve_permits
 from router.coordinator.personal import KnownCustomers
 from router.coordinator.tracing import FLUSH_SECONDS, Tracer
 from router.coordinator.turn import take_turn
-from router.core.background import every, in_background
+from router.core.background import Job, contained, every, in_background, task_group
 from router.dialogue.catalog import Catalog, build_catalog
 from router.errors import SetupError, causes
 from router.knowledge.cache import Cache
@@ -46,6 +47,11 @@ if TYPE_CHECKING:
     from router.records.otlp import Exporter
 
 log = structlog.get_logger()
+
+_FIRST_CONTRACTS_SECONDS = 5
+_OFFERS_AT_ONCE = 32
+_REPLACED_SECONDS = 600
+"""A version with no replica for this long, while another version has one, is retired."""
 
 
 def exports_spans(variables: Mapping[str, str]) -> bool:
@@ -71,7 +77,7 @@ class Observers:
 
             self._exporter = otlp.Exporter()
 
-    def jobs(self, desk: Desk) -> list[Coroutine[Any, Any, None]]:
+    def jobs(self, desk: Desk) -> list[Job]:
         def count(traces: Sequence[Trace]) -> None:
             versions = desk.catalog.versions
             tools = (f"{name}.{tool}" for name, own in versions.items() for each in own for tool in each.tools)
@@ -90,12 +96,6 @@ class Observers:
             log.error("the last records were not stored", cause=repr(failure))
 
 
-_FIRST_CONTRACTS_SECONDS = 5
-_OFFERS_AT_ONCE = 32
-_REPLACED_SECONDS = 600
-"""A version with no replica for this long, while another version has one, is retired."""
-
-
 @asynccontextmanager
 async def coordinating(
     settings: Settings, bus: Bus, database: Database, directory: Directory, expected: frozenset[str]
@@ -106,28 +106,21 @@ async def coordinating(
     """
     async with open_models(settings) as models:
         coordinator = _Coordinator(settings, bus, database, directory, models)
-        async with in_background(every(10, coordinator.ensure_queues, coordinator.queues_in_doubt)):
-            running = asyncio.create_task(coordinator.run(expected))
-            try:
-                yield coordinator.offer
-            finally:
-                coordinator.wakes.stop()
-                while coordinator.desk is None and running.cancel():  # nats-py can swallow a cancellation
-                    await asyncio.wait([running], timeout=1)
-                await asyncio.wait([running])
+        repairing = every(10, coordinator.ensure_queues, coordinator.queues_in_doubt)
+        async with in_background(repairing), task_group() as group:
+            group.create_task(coordinator.run(expected))
+            yield coordinator.offer
+            coordinator.wakes.stop()
+            if coordinator.desk is None:  # it is still starting, and has no turn to finish
+                group.cancel_scope.cancel()
 
 
 class _Coordinator:
     def __init__(
         self, settings: Settings, bus: Bus, database: Database, directory: Directory, models: "Models | None"
     ) -> None:
-        self._settings, self._bus, self._database, self._directory, self._models = (
-            settings,
-            bus,
-            database,
-            directory,
-            models,
-        )
+        self._settings, self._bus, self._database = settings, bus, database
+        self._directory, self._models = directory, models
         self._keeper = CustomerMemory(settings, database)
         self._observers = Observers(bus, database)
         self.queues_in_doubt = asyncio.Event()
@@ -136,7 +129,8 @@ class _Coordinator:
         self._dispatcher = Dispatcher(bus, directory.replicas, slots // 2, self.queues_in_doubt.set)
         self.wakes = QueueReader(bus, subjects.WAKE_STREAM, subjects.WAKE_CONSUMER, slots, self._on_wake)
         self.desk: Desk | None = None
-        self._taken: set[asyncio.Task[None]] = set()
+        self._turns: TaskGroup | None = None
+        self._taken = 0
         self._trained_on: tuple[Manifest, ...] | None = None
         self._last_alive: dict[tuple[str, str], float] = {}
         self._beat_now = asyncio.Event()
@@ -172,28 +166,29 @@ class _Coordinator:
                 known=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),
                 routes=Cache(settings.cache),
             )
-            async with in_background(
-                every(5, self._retrain, self._directory.changed),
-                every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
-                every(0.5, self._sweep),
-                every(1, database.refusal),  # finds a demoted Redis before a turn does
-                every(COPY_SECONDS, controls.switches.keep_copy),
-                every(2, desk.tickets.sweep),
-                every(600, desk.tickets.prune),
-                every(600, desk.proposals.list_by_customer),
-                *desk.governor.jobs(),
-                *self._observers.jobs(desk),
-                every(1, lambda: reconcile(desk)),
-                every(FLUSH_SECONDS, lambda: desk.tracer.flush(desk.personal)),
-            ):
-                await self.wakes.run()
-            if self._taken:
-                await asyncio.wait(self._taken)
-            desk.afterwards.do(desk.tracer.flush(desk.personal))
-            await desk.afterwards.drain()
+            async with desk.afterwards.running():
+                async with task_group() as self._turns, in_background(*self._jobs(desk)):
+                    await self.wakes.run()
+                desk.afterwards.do(desk.tracer.flush(desk.personal))
             await self._observers.close()
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))
+
+    def _jobs(self, desk: Desk) -> list[Job]:
+        return [
+            every(5, self._retrain, self._directory.changed),
+            every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
+            every(0.5, self._sweep),
+            every(1, self._database.refusal),  # finds a demoted Redis before a turn does
+            every(COPY_SECONDS, desk.controls.switches.keep_copy),
+            every(2, desk.tickets.sweep),
+            every(600, desk.tickets.prune),
+            every(600, desk.proposals.list_by_customer),
+            *desk.governor.jobs(),
+            *self._observers.jobs(desk),
+            every(1, lambda: reconcile(desk)),
+            every(FLUSH_SECONDS, lambda: desk.tracer.flush(desk.personal)),
+        ]
 
     async def _first_catalog(self, expected: frozenset[str]) -> Catalog:
         """Turns wait in their inboxes until there is a specialist, and briefly for all that are starting."""
@@ -244,7 +239,7 @@ class _Coordinator:
             version=self._release,
             replica=self._dispatcher.id,
             slots=self._settings.coordinator_slots,
-            busy=self.wakes.busy + len(self._taken),
+            busy=self.wakes.busy + self._taken,
             leaving=leaving,
             routes=tuple(self.desk.catalog.versions) if self.desk else (),
         )
@@ -252,21 +247,25 @@ class _Coordinator:
     async def _sweep(self) -> None:
         assert self.desk is not None
         self.desk.switches = await self.desk.controls.switched_off()
-        if (room := self._settings.coordinator_slots - self.wakes.busy - len(self._taken)) > 0:
+        if (room := self._settings.coordinator_slots - self.wakes.busy - self._taken) > 0:
             for conversation_id in await self.desk.leases.overdue(min(room, 200)):
                 self._take(conversation_id)
 
     def offer(self, conversation_id: str) -> bool:
-        """Whether it was taken. Once this replica is busy, the queue shares turns out among all of them."""
+        """Return whether it was taken. Once this replica is busy, the queue shares turns out among all of them."""
         room = min(_OFFERS_AT_ONCE, self._settings.coordinator_slots - self.wakes.busy)
-        if taken := self.desk is not None and not self.wakes.stopping and len(self._taken) < room:
+        if taken := self._turns is not None and not self.wakes.stopping and self._taken < room:
             self._take(conversation_id)
         return taken
 
     def _take(self, conversation_id: str) -> None:
-        task = asyncio.create_task(self._work_through(conversation_id))
-        self._taken.add(task)
-        task.add_done_callback(self._taken.discard)
+        async def work() -> None:
+            await contained(self._work_through(conversation_id), "a turn failed")
+            self._taken -= 1
+
+        assert self._turns is not None
+        self._turns.create_task(work())
+        self._taken += 1
 
     async def _on_wake(self, message: Msg) -> None:
         try:

@@ -1,13 +1,63 @@
-"""Work that runs beside turns: jobs that repeat, and what follows a turn off its reply path."""
+"""Work that runs beside turns: jobs that repeat, and what follows a turn off its reply path.
+
+anyio goes on cancelling a task until it ends, which matters because nats-py and redis-py can each swallow one
+cancellation. So cleanup that awaits belongs after a block, or in a shielded scope.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
 
+import anyio
 import structlog
+from anyio.abc import TaskGroup
 
 log = structlog.get_logger()
+
+Job = Coroutine[Any, Any, object]
+
+_AT_ONCE = 500
+_DRAIN_SECONDS = 3
+
+
+@asynccontextmanager
+async def task_group() -> AsyncIterator[TaskGroup]:
+    """Open a task group that raises a lone error as itself, so that callers can catch it by its type."""
+    try:
+        async with anyio.create_task_group() as group:
+            yield group
+        return
+    except BaseExceptionGroup as errors:
+        error = errors.exceptions[0] if len(errors.exceptions) == 1 else errors
+    raise error
+
+
+async def contained(job: Job, failure: str) -> None:
+    """Run a job as a whole task, and log its failure, so that it cannot end the other tasks of its group."""
+    try:
+        await job
+    except asyncio.CancelledError:
+        pass  # it may come from a future that the job awaited, and the task ends here in any case
+    except Exception:
+        log.exception(failure)
+
+
+@asynccontextmanager
+async def in_background(*jobs: Job) -> AsyncIterator[None]:
+    """Run the jobs while the block does."""
+    async with task_group() as group:
+        for job in jobs:
+            group.create_task(contained(job, "a background job failed"))
+        yield
+        group.cancel_scope.cancel()
+
+
+async def wait_for(event: asyncio.Event, seconds: float) -> bool:
+    """Wait at most that long, and return whether the event came."""
+    with anyio.move_on_after(seconds):
+        return await event.wait()
+    return False
 
 
 async def every(seconds: float, work: Callable[[], Awaitable[object]], sooner: asyncio.Event | None = None) -> None:
@@ -24,49 +74,32 @@ async def every(seconds: float, work: Callable[[], Awaitable[object]], sooner: a
             if repr(error) != last_cause:
                 log.warning("background work failed", work=work.__qualname__, cause=repr(error))
             last_cause, pause = repr(error), min(seconds, 0.5)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(pause):
-                await sooner.wait()
-
-
-@asynccontextmanager
-async def in_background(*jobs: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
-    """Run the jobs while the block does."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        yield
-    finally:
-        # A cancellation can be swallowed: by nats-py, and on Python 3.11 by the `wait_for` in redis-py's every send.
-        while alive := [task for task in tasks if task.cancel()]:
-            await asyncio.wait(alive, timeout=1)
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-
-_AT_ONCE = 500
-_DRAIN_SECONDS = 3
+        await wait_for(sooner, pause)
 
 
 class BackgroundWork:
-    """Best effort: work is dropped when too much is in hand, and lost if the process dies."""
+    """This is best effort: work is dropped when too much is in hand, and lost if the process dies."""
 
     def __init__(self) -> None:
-        self._running: set[asyncio.Task[None]] = set()
+        self._group: TaskGroup | None = None
+        self._in_hand = 0
 
-    def do(self, work: Coroutine[Any, Any, None]) -> None:
-        if len(self._running) >= _AT_ONCE:
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Accept work while the block runs, and then give what is in hand a few seconds to finish."""
+        async with task_group() as self._group:
+            yield
+            self._group.cancel_scope.deadline = anyio.current_time() + _DRAIN_SECONDS
+        self._group = None
+
+    def do(self, work: Job) -> None:
+        if self._group is None or self._in_hand >= _AT_ONCE:
             log.warning("dropped work that follows a turn")
             work.close()
-            return
-        task = asyncio.create_task(work)
-        self._running.add(task)
-        task.add_done_callback(self._ended)
+        else:
+            self._in_hand += 1
+            self._group.create_task(self._run(work))
 
-    async def drain(self) -> None:
-        if self._running:
-            for late in (await asyncio.wait(self._running, timeout=_DRAIN_SECONDS))[1]:
-                late.cancel()
-
-    def _ended(self, task: asyncio.Task[None]) -> None:
-        self._running.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            log.error("work that follows a turn failed", exc_info=error)
+    async def _run(self, work: Job) -> None:
+        await contained(work, "work that follows a turn failed")
+        self._in_hand -= 1

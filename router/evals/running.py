@@ -26,6 +26,18 @@ from router.settings import Settings
 from router.testing import ScriptedModel, ThrowawayDesk
 
 _WARM_TRIES = 12
+_NEVER = "1000000000"
+# What one case does must not lower the level, open a breaker, use up a budget or fill a cache for the next.
+_FORGETFUL = {
+    "SWITCHDESK_LEVELS__AUTOMATIC": "false",
+    "SWITCHDESK_ADMISSION__PER_MINUTE": "1000000",
+    "SWITCHDESK_CACHE__ENABLED": "false",
+    "SWITCHDESK_TOOLS__BREAKER_FAILURES": _NEVER,
+    "SWITCHDESK_MODELS__BREAKER_FAILURES": _NEVER,
+    **{f"SWITCHDESK_SPENDING__{s}__{unit}": _NEVER for s in ("CUSTOMER", "DAY") for unit in ("TOKENS", "COST")},
+}
+# Nor may it open a real ticket, erase a real customer's facts or join the real traces.
+_APART = {"SWITCHDESK_WEBHOOK": '{"url": null}', "SWITCHDESK_MEMORY": '{"store": null}', "OTEL_SDK_DISABLED": "true"}
 
 
 @dataclass
@@ -112,20 +124,6 @@ def _changed(before: Mapping[str, object], after: Mapping[str, object]) -> set[s
     return {kind for kind in {*before, *after} if before.get(kind) != after.get(kind)}
 
 
-_NEVER = "1000000000"
-# What one case does must not lower the level, open a breaker, use up a budget or fill a cache for the next.
-_FORGETFUL = {
-    "SWITCHDESK_LEVELS__AUTOMATIC": "false",
-    "SWITCHDESK_ADMISSION__PER_MINUTE": "1000000",
-    "SWITCHDESK_CACHE__ENABLED": "false",
-    "SWITCHDESK_TOOLS__BREAKER_FAILURES": _NEVER,
-    "SWITCHDESK_MODELS__BREAKER_FAILURES": _NEVER,
-    **{f"SWITCHDESK_SPENDING__{s}__{unit}": _NEVER for s in ("CUSTOMER", "DAY") for unit in ("TOKENS", "COST")},
-}
-# Nor may it open a real ticket, erase a real customer's facts or join the real traces.
-_APART = {"SWITCHDESK_WEBHOOK": '{"url": null}', "SWITCHDESK_MEMORY": '{"store": null}', "OTEL_SDK_DISABLED": "true"}
-
-
 @dataclass(frozen=True)
 class Conditions:
     repeat: int = 1
@@ -169,7 +167,7 @@ def run_cases(
 
 
 def run_against(desk: ThrowawayDesk, entries: Sequence[Entry]) -> Run:
-    """On a desk that is running, with its data as it stands: confirmations are real, and no change is judged."""
+    """Run cases on a running desk, with its data as it stands: confirmations are real, and no change is judged."""
     started, progress = time.monotonic(), _Progress(lambda: None)
     _play_all(EvalDesk(desk), deque(entries), progress)
     return _gathered(entries, progress, None, started)

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from router.core.background import wait_for
 from router.store import keys
 from router.store.database import Database
 
@@ -25,14 +26,10 @@ class Watcher:
         self._changed.set()
 
     async def changed(self, seconds: float) -> bool:
-        """False after that long without news."""
-        try:
-            async with asyncio.timeout(seconds):
-                await self._changed.wait()
-        except TimeoutError:
-            return False
-        self._changed.clear()
-        return True
+        """Return False after that long without news."""
+        if changed := await wait_for(self._changed, seconds):
+            self._changed.clear()
+        return changed
 
 
 class Changes:

@@ -6,13 +6,11 @@ done for good.
 """
 
 import asyncio
-from collections.abc import Coroutine
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from router.bus.connection import BUS_ERRORS, Bus
-from router.core.background import every
+from router.core.background import Job, every
 from router.gateway.dead_letters import erase_letters
 from router.records import audit_index, traces
 from router.records.audit import Trail
@@ -26,6 +24,7 @@ from router.store.database import Database
 from router.store.erasure import request_rewrite, rewrite_if_requested
 from router.store.feedback import UnsureLog
 
+CATCH_UP_SECONDS = 5
 _LOOK_SECONDS = 5
 _TIDY_SECONDS = 60
 
@@ -33,12 +32,12 @@ _TIDY_SECONDS = 60
 class Eraser:
     def __init__(self, settings: Settings, bus: Bus, database: Database, traces: Index) -> None:
         self._bus, self._database = bus, database
-        self._doubts = UnsureLog(database, settings.keep_unsure)
+        self._unsure = UnsureLog(database, settings.keep_unsure)
         self._traces = TraceEraser(bus, traces, partial(gone, database))
         self._following_up = asyncio.Lock()
         self._erased = asyncio.Event()
 
-    def jobs(self) -> list[Coroutine[Any, Any, None]]:
+    def jobs(self) -> list[Job]:
         return [
             every(_LOOK_SECONDS, self.follow_up, self._erased),
             every(_LOOK_SECONDS, self.rewrite_redis_file),
@@ -48,7 +47,7 @@ class Eraser:
     async def conversation(self, conversation_id: str, customer: str) -> erasure.Erased:
         """Raises `Missing` for another customer's. What it left elsewhere is erased in the background."""
         await Conversations(self._database).head(conversation_id, customer)
-        await self._doubts.erase_quotes([conversation_id])
+        await self._unsure.erase_quotes([conversation_id])
         verdict = await erasure.erase_conversation(self._database, conversation_id, customer)
         self._erased.set()
         return verdict
@@ -57,7 +56,7 @@ class Eraser:
         """Erase all of a customer's, and return how many were busy and are left."""
         await erasure.note_erasure(self._database, customer)
         found = await erasure.every_conversation(self._database, customer)
-        await self._doubts.erase_quotes(found)
+        await self._unsure.erase_quotes(found)
         verdicts = await asyncio.gather(*(erasure.erase_conversation(self._database, each, customer) for each in found))
         return verdicts.count("busy")
 
@@ -66,7 +65,7 @@ class Eraser:
         async with self._following_up:
             pending = await erasure.pending(self._database)
             if pending.fresh:
-                await self._doubts.erase_orphans()
+                await self._unsure.erase_orphans()
                 await request_rewrite(self._database)
                 await erase_letters(self._bus, pending.fresh)
             if pending.recent:
@@ -74,10 +73,7 @@ class Eraser:
                 await erasure.followed_up(self._database, pending)
 
     async def rewrite_redis_file(self) -> None:
-        await rewrite_if_requested(self._database, self._doubts)
-
-
-CATCH_UP_SECONDS = 5
+        await rewrite_if_requested(self._database, self._unsure)
 
 
 class Indexes:

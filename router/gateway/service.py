@@ -1,6 +1,5 @@
 """The gateway as a running server."""
 
-import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -9,7 +8,7 @@ import uvicorn
 
 from router.bus.connection import Bus
 from router.bus.discovery import Directory
-from router.core.background import every, in_background
+from router.core.background import every, in_background, task_group
 from router.core.process import copies_of
 from router.gateway.app import build_app
 from router.gateway.changes import Changes
@@ -41,9 +40,9 @@ async def serving(
     offer: Callable[[str], bool] | None,
 ) -> AsyncIterator[None]:
     """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
-    news, archive = Changes(database), Indexes(bus, settings, database)
+    changes, indexes = Changes(database), Indexes(bus, settings, database)
     config = uvicorn.Config(
-        build_app(settings, Waker(bus, offer), database, directory, news, archive, demo=demo, expected=expected),
+        build_app(settings, Waker(bus, offer), database, directory, changes, indexes, demo=demo, expected=expected),
         http="httptools",
         ws="none",
         lifespan="off",
@@ -56,18 +55,18 @@ async def serving(
         timeout_graceful_shutdown=int(settings.turn_seconds) + 1,
     )
     server = _Server(config)
-    async with in_background(
-        every(0.2, news.listen),
-        every(CATCH_UP_SECONDS, archive.catch_up),
-        every(1, LateRecords(database, archive.trail).send),
-        every(1, database.refusal),  # finds a demoted Redis before a customer does
-        every(COPY_SECONDS, Switches(database, bus).keep_copy),
-        *archive.eraser.jobs(),
+    async with (
+        in_background(
+            every(0.2, changes.listen),
+            every(CATCH_UP_SECONDS, indexes.catch_up),
+            every(1, LateRecords(database, indexes.trail).send),
+            every(1, database.refusal),  # finds a demoted Redis before a customer does
+            every(COPY_SECONDS, Switches(database, bus).keep_copy),
+            *indexes.eraser.jobs(),
+        ),
+        task_group() as group,
     ):
-        running = asyncio.create_task(server.serve(copies_of(listener)))
-        try:
-            yield
-        finally:
-            news.close()
-            server.should_exit = True
-            await running
+        group.create_task(server.serve(copies_of(listener)))
+        yield
+        changes.close()
+        server.should_exit = True

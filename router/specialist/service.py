@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,11 +9,14 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 import structlog
+from anyio import TaskHandle
+from anyio.abc import TaskGroup
 
 from router.bus.connection import BUS_ERRORS, Bus, open_bus
 from router.bus.discovery import retire
 from router.contract.loading import ContractFile, import_from
 from router.contract.reloading import FollowedContract
+from router.core.background import task_group, wait_for
 from router.errors import ContractError
 from router.models import open_models
 from router.settings import Settings, environment
@@ -56,7 +58,7 @@ class _Reloader:
     ) -> None:
         self._settings, self._bus, self._models, self._followed, self._stop = settings, bus, models, followed, stop
         self._last_used: dict[Specialist, float] = {}
-        self._workers: dict[str, tuple[Worker, asyncio.Task[None]]] = {}
+        self._workers: dict[str, tuple[Worker, TaskHandle[None]]] = {}
         self._current = ""
 
     async def serve(self, file: ContractFile) -> None:
@@ -65,18 +67,19 @@ class _Reloader:
                 specialist = self._build(file)
             except ContractError as error:
                 specialist = self._build(self._followed.last_good(instead_of=error))
-            async with asyncio.TaskGroup() as group:
+            async with task_group() as group:
                 self._adopt(specialist, group)
-                gone = await self._follow(partial(self._adopt, group=group))
+                gone = await self._follow(group)
                 if gone:
                     self._followed.forget()
-                await asyncio.gather(*(self._end(version, retiring=gone) for version in list(self._workers)))
+                for version in self._workers:
+                    group.create_task(self._end(version, retiring=gone))
         finally:
             for built in self._last_used:
                 await built.aclose()
 
-    async def _follow(self, adopt: Callable[[Specialist], None]) -> bool:
-        """Whether the specialist is gone for good, and not merely stopping."""
+    async def _follow(self, group: TaskGroup) -> bool:
+        """Return whether the specialist is gone for good, and not merely stopping."""
         while not self._stop.is_set():
             if self._followed.removed():
                 return True
@@ -85,11 +88,11 @@ class _Reloader:
                     specialist = self._build(await asyncio.to_thread(self._followed.load))
                     if specialist.contract.name != self._bus.name:
                         return True
-                    adopt(specialist)
+                    self._adopt(specialist, group)
             except ContractError as error:
                 log.error("the contract is broken; its last good version keeps serving", problem=str(error))
             await self._close_replaced()
-            await self._pause(_LOOK_SECONDS)
+            await wait_for(self._stop, _LOOK_SECONDS)
         return False
 
     async def _close_replaced(self) -> None:
@@ -119,7 +122,7 @@ class _Reloader:
         self._last_used[specialist] = monotonic()
         return specialist
 
-    def _adopt(self, specialist: Specialist, group: asyncio.TaskGroup) -> None:
+    def _adopt(self, specialist: Specialist, group: TaskGroup) -> None:
         previous, self._current = self._current, specialist.contract.version
         self._followed.keep(specialist.contract, str(os.getpid()))
         if self._current in self._workers:
@@ -131,7 +134,7 @@ class _Reloader:
             group.create_task(self._hand_over(previous))
 
     async def _hand_over(self, version: str) -> None:
-        await self._pause(_HANDOVER_SECONDS)
+        await wait_for(self._stop, _HANDOVER_SECONDS)
         if version != self._current and version in self._workers:
             await self._end(version, retiring=True)
 
@@ -140,12 +143,8 @@ class _Reloader:
             return
         worker, running = self._workers.pop(version)
         worker.drain()
-        await running
+        await running.wait()
         if retiring:
             log.info("retiring", specialist=worker.name, version=version)
             with suppress(*BUS_ERRORS):
                 await retire(self._bus, worker.name, version)
-
-    async def _pause(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._stop.wait(), seconds)

@@ -1,6 +1,10 @@
 """Services are forked from a process that has imported what they share, so a desk pays for those imports once.
 
 That process has no thread, no event loop, no connection and none of the workspace's code.
+
+The fork server of `multiprocessing` would do the same job, but it starts a new interpreter, which imports again all
+that `up` has imported. Measured back to back on two busy cores, its first child had run after 2.2 to 2.5 seconds,
+against 1.2 to 1.5 with this module.
 """
 
 import asyncio
@@ -18,6 +22,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+import anyio
 from setproctitle import setproctitle
 
 from router.core.process import PULSE_VARIABLE
@@ -46,7 +51,7 @@ class Forked:
 @dataclass(frozen=True)
 class Service:
     parent: socket.socket
-    """What `forking` gave."""
+    """This is the socket that `forking` gave."""
     arguments: Sequence[str]
     variables: Mapping[str, str]
     """Added to the supervisor's own."""
@@ -96,6 +101,7 @@ def _become_a_service(control: socket.socket, modules: Sequence[str]) -> None:
     setproctitle("switchdesk up: parent of the services")
     for module in modules:
         import_module(module)
+    anyio.get_available_backends()  # imports what each service's first task group would
     gc.freeze()  # or each service's first collection would copy every page
     lines: dict[int, socket.socket] = {}
     # A signal only wakes the loop, so a service that dies at once is not reported before it is known.
@@ -150,7 +156,7 @@ def _tell(line: socket.socket, number: int) -> None:
 
 
 def _settle(arguments: list[str], variables: dict[str, str], output: int, passed: list[int], group: int) -> None:
-    """What `exec` would have been given."""
+    """Give this process what `exec` would have given it."""
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(output, 1)

@@ -15,6 +15,9 @@ from router.up.data_dir import DeskFile, private_directory
 from router.up.forks import Service
 from router.up.servers import LOOPBACK, NATS, REDIS, LocalServer
 
+DESK = "desk"
+SERVICES = (DESK, "gateway", "coordinator")
+TRACE_LIMIT = "SWITCHDESK_TRACE_MEGABYTES"
 _BACKLOG = 2048
 
 
@@ -32,14 +35,14 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def listen_again(host: str, remembered: int) -> socket.socket:
-    """On the remembered port if it is still free, else on any."""
+    """Listen on the remembered port if it is still free, else on any."""
     with suppress(SetupError):
         return listen(host, remembered)
     return listen(host, 0)
 
 
 def free_ports(names: Iterable[str], remembered: dict[str, int]) -> dict[str, int]:
-    """A different loopback port for each name."""
+    """Pick a different loopback port for each name."""
     with ExitStack() as held:
         return {
             name: held.enter_context(listen_again(LOOPBACK, remembered.get(name, 0))).getsockname()[1] for name in names
@@ -59,11 +62,6 @@ def address_of(listener: socket.socket) -> tuple[str, int]:
 def url_of(listener: socket.socket) -> str:
     host, port = address_of(listener)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-DESK = "desk"
-SERVICES = (DESK, "gateway", "coordinator")
-TRACE_LIMIT = "SWITCHDESK_TRACE_MEGABYTES"
 
 
 @dataclass(frozen=True)

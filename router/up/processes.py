@@ -5,19 +5,25 @@ import os
 import signal
 import subprocess
 import textwrap
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
+import anyio
+from anyio.abc import TaskGroup
+
+from router.core.background import wait_for
+from router.core.process import Silence
 from router.up.data_dir import LogFile, private_directory, write_state
 from router.up.forks import Forked, Service
 from router.up.plan import Deployment
-from router.up.silence import Silence
 
+Printer = Callable[[str], None]
+
+_SERVER_STOP_SECONDS = 10
 _FIRST_PAUSE_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 15.0
 _STEADY_SECONDS = 10
@@ -94,7 +100,7 @@ class Child:
         return self._stopped.is_set()
 
     async def run(self, command: Command) -> int:
-        """One life of the process. Gives its exit status, negative for a signal."""
+        """Run the process once, and return its exit status, negative for a signal."""
         self.log.begin_run()
         self._started_at, self.silence = monotonic(), Silence()
         with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output, ExitStack() as stack:
@@ -118,18 +124,17 @@ class Child:
                 self._on_pid(self.name, None)
 
     def next_pause(self) -> float:
-        """How long to wait before the next life. It doubles while lives are short."""
+        """Return how long to wait before the next life. It doubles while lives are short."""
         steady = monotonic() - self._started_at > _STEADY_SECONDS
         self._pause = min(max(_FIRST_PAUSE_SECONDS, 0 if steady else self._pause * 2), _LONGEST_PAUSE_SECONDS)
         return self._pause
 
     async def rest(self, seconds: float) -> None:
         """Ends early when the child is stopped."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._stopped.wait(), seconds)
+        await wait_for(self._stopped, seconds)
 
     def stop(self, number: signal.Signals) -> None:
-        """For good: it is not run again."""
+        """Stop it for good, so that it is not run again."""
         self._stopped.set()
         self.signal(number)
 
@@ -141,11 +146,6 @@ class Child:
 
 def describe_exit(status: int) -> str:
     return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
-
-
-Printer = Callable[[str], None]
-
-_SERVER_STOP_SECONDS = 10
 
 
 class Rank(IntEnum):
@@ -161,15 +161,15 @@ class Rank(IntEnum):
 class _Member:
     rank: Rank
     child: Child
-    keeper: asyncio.Task[None]
+    keeper: anyio.TaskHandle[None]
 
 
 class Children:
-    def __init__(self, plan: Deployment, say: Printer) -> None:
+    def __init__(self, plan: Deployment, say: Printer, group: TaskGroup, fail: Callable[[Exception], None]) -> None:
+        """`fail` is given any error that a keeper raises. The others go on, so that they can be stopped in order."""
         self._settings, self._state, self._say = plan.settings, plan.state, say
         self._members: dict[str, _Member] = {}
-        self.failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
-        """The first error that a keeper raised."""
+        self._group, self._fail = group, fail
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
@@ -177,18 +177,20 @@ class Children:
     def __iter__(self) -> Iterator[Child]:
         return (member.child for member in self._members.values())
 
-    def add(self, name: str, rank: Rank, keep: Callable[[Child], Coroutine[Any, Any, None]]) -> Child:
+    def add(self, name: str, rank: Rank, keep: Callable[[Child], Awaitable[None]]) -> Child:
         """`keep` runs the child, as often as it sees fit, until it is stopped or no longer wanted."""
 
-        def ended(keeper: asyncio.Task[None]) -> None:
-            del self._members[name]
-            if not keeper.cancelled() and (error := keeper.exception()) and not self.failure.done():
-                self.failure.set_result(error)
+        async def keeper() -> None:
+            try:
+                await keep(child)
+            except Exception as error:
+                self._fail(error)
+            finally:
+                del self._members[name]
 
         log = LogFile(private_directory(self._settings.data_dir / "logs") / f"{name}.log")
         child = Child(name, log, self._record)
-        self._members[name] = _Member(rank, child, asyncio.create_task(keep(child)))
-        self._members[name].keeper.add_done_callback(ended)
+        self._members[name] = _Member(rank, child, self._group.create_task(keeper()))
         return child
 
     async def back_off(self, child: Child, status: int) -> None:
@@ -204,18 +206,18 @@ class Children:
 
     async def stop(self) -> None:
         for rank in Rank:
-            if not (members := [member for member in self._members.values() if member.rank is rank]):
-                continue
+            members = [member for member in self._members.values() if member.rank is rank]
             for member in members:
                 member.child.stop(signal.SIGTERM)
-            keepers = [member.keeper for member in members]
             draining = self._settings.turn_seconds if rank <= Rank.SPECIALIST else 0
-            await asyncio.wait(keepers, timeout=draining + _SERVER_STOP_SECONDS)
+            deadline = anyio.current_time() + draining + _SERVER_STOP_SECONDS
             for member in members:
-                if not member.keeper.done():
+                with anyio.move_on_at(deadline):
+                    await member.keeper.wait()
+                if member.child.name in self:
                     self._say(f"{member.child.name} did not stop in time, and is killed.")
                     member.child.stop(signal.SIGKILL)
-            await asyncio.wait(keepers)
+                    await member.keeper.wait()
 
     def kill(self) -> None:
         for member in self._members.values():

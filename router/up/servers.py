@@ -8,24 +8,26 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import anyio
+
 from router.errors import SetupError
 from router.up.data_dir import private_directory, write_private
 
 LOOPBACK = "127.0.0.1"
 _AGAIN_SECONDS = 0.05
 _ANSWER_SECONDS = 5
+_OFF_PATH = ("/usr/sbin",)  # Debian puts nats-server there, off an ordinary user's PATH
 
 
 async def until_answer(address: tuple[str, int], question: str, answer: str) -> None:
     """Asks on a new connection each time, for as long as it takes."""
     while True:
-        with suppress(OSError, EOFError, asyncio.LimitOverrunError):
-            async with asyncio.timeout(_ANSWER_SECONDS):
-                reader, writer = await asyncio.open_connection(*address)
-                with closing(writer):
-                    writer.write(question.encode())
-                    await reader.readuntil(answer.encode())
-                    return
+        with suppress(OSError, EOFError, asyncio.LimitOverrunError), anyio.move_on_after(_ANSWER_SECONDS):
+            reader, writer = await asyncio.open_connection(*address)
+            with closing(writer):
+                writer.write(question.encode())
+                await reader.readuntil(answer.encode())
+                return
         await asyncio.sleep(_AGAIN_SECONDS)
 
 
@@ -34,9 +36,6 @@ async def until_http(address: tuple[str, int], path: str, status: int | None = N
     host = f"[{address[0]}]" if ":" in address[0] else address[0]
     request = f"GET {path} HTTP/1.1\r\nHost: {host}:{address[1]}\r\nConnection: close\r\n\r\n"
     await until_answer(address, request, f"HTTP/1.1 {status or ''}")
-
-
-_OFF_PATH = ("/usr/sbin",)  # Debian puts nats-server there, off an ordinary user's PATH
 
 
 @dataclass(frozen=True)

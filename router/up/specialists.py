@@ -21,6 +21,9 @@ from router.up.processes import Child, Children, Printer, Rank
 from router.up.servers import NATS
 
 MAX_REPLICAS = 64
+BROKEN_CONTRACT = os.EX_DATAERR
+"""The exit status of a specialist that has no contract it could serve."""
+LOOK_SECONDS = 0.5
 
 
 def read_scale(wishes: Iterable[str], settings: Settings) -> dict[str, int]:
@@ -60,11 +63,6 @@ async def retire_files(plan: Deployment, paths: Collection[Path]) -> None:
             for kept in gone:
                 await retire(bus, kept.contract.name, kept.contract.version)
                 FollowedContract(kept.path, settings).forget()
-
-
-BROKEN_CONTRACT = os.EX_DATAERR
-"""The exit status of a specialist that has no contract it could serve."""
-LOOK_SECONDS = 0.5
 
 
 @dataclass

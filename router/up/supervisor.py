@@ -3,13 +3,13 @@
 import asyncio
 import signal
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import partial
-from typing import Any
 
+import anyio
 import structlog
 
-from router.core.background import in_background
+from router.core.background import in_background, task_group
 from router.core.process import drop_unwritable_lines
 from router.errors import SetupError
 from router.settings import Settings
@@ -64,30 +64,36 @@ def run_desk(
 
 
 async def _supervise(plan: Deployment, scale: Mapping[str, int], say: Printer, on_ready: Callable[[str], None]) -> None:
-    children = Children(plan, say)
-    stop = asyncio.Event()
+    running = anyio.CancelScope()
+    failures: list[Exception] = []
 
-    def on_signal(number: signal.Signals) -> None:
-        if not stop.is_set():
-            say("Stopping once the turns in hand are answered. Ctrl-C again stops at once.")
-            stop.set()
-        elif number is signal.SIGINT:
-            children.kill()
+    def fail(error: Exception) -> None:
+        failures.append(error)
+        running.cancel()
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number is not signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-            asyncio.get_running_loop().add_signal_handler(number, on_signal, number)
-    running = asyncio.create_task(_Supervisor(plan, scale, children, say).run(on_ready))
-    stopping = asyncio.create_task(stop.wait())
-    ends: list[asyncio.Future[Any]] = [running, stopping, children.failure]
-    await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-    running.cancel()
-    plan.listener.close()
-    await children.stop()
-    if children.failure.done():
-        raise children.failure.result()
-    if not stop.is_set():
-        await running
+    async def obey(signals: AsyncIterator[signal.Signals]) -> None:
+        await anext(signals)
+        say("Stopping once the turns in hand are answered. Ctrl-C again stops at once.")
+        running.cancel()
+        async for number in signals:
+            if number == signal.SIGINT:
+                children.kill()
+
+    hangup = [] if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN else [signal.SIGHUP]  # nohup ignores it
+    with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, *hangup) as signals:
+        async with task_group() as group:
+            children = Children(plan, say, group, fail)
+            group.create_task(obey(signals))
+            try:
+                with running:
+                    await _Supervisor(plan, scale, children, say).run(on_ready)
+            except Exception as error:
+                fail(error)
+            plan.listener.close()
+            await children.stop()
+            group.cancel_scope.cancel()
+    if failures:
+        raise failures[0]
 
 
 class _Supervisor:
@@ -99,7 +105,7 @@ class _Supervisor:
         self._ready = False
 
     async def run(self, on_ready: Callable[[str], None]) -> None:
-        """Until cancelled."""
+        """Run until cancelled."""
         plan = self._plan
         servers = {
             server: self._add(server.kind.name, Rank.SERVER, partial(Program, arguments, server.directory))
@@ -112,7 +118,7 @@ class _Supervisor:
         await self._specialists.start()
         self._desk = self._add(DESK, Rank.DESK, self._desk_command)
         watching = Watchdog(plan.settings, self._children, self._say).jobs(servers)
-        async with in_background(*watching), asyncio.TaskGroup() as group:
+        async with in_background(*watching), task_group() as group:
             group.create_task(self._announce(on_ready))
             while True:
                 await asyncio.sleep(LOOK_SECONDS)

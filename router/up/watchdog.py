@@ -3,19 +3,18 @@
 import asyncio
 import shutil
 import signal
-from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
 
 from pydantic import SecretStr
 
 from router.bus.connection import BUS_ERRORS, open_bus
 from router.bus.streams import StorageProbe
+from router.core.background import Job
+from router.core.process import activity_of
 from router.errors import SetupError
 from router.settings import Settings
 from router.up.processes import Child, Children, Printer
 from router.up.servers import LOOPBACK, NATS, LocalServer, until_answer
-from router.up.silence import activity_of
 
 _TICK_SECONDS = 0.5
 _ROOM_BYTES = 8 * 2**20
@@ -28,7 +27,7 @@ class Watchdog:
         self._pause = min(settings.hung_seconds / 10, 3)
         self._spared: set[Child] = set()
 
-    def jobs(self, servers: dict[LocalServer, Child]) -> list[Coroutine[Any, Any, None]]:
+    def jobs(self, servers: dict[LocalServer, Child]) -> list[Job]:
         asking = (self._ask_nats(*each) if each[0].kind is NATS else self._ask_redis(*each) for each in servers.items())
         return [self._watch(), *asking]
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from router.up.silence import Activity, Silence, activity_of
+from router.core.process import Activity, Silence, activity_of
 from tests.support.desk import eventually
 
 
