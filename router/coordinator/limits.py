@@ -81,7 +81,7 @@ class Governor:
 
     def jobs(self) -> list[Job]:
         levels = self._levels
-        jobs = [every(60, levels.publish_charter), every(1, self.review), every(1, levels.outbox.deliver)]
+        jobs: list[Job] = [every(60, levels.publish_charter), every(1, self.review), every(1, levels.outbox.deliver)]
         return jobs if self._top == "rules" else [*jobs, every(2, self.raise_alerts)]
 
     def terms(self) -> str:
