@@ -1,15 +1,23 @@
-"""Finding identifiers in a message, however they were typed."""
+"""Finding identifiers in a message, and running a contract's expressions under a time limit."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+
+import regex
+import structlog
 
 from router.language.text import fold
 from router.messages import Entity
 
-BAD_PATTERN = (re.error, IndexError, OverflowError, RecursionError, ValueError)
-"""All that `re` raises for an expression or a template that it cannot use."""
+log = structlog.get_logger()
 
+BAD_PATTERN = (re.error, regex.error, IndexError, OverflowError, RecursionError, ValueError)
+"""These are raised for an expression or a template that cannot be used."""
+
+_SEARCH_SECONDS = 0.25  # of CPU time, so a busy machine cuts nothing off
+_HUGE_COUNT = re.compile(r"(?<!\\)\{0*[1-9]\d{4,}[,}]")
 _LEADING_FLAGS = re.compile(r"(?:\(\?[aimsux]+\))*")
 
 
@@ -21,12 +29,48 @@ class Mention:
     end: int
 
 
-def whole_token(pattern: str) -> re.Pattern[str]:
+class Expression:
+    """A regular expression from a contract. A search that runs away is cut off and logged, and finds nothing.
+
+    It is written in the syntax of `re`, and run by `regex`, which can be given a time limit.
+    """
+
+    def __init__(self, pattern: str, *, any_case: bool = False) -> None:
+        self._pattern = pattern = f"(?ai){pattern}" if any_case else pattern
+        self.groups = re.compile(pattern).groups
+        if huge := _HUGE_COUNT.search(pattern):  # `regex` would compile that many copies
+            raise ValueError(f"`{huge[0]}` asks for more repeats than a message has characters")
+        self.compiled = regex.compile(pattern)
+
+    def matches(self, text: str) -> list[regex.Match[str]]:
+        try:
+            return list(self.compiled.finditer(text, concurrent=False, timeout=_SEARCH_SECONDS))
+        except TimeoutError:
+            self._log_cut_off(text)
+            return []
+
+    def is_all_of(self, text: str) -> bool:
+        try:
+            return self.compiled.fullmatch(text, concurrent=False, timeout=_SEARCH_SECONDS) is not None
+        except TimeoutError:
+            self._log_cut_off(text)
+            return False
+
+    def _log_cut_off(self, text: str) -> None:
+        log.error(
+            "a contract's regular expression ran too long and was cut off", pattern=self._pattern, chars=len(text)
+        )
+
+
+expression = lru_cache(maxsize=1_024)(Expression)
+
+
+def whole_token(pattern: str) -> Expression:
     """Match only where no ASCII letter or digit touches: `\\b` fails next to Chinese."""
     leading = found[0] if (found := _LEADING_FLAGS.match(pattern)) else ""
     flags = re.sub(r"\W", "", leading)  # `(?i)` may only open a whole expression, so it becomes `(?i:…)`
     body = pattern.removeprefix(leading) + ("\n" if "x" in flags else "")  # a verbose one may end in a comment
-    return re.compile(rf"(?<![A-Za-z0-9])(?{flags}:{body})(?![A-Za-z0-9])", re.I | re.A)
+    return expression(rf"(?<![A-Za-z0-9])(?{flags}:{body})(?![A-Za-z0-9])", any_case=True)
 
 
 class Entities:
@@ -46,15 +90,14 @@ class Entities:
         self.remembered = frozenset(name for name, entity in declared if entity.remember)
         self.nouns = {name.removesuffix("_id"): name for name in patterns if re.fullmatch("[a-z]{3,}_id", name)}
         """What customers call each entity in English: "booking" for `booking_id`."""
-        self._proper = {name: [re.compile(pattern) for pattern in own] for name, own in patterns.items()}
-        self._forms: list[tuple[str, list[re.Pattern[str]], str | None]] = [
+        self._proper = {name: [expression(pattern) for pattern in own] for name, own in patterns.items()}
+        self._forms: list[tuple[str, list[Expression], str | None]] = [
             (name, [whole_token(pattern) for pattern in own], None) for name, own in patterns.items()
         ]
         for name, loose in spellings.items():
             for pattern, template in loose.items():
-                form = whole_token(pattern)
-                form.sub(template, "")  # rejects a template that names a missing group
-                self._forms.append((name, [form], template))
+                self._forms.append((name, [whole_token(pattern)], template))
+                re.sub(pattern, template, "")  # rejects a template that names a missing group
 
     def find(self, text: str) -> list[Mention]:
         """Every mention, in the order written. A proper spelling wins over a loose one that overlaps it.
@@ -63,7 +106,7 @@ class Entities:
         """
         folded, found = fold(text), []
         for name, forms, template in self._forms:
-            matches, taken = [match for form in forms for match in form.finditer(folded)], 0
+            matches, taken = [match for form in forms for match in form.matches(folded)], 0
             for match in sorted(matches, key=lambda match: (match.start(), -match.end())):
                 start, end = match.span()
                 value = self._cased(name, match.expand(template) if template else match[0])
@@ -85,7 +128,7 @@ class Entities:
 
     def _cased(self, name: str, value: str) -> str:
         cases = (value, value.upper(), value.lower())
-        return next((case for case in cases if any(proper.fullmatch(case) for proper in self._proper[name])), value)
+        return next((case for case in cases if any(proper.is_all_of(case) for proper in self._proper[name])), value)
 
 
 def blank(text: str, spans: list[tuple[int, int]]) -> str:

@@ -11,7 +11,7 @@ from router.contract.templates import Words, holds, lookup, render
 from router.dialogue import cues
 from router.dialogue.choices import ENOUGH, MORE, mentioned
 from router.errors import ResultMismatch
-from router.language.entities import Entities, blank, whole_token, without
+from router.language.entities import Entities, Expression, blank, expression, whole_token, without
 from router.language.text import clip, fold, terms
 from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Strict, Values
 from router.settings.shop import Shop
@@ -27,7 +27,7 @@ def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> l
     if numeric:  # "1,000" is one number, and "-5" or "2.5" must not be read as 5 or 2
         text = folded = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", folded)
     for pattern in slot.pattern:
-        spans = [match.span(match.lastindex or 0) for match in _expression(pattern).finditer(folded)]
+        spans = [match.span(match.lastindex or 0) for match in _expression(pattern).matches(folded)]
         if numeric:
             spans = [
                 (a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])
@@ -42,7 +42,7 @@ def whole_answer(text: str, other_slots: Iterable[Slot]) -> str:
     """The answer as typed, less its lead-in and whatever belongs to another slot."""
     for slot in other_slots:
         for pattern in slot.pattern if not slot.free else ():
-            text = blank(text, [match.span() for match in _expression(pattern).finditer(fold(text))])
+            text = blank(text, [match.span() for match in _expression(pattern).matches(fold(text))])
     text = text.strip(_EDGES)
     return " ".join(text[cues.lead_in(fold(text)) :].replace("\n", ", ").split()).strip(_EDGES)
 
@@ -100,9 +100,9 @@ def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list
     return [c for c in choices if c.value != current and heard & terms(c.label, characters=True)]
 
 
-def _expression(pattern: str) -> re.Pattern[str]:
+def _expression(pattern: str) -> Expression:
     """A pattern with a group says for itself what surrounds the value."""
-    plain = re.compile(pattern, re.I | re.A)
+    plain = expression(pattern, any_case=True)
     return plain if plain.groups else whole_token(pattern)
 
 

@@ -1,18 +1,20 @@
 """Checking a call's arguments against the tool's schema, and its result for its owner and its required fields."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from jsonschema.exceptions import best_match
 from pydantic import JsonValue
 
 from router.contract.model import Contract, Rows
 from router.contract.templates import lookup
 from router.errors import BackendStatus, BadArguments, ResultMismatch
-from router.language.entities import Entities
+from router.language.entities import Entities, expression
 from router.messages import Values
+
+_INDEX = re.compile(r"\[\d+\]")
 
 
 def object_schema(parameters: dict[str, dict[str, JsonValue]]) -> Values:
@@ -34,6 +36,15 @@ def without_nulls(schema: dict[str, Any]) -> Values:
     return schema | {"properties": {name: brief(parameter) for name, parameter in schema["properties"].items()}}
 
 
+def _pattern(validator: object, pattern: str, value: object, schema: object) -> Iterator[ValidationError]:
+    """This is JSON Schema's `pattern` keyword, under a time limit."""
+    if isinstance(value, str) and not expression(pattern).matches(value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+_Validator = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+
+
 class _Checked(dict[str, JsonValue]):
     """A call passes several layers, and each asks for the check. A copy or a merge is a plain dict again."""
 
@@ -47,7 +58,7 @@ class ArgumentChecker:
             Draft202012Validator.check_schema(schema)
         except SchemaError as error:
             raise ValueError(f"not JSON Schema at {'.'.join(map(str, error.path))}: {error.message}") from error
-        self._validator = Draft202012Validator(schema, format_checker=Draft202012Validator.FORMAT_CHECKER)
+        self._validator = _Validator(schema, format_checker=Draft202012Validator.FORMAT_CHECKER)
         self._properties: dict[str, dict[str, Any]] = schema["properties"]
         self._defaults = {name: p["default"] for name, p in self._properties.items() if p.get("default") is not None}
         self._entities = entities
@@ -70,7 +81,7 @@ class ArgumentChecker:
 
 
 def json_type(schema: Any) -> str | None:
-    """A schema's one type, apart from null."""
+    """Return a schema's one type, apart from null."""
     if not isinstance(schema, dict):
         return None
     listed = schema.get("type") or [option.get("type") for option in schema.get("anyOf", ())]
@@ -91,9 +102,6 @@ def _coerce(value: JsonValue, schema: Any) -> JsonValue:
         case "array", _:
             return [_coerce(item, schema.get("items")) for item in (value if isinstance(value, list) else [value])]
     return value
-
-
-_INDEX = re.compile(r"\[\d+\]")
 
 
 def owned(result: JsonValue, owner: str, customer: str) -> JsonValue:

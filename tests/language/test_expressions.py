@@ -1,0 +1,32 @@
+"""An expression that runs away is cut off, wherever a contract or a manifest put it."""
+
+import pytest
+from structlog.testing import capture_logs
+
+from router.errors import BadArguments
+from router.language.entities import Entities, Expression
+from router.messages import Entity
+from router.tools.validation import ArgumentChecker, object_schema
+
+RUNAWAY = r"card (\w+\s?)+!"
+NEARLY = "card " + "a" * 7_000 + ". !"
+
+
+def test_a_runaway_entity_is_logged_without_the_text_and_the_others_are_still_found():
+    entities = Entities({"card": Entity(pattern=RUNAWAY), "order": Entity(pattern=r"SO-\d+")})
+    with capture_logs() as lines:
+        assert [mention.value for mention in entities.find(f"{NEARLY} so-12")] == ["SO-12"]
+    (line,) = lines
+    assert "cut off" in line["event"] and RUNAWAY in line["pattern"] and "aaaa" not in str(line)
+
+
+def test_an_argument_whose_pattern_is_cut_off_is_refused():
+    checker = ArgumentChecker(object_schema({"note": {"type": "string", "pattern": RUNAWAY}}), Entities({}))
+    assert checker.checked({"note": "my card is lost!"})
+    with pytest.raises(BadArguments, match="note"):
+        checker.checked({"note": NEARLY})
+
+
+def test_a_count_too_large_to_compile_is_refused():
+    with pytest.raises(ValueError, match="more repeats"):
+        Expression("a{100000}")
