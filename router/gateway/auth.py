@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import jwt
+from cachetools import TTLCache
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
@@ -57,12 +58,11 @@ class Verifier:
             raise SetupError("The gateway cannot check tokens. Set SWITCHDESK_JWT_SECRET or SWITCHDESK_JWKS_URL.")
         self._settings = settings
         self._keys = jwt.PyJWKClient(settings.jwks_url, timeout=3) if settings.jwks_url else None
-        self._known: dict[str, tuple[Caller, float]] = {}
+        self._verified: TTLCache[str, Caller] = TTLCache(_REMEMBERED, _REMEMBER_SECONDS)
 
     async def caller(self, token: str) -> Caller:
-        now = time.time()
-        if (known := self._known.get(token)) and now < known[1]:
-            return known[0]
+        if (known := self._verified.get(token)) and time.time() < known.expires:
+            return known
         try:
             claims = await self._claims(token)
             roles = claims.get("roles") or ()
@@ -76,10 +76,7 @@ class Verifier:
         except ValidationError as error:
             detail = "The token was refused: `sub` must have 1 to 200 characters, and `roles` be a list of strings."
             raise Problem(401, "bad_token", detail) from error
-        if len(self._known) >= _REMEMBERED:
-            self._known.clear()
-        caller = Caller(identity, float(claims["exp"]))
-        self._known[token] = caller, min(caller.expires, now + _REMEMBER_SECONDS)
+        caller = self._verified[token] = Caller(identity, float(claims["exp"]))
         return caller
 
     async def _claims(self, token: str) -> dict[str, Any]:

@@ -1,14 +1,16 @@
-"""What was worked out for the same or a similar question. It lives in one process and keeps no question's text."""
+"""The cache for a question that is asked again, or in similar words. It lives in one process and keeps no question."""
 
 import hashlib
 import json
 import re
-from collections import OrderedDict
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from time import monotonic
 from typing import Generic, NamedTuple, TypeVar
+
+from cachetools import TTLCache
 
 from router.guards.masking import Masker
 from router.language.text import fold
@@ -68,8 +70,12 @@ def key_of(scope: Scope, question: str, masker: Masker) -> CacheKey | None:
 
 class Cache(Generic[_Value]):
     def __init__(self, settings: CacheSettings, clock: Callable[[], float] = monotonic) -> None:
-        self._settings, self._clock = settings, clock
-        self._entries: OrderedDict[bytes, tuple[float, CacheKey, _Value]] = OrderedDict()
+        self._settings = settings
+        self._entries: TTLCache[bytes, tuple[Vector | None, _Value]] = TTLCache(
+            settings.entries, settings.seconds, clock
+        )
+        self._latest = deque[tuple[bytes | None, bytes]](maxlen=settings.entries)
+        """The `kin` and `exact` of the latest keys. It is much quicker to scan than the entries."""
 
     async def find(self, scope: Scope, question: str, embedder: Embedder) -> tuple[_Value | None, CacheKey | None]:
         """The value if there is one, and the key to `put` one under. The same question costs no embedding."""
@@ -80,26 +86,22 @@ class Cache(Generic[_Value]):
         return self.get(key), key
 
     def get(self, key: CacheKey | None) -> _Value | None:
-        while self._entries and next(iter(self._entries.values()))[0] <= self._clock():
-            self._entries.popitem(last=False)
+        self._entries.expire()
         if key is None:
             return None
-        if key.exact in self._entries:
-            return self._entries[key.exact][2]
+        if same := self._entries.get(key.exact):
+            return same[1]
         if key.kin is None or key.vector is None:
             return None
-        kin = ((old.vector, value) for _, old, value in reversed(self._entries.values()) if old.kin == key.kin)
+        kin = filter(None, (self._entries.get(exact) for kin, exact in self._latest if kin == key.kin))
         scored = [(cosine(key.vector, vector or ()), value) for vector, value in islice(kin, _MOST_COMPARED)]
         best = max(scored, key=lambda pair: pair[0], default=None)
         return best[1] if best and best[0] >= self._settings.similarity else None
 
     def put(self, key: CacheKey | None, value: _Value) -> None:
-        if key is None or not self._settings.enabled:
-            return
-        self._entries.pop(key.exact, None)  # the order is that of expiry
-        self._entries[key.exact] = (self._clock() + self._settings.seconds, key, value)
-        if len(self._entries) > self._settings.entries:
-            self._entries.popitem(last=False)
+        if key is not None and self._settings.enabled:
+            self._entries[key.exact] = key.vector, value
+            self._latest.appendleft((key.kin, key.exact))
 
 
 def _digest(value: object) -> bytes:
