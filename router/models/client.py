@@ -15,12 +15,12 @@ import structlog
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from router.core.breaker import Breaker
 from router.core.spans import OpenSpan, span
 from router.errors import BudgetSpent, ModelError
 from router.guards.masking import Masker
 from router.levels.budget import Meter
 from router.messages import Usage
-from router.models.breaker import Breaker
 from router.models.completion import Completion, Prompt, parse_object
 from router.models.endpoint import (
     FAILURES,
@@ -37,6 +37,9 @@ from router.settings import Settings, environment
 from router.settings.models import Profile
 
 log = structlog.get_logger()
+_BATCH = 64
+_FAIR_SECONDS = 2  # an attempt that the turn's deadline cut shorter than this says nothing of the endpoint
+_USUAL = Profile()
 
 
 def masked(message: dict[str, Any], masker: Masker) -> dict[str, Any]:
@@ -68,10 +71,6 @@ def _restored(text: str, masker: Masker) -> str:
 
 Shape = TypeVar("Shape", bound=BaseModel)
 Parsed = TypeVar("Parsed")
-
-_BATCH = 64
-_FAIR_SECONDS = 2  # an attempt that the turn's deadline cut shorter than this says nothing of the endpoint
-_USUAL = Profile()
 
 
 class Models:
@@ -159,7 +158,7 @@ class Models:
                 if not is_silence(error):
                     breaker.answered()
                 elif seconds >= min(row.seconds, _FAIR_SECONDS):
-                    breaker.went_silent(time.monotonic())
+                    breaker.failed(time.monotonic())
                 pause = pause_before_retry(error)
                 if pause is None or not retries_left or time.time() + pause >= deadline:
                     raise ModelError(f"the endpoint failed: {cause(error)}") from error

@@ -39,7 +39,7 @@ class Prompt:
     masker: Masker
     options: dict[str, Any] = field(default_factory=dict)
     tier: Tier | None = None
-    """In place of the step's own."""
+    """It is used in place of the step's own tier."""
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Completion:
 
     @property
     def written(self) -> str:
-        """All that the model wrote, and is paid for."""
+        """Return all that the model wrote, which is what is paid for."""
         reasoning = "".join(value for value in self.extra.values() if isinstance(value, str))
         return reasoning + self.content + "".join(call.name + call.arguments for call in self.calls)
 

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 log = structlog.get_logger()
 
-
 Vector = Sequence[float]
 
 _SECONDS = 3

@@ -17,6 +17,11 @@ from router.models.completion import Completion
 from router.models.steps import tokens_in
 from router.settings.models import LengthKey, Profile
 
+FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
+"""All but the first two come of an answer that is not in the protocol's shape."""
+_OPENAI = "https://api.openai.com/v1"
+_MAX_ANSWER_CHUNKS = 20_000
+
 
 def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], options: dict[str, Any]) -> dict[str, Any]:
     body = {"model": model, "messages": messages, "stream": True, **options}
@@ -45,11 +50,6 @@ def _told(messages: list[dict[str, Any]], schema: dict[str, Any]) -> list[dict[s
     return [{"role": "system", "content": rule}, *messages]
 
 
-FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
-"""All but the first two come of an answer that is not in the protocol's shape."""
-
-_OPENAI = "https://api.openai.com/v1"
-_MAX_ANSWER_CHUNKS = 20_000
 _Chunks = openai.AsyncStream[object]
 
 
@@ -74,6 +74,13 @@ def address_of(model: str, profile: Profile, variables: Mapping[str, str]) -> Ad
 
 
 class Endpoint:
+    """Calls go through the SDK's `post`, which keeps its transport, stream parsing and errors but not its typed layer.
+
+    Against the scripted model, with nine tools and a one-sentence answer, a call takes 1.2 ms of CPU this way and
+    2.4 ms through `chat.completions.create`. The types would add no check, as the SDK does not validate a chunk,
+    and `Completion` must read what real endpoints send outside them.
+    """
+
     def __init__(self, address: Address) -> None:
         self._client = openai.AsyncOpenAI(
             api_key=address.key or "none",
@@ -100,7 +107,6 @@ class Endpoint:
 
     async def chat(self, step: str, body: dict[str, Any], cut_at: int | None = None) -> Completion:
         """With `cut_at`, the stream is dropped after about that many tokens, as the endpoint takes no limit."""
-        # `post` skips the typed layer, which doubles the cost of a call and drops nothing that is needed.
         stream = await self._client.post(
             self._chat_url,
             content=to_json(body),
@@ -151,7 +157,7 @@ def is_silence(error: BaseException) -> bool:
 
 
 def pause_before_retry(error: Exception) -> float | None:
-    """None when trying again cannot help."""
+    """Return the seconds to wait, or None when trying again cannot help."""
     if not isinstance(error, openai.APIStatusError):
         return 0.1
     if error.status_code not in (408, 429) and error.status_code < 500:

@@ -9,6 +9,8 @@ from router.settings import Price, Settings
 from router.settings.models import TIERS, ModelUse, StepRow, Tier
 
 _UNSET = StepRow()
+_PER = 1_000_000
+_UNSEEN_TOKENS = 131_072  # room for an endpoint's own prompt, or for reasoning that it does not send
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,6 @@ def chat_models(settings: Settings) -> list[str]:
 
 def models_in_use(settings: Settings) -> list[str]:
     return [*chat_models(settings), *filter(None, [settings.model_embedding])]
-
-
-_PER = 1_000_000
-_UNSEEN_TOKENS = 131_072  # room for an endpoint's own prompt, or for reasoning that it does not send
 
 
 def tokens_in(text: str | bytes) -> int:

@@ -15,7 +15,6 @@ from router.messages import Strict, Values
 
 log = structlog.get_logger()
 
-
 AuditKind = Literal["tool", "proposal", "operator"]
 AuditOutcome = Literal["started", "ok", "refused", "failed", "unknown", "needs_person"]
 

@@ -21,6 +21,9 @@ _MATCHED = ("actor", "kind", "action", "customer", "specialist", "tool", "conver
 
 Exact = Annotated[str | None, Field(min_length=1, max_length=200)]
 Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+# A start is shown only for as long as its outcome is missing.
+_STANDS = "(outcome != 'started' OR NOT EXISTS (SELECT 1 FROM rows o WHERE o.id = r.id AND o.outcome != 'started'))"
+_LOOKS = " OR ".join(f"action GLOB '{verb}_*'" for verb in ("get", "list", "read", "search", "watch"))
 
 
 class Filter(Strict):
@@ -72,10 +75,6 @@ LAYOUT = Layout(
     """,
     _rows,
 )
-
-# A start is shown only for as long as its outcome is missing.
-_STANDS = "(outcome != 'started' OR NOT EXISTS (SELECT 1 FROM rows o WHERE o.id = r.id AND o.outcome != 'started'))"
-_LOOKS = " OR ".join(f"action GLOB '{verb}_*'" for verb in ("get", "list", "read", "search", "watch"))
 
 
 async def find_records(

@@ -15,7 +15,6 @@ from router.bus.connection import Bus
 
 log = structlog.get_logger()
 
-
 _AT_ONCE = 16
 _PATIENCE_SECONDS = 2
 
@@ -65,7 +64,7 @@ class Index:
         await asyncio.to_thread(self._select, sql, parameters)
 
     async def message(self, sequence: int) -> bytes | None:
-        """None once it has aged out."""
+        """Return the stream's message, or None once it has aged out."""
         try:
             return (await self._bus.jetstream.get_msg(self._layout.stream, sequence, direct=True)).data
         except NotFoundError:
@@ -99,7 +98,7 @@ class Index:
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        """One transaction."""
+        """Open the file for one transaction."""
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._path, timeout=10)) as connection, connection:

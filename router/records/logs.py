@@ -25,6 +25,13 @@ _IMPERSONAL = re.compile(
     r"|router\.errors\.ToolFailure: (?:no answer|cannot connect|the connection failed|the circuit|the tool raised).*"
     r"|router\.[\w.]+|[\w.]+(?:Error|Exception|Timeout)\b"
 )
+_MASKER = ContextVar[Masker | None]("masker", default=None)
+_OUR_OWN = frozenset(
+    ("level", "timestamp", "service", "trace_id", "conversation_id", "turn_id", "proposal_id", "routes")
+)
+_ROUTINE = frozenset(("accepted", "answered", "finished", "task", "done"))
+"""What every turn logs. These words hold nothing to look for."""
+_JSON = json.JSONEncoder(ensure_ascii=False, default=repr)
 
 
 def withheld(span: Span) -> Span:
@@ -65,15 +72,6 @@ def _value(value: JsonValue, masker: Masker) -> JsonValue:
     if isinstance(value, list):
         return [_value(item, masker) for item in value]
     return value if (hidden := masker.mask(str(value))) == str(value) else hidden
-
-
-_MASKER = ContextVar[Masker | None]("masker", default=None)
-_OUR_OWN = frozenset(
-    ("level", "timestamp", "service", "trace_id", "conversation_id", "turn_id", "proposal_id", "routes")
-)
-_ROUTINE = frozenset(("accepted", "answered", "finished", "task", "done"))
-"""What every turn logs. These words hold nothing to look for."""
-_JSON = json.JSONEncoder(ensure_ascii=False, default=repr)
 
 
 def configure_logs(service: str, level: str) -> None:

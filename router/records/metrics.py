@@ -27,6 +27,17 @@ _OTHER = "other"
 
 Series = tuple[str, ...]
 """A name, then the values of its labels."""
+MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4
+_SPENDER = ("tier", "specialist")
+_COUNTERS = {
+    "turns": ("Finished turns.", ("outcome", "level")),
+    "turns_without_model": ("Finished turns that called no model.", ()),
+    "model_calls": ("Calls of a model, retries included.", _SPENDER),
+    "model_tokens": ("Tokens in and out.", _SPENDER),
+    "model_cost": ("Money spent, in the currency of the prices.", _SPENDER),
+    "model_errors": ("Calls of a model that failed after their retries.", ("tier",)),
+    "tool_calls": ("Calls of tools.", ("specialist", "tool", "action", "status")),
+}
 
 
 def counts_in(trace: Trace, announced: Container[str]) -> Iterator[tuple[Series, int]]:
@@ -76,20 +87,6 @@ class Counts:
 
     async def read(self) -> dict[Series, int]:
         return {tuple(name.split(" ")): int(count) for name, count in (await self._redis.hgetall(_COUNTS)).items()}
-
-
-MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4
-
-_SPENDER = ("tier", "specialist")
-_COUNTERS = {
-    "turns": ("Finished turns.", ("outcome", "level")),
-    "turns_without_model": ("Finished turns that called no model.", ()),
-    "model_calls": ("Calls of a model, retries included.", _SPENDER),
-    "model_tokens": ("Tokens in and out.", _SPENDER),
-    "model_cost": ("Money spent, in the currency of the prices.", _SPENDER),
-    "model_errors": ("Calls of a model that failed after their retries.", ("tier",)),
-    "tool_calls": ("Calls of tools.", ("specialist", "tool", "action", "status")),
-}
 
 
 @dataclass(frozen=True)

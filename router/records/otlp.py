@@ -26,6 +26,9 @@ _RENAMED = {
     ("task", "version"): "gen_ai.agent.version",
     ("tool", "http_status"): "http.response.status_code",
 }
+_CLOSE_SECONDS = 2
+_KINDS = {"turn": SpanKind.SERVER, "request": SpanKind.CLIENT, "task": SpanKind.SERVER, "model": SpanKind.CLIENT}
+_SAMPLED = TraceFlags(TraceFlags.SAMPLED)
 
 
 def described(span: Span, head: Head, *, content: bool) -> tuple[str, dict[str, Attribute]]:
@@ -90,11 +93,6 @@ def _parts(text: str | None, calls: list[dict[str, Any]]) -> list[dict[str, Any]
 
 def _json(messages: list[dict[str, Any]]) -> str:
     return json.dumps(messages, ensure_ascii=False) if messages else ""
-
-
-_CLOSE_SECONDS = 2
-_KINDS = {"turn": SpanKind.SERVER, "request": SpanKind.CLIENT, "task": SpanKind.SERVER, "model": SpanKind.CLIENT}
-_SAMPLED = TraceFlags(TraceFlags.SAMPLED)
 
 
 class Exporter:

@@ -26,6 +26,8 @@ _LONGEST_LOOP = 12
 
 Measure = Literal["turn", "no_model", "latency", "route", "spend", "loop"]
 Resolution = Literal["resolved", "unresolved", "handed_off"]
+REPEATS = 3
+_MOST_LOOPS = 20
 
 
 def latency_bin(seconds: float) -> int:
@@ -131,8 +133,6 @@ def tallied(traces: Layout) -> Layout:
 Interval = Literal["quarter", "hour", "day", "week"]
 Money = Annotated[Decimal, PlainSerializer(lambda amount: f"{amount.normalize():f}", when_used="json")]
 """Written out in full, never as `0E-9`."""
-REPEATS = 3
-_MOST_LOOPS = 20
 
 
 class Figures(BaseModel):

@@ -16,6 +16,9 @@ from router.records.traces import COORDINATOR, Trace, TurnOutcome, is_lookup, ta
 PLACEHOLDER = re.compile(r"\[(NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_(\d{1,6})\]")
 
 Aspect = Literal["route", "model", "tool", "arguments", "reply", "choices"]
+MAX_TURNS = 60
+_MASK = r"\[[A-Z]+_\d+\]"
+_UNSTEADY = re.compile(rf"{_MASK}|\||\n|\d{{4}}-\d\d-\d\d|https?://\S+")
 
 
 class Departure(Strict):
@@ -120,11 +123,6 @@ def _call(span: Span | None) -> str:
 
 def _labels(answer: dict[str, Any]) -> str:
     return "\n".join(choice["label"] for choice in answer.get("choices", ()))
-
-
-MAX_TURNS = 60
-_MASK = r"\[[A-Z]+_\d+\]"
-_UNSTEADY = re.compile(rf"{_MASK}|\||\n|\d{{4}}-\d\d-\d\d|https?://\S+")
 
 
 class Unplayable(Exception):

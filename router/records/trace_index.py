@@ -19,6 +19,9 @@ from router.records.index import Index
 from router.records.traces import NOT_ERASED, Head, TurnOutcome, heads_in, without
 
 ANY_ERROR = "any"
+_ROUNDS = 5
+_OVERDUE_SECONDS = 3_600
+_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class TraceQuery(Strict):
@@ -77,10 +80,6 @@ def _seconds(moment: datetime | None) -> float | None:
 
 Gone = Callable[[Iterable[str]], Awaitable[set[str]]]
 """Tells which of some conversations no longer exist."""
-
-_ROUNDS = 5
-_OVERDUE_SECONDS = 3_600
-_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class TraceEraser:

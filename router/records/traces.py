@@ -14,6 +14,9 @@ from router.records.index import Index, Layout
 from router.store import keys
 
 TurnOutcome = Literal["answered", "asked", "proposed", "done", "refused", "handoff", "out_of_scope", "failed"]
+_SPANS = TypeAdapter(tuple[Span, ...])
+NOT_ERASED = "customer != ''"
+COORDINATOR = "coordinator"
 
 
 class ModelSpend(Strict):
@@ -30,13 +33,13 @@ class Head(Strict):
     trace_id: str
     conversation_id: str
     number: int
-    """The turn's, or 0 for work outside a turn."""
+    """It is the turn's number, or 0 for work outside a turn."""
     customer: str
     """Empty once the trace is erased."""
     kind: str
     at: float
     seconds: float
-    """From when the turn was accepted."""
+    """They are counted from when the turn was accepted."""
     language: Language
     level: Level | None
     outcome: TurnOutcome
@@ -59,9 +62,6 @@ class Head(Strict):
 class Trace(Strict):
     head: Head
     spans: tuple[Span, ...]
-
-
-_SPANS = TypeAdapter(tuple[Span, ...])
 
 
 def packed(trace: Trace) -> bytes:
@@ -96,8 +96,6 @@ def _rows(message: bytes) -> Iterator[Sequence[Any]]:
         head = Head.model_validate_json(line)
         yield position, head.trace_id, head.at, head.conversation_id, head.customer, head.outcome, line.decode()
 
-
-NOT_ERASED = "customer != ''"
 
 LAYOUT = Layout(
     subjects.TRACE_STREAM,
@@ -136,9 +134,6 @@ async def find(index: Index, trace_id: str) -> Trace | None:
             if found.head.trace_id == row["trace_id"]:
                 return found
     return None
-
-
-COORDINATOR = "coordinator"
 
 
 def summed(spans: Sequence[Span]) -> dict[str, Any]:

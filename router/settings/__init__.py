@@ -159,6 +159,11 @@ def environment(workspace: Path) -> dict[str, str]:
 
 
 def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -> Settings:
+    """Read the workspace's settings.
+
+    pydantic-settings' file sources do not serve here. Its TOML source refuses the byte-order mark that Windows editors
+    write, and its `.env` source exports nothing, though child processes and OpenTelemetry read these variables too.
+    """
     root = find_workspace(workspace)
     path = root / "switchdesk.toml"
     try:

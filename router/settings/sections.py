@@ -46,7 +46,7 @@ class _Week(Limit):
 class Spending(Strict):
     conversation: _Conversation = _Conversation()
     customer: _Customer = _Customer()
-    """In one day."""
+    """This limit is for one day."""
     day: _Day = _Day()
     week: _Week = _Week()
     """It only raises alerts."""
@@ -57,9 +57,9 @@ class Spending(Strict):
 
 class Signal(Strict):
     share: Share = 0.5
-    """Of the customers in the window, for whom it went badly."""
+    """It must have gone badly for this share of the customers in the window."""
     customers: int = Field(5, ge=2)
-    """For whom it went badly, at the least."""
+    """It must have gone badly for at least this many customers."""
     seconds: Seconds = 120
     """The window, and how long the desk stays down afterwards."""
 

@@ -5,9 +5,10 @@ and the scripts that renew leases would queue behind them.
 """
 
 import asyncio
+from collections.abc import Hashable
 from importlib.resources import files
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from hiredis import pack_command
 from redis.asyncio import Redis
@@ -16,51 +17,57 @@ from redis.exceptions import NoScriptError, ResponseError
 _AT_ONCE = 200
 
 
-class Scripts:
-    """A script is never sent twice, unless Redis says that it did not run."""
+class _Command(NamedTuple):
+    name: str
+    packed: bytes
+    answers: list[asyncio.Future[Any]]
+
+
+class Batcher:
+    """Sends commands in the order given, on one connection at a time. It never sends one twice."""
 
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        source = {
-            file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
-        }
-        shared = source.pop("prelude") + source.pop("admission") + source.pop("accounts") + source.pop("confirmed")
-        self._scripts = {name: redis.register_script(shared + text) for name, text in source.items()}
-        self._waiting: list[tuple[bytes, asyncio.Future[Any]]] = []
+        self._waiting: dict[Hashable, _Command] = {}
         self._sending: asyncio.Task[None] | None = None
 
-    async def run(self, name: str, keys: list[str], arguments: list[str | int]) -> Any:
-        script, answer = self._scripts[name], asyncio.get_running_loop().create_future()
-        command: tuple[Any, ...] = ("EVALSHA", script.sha, len(keys), *keys, *arguments)
-        self._waiting.append((pack_command(command), answer))
+    def read(self, *command: str | int) -> asyncio.Future[Any]:
+        """Those who ask the same thing before it is sent share one reply, which they must not change."""
+        return self._add(command, key=command)
+
+    def write(self, *command: str | int) -> asyncio.Future[Any]:
+        return self._add(command, key=object())
+
+    def _add(self, command: tuple[Any, ...], key: Hashable) -> asyncio.Future[Any]:
+        """The command is packed here, so one that cannot be encoded fails only its own caller."""
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting.setdefault(key, _Command(command[0], pack_command(command), [])).answers.append(answer)
         self._sending = self._sending or asyncio.create_task(self._send())
-        try:
-            return await answer
-        except NoScriptError:  # a restarted server; this call loads it
-            return await script(keys, arguments)
+        return answer
 
     async def _send(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting[:_AT_ONCE], self._waiting[_AT_ONCE:]
+            batch = [self._waiting.pop(key) for key in list(islice(self._waiting, _AT_ONCE))]
             try:
-                results = await self._exchange([command for command, _ in batch])
+                results = await self._exchange(batch)
             except Exception as error:  # those behind it would only wait to fail in turn
-                batch, self._waiting = batch + self._waiting, []
+                batch, self._waiting = [*batch, *self._waiting.values()], {}
                 results = [error] * len(batch)
-            for (_, answer), result in zip(batch, results, strict=True):
-                if not answer.done():
-                    (answer.set_exception if isinstance(result, Exception) else answer.set_result)(result)
+            for command, result in zip(batch, results, strict=True):
+                for answer in command.answers:
+                    if not answer.done():
+                        (answer.set_exception if isinstance(result, Exception) else answer.set_result)(result)
         self._sending = None
 
-    async def _exchange(self, commands: list[bytes]) -> list[Any]:
-        """What a pipeline does, for much less CPU."""
+    async def _exchange(self, commands: list[_Command]) -> list[Any]:
+        """This does what a pipeline does, for much less CPU."""
         pool: Any = self._redis.connection_pool  # its methods are not annotated
         connection, results = await pool.get_connection(), []
         try:
-            await connection.send_packed_command(b"".join(commands))
-            for _ in commands:
+            await connection.send_packed_command(b"".join(command.packed for command in commands))
+            for command in commands:
                 try:
-                    results.append(await connection.read_response())
+                    results.append(await self._redis.parse_response(connection, command.name))
                 except ResponseError as error:
                     results.append(error)
         except BaseException:
@@ -71,35 +78,20 @@ class Scripts:
         return results
 
 
-RedisCommand = tuple[str | int, ...]
+class Scripts:
+    """Runs the scripts in `lua/`. One is sent again only when Redis says that it did not run."""
 
-
-class Reads:
     def __init__(self, redis: Redis) -> None:
-        self._redis = redis
-        self._waiting: dict[RedisCommand, list[asyncio.Future[Any]]] = {}
-        self._sending: asyncio.Task[None] | None = None
+        source = {
+            file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
+        }
+        shared = source.pop("prelude") + source.pop("admission") + source.pop("accounts") + source.pop("confirmed")
+        self._scripts = {name: redis.register_script(shared + text) for name, text in source.items()}
+        self._batcher = Batcher(redis)
 
-    def __call__(self, *command: str | int) -> asyncio.Future[Any]:
-        """Those who ask the same thing before it is sent share one reply, which they must not change."""
-        answer = asyncio.get_running_loop().create_future()
-        self._waiting.setdefault(command, []).append(answer)
-        self._sending = self._sending or asyncio.create_task(self._send())
-        return answer
-
-    async def _send(self) -> None:
-        while self._waiting:
-            batch = {command: self._waiting.pop(command) for command in list(islice(self._waiting, _AT_ONCE))}
-            pipeline, askers = self._redis.pipeline(transaction=False), list(batch.values())
-            for command in batch:
-                pipeline.execute_command(*command)
-            try:
-                results = await pipeline.execute(raise_on_error=False)
-            except Exception as error:  # those behind it would only wait to fail in turn
-                askers, self._waiting = [*askers, *self._waiting.values()], {}
-                results = [error] * len(askers)
-            for answers, result in zip(askers, results, strict=True):
-                for answer in answers:
-                    if not answer.done():
-                        (answer.set_exception if isinstance(result, Exception) else answer.set_result)(result)
-        self._sending = None
+    async def run(self, name: str, keys: list[str], arguments: list[str | int]) -> Any:
+        script = self._scripts[name]
+        try:
+            return await self._batcher.write("EVALSHA", script.sha, len(keys), *keys, *arguments)
+        except NoScriptError:  # a restarted server; this call loads it
+            return await script(keys, arguments)

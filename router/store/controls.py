@@ -19,7 +19,6 @@ from router.store.database import Database, Positions
 
 log = structlog.get_logger()
 
-
 WRITES = "writes"
 """The switch for every write tool. Any other is named `specialist.tool`."""
 COPY_SECONDS = 2
@@ -49,6 +48,7 @@ if changed ~= '' then
 end
 return {redis.call('SMEMBERS', off), redis.call('HGETALL', stamps), redis.call('EXISTS', complete)}
 """
+_STOPPED = "writes_stopped"
 
 
 class Switches:
@@ -88,7 +88,7 @@ class Switches:
         self, known: Positions, *, from_copy: bool = False, changed: str = "", on: bool = False
     ) -> tuple[frozenset[str], bool]:
         """What is off afterwards, and whether Redis has had the copy."""
-        arguments = [json.dumps(known), int(from_copy), changed, int(on)]
+        arguments: list[str | int] = [json.dumps(known), int(from_copy), changed, int(on)]
         off, flat, complete = await self._script([keys.SWITCHES, _STAMPS, _COMPLETE], arguments)
         for name, stamp in zip(flat[::2], map(int, flat[1::2]), strict=True):
             if stamp >= self._remembered.get(name, (0, True))[0]:  # answers can overtake each other
@@ -107,9 +107,6 @@ async def _read_copy(bus: Bus) -> Positions:
     except ValidationError:
         log.error("the copy of the switches cannot be read, so it counts as writes off")
         return {WRITES: (1, False)}
-
-
-_STOPPED = "writes_stopped"
 
 
 class Controls:
@@ -132,7 +129,7 @@ class Controls:
         return bool(await self._redis.hexists(keys.conversation(conversation_id), _STOPPED))
 
     async def resume_writes(self, conversation_id: str) -> bool:
-        """Whether they had been stopped."""
+        """Let the conversation write again, and return whether it had been stopped."""
         return bool(await self._redis.hdel(keys.conversation(conversation_id), _STOPPED))
 
     async def within(self, limit: RateLimit, tool: str, customer: str) -> bool:

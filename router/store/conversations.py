@@ -11,8 +11,15 @@ from router.core.records import read_stored
 from router.dialogue.state import Memory
 from router.language.text import clip
 from router.store import keys
-from router.store.batching import Reads
+from router.store.batching import Batcher
 from router.store.database import Database
+
+MAX_WAITING_TURNS = 20
+MAX_TURNS = 5_000
+MAX_CONVERSATIONS = 1_000
+EVENTS_AT_ONCE = 200
+_NOTICES_AT_ONCE = 100
+_EMPTY_SECONDS = 86_400
 
 
 class NotAdmitted(Exception):
@@ -23,18 +30,11 @@ class NotAdmitted(Exception):
 
 
 def admitted(reply: list[Any]) -> list[Any]:
-    """A script's reply, unless it is a refusal."""
+    """Return a script's reply, or raise `NotAdmitted` if it is a refusal."""
     if reply and reply[0] == "refused":
         raise NotAdmitted(*reply[1:])
     return reply
 
-
-MAX_WAITING_TURNS = 20
-MAX_TURNS = 5_000
-MAX_CONVERSATIONS = 1_000
-EVENTS_AT_ONCE = 200
-_NOTICES_AT_ONCE = 100
-_EMPTY_SECONDS = 86_400
 
 Rating = Literal["up", "down"]
 
@@ -94,7 +94,7 @@ class Conversations:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._redis = database.redis
-        self._read = Reads(database.redis)
+        self._read = Batcher(database.redis).read  # its own, so that no script waits behind reads
         self.limits = database.admission
 
     async def create(self, customer: str) -> str:
@@ -138,7 +138,7 @@ class Conversations:
                 return ()
 
     async def owner(self, conversation_id: str) -> str:
-        """For operators, who may read anyone's."""
+        """This is for operators, who may read anyone's."""
         valid = keys.is_conversation_id(conversation_id)
         if valid and (customer := await self._redis.hget(keys.conversation(conversation_id), "customer")):
             return str(customer)

@@ -5,7 +5,7 @@ A server that is demoted to a replica keeps its clients, and refuses their write
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 from weakref import WeakSet
 
 from redis.asyncio import BlockingConnectionPool, Redis
@@ -20,6 +20,36 @@ from router.errors import SetupError
 from router.settings import Settings
 from router.store import keys
 from router.store.batching import Scripts
+
+if TYPE_CHECKING:
+    from router.store.client import TextRedis
+
+
+LuaScript = Literal[
+    "open",
+    "accept",
+    "claim",
+    "report",
+    "finish",
+    "hold",
+    "charge",
+    "move",
+    "note",
+    "recap",
+    "remember",
+    "erase",
+    "erasing",
+    "owned",
+    "unsure",
+    "compact",
+    "ticket",
+    "speak",
+    "link",
+    "mark",
+]
+STORE_ERRORS = (RedisError, OSError)
+Positions = dict[str, tuple[int, bool]]
+"""For each switch, when it was last set, in milliseconds, and whether it is on."""
 
 
 class PrimaryPool(BlockingConnectionPool):
@@ -48,36 +78,9 @@ class PrimaryPool(BlockingConnectionPool):
         await super().ensure_connection(connection)
 
 
-LuaScript = Literal[
-    "open",
-    "accept",
-    "claim",
-    "report",
-    "finish",
-    "hold",
-    "charge",
-    "move",
-    "note",
-    "recap",
-    "remember",
-    "erase",
-    "erasing",
-    "owned",
-    "doubt",
-    "compact",
-    "ticket",
-    "speak",
-    "link",
-    "mark",
-]
-STORE_ERRORS = (RedisError, OSError)
-Positions = dict[str, tuple[int, bool]]
-"""For each switch, when it was last set, in milliseconds, and whether it is on."""
-
-
 class Database:
     def __init__(self, redis: Redis, settings: Settings) -> None:
-        self.redis: Any = redis  # the client's annotations do not tell its async replies from its sync ones
+        self.redis = cast("TextRedis", redis)
         self.keep_seconds = settings.retention_days * 86_400
         self.admission = settings.admission
         self.switches: Positions = {}

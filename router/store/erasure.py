@@ -14,6 +14,9 @@ from router.store.feedback import UnsureLog
 REST_SECONDS = 60
 _WANTED = "sd:rewrite:wanted"
 _RESTING = "sd:rewrite:resting"
+Erased = Literal["erased", "missing", "busy"]
+_FOLLOWED_UP = "sd:erasures:followed"
+_RECHECK_MS = 60_000
 
 
 async def request_rewrite(database: Database) -> None:
@@ -21,7 +24,7 @@ async def request_rewrite(database: Database) -> None:
     await database.redis.zadd(_WANTED, {"since": await database.now_ms()}, gt=True)
 
 
-async def rewrite_if_requested(database: Database, doubts: UnsureLog) -> None:
+async def rewrite_if_requested(database: Database, unsure: UnsureLog) -> None:
     """A rewrite forks Redis, so all gateways together start at most one in `REST_SECONDS`."""
     redis = database.redis
     if not await redis.exists(_WANTED) or _rewriting(before := await redis.info("default")):
@@ -29,7 +32,7 @@ async def rewrite_if_requested(database: Database, doubts: UnsureLog) -> None:
     if not await redis.set(_RESTING, 1, nx=True, ex=REST_SECONDS):
         return
     began_ms = await database.now_ms()
-    await doubts.compact()
+    await unsure.compact()
     if before.get("aof_enabled"):
         await redis.bgrewriteaof()
         while _rewriting(after := await redis.info("default")):  # noqa: ASYNC110 - Redis sends no word of its end
@@ -41,12 +44,6 @@ async def rewrite_if_requested(database: Database, doubts: UnsureLog) -> None:
 
 def _rewriting(info: dict[str, object]) -> bool:
     return bool(info.get("aof_rewrite_in_progress") or info.get("aof_rewrite_scheduled"))
-
-
-Erased = Literal["erased", "missing", "busy"]
-
-_FOLLOWED_UP = "sd:erasures:followed"
-_RECHECK_MS = 60_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,13 +17,15 @@ from router.store import keys
 from router.store.conversations import Rating, gone
 from router.store.database import Database
 
-_KEY = "sd:doubts"
+_UNSURE = "sd:doubts"  # this name, and the field `doubt`, are part of the stored format
 _PLACEHOLDER = re.compile(r"\[[A-Z_]+\d*[\]…]")
+_RATINGS: dict[Rating, str] = {"up": "sd:ratings:up", "down": "sd:ratings:down"}
+_MOST_RATINGS = 100_000
 
 
 class UnsureMessage(Strict):
     text: str
-    """Masked."""
+    """It is masked."""
     route: str = ""
     """Where it ended; empty if nobody settled it."""
     intent: str = ""
@@ -40,15 +42,15 @@ class UnsureLog:
         self._keep_seconds = database.keep_seconds
         self._most = most
 
-    async def add(self, conversation_id: str, doubts: list[UnsureMessage]) -> None:
+    async def add(self, conversation_id: str, messages: list[UnsureMessage]) -> None:
         """Nothing is kept of a conversation that has been erased."""
-        entries = (doubt.model_dump_json() for doubt in doubts)
-        await self._database.run("doubt", conversation_id, [_KEY], self._most, self._keep_seconds, *entries)
+        entries = (message.model_dump_json() for message in messages)
+        await self._database.run("unsure", conversation_id, [_UNSURE], self._most, self._keep_seconds, *entries)
 
     async def latest(self, limit: int) -> list[UnsureMessage]:
-        """Each text once, with the latest route that it ended on. The latest first."""
+        """Return each text once, the latest first, with the last route that it ended on."""
         found: dict[str, UnsureMessage] = {}
-        for _, fields in await self._redis.xrange(_KEY, min=self._oldest()):
+        for _, fields in await self._redis.xrange(_UNSURE, min=self._oldest()):
             new = UnsureMessage.model_validate_json(fields["doubt"])
             old = found.pop(new.text, new)
             found[new.text] = (new if new.route else old).model_copy(
@@ -58,27 +60,27 @@ class UnsureLog:
 
     async def erase_orphans(self) -> None:
         """Erase the entries whose conversation is gone."""
-        owners = {entry: fields.get("conversation") for entry, fields in await self._redis.xrange(_KEY)}
+        owners = {entry: fields.get("conversation") for entry, fields in await self._redis.xrange(_UNSURE)}
         erased = await gone(self._database, filter(None, owners.values()))
         if orphans := [entry for entry, conversation_id in owners.items() if conversation_id in erased]:
-            await self._redis.xdel(_KEY, *orphans)
+            await self._redis.xdel(_UNSURE, *orphans)
 
     async def erase_quotes(self, conversation_ids: Iterable[str]) -> None:
         """Erase the entries that name no conversation, as older ones do, and quote a message of one of these."""
-        oldest = await self._redis.xrange(_KEY, count=1)
+        oldest = await self._redis.xrange(_UNSURE, count=1)
         if not oldest or "conversation" in oldest[0][1]:
             return
         said = []
         for conversation_id in conversation_ids:
             async for _, turn in self._redis.hscan_iter(keys.conversation(conversation_id), "in:*", 1_000):
                 said.append(_letters(json.loads(turn).get("text", "")))
-        entries = await self._redis.xrange(_KEY)
+        entries = await self._redis.xrange(_UNSURE)
         if quotes := await asyncio.to_thread(_quoting, entries, said):
-            await self._redis.xdel(_KEY, *quotes)
+            await self._redis.xdel(_UNSURE, *quotes)
 
     async def compact(self) -> None:
         """Drop the text of erased entries from Redis's memory."""
-        await self._database.run("compact", "", [_KEY])
+        await self._database.run("compact", "", [_UNSURE])
 
     def _oldest(self) -> int:
         return max(0, int((time.time() - self._keep_seconds) * 1000))
@@ -99,10 +101,6 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
-_KEYS: dict[Rating, str] = {"up": "sd:ratings:up", "down": "sd:ratings:down"}
-_MOST = 100_000
-
-
 class RatedTurn(BaseModel):
     trace_id: str
     at: datetime
@@ -113,23 +111,25 @@ class Ratings:
         self._redis, self._keep_seconds = database.redis, days * 86_400
 
     async def note(self, trace_id: str, accepted_ms: int, rating: Rating | None) -> None:
-        """It replaces the turn's earlier rating, so a repeat counts once."""
+        """The rating replaces the turn's earlier rating, so a repeat counts once."""
         async with self._redis.pipeline() as batch:
-            for kind, key in _KEYS.items():
+            for kind, key in _RATINGS.items():
                 batch.zadd(key, {trace_id: accepted_ms / 1000}) if kind == rating else batch.zrem(key, trace_id)
                 batch.zremrangebyscore(key, 0, time.time() - self._keep_seconds)
-                batch.zremrangebyrank(key, 0, -_MOST - 1).expire(key, self._keep_seconds)
+                batch.zremrangebyrank(key, 0, -_MOST_RATINGS - 1).expire(key, self._keep_seconds)
             await batch.execute()
 
     async def between(self, edges: Sequence[datetime]) -> list[tuple[int, int]]:
-        """Up and down, from each edge to the next."""
+        """Count the ratings up and down, from each edge to the next."""
         async with self._redis.pipeline(transaction=False) as batch:
             for start, end in pairwise(edges):
-                for key in _KEYS.values():
+                for key in _RATINGS.values():
                     batch.zcount(key, start.timestamp(), f"({end.timestamp()}")
             counts = await batch.execute()
         return list(zip(counts[::2], counts[1::2], strict=True))
 
     async def latest_down(self, since: datetime, limit: int) -> list[RatedTurn]:
-        found = await self._redis.zrevrangebyscore(_KEYS["down"], "+inf", since.timestamp(), 0, limit, withscores=True)
+        found = await self._redis.zrevrangebyscore(
+            _RATINGS["down"], "+inf", since.timestamp(), 0, limit, withscores=True
+        )
         return [RatedTurn(trace_id=trace_id, at=datetime.fromtimestamp(at, UTC)) for trace_id, at in found]

@@ -91,7 +91,7 @@ class Leases:
             raise LeaseLost
 
     async def finish(self, lease: Lease, ending: Ending, events: list[Event]) -> bool:
-        """Whether more turns are waiting."""
+        """Return whether more turns are waiting."""
         changes = {
             "proposed": {proposal.id: proposal.model_dump_json() for proposal in ending.proposed},
             "superseded": ending.superseded,

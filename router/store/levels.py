@@ -26,6 +26,10 @@ from router.store.outbox import Outbox
 
 _DAY_SECONDS = 86_400
 _SPARE_SECONDS = 30
+POSITION = "sd:level"
+_CHARTER = "sd:level:charter"
+_COUNTS = "sd:level:counts"
+_MAX_VOTERS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,11 +131,6 @@ class Ledger:
 def _account(day: date) -> str:
     return f"sd:spend:{day}"
 
-
-POSITION = "sd:level"
-_CHARTER = "sd:level:charter"
-_COUNTS = "sd:level:counts"
-_MAX_VOTERS = 100_000
 
 Votes = Mapping[tuple[SignalName, str], tuple[int, bool]]
 """By signal and customer: when their turn was accepted, and whether it went badly."""

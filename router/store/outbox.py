@@ -20,8 +20,15 @@ from router.store.database import Database
 
 log = structlog.get_logger()
 
-
 ATTEMPT_SECONDS = 15
+DUE = "sd:webhooks"
+PAUSES = (5, 30, 120, 600, 1_800, 7_200, 21_600, 43_200)
+"""Seconds before each further attempt."""
+_FORMAT = 1
+_MAX_WAITING = 10_000
+_KEEP_SECONDS = 3 * 86_400
+_AT_ONCE = 16
+_GONE = 410
 
 
 def signature(secret: SecretStr, event_id: str, timestamp: int, body: bytes) -> str:
@@ -49,16 +56,6 @@ async def post(webhook: Webhook, event_id: str, body: bytes) -> int | str:
             return response.status
     except (aiohttp.ClientError, TimeoutError) as error:
         return type(error).__name__
-
-
-DUE = "sd:webhooks"
-PAUSES = (5, 30, 120, 600, 1_800, 7_200, 21_600, 43_200)
-"""Seconds before each further attempt."""
-_FORMAT = 1
-_MAX_WAITING = 10_000
-_KEEP_SECONDS = 3 * 86_400
-_AT_ONCE = 16
-_GONE = 410
 
 
 class Outbox:

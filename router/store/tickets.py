@@ -24,9 +24,17 @@ from router.store.outbox import Outbox
 
 log = structlog.get_logger()
 
-
 _PRESENT = "sd:staff:present"
 _ON_DUTY = "sd:staff:on_duty"
+MAX_NOTICES = 2_000
+_CLOSED_LISTED = 500
+_LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
+"""`lua/erase.lua` spells these too."""
+_KINDS: dict[moves.TicketNotice | None, NoticeKind] = {
+    "staff_joined": "joined",
+    "staff_left": "left",
+    "staff_away": "left",
+}
 
 
 class Presence:
@@ -54,17 +62,6 @@ class Presence:
 
     async def _current(self, key: str) -> list[str]:
         return sorted(await self._redis.zrangebyscore(key, await self._database.now_ms(), "+inf"))
-
-
-MAX_NOTICES = 2_000
-_CLOSED_LISTED = 500
-_LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
-"""`lua/erase.lua` spells these too."""
-_KINDS: dict[moves.TicketNotice | None, NoticeKind] = {
-    "staff_joined": "joined",
-    "staff_left": "left",
-    "staff_away": "left",
-}
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,6 @@ from router.tools.call import Call
 
 log = structlog.get_logger()
 
-
 MAX_LIBRARY_PASSAGES = 1_000
 _QUERY_CHARS = 500
 _BATCH = 32

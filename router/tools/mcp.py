@@ -26,6 +26,8 @@ from router.tools.http import expand
 
 _OPENING_SECONDS = 60
 _T = TypeVar("_T")
+# The official Python server puts its own words before a tool's.
+_LEADING_CODE = re.compile(r"(?:Error executing tool [^\s:]+: )?(?:(?P<code>[\w.-]{1,80})(?::|\s*$))?")
 
 
 @asynccontextmanager
@@ -135,10 +137,6 @@ class Session:
 
 class _Lost(ToolFailure):
     pass
-
-
-# The official Python server puts its own words before a tool's.
-_LEADING_CODE = re.compile(r"(?:Error executing tool [^\s:]+: )?(?:(?P<code>[\w.-]{1,80})(?::|\s*$))?")
 
 
 class McpServers:

@@ -10,17 +10,16 @@ from pydantic import JsonValue, ValidationError
 
 from router.contract.model import Contract, Rows
 from router.contract.templates import render
+from router.core.breaker import Breaker
 from router.core.spans import span
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.messages import PermitRequest, Text, Values
 from router.settings.wording import Wording
-from router.tools.breaker import Breaker
 from router.tools.call import Call, Handler, Permits, Tool
 from router.tools.evidence import listed_refusal
 from router.tools.validation import found_nothing, may_be_blank, owned, project
 
 log = structlog.get_logger()
-
 
 Policy = Callable[[Handler], Handler]
 _CODE = re.compile(r"[A-Za-z_.-]{1,64}\d{0,5}")  # an attribute is not masked, so it must be a code and no message
@@ -135,7 +134,7 @@ def circuit_breaker(failures: int) -> Policy:
         breaker = Breaker(failures)
 
         async def handle(call: Call, arguments: Values) -> JsonValue:
-            if not breaker.admits(call.identity.customer, monotonic()):
+            if not breaker.admits(monotonic(), call.identity.customer):
                 raise ToolFailure("the circuit is open after repeated failures", harmless=True)
             try:
                 result = await inner(call, arguments)
@@ -144,7 +143,7 @@ def circuit_breaker(failures: int) -> Policy:
             except ToolError as error:
                 answered = isinstance(error, ResultMismatch) or (isinstance(error, BackendStatus) and error.harmless)
                 if isinstance(error, ToolFailure) and not answered:
-                    breaker.failed(call.identity.customer, monotonic())
+                    breaker.failed(monotonic(), call.identity.customer)
                 else:
                     breaker.answered()
                 raise

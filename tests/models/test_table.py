@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel, ValidationError
 
+from router.core.breaker import Breaker
 from router.errors import ModelError, SetupError
 from router.guards.masking import Masker
 from router.levels.budget import Meter
 from router.messages import Budget, Usage
-from router.models.breaker import Breaker
 from router.models.client import Models
 from router.models.completion import Prompt
 from router.models.steps import affordable, priced, row_for
@@ -125,9 +125,9 @@ async def test_turns_that_were_nearly_out_of_time_do_not_rest_a_model(model):
 
 def test_a_breaker_lets_one_trial_through_after_each_rest_and_an_answer_closes_it():
     breaker = Breaker(limit=2, rest=30)
-    breaker.went_silent(0)
+    breaker.failed(0)
     assert breaker.admits(0)
-    breaker.went_silent(1)
+    breaker.failed(1)
     assert [breaker.admits(now) for now in (30, 31, 32, 61)] == [False, True, False, True]
     breaker.answered()
     assert breaker.admits(62) and breaker.admits(62)

@@ -1,4 +1,4 @@
-"""Resting a tool that keeps failing, for one customer or for all of them."""
+"""The circuit breaker, which rests a tool or a model that keeps failing, so that turns do not each wait for it."""
 
 from dataclasses import dataclass, field
 
@@ -7,10 +7,11 @@ _MOST_KEPT = 10_000
 
 @dataclass
 class Breaker:
-    """Counts failures since the tool last answered anybody.
+    """Counts failures since the service last answered anybody.
 
     After `limit` of one customer's, it rests for that customer, whose record may be all that is broken. It rests for
     everybody only once `limit` customers, and at least two, have failed. Each rest ends with one trial call.
+    Calls that name no customer count as one customer's, which makes it a plain breaker.
     """
 
     limit: int
@@ -19,7 +20,7 @@ class Breaker:
     _own_until: dict[str, float] = field(default_factory=dict)
     _until: float = 0
 
-    def admits(self, customer: str, now: float) -> bool:
+    def admits(self, now: float, customer: str = "") -> bool:
         if now < self._own_until.get(customer, 0) or now < self._until:
             return False
         self._rest(customer, now)  # a trial that is cancelled reports nothing, so it cannot be waited for
@@ -28,7 +29,7 @@ class Breaker:
     def answered(self) -> None:
         self._failures, self._own_until, self._until = {}, {}, 0
 
-    def failed(self, customer: str, now: float) -> None:
+    def failed(self, now: float, customer: str = "") -> None:
         if customer in self._failures or len(self._failures) < _MOST_KEPT:
             self._failures[customer] = self._failures.get(customer, 0) + 1
         self._rest(customer, now)
