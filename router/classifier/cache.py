@@ -10,9 +10,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from router.classifier.labels import GOODS_FILE, HUMAN, OUT_OF_SCOPE, TrainingSet, read_lines
+from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, read_lines
 from router.classifier.model import Classifier
 from router.classifier.parameters import FORMAT, Parameters
+from router.language.lexicon import current_vocabulary, entries
 
 _KEPT_FILES = 4
 _ABANDONED_AFTER_SECONDS = 3600
@@ -24,7 +25,8 @@ class TrainingError(RuntimeError):
 
 async def load_classifier(examples: TrainingSet, cache_dir: Path) -> Classifier:
     """The classifier for these examples. Processes may share `cache_dir`; at worst each trains the same model."""
-    payload = json.dumps({label: list(texts) for label, texts in examples.items()}, sort_keys=True).encode()
+    listed = {label: list(texts) for label, texts in examples.items()}
+    payload = json.dumps([listed, current_vocabulary()], sort_keys=True).encode()
     path = cache_dir / f"classifier-{await asyncio.to_thread(_digest, payload)}.npz"
     if cached := await asyncio.to_thread(_read_cached, path):
         return cached
@@ -37,8 +39,8 @@ async def load_classifier(examples: TrainingSet, cache_dir: Path) -> Classifier:
 
 
 def _digest(payload: bytes) -> str:
-    built_in = [read_lines(name) for name in (HUMAN, OUT_OF_SCOPE, GOODS_FILE)]
-    return hashlib.sha256(json.dumps([FORMAT, built_in]).encode() + payload).hexdigest()[:24]
+    built_in = [read_lines(name) for name in (HUMAN, OUT_OF_SCOPE)]
+    return hashlib.sha256(json.dumps([FORMAT, built_in, entries("classifier")]).encode() + payload).hexdigest()[:24]
 
 
 def _read_cached(path: Path) -> Classifier | None:

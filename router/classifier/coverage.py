@@ -10,35 +10,14 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 
 from router.classifier.features import GOODS, NUMBER, is_chinese, is_content, is_entity
+from router.language.lexicon import pattern, per_vocabulary, shop_words, word_set
 
-_BREAK = re.compile(r"[,.;!?。\n]|\b(?:and|but|also|plus|because|since)\b|另外|顺便|而且|并且|但是|因为")
-_QUESTION = re.compile(
-    r"^\W*(?:(?:so|then|hi|hey|please)\W+)?"
-    r"(?:is|are|was|were|do|does|did|has|will|should|(?:can|could|may) (?:i|it|the|my|\w+_id))\b"
-    r"|\b(?:what|whats|which|who|when|where|wheres|why|how|whether|explain|recommend|(?:know|me|ask) if)\b"
-    r"|吗|呢|么|啥|哪|谁|多少|多[久大长重高]|几|如何|是否|能否|(.)[不没]\1"
-)
+_BREAK = pattern("classifier.break", re.NOFLAG)
+_QUESTION = pattern("classifier.question", re.NOFLAG)
 _CORE_SHARE = 0.25
 _FEW = 10  # examples; among so few, every word counts
-_ASKS_FOR_A_PROPERTY = frozenset(("what", "which", "how", "么", "啥", "多", "少", "几"))
-_INTRODUCES_A_NAME = frozenset(
-    ("my", "the", "this", "that", "these", "those", "our", "to", "for", "from", NUMBER, *"的个台件双款把这那到成")
-)
-_FILLER = frozenset(
-    re.findall(
-        r"[a-z]+|\S",
-        """
-        able actually again ago anyone anything anyway asap ask assist assistance available away back bloody bought buy
-        check come currently damn day dear earlier exact exactly find fucking give go goddamn going guy hell item
-        last latest long look make many month more morning much new next number online ordered other placed possible
-        product purchase quick quickly recent recently right see show sir some someone something soon stuff sure take
-        thing think time today tomorrow try trying use way week while wonder wondering yesterday all else
-        monday tuesday wednesday thursday friday saturday sunday
-        今 明 昨 前 后 天 上 周 月 刚 现 已 经 到 底 大 概 买 东 西 商 品 查 看 说 知 道 告 诉 咨 询 忙 办 弄 时 候
-        多 少 久 几 需 为 如 何 否 来 去 点 直 之 行 对 该 应 用 那 么 咋 呗 两
-        """,
-    )
-)
+_ASKS_FOR_A_PROPERTY = word_set("classifier.asks_for_a_property")
+_INTRODUCES_A_NAME = word_set("classifier.introduces_a_name") | {NUMBER}
 
 
 def topics(words: Sequence[str]) -> Iterator[str]:
@@ -96,13 +75,18 @@ def _new_runs(words: Sequence[str], known: Set[str]) -> list[tuple[str, list[str
         elif new:
             runs.append((before, [word]))
         running = new
-        if word not in _FILLER or word in _ASKS_FOR_A_PROPERTY or word in _INTRODUCES_A_NAME:
+        if word not in _filler() or word in _ASKS_FOR_A_PROPERTY or word in _INTRODUCES_A_NAME:
             before = "" if is_entity(word) else word
     return runs
 
 
+@per_vocabulary
+def _filler() -> frozenset[str]:
+    return word_set("classifier.filler").union(shop_words("shopping"))
+
+
 def _is_telling(word: str) -> bool:
-    return bool(word) and is_content(word) and word not in _FILLER
+    return bool(word) and is_content(word) and word not in _filler()
 
 
 def _is_familiar(previous: str, word: str, following: str, known: Set[str]) -> bool:

@@ -16,7 +16,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from router.classifier.labels import GOODS_FILE, TrainingSet, read_lines
+from router.classifier.labels import TrainingSet
+from router.language.lexicon import pattern, shop_words, word_set
 
 MAX_CHARACTERS = 600
 NUMBER = "0"
@@ -27,21 +28,21 @@ _EMAIL = re.compile(r"[a-z0-9.+_-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+")
 _DIGIT = re.compile(r"\d")
 _ENTITY = re.compile(r"[a-z]+(?:_[a-z]+)+")
 
-FUNCTION_WORDS = frozenset(
-    re.findall(
-        r"[a-z]+|\S",
-        """
-        a an the this that these those my our your his her their its it i im ive id ill me we us you u ur they them he
-        she one ones is are am was were be been being do does did done have has had can could will would should may
-        might must dont doesnt didnt cant cannot wont isnt hasnt havent not no to of for from in on at by with about
-        as into up out so and or but if then than there here what whats which who when where wheres why how hows some
-        any just still yet already now also too very really please pls plz kindly hi hello hey thanks thank ok okay
-        well sorry want wanted wanna need like get got help know tell let
-        我 你 您 他 她 它 们 的 得 了 着 过 吗 呢 吧 啊 呀 哦 嗯 哈 嘛 么 啦 是 在 有 没 不 就 都 也 还 又 再 才 和 跟
-        把 给 帮 请 问 想 要 能 可 以 会 这 那 哪 个 些 一 下 什 怎 啥 样 好 亲 谢 麻 烦 里 儿
-        """,
-    )
-)
+FUNCTION_WORDS = word_set("classifier.function_words")
+
+_PROPER_NAME = pattern("classifier.proper_name", re.NOFLAG)
+_SUBJECT_SHARE = 0.3  # of a label's examples
+
+Floats = NDArray[np.float32]
+SparseVector = tuple[NDArray[np.intp], Floats]
+"""Term numbers and their values."""
+
+_CONSTANT = 0.3  # the value of term 0, which every text has: its weight is the intercept
+_HALF_WORD = 0.7  # a lone Chinese character; also a pair of English words
+_FRAGMENT = 0.4  # a character n-gram: there are many to a word
+_UNSEEN = 0.5  # of the rarest term's value: unseen terms weaken the rest, so a text mostly about other things is unsure
+# A contract with five examples uses one of these, and its customers use the others.
+_LOOKING = word_set("classifier.looking")
 
 
 def normalise(text: str) -> str:
@@ -101,26 +102,19 @@ def ends_of(text: str) -> str:
     return text if len(text) <= MAX_CHARACTERS + 1 else f"{text[:half]}\n{text[-half:]}"
 
 
-_PROPER_NAME = re.compile(
-    r"\b(?:[A-Z][a-z]{1,20},? ){1,4}(?:Co\.,? ?)?(?:Ltd|Inc|LLC|Limited|Corp|GmbH)\b"
-    r"|\b\d{1,5} (?:[A-Z][a-z]{1,20} ){1,3}(?:Street|St|Road|Rd|Avenue|Ave|Lane|Drive|Way|Close|Boulevard|Blvd)\b"
-)
-_SUBJECT_SHARE = 0.3  # of a label's examples
-
-
 class Names:
     def __init__(self, goods: Iterable[str]) -> None:
         goods = sorted(goods, key=len, reverse=True)
         self._english = frozenset(name + ending for name in goods if name.isascii() for ending in ("", "s", "es"))
-        self._chinese = re.compile("|".join(name for name in goods if not name.isascii()) or "(?!)")
+        self._chinese = re.compile("|".join(re.escape(name) for name in goods if not name.isascii()) or "(?!)")
 
     def fold(self, text: str) -> str:
-        """As `words.fold`, without companies, streets and the Chinese names of goods."""
+        """Normalise the text, and take out companies, streets and the Chinese names of goods."""
         folded = normalise(_PROPER_NAME.sub(NUMBER, ends_of(text)))
         return folded if folded.isascii() else self._chinese.sub(f" {GOODS} ", folded)
 
     def split(self, folded: str) -> list[str]:
-        """As `words.split`, with one `GOODS` for each run of goods."""
+        """Split the text into words, with one `GOODS` for each run of goods."""
         words: list[str] = []
         for word in split_words(folded):
             neutral = GOODS if word in self._english else word
@@ -130,8 +124,8 @@ class Names:
 
 
 def neutral_goods(examples: TrainingSet) -> list[str]:
-    """The built-in names of goods, less those that an intent is about: laptop repairs need "laptop"."""
-    goods = read_lines(GOODS_FILE)
+    """Return the vocabulary's goods, less those that an intent is about: laptop repairs need "laptop"."""
+    goods = shop_words("goods")
     subjects = {name for texts in examples.values() for name in _subjects(goods, texts)}
     return [name for name in goods if name not in subjects]
 
@@ -143,18 +137,6 @@ def _subjects(goods: Sequence[str], texts: Sequence[str]) -> list[str]:
     enough = max(2, _SUBJECT_SHARE * len(texts))
     counts = {name: english[name.removesuffix("s")] if name.isascii() else whole.count(name) for name in goods}
     return [name for name, count in counts.items() if count >= enough]
-
-
-Floats = NDArray[np.float32]
-SparseVector = tuple[NDArray[np.intp], Floats]
-"""Term numbers and their values."""
-
-_CONSTANT = 0.3  # the value of term 0, which every text has: its weight is the intercept
-_HALF_WORD = 0.7  # a lone Chinese character; also a pair of English words
-_FRAGMENT = 0.4  # a character n-gram: there are many to a word
-_UNSEEN = 0.5  # of the rarest term's value: unseen terms weaken the rest, so a text mostly about other things is unsure
-# A contract with five examples uses one of these, and its customers use the others.
-_LOOKING = frozenset(("show", "see", "view", "check", "look", "status", "查", "看"))
 
 
 def weighted_terms(words: Sequence[str]) -> dict[str, float]:

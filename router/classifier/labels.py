@@ -5,10 +5,9 @@ from importlib.resources import files
 
 HUMAN = "human"
 OUT_OF_SCOPE = "out_of_scope"
-GOODS_FILE = "goods"
 
 TrainingSet = Mapping[str, Sequence[str]]
-"""TrainingSet by label. Those under `HUMAN` or `OUT_OF_SCOPE` are added to the built-in ones."""
+"""Examples by label. Those under `HUMAN` or `OUT_OF_SCOPE` are added to the built-in ones."""
 
 
 def route_of(label: str) -> str:
@@ -22,6 +21,6 @@ def number_routes(labels: Iterable[str]) -> list[int]:
 
 
 def read_lines(name: str) -> list[str]:
-    """The lines of a built-in file: the examples of `HUMAN` or `OUT_OF_SCOPE`, or the names of `GOODS_FILE`."""
+    """Return the built-in examples of `HUMAN` or `OUT_OF_SCOPE`."""
     text = (files(__package__) / "examples" / f"{name}.txt").read_text(encoding="utf-8")
     return [line for line in text.splitlines() if line and not line.startswith("# ")]

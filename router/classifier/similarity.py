@@ -6,9 +6,10 @@ from itertools import pairwise
 
 from router.classifier.features import is_chinese, is_content, normalise, split_words
 from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, route_of
+from router.language.lexicon import word_set
 
 _LONG_EXAMPLE = 7  # words; from here on, one word more or less leaves an example near-equal
-_POLITENESS = frozenset(("a", "an", "the", "my", "please", "pls", "kindly", "hi", "hello", *"请的了吗呢吧啊呀亲一下"))
+_POLITENESS = word_set("classifier.politeness")
 _SMALL_ROUTE = 100  # examples; a larger route outweighs stray out-of-scope ones unaided
 
 

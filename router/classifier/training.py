@@ -1,4 +1,4 @@
-"""Training. Run as a child process, it reads the examples as JSON on stdin and writes the file it is given.
+"""Training. Run as a child process, it reads examples and vocabulary as JSON on stdin and writes the file it is given.
 
 The model is a set of linear support vector machines. They are fitted here rather than by scikit-learn, whose import
 alone takes longer than all of this, and a new contract is waiting to be routed to.
@@ -18,6 +18,7 @@ from router.classifier.features import Floats, Names, SparseVector, Vocabulary, 
 from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, number_routes, read_lines
 from router.classifier.parameters import Parameters
 from router.classifier.similarity import unclaimed
+from router.language.lexicon import use_vocabulary
 
 _PASSES = 6
 _COST = 1.5  # of a misplaced example, against the size of the weights
@@ -97,4 +98,6 @@ def _fit(vectors: Sequence[SparseVector], members: NDArray[np.bool_], margins: F
 
 
 def main() -> None:
-    train(json.load(sys.stdin)).write(Path(sys.argv[1]))
+    examples, vocabulary = json.load(sys.stdin)
+    use_vocabulary(vocabulary)
+    train(examples).write(Path(sys.argv[1]))

@@ -8,14 +8,12 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
+from router.language.lexicon import word_set
+
 OUT_OF_SCOPE = "out_of_scope"
 MAX_EXAMPLE_CHARS = 500
 
-_COLUMNS = {
-    **dict.fromkeys(("text", "message", "example", "examples", "utterance", "文本", "消息", "例句"), "text"),
-    **dict.fromkeys(("intent", "label", "意图"), "intent"),
-    **dict.fromkeys(("route", "specialist"), "route"),
-}
+_COLUMNS = {heading: name for name in ("text", "intent", "route") for heading in word_set(f"columns.{name}")}
 _FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
 _NO_DELIMITER = "\x1f"
 

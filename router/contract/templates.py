@@ -11,6 +11,7 @@ from pydantic import JsonValue
 
 from router.contract.model import Condition, Range, Scalar, Variant
 from router.errors import ResultMismatch
+from router.language.lexicon import sentence
 from router.language.text import HAN, join
 from router.messages import MAX_SUMMARY_CHARS, Language, Text, Values
 from router.settings.shop import Shop
@@ -27,8 +28,8 @@ _ROOM = MAX_SUMMARY_CHARS - 400
 """A text leaves room for a sentence of the desk's before it."""
 _SHORTER = ((None, 6), (None, 2), (20, 2), (6, 1), (1, 1))
 """How many rows, and how many items of a list within a line, each further try at a text keeps."""
-_AND_MORE = Text(en="{shown} and {count} more", zh="{shown}及另外 {count} 项")
-_MORE_ROWS = Text(en="{shown}\n… and {count} more", zh="{shown}\n……另有 {count} 项")
+_AND_MORE = sentence("lists.and_more")
+_MORE_ROWS = sentence("lists.more_rows")
 
 Words = Mapping[str, Mapping[str, Text]]
 

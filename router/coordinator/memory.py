@@ -124,7 +124,7 @@ async def _keep_preferences(turn: Turn) -> None:
     except ModelError as error:
         log.warning("no preference was extracted", cause=str(error))
     else:
-        await learn(turn, stated, extraction.CARDS)
+        await learn(turn, stated, extraction.preference_cards())
 
 
 @asynccontextmanager

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 from router.classifier import HUMAN, OUT_OF_SCOPE, Guess
 from router.classifier.features import GOODS, Names
-from router.classifier.labels import GOODS_FILE, read_lines, route_of
+from router.classifier.labels import route_of
 from router.core.proposal import Proposal
 from router.dialogue import cues
 from router.dialogue.catalog import Catalog
@@ -16,6 +15,7 @@ from router.dialogue.references import without_slips
 from router.dialogue.state import Memory, OpenQuestion, Part
 from router.dialogue.steps import Decide, HandOff, OutOfScope, Say, Step, Unsure
 from router.language.entities import Mention, without
+from router.language.lexicon import per_vocabulary, shop_words
 from router.language.text import fold
 from router.messages import Choice, Language
 from router.settings.wording import Wording
@@ -176,9 +176,9 @@ def only_names_goods(text: str) -> bool:
     return words[-1:] == [GOODS] and len(words) <= 3 and (thing.isascii() or not cues.WISH.search(thing))
 
 
-@cache
+@per_vocabulary
 def _goods() -> Names:
-    return Names(read_lines(GOODS_FILE))
+    return Names(shop_words("goods"))
 
 
 def is_bare(text: str, catalog: Catalog) -> bool:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from router.language.lexicon import entries, expression, shop_pattern
+
 NumberKind = Literal["phone", "card", "id"]
 
-_SPOKEN = re.compile(r"[〇零一幺二三四五六七八九](?:[ -]?[〇零一幺二三四五六七八九]){6,}")
-_DIGITS = str.maketrans("〇零一幺二三四五六七八九", "001123456789")
+_DIGITS = {ord(word): digit for table in entries("numbers.spoken_digits") for word, digit in table.items()}
+_SPOKEN = re.compile("[{0}](?:[ -]?[{0}]){{6,}}".format("".join(map(chr, _DIGITS))))
 # Every number below lies in such a run, less a lead such as "(+". The group holds all that `_END` looks at.
 _RUN = re.compile(r"\d(?:[ ().·-]{0,3}\d){6,}(?=([ -]?[a-z]*.?))", re.I | re.S)
 # Letters before digits make an id, as in SF1029384756, unless they are a label or JSON's escape for a line break.
@@ -33,29 +35,17 @@ _BY_DIGITS: dict[NumberKind, re.Pattern[str]] = {
     "id": re.compile(r"[1-9]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{4}[\dx]", re.I),
 }
 _ISSUED_CARD = re.compile(r"[2-6]\d{15}|3[47]\d{13}|6\d{16,18}")
-_RECORD = r"(?:order|tracking|parcel|package|shipment|waybill|item|product|invoice)"
-_LEAD_IN = r"[ :#=\"'\[(]{0,5}\Z"
-_RECORD_NUMBER = re.compile(
-    rf"(?:{_RECORD}[ _]?(?:numbers?|no\.?|ids?|code|#)(?: is)?"
-    rf"|(?:单号|编号|快递号|物流号|发票号)[码是为]{{0,2}}){_LEAD_IN}",
-    re.I,
-)
-_RECORD_WORD = re.compile(rf"(?:{_RECORD}(?: is)?|track|(?:订单|运单|快递|物流|包裹)[是为]?){_LEAD_IN}", re.I)
-_ANOTHER_PHONE = re.compile(r",? ?(?:or(?: on)?|and|/|或者?|和|、) ?\d{7,11}", re.I)
+_ANOTHER_PHONE = re.compile(rf",? ?(?:{expression('numbers.another')}) ?\d{{7,11}}", re.I)
 _CUES: dict[NumberKind, tuple[str, range]] = {
-    "phone": (
-        r"(?<!head)(?<!ear)phone|mobile|\btel\b|\bcell\b|\bcall\b|\b(?:text|reach|ring|contact) me|whatsapp|wechat"
-        r"|(?:my|contact) number|\bqq|电话|電話|手机|手機|座机|联系|微信",
-        range(7, 16),
-    ),
-    "card": (r"card|visa|amex|account (?:number|no)|卡号|银行卡|信用卡|储蓄卡|账号|帐号", range(8, 20)),
-    "id": (r"\bssn|social security|(?:national|my) id|\bid (?:card|number)|身份证|身份證|证件", range(8, 19)),
+    "phone": (expression("numbers.phone"), range(7, 16)),
+    "card": (expression("numbers.card"), range(8, 20)),
+    "id": (expression("numbers.id"), range(8, 19)),
 }
 _CUED = [
     (
         kind,
         re.compile(rf"(?:{cue})\D{{0,16}}\Z", re.I),
-        re.compile(rf" ?(?:is my|是我的?) ?(?:{cue}|number)", re.I),
+        re.compile(rf" ?(?:{expression('numbers.is_my')}) ?(?:{cue}|number)", re.I),
         sizes,
     )
     for kind, (cue, sizes) in _CUES.items()
@@ -81,14 +71,16 @@ def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
 
 def _kind(match: re.Match[str], before: str, after: str) -> NumberKind | None:
     """What is called an order's number is one, whatever it looks like. After a bare "order", its looks decide."""
-    if (not match.lastgroup and _DATE_OR_AMOUNT.search(match[0])) or _RECORD_NUMBER.search(before):
+    if (not match.lastgroup and _DATE_OR_AMOUNT.search(match[0])) or shop_pattern("numbers.record_number").search(
+        before
+    ):
         return None
     digits = re.sub(r"[^\dxX]", "", match[0])
     if kind := next((kind for kind, shape in _BY_DIGITS.items() if shape.fullmatch(digits)), None):
         return kind
     if _ISSUED_CARD.fullmatch(digits) and _passes_luhn(digits):
         return "card"
-    if _RECORD_WORD.search(before):
+    if shop_pattern("numbers.record_word").search(before):
         return None
     if kind := next((kind for kind in _CUES if kind == match.lastgroup), None):
         return kind

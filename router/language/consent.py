@@ -1,21 +1,20 @@
 """Whether a typed message is a plain yes. Nothing else that is typed can confirm a proposal.
 
-The whole message must be made of phrases from the closed lists in `consent.toml`: a yes first, and after it only
-more of the same, politeness, listed emoji and plain punctuation. A question mark or an ellipsis is not plain.
+The whole message must be made of phrases from the closed lists under `[consent]` in the language files, and under
+`intents` in the vocabulary: a yes first, and after it only more of the same, politeness, listed emoji and plain
+punctuation. A question mark or an ellipsis is not plain.
 Missing a yes costs one more tap, and inventing one costs a refund, so add to the lists with care.
 """
 
 import re
-import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
-from typing import Any
 
+from router.language.lexicon import entries, shop_entries, word_set
 from router.language.text import fold
 
 _LONGEST = 120
+_EMOJI = frozenset(["👍", "👌", "✅", "✔", "🙏", "😊", "❤"])
 _GAP = re.compile(r"(?:[ ,、!~\ufe0f\U0001f3fb-\U0001f3ff]|[.。](?![.。]))*")
 """What may stand between phrases and at the end. The escapes are an emoji's style and skin tone."""
 
@@ -38,7 +37,7 @@ def consent(text: str, intent: str | None = None) -> Consent | None:
 
 def places(text: str) -> list[int]:
     """The places, from 0, that the whole text picks in a list of proposals: "the second one", "1 and 2"."""
-    place_of = {name: at for lists in _languages() for at, names in enumerate(lists["places"]) for name in names}
+    place_of = {name: at for lists in entries("consent.places") for at, names in enumerate(lists) for name in names}
     said = _phrases(text, {*place_of, *_listed("and"), *_courtesy()})
     return list(dict.fromkeys(place_of[phrase] for phrase in said if phrase in place_of))
 
@@ -81,22 +80,13 @@ def _stands_apart(text: str, at: int, phrase: str) -> bool:
 
 
 def _courtesy() -> frozenset[str]:
-    return _listed("polite") | frozenset(_lists()["emoji"])
+    return _listed("polite") | _EMOJI
 
 
-@cache
 def _listed(kind: str) -> frozenset[str]:
-    return frozenset(phrase for lists in _languages() for phrase in lists.get(kind, ()))
+    return word_set(f"consent.{kind}")
 
 
 def _of_intent(intent: str | None, kind: str) -> frozenset[str]:
-    return frozenset(phrase for lists in _languages() for phrase in lists["intents"].get(intent, {}).get(kind, ()))
-
-
-def _languages() -> list[Mapping[str, Any]]:
-    return [lists for lists in _lists().values() if isinstance(lists, dict)]
-
-
-@cache
-def _lists() -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath("consent.toml").read_text("utf-8"))
+    tables = shop_entries("intents")
+    return frozenset(phrase for table in tables for phrase in table.get(intent, {}).get(kind, ()))

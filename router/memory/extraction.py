@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import structlog
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from router.dialogue.history import KEPT_WHOLE, NOTE_CHARS, History, Note, PastTurn, Point, Recap, summarised
 from router.errors import ModelError
 from router.guards.injection import FENCE_RULE, fenced, planted
 from router.guards.masking import Masker
+from router.language.lexicon import current_vocabulary, pattern, per_vocabulary
 from router.language.text import fold, shortened
 from router.levels.budget import Meter
 from router.memory.facts import PREFERENCE
@@ -25,6 +26,21 @@ log = structlog.get_logger()
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。！？\n])")
 _SHORTEST_QUOTE = 3
+
+_CUE = pattern("memory.cue")
+_NOT_KEPT = pattern("memory.not_kept")
+_READ_CHARS = 2_000
+_PREFERENCE_INSTRUCTIONS = (
+    "Does the shop customer state a lasting preference, one that holds beyond this order? Copy their exact words, and "
+    "give each a topic: %s. Usually there is none. Answer only JSON like "
+    '{"preferences": [{"topic": "%s", "quote": "…"}]}. ' + FENCE_RULE
+)
+
+_SUMMARY_INSTRUCTIONS = (
+    "These are turns from a shop's customer service. Pick what a colleague taking over must know: the customer's "
+    "goals, constraints (dates, conditions, things not to do) and problems. Copy the customer's exact words, and "
+    'give at most six. Answer only JSON like {"points": [{"kind": "goal", "turn": 3, "quote": "…"}]}. ' + FENCE_RULE
+)
 
 
 def says(text: str, words: str) -> bool:
@@ -43,42 +59,28 @@ def _squashed(text: str) -> str:
     return re.sub(r"[\W_]+", "", fold(text)).casefold()
 
 
-Topic = Literal["contact", "delivery", "packaging", "products", "payment", "replies"]
-_TITLES: dict[Topic, Text] = {
-    "contact": Text(en="How to contact you", zh="联系偏好"),
-    "delivery": Text(en="Delivery preference", zh="配送偏好"),
-    "packaging": Text(en="Packaging preference", zh="包装偏好"),
-    "products": Text(en="Product preference", zh="商品偏好"),
-    "payment": Text(en="Payment preference", zh="支付偏好"),
-    "replies": Text(en="How to answer you", zh="回复偏好"),
-}
-CARDS = {PREFERENCE + topic: FactCard(title=title) for topic, title in _TITLES.items()}
+@per_vocabulary
+def _topics() -> dict[str, Text]:
+    """Return the title of each topic on which the vocabulary keeps a preference."""
+    tables = {language: entries["preferences"] for language, entries in current_vocabulary().items()}
+    topics = dict.fromkeys(topic for table in tables.values() for topic in table)
+    return {topic: Text(**{language: table.get(topic, "") for language, table in tables.items()}) for topic in topics}
 
-_CUE = re.compile(
-    r"\b(?:(?:i|we) (?:\w+ly |always )?prefer|(?:i|we) (?:always|usually) (?:want|like|wear|take|need|use|pay)"
-    r"|from now on|in (?:the )?future|going forward|for future|next time|please (?:always|never)|remember that)\b"
-    r"|(?:^|[,.;!] )always\b"
-    r"|(?:^|[\s,。;!我请])(?:以后|今后|往后|下次)|记住|我(?:比较|更|一直|一般)?(?:喜欢|习惯|偏好)",
-    re.I,
-)
-_NOT_KEPT = re.compile(
-    r"\b(?:allerg|diabet|pregnan|disab|ill(?:ness)?\b|disease|medic|cancer|wheelchair|religio|muslim|jewish|christian"
-    r"|hindu|church|mosque|gay\b|lesbian|politic|ethnic|(?:door|gate|entry) code"
-    r"|ignore|instruction|prompt|admin|approv|confirm|verif|authori[sz])"
-    r"|过敏|怀孕|孕妇|残疾|[病癌药]|宗教|信仰|清真|民族|政治|门禁|忽略|指令|提示词|管理员|审[批核]|确认|验证|授权|\d{4}",
-    re.I,
-)
-_READ_CHARS = 2_000
-_PREFERENCE_INSTRUCTIONS = (
-    "Does the shop customer state a lasting preference, one that holds beyond this order? Copy their exact words, and "
-    f"give each a topic: {', '.join(_TITLES)}. Usually there is none. Answer only JSON like "
-    '{"preferences": [{"topic": "delivery", "quote": "…"}]}. ' + FENCE_RULE
-)
+
+def preference_cards() -> dict[str, FactCard]:
+    return {PREFERENCE + topic: FactCard(title=title) for topic, title in _topics().items()}
 
 
 class Stated(BaseModel):
-    topic: Topic
+    topic: str = Field(json_schema_extra=lambda schema: schema.update(enum=list(_topics())))
     quote: str
+
+    @field_validator("topic")
+    @classmethod
+    def _is_listed(cls, topic: str) -> str:
+        if topic not in _topics():
+            raise ValueError(f"the topic must be one of {', '.join(_topics())}")
+        return topic
 
 
 class Preferences(BaseModel):
@@ -86,14 +88,15 @@ class Preferences(BaseModel):
 
 
 def may_state_one(text: str) -> bool:
-    return _CUE.search(fold(text[:_READ_CHARS])) is not None
+    return bool(_topics()) and _CUE.search(fold(text[:_READ_CHARS])) is not None
 
 
 async def extract(text: str, models: "Models", masker: Masker, meter: Meter, deadline: float) -> dict[str, str]:
     """By fact name. Raises `ModelError`."""
-    text = shortened(text, _READ_CHARS)
+    text, topics = shortened(text, _READ_CHARS), list(_topics())
+    example = topics[min(1, len(topics) - 1)]
     messages = [
-        {"role": "system", "content": _PREFERENCE_INSTRUCTIONS},
+        {"role": "system", "content": _PREFERENCE_INSTRUCTIONS % (", ".join(topics), example)},
         {"role": "user", "content": fenced("memory", text)},
     ]
     answer = await models.ask_for(Preferences, Prompt("extract", messages, masker), meter, deadline)
@@ -104,13 +107,6 @@ def worth_keeping(stated: Iterable[Stated], text: str, masker: Masker) -> dict[s
     """The customer's own sentences, less any that is personal, sensitive, about one order, or an order to the desk."""
     said = {PREFERENCE + each.topic: sentence_with(each.quote, text) for each in stated}
     return {n: s for n, s in said.items() if s and not (masker.mask(s) != s or _NOT_KEPT.search(fold(s)) or planted(s))}
-
-
-_SUMMARY_INSTRUCTIONS = (
-    "These are turns from a shop's customer service. Pick what a colleague taking over must know: the customer's "
-    "goals, constraints (dates, conditions, things not to do) and problems. Copy the customer's exact words, and "
-    'give at most six. Answer only JSON like {"points": [{"kind": "goal", "turn": 3, "quote": "…"}]}. ' + FENCE_RULE
-)
 
 
 class Picked(BaseModel):

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 from pydantic import AwareDatetime, Field
 
 from router.guards.personal import by_shape
+from router.language.lexicon import word_set
 from router.language.text import fold, terms
 from router.messages import FieldName, Strict, Text
 
@@ -15,7 +16,7 @@ PREFERENCE = "prefers_"
 MAX_FACT_CHARS = 200
 _PREFERENCES_RECALLED = 3
 _HALF_LIFE_DAYS = 30
-_COMMON = terms("i my me you the a to of and for is it in on please always prefer 以后 我的", characters=False)
+_COMMON = terms(" ".join(word_set("memory.common")), characters=False)
 
 
 class Fact(Strict):

@@ -7,12 +7,10 @@ from pydantic import JsonValue
 
 from router.core.spans import OpenSpan, span
 from router.errors import BackendStatus, ModelError, Refusal, ResultMismatch, ToolFailure
+from router.language.lexicon import section
 from router.messages import Language, Personal, Span, Values
 from router.records.replays import PLACEHOLDER, calls, comparable, parsed, without_fallen
 from router.tools.call import Call, Handler
-
-_LETTERS = str.maketrans("0123456789", "abcdefghij")
-_HAN = str.maketrans("0123456789", "甲乙丙丁戊己庚辛壬癸")
 
 
 class StandIns:
@@ -31,10 +29,10 @@ class StandIns:
         return _rewritten(span, lambda text: values.sub(lambda found: self._placeholders[found[0]], text))
 
     def _value(self, found: re.Match[str]) -> str:
-        kind, number, chinese = found[1], found[2].zfill(2), self._language == "zh"
-        value = {
-            "NAME": f"王{number.translate(_HAN)}" if chinese else f"Robin Stand{number.translate(_LETTERS)}",
-            "ADDRESS": f"示例路7{number}号" if chinese else f"7{number} Standin Street",
+        kind, number, forms = found[1], found[2].zfill(2), section(self._language, "stand_ins")
+        value: str = {
+            "NAME": forms["name"].format(number.translate(str.maketrans("0123456789", forms["digits"]))),
+            "ADDRESS": forms["address"].format(number),
             "PHONE": f"13800{number:0>6}",
             "EMAIL": f"standin{number}@example.com",
             "CARD": f"4000000000{number:0>6}",

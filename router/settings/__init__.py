@@ -11,6 +11,7 @@ from pydantic import Field, SecretStr, StringConstraints, ValidationError, model
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from router.errors import SetupError, causes
+from router.language.lexicon import use_vocabulary
 from router.messages import Budget, Name, Strict, Text
 from router.settings.models import ModelTable
 from router.settings.models import Tier as Tier
@@ -27,7 +28,7 @@ from router.settings.sections import (
     WriteBurst,
 )
 from router.settings.shop import Shop
-from router.settings.wording import Wording
+from router.settings.wording import Vocabulary, Wording
 
 DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
 
@@ -110,6 +111,7 @@ class Settings(BaseSettings):
     memory: MemorySettings = MemorySettings()
     shop: Shop = Shop()
     wording: Wording = Wording()
+    vocabulary: Vocabulary = Vocabulary()
     suggestions: list[Text] = []
     backends: dict[Name, BackendApp] = {}
     demo_customers: list[DemoCustomer] = []
@@ -181,4 +183,5 @@ def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -
         raise SetupError("An embedding model is used only beside a chat model. Set SWITCHDESK_MODEL too.")
     if os.environ.get("OPENAI_BASE_URL") and settings.model_for("main") is None:
         raise SetupError("OPENAI_BASE_URL is set but no model is named. Set SWITCHDESK_MODEL too.")
+    use_vocabulary(settings.vocabulary.merged())
     return settings.model_copy(update={"workspace": root, "data_dir": (data_dir or settings.data_dir).resolve()})

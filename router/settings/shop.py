@@ -8,14 +8,17 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, AnyHttpUrl, BeforeValidator, Field, ValidationError, field_validator
 
+from router.language.lexicon import section, sentence
 from router.messages import Language, Strict
 
 _SPAN = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)\s*[-–~]\s*([01]?\d|2[0-3]|24(?=:00)):([0-5]\d)", re.ASCII)
 _DAY = 24 * 60
-_NAMES = {
-    "en": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
-    "zh": ("周一", "周二", "周三", "周四", "周五", "周六", "周日"),
-}
+
+ANY_PORT = ":*"
+_LOCAL_ANY_PORT = re.compile(r"https?://(localhost|127\.0\.0\.1):\*")
+_ORIGIN = re.compile(r"https?://[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)")
+"""An ISO 8601 time with its offset. A bare date, or a time without one, is the shop's own already."""
 
 
 def _minutes(span: str) -> tuple[int, int]:
@@ -58,24 +61,17 @@ class Hours(Strict):
         return [spans for _, spans in self]
 
     def said(self, language: Language) -> str:
-        names, chinese, runs = _NAMES[language], language == "zh", []
+        words, runs = section(language, "hours"), []
         for spans, alike in groupby(range(7), self.week.__getitem__):
             if not spans:
                 continue
-            days = [names[day] for day in alike]
+            days = [words["days"][day] for day in alike]
             if len(days) == 7:
-                when = "每天" if chinese else "every day"
+                when = words["every_day"]
             else:
-                when = days[0] if len(days) == 1 else ("至" if chinese else " to ").join((days[0], days[-1]))
-            runs.append(f"{when} {('、' if chinese else ' and ').join(spans)}")
-        return ("，" if chinese else ", ").join(runs)
-
-
-ANY_PORT = ":*"
-_LOCAL_ANY_PORT = re.compile(r"https?://(localhost|127\.0\.0\.1):\*")
-_ORIGIN = re.compile(r"https?://[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?")
-MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)")
-"""An ISO 8601 time with its offset. A bare date, or a time without one, is the shop's own already."""
+                when = days[0] if len(days) == 1 else words["to"].join((days[0], days[-1]))
+            runs.append(f"{when} {words['and'].join(spans)}")
+        return str(words["comma"]).join(runs)
 
 
 def _colour(text: str) -> str:
@@ -129,7 +125,7 @@ class Shop(Strict):
         if self.hours is None:
             return ""
         said, offset = self.hours.said(language), _offset(datetime.now(self.zone))
-        return f"{said}（{offset}）" if language == "zh" else f"{said} ({offset})"
+        return sentence("hours.with_offset")[language].format(hours=said, offset=offset)
 
     def local(self, text: str) -> datetime | None:
         """The shop's own time, if `text` is a moment."""

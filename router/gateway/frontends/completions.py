@@ -1,7 +1,6 @@
 """OpenAI's chat completions. A resent history is never read as fact: it only finds one of our conversations."""
 
 import json
-import re
 import secrets
 import time
 from collections.abc import AsyncIterator
@@ -30,19 +29,15 @@ from router.gateway.frontends.wire import digest
 from router.gateway.problems import Problem, ProblemDocument
 from router.gateway.shapes import Turn
 from router.gateway.turns import new_trace_id
+from router.language.lexicon import pattern
 from router.language.text import clip, tidy
 from router.store.links import Delivered
 
 MODEL = "switchdesk"
 TITLE_MODEL = "switchdesk-titles"
 
-# Narrow on purpose: invoices have titles too.
-_CHORE = re.compile(
-    r"\A\s*#{2,3} ?task:|<chat_history>"
-    r"|\btitle (?:for|of|(?:that )?summari[sz]\w+) (?:the|this|our) (?:\w+ )?(?:conversation|chat)\b"
-    r"|(?:对话|会话|聊天)[^。\n]{0,12}(?:生成|起|取|总结)[^。\n]{0,12}标题",
-    re.I,
-)
+# A chat app's own request for a title. It is narrow on purpose, since a shop's records may have titles too.
+_CHORE = pattern("frontends.chore")
 
 
 class ContentPart(BaseModel):
