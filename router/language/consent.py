@@ -14,7 +14,7 @@ from router.language.lexicon import entries, shop_entries, word_set
 from router.language.text import fold
 
 _LONGEST = 120
-_EMOJI = frozenset(["👍", "👌", "✅", "✔", "🙏", "😊", "❤"])
+EMOJI = frozenset(["👍", "👌", "✅", "✔", "🙏", "😊", "❤"])
 _GAP = re.compile(r"(?:[ ,、!~\ufe0f\U0001f3fb-\U0001f3ff]|[.。](?![.。]))*")
 """What may stand between phrases and at the end. The escapes are an emoji's style and skin tone."""
 
@@ -80,7 +80,7 @@ def _stands_apart(text: str, at: int, phrase: str) -> bool:
 
 
 def _courtesy() -> frozenset[str]:
-    return _listed("polite") | _EMOJI
+    return _listed("polite") | EMOJI
 
 
 def _listed(kind: str) -> frozenset[str]:

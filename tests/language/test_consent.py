@@ -1,20 +1,18 @@
 """Only a whole message from the closed lists is a yes."""
 
 import re
-import tomllib
-from pathlib import Path
 
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from router.language import consent as module
-from router.language.consent import consent, one_by_one, places
+from router.language.consent import EMOJI, consent, one_by_one, places
+from router.language.lexicon import section
 from router.language.text import fold
 
-LISTS = tomllib.loads(Path(module.__file__).with_suffix(".toml").read_text("utf-8"))
+LISTS = {language: section(language, "consent") for language in ("en", "zh")}
 YES = [phrase for language in ("en", "zh") for kind in ("firm", "yes", "all") for phrase in LISTS[language][kind]]
-LISTED = [*YES, *LISTS["en"]["polite"], *LISTS["zh"]["polite"], *LISTS["emoji"]]
+LISTED = [*YES, *LISTS["en"]["polite"], *LISTS["zh"]["polite"], *sorted(EMOJI)]
 WORDS = {word for phrase in LISTED for word in re.findall(r"[a-z']+|.", phrase)}
 
 unlisted = st.one_of(
