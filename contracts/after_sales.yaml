@@ -1,35 +1,12 @@
 contract: 1
+include: shared/items.yaml
 name: after_sales
 version: 1.0.0
 title: {en: returns, zh: 退换货}
 description: Returns, exchanges, refunds, and damaged, wrong or missing items. Not for unshipped orders or invoices.
 instructions: Only a delivered order can be returned or exchanged, and only once, so include every item in one request.
 
-backend:
-  url: ${SHOP_URL}
-  headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
-
-entities:
-  order_id:
-    pattern: 'SO-\d{4,10}|#W\d{7}'
-    remember: true
-    spellings:
-      '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
-      'W(\d{7})': '#W\1'
-      # Five bare digits, only where they cannot be a postcode, a house number or an amount.
-      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
-      : 'SO-\1'
-
 words:
-  currency: {CNY: ¥, USD: $}
-  status:
-    pending: {en: not shipped yet, zh: 待发货}
-    pending_modified: {en: "changed, not shipped yet", zh: 已修改，待发货}
-    shipped: {en: on its way, zh: 运输中}
-    delivered: {en: delivered, zh: 已签收}
-    cancelled: {en: cancelled, zh: 已取消}
-    return_requested: {en: being returned, zh: 退货中}
-    exchange_requested: {en: being exchanged, zh: 换货中}
   refunds:
     "*":
       en: "• {order_id}, {kind}: {currency}{amount} to your {payment_label}, {progress}"
@@ -50,53 +27,18 @@ words:
     under_review: {en: under review, zh: 审核中}
 
 errors:
-  404: {en: I couldn't find that order in your account. Please check the number., zh: 在您的账户里没有找到这个订单，请核对订单号。}
   not_delivered: {en: "Order {order_id} hasn't been delivered yet.", zh: "订单 {order_id} 还没有签收。"}
   already_cancelled: {en: "Order {order_id} was cancelled.", zh: "订单 {order_id} 已经取消。"}
   after_sales_open: {en: "A return or exchange is already open for order {order_id}.", zh: "订单 {order_id} 已经有退换货申请了。"}
   already_reported: {en: A problem has already been reported for that item., zh: 这件商品的问题已经登记过了。}
   refund_method_not_allowed: {en: A refund can only go to the original payment method or to a gift card., zh: 退款只能原路退回或退到礼品卡。}
-  item_not_in_order: {en: "That item isn't in order {order_id}.", zh: "订单 {order_id} 里没有这件商品。"}
-  variant_mismatch: {en: An item can only be swapped for another variant of the same product., zh: 只能更换为同款商品的其他规格。}
-  variant_unavailable: {en: "Sorry, that variant is out of stock.", zh: 抱歉，这个规格暂时缺货。}
-  insufficient_balance: {en: Your gift card's balance is too low for that., zh: 礼品卡余额不足。}
-  unknown_payment_method: {en: That payment method isn't on your account., zh: 您的账户里没有这种支付方式。}
-  nothing_to_change: {en: "That is how it is already, so there is nothing to change.", zh: 目前已经是这样了，无需修改。}
 
 tools:
-  list_orders:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:list_orders
-    owner: orders[].customer_id
-    returns:
-      orders: {from: orders, fields: {order_id: id, status: status, item_names: item_names, total: total, currency: currency}}
-      more: more
-    progress: {en: Looking up your orders, zh: 正在查询您的订单}
-
+  # This adds fields to what the shared tool returns.
   get_order:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:get_order
-    owner: customer_id
     returns:
-      order_id: id
-      status: status
-      total: total
-      currency: currency
       items: {from: items, fields: [item_id, name, options, price]}
       delivered_on: tracking.delivered_on
-    progress: {en: Looking up the order, zh: 正在查询订单}
-
-  get_options:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:get_options
-    guard: get_order
-    returns:
-      variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
-      payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
-    progress: {en: Checking the options, zh: 正在查询可选项}
 
   list_refunds:
     version: 1.0.0

@@ -1,13 +1,10 @@
 contract: 1
+include: shared/shop.yaml
 name: invoices
 version: 1.0.0
 title: {en: invoices, zh: 发票}
 description: Viewing, issuing, correcting and resending invoices. Not for refunds or delivery.
 instructions: A company invoice needs a title and a tax id. Never invent either; ask.
-
-backend:
-  url: ${SHOP_URL}
-  headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
 
 personal:
   fields: {title: name, own_name: name, invoice_title: name}
@@ -25,21 +22,11 @@ remember:
     stated: ['(?:\btax (?:id|number)(?: is)?|税号[是为]?)[:\s]*((?-i:[A-Z0-9]){15,20})(?![a-z0-9])']
 
 entities:
-  order_id:
-    pattern: 'SO-\d{4,10}|#W\d{7}'
-    remember: true
-    spellings:
-      '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
-      'W(\d{7})': '#W\1'
-      # Five bare digits, only where they cannot be a postcode, a house number or an amount.
-      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
-      : 'SO-\1'
   invoice_id:
     pattern: 'INV-\d{3,10}'
     spellings: {'#?INV[ _-]{0,3}(\d{3,10})': 'INV-\1'}
 
 words:
-  currency: {CNY: ¥, USD: $}
   vat_type:
     ordinary: {en: ordinary VAT, zh: 增值税普通发票}
     special: {en: special VAT, zh: 增值税专用发票}
@@ -57,28 +44,14 @@ errors:
   invalid_email: {en: That doesn't look like an email address., zh: 邮箱地址的格式不正确。}
 
 tools:
+  # These add fields to what the shared tools return.
   list_orders:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:list_orders
-    owner: orders[].customer_id
     returns:
-      orders: {from: orders, fields: {order_id: id, status: status, item_names: item_names, total: total, currency: currency, invoice_id: invoice_id}}
-      more: more
-    progress: {en: Looking up your orders, zh: 正在查询您的订单}
+      orders: {fields: {invoice_id: invoice_id}}
 
   get_order:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:get_order
-    owner: customer_id
     returns:
-      order_id: id
-      status: status
-      total: total
-      currency: currency
       invoice_id: invoice_id
-    progress: {en: Looking up the order, zh: 正在查询订单}
 
   list_invoices:
     version: 1.0.0

@@ -1,39 +1,16 @@
 contract: 1
+include: shared/items.yaml
 name: orders
 version: 1.0.0
 title: {en: orders, zh: 订单}
 description: Orders, tracking, cancelling and changes before delivery. Not for returns or invoices.
 instructions: Only an order that has not shipped can be cancelled or changed, and its items only once.
 
-backend:
-  url: ${SHOP_URL}
-  headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
-
 personal:
   lookup: get_personal
   fields: {customer_name: name, address: address, address_text: address, address1: address, address2: address}
 
-entities:
-  order_id:
-    pattern: 'SO-\d{4,10}|#W\d{7}'
-    remember: true
-    spellings:
-      '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
-      'W(\d{7})': '#W\1'
-      # Five bare digits, only where they cannot be a postcode, a house number or an amount.
-      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
-      : 'SO-\1'
-
 words:
-  currency: {CNY: ¥, USD: $}
-  status:
-    pending: {en: not shipped yet, zh: 待发货}
-    pending_modified: {en: "changed, not shipped yet", zh: 已修改，待发货}
-    shipped: {en: on its way, zh: 运输中}
-    delivered: {en: delivered, zh: 已签收}
-    cancelled: {en: cancelled, zh: 已取消}
-    return_requested: {en: being returned, zh: 退货中}
-    exchange_requested: {en: being exchanged, zh: 换货中}
   orders:
     "*": {en: "• {order_id}: {item_names}, {currency}{total}, {status}", zh: "• {order_id}：{item_names}，{currency}{total}，{status}"}
   refund_timing:
@@ -41,7 +18,6 @@ words:
     days: {en: in 5 to 7 working days, zh: 5 至 7 个工作日到账}
 
 errors:
-  404: {en: I couldn't find that order in your account. Please check the number., zh: 在您的账户里没有找到这个订单，请核对订单号。}
   already_shipped:
     en: "Order {order_id} has already shipped, so it can no longer be cancelled or changed. You can return it once it arrives."
     zh: "订单 {order_id} 已经发货，无法取消或修改。收到后可以申请退货。"
@@ -54,34 +30,11 @@ errors:
     en: "The items in order {order_id} have been changed once, so it can't be cancelled or changed again."
     zh: "订单 {order_id} 已经修改过商品，不能再取消或修改。"
   same_payment_method: {en: "Order {order_id} is already paid that way.", zh: "订单 {order_id} 用的就是这种支付方式。"}
-  item_not_in_order: {en: "That item isn't in order {order_id}.", zh: "订单 {order_id} 里没有这件商品。"}
-  variant_mismatch: {en: An item can only be swapped for another variant of the same product., zh: 只能更换为同款商品的其他规格。}
-  variant_unavailable: {en: "Sorry, that variant is out of stock.", zh: 抱歉，这个规格暂时缺货。}
-  insufficient_balance: {en: Your gift card's balance is too low for that., zh: 礼品卡余额不足。}
-  unknown_payment_method: {en: That payment method isn't on your account., zh: 您的账户里没有这种支付方式。}
-  nothing_to_change: {en: "That is how it is already, so there is nothing to change.", zh: 目前已经是这样了，无需修改。}
 
 tools:
-  list_orders:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:list_orders
-    owner: orders[].customer_id
-    returns:
-      orders: {from: orders, fields: {order_id: id, status: status, item_names: item_names, total: total, currency: currency}}
-      more: more
-    progress: {en: Looking up your orders, zh: 正在查询您的订单}
-
+  # This adds fields to what the shared tool returns.
   get_order:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:get_order
-    owner: customer_id
     returns:
-      order_id: id
-      status: status
-      total: total
-      currency: currency
       items: {from: items, fields: [item_id, name, options, price]}
       address: address_text
       paid_with: payment_label
@@ -90,17 +43,6 @@ tools:
       last_event: tracking.last_event
       expected_on: tracking.expected_on
       delivered_on: tracking.delivered_on
-    progress: {en: Looking up the order, zh: 正在查询订单}
-
-  get_options:
-    version: 1.0.0
-    permission: read
-    python: agents.orders:get_options
-    guard: get_order
-    returns:
-      variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
-      payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
-    progress: {en: Checking the options, zh: 正在查询可选项}
 
   get_personal:
     version: 1.0.0

@@ -1,11 +1,16 @@
-"""Reading a contract file, with every problem reported by line."""
+"""Reading a contract and the files that it names, with every problem reported by file and line.
+
+Eval cases are read with the same YAML reader and reported in the same way.
+"""
 
 import difflib
 import importlib
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -20,28 +25,37 @@ from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import IntentCard, Manifest, ToolCard, encode
 
-
-def named_documents(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
-    """Turns each path under `knowledge` into a document whose `text` is still that path, for the loader to read."""
-    tools = data.get("tools")
-    for name, tool in tools.items() if isinstance(tools, dict) else ():
-        if not isinstance(tool, dict):
-            continue
-        if isinstance(tool.get("knowledge"), str):
-            tool["knowledge"] = [tool["knowledge"]]
-        listed = tool.get("knowledge")
-        for at, path in enumerate(listed) if isinstance(listed, list) else ():
-            if isinstance(path, str):
-                tool["knowledge"][at] = document = {"path": path, "text": path}
-                yield document, "text", ("tools", name, "knowledge", at)
-
-
 MAX_FILE_BYTES = 900_000  # a manifest must fit in one NATS message
+MAX_PROBLEMS = 50
 _MAX_NODES = 50_000
 _MAX_EXPANDED_CHARS = 2 * MAX_FILE_BYTES
 _MAX_NUMBER_CHARS = 100
-_MAX_PROBLEMS = 50
+_EXPECTED = "a contract is a YAML mapping that begins with `contract: 1`"
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    path: Path
+    tree: yaml.Node
+    data: dict[str, Any]
+
+    def find(self, place: Location) -> tuple[int, int]:
+        """Returns how many of the place's keys this file has, and the line of the last of them."""
+        node, depth, line = self.tree, 0, 0
+        for step in place:
+            if isinstance(node, yaml.MappingNode):
+                if pair := next((pair for pair in node.value if pair[0].value == str(step)), None):
+                    node, depth, line = pair[1], depth + 1, pair[0].start_mark.line
+            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                node, depth, line = node.value[step], depth + 1, node.value[step].start_mark.line
+        return depth, line + 1
+
+    def line(self, place: Location) -> int:
+        return self.find(place)[1]
+
+    def error(self, problems: Iterable[Mistake]) -> ContractError:
+        return ContractError(self.path, [(self.line(at), f"{'.'.join(map(str, at))}: {why}") for at, why in problems])
 
 
 @dataclass(frozen=True)
@@ -49,30 +63,39 @@ class ContractFile:
     path: Path
     contract: Contract
     files: tuple[Path, ...] = ()
-    """The contract and the example files that it names."""
-    tree: yaml.Node | None = None
+    """These are the contract's own file and every file that it names."""
+    sources: Sequence[YamlFile] = ()
+    """The included files come first and the contract's own last. A last good copy has none."""
 
     def error(self, problems: list[Mistake]) -> ContractError:
-        return located(self.path, self.tree, problems)
+        return _located(self.sources or [YamlFile(self.path, yaml.MappingNode("", []), {})], problems)
 
     def line(self, place: Location) -> int:
-        return line_of(self.tree, place)
+        """Returns a line of the contract's own file, which for an included key is the line of `include`."""
+        if not self.sources:
+            return 1
+        own = self.sources[-1]
+        return own.line(place if _source_of(self.sources, place) is own else ("include",))
 
 
 def contract_paths(workspace: Path) -> list[Path]:
-    """Editors' hidden and lock files are not contracts."""
-    paths = (workspace / "contracts").iterdir()
+    return yaml_paths((workspace / "contracts").iterdir())
+
+
+def yaml_paths(paths: Iterable[Path]) -> list[Path]:
+    """Returns the YAML files in order, without editors' hidden and lock files."""
     return sorted(p for p in paths if p.suffix.lower() in (".yaml", ".yml") and not p.name.startswith((".", "~", "#")))
 
 
 def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFile:
     """Raises `ContractError`. Handlers and variables are checked later, when a specialist is built from it.
 
-    Without `example_files`, each such file's name stands in for its examples.
+    Without `example_files`, each such file's name stands in for its examples. Included files are always read.
     """
     path = Path(path)
-    tree, data = _parse(path)
     files = [path]
+    sources = _with_includes(path, files)
+    data = reduce(_merged, (source.data for source in sources))
     problems: list[Mistake] = []
     for holder, key, place in _naming_files(data):
         files.append(path.parent / holder[key])
@@ -81,7 +104,7 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
         except (OSError, ValueError) as error:
             problems.append((place, f"cannot read {holder[key]}: {_cause(error)}"))
             holder[key] = ["unread"]
-    for document, key, place in named_documents(data):
+    for document, key, place in _named_documents(data):
         files.append(path.parent / document[key])
         try:
             document[key] = _read(files[-1]) if example_files else ""
@@ -90,8 +113,8 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     try:
         contract = Contract.model_validate(data)
     except ValidationError as error:
-        problems += [(e["loc"], _explain(e)) for e in error.errors()[:_MAX_PROBLEMS]]
-        raise located(path, tree, problems) from error
+        problems += [(e["loc"], _explain(e)) for e in error.errors()[:MAX_PROBLEMS]]
+        raise _located(sources, problems) from error
     for index, name in enumerate(contract.more_examples):
         files.append(path.parent / name)
         try:
@@ -99,31 +122,21 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
         except (OSError, ValueError) as error:
             problems.append((("more_examples", index), f"cannot read {name}: {_cause(error)}"))
     if problems := problems + find_problems(contract):
-        raise located(path, tree, problems)
+        raise _located(sources, problems)
     if len(encode(manifest_of(contract))) > MAX_FILE_BYTES:
-        raise located(path, tree, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])
-    return ContractFile(path, contract, tuple(files), tree)
+        raise _located(sources, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])
+    return ContractFile(path, contract, tuple(files), sources)
 
 
-def example_paths(path: Path) -> list[Path]:
-    """The example files that a contract names, even a broken one, whose cure may lie in them."""
-    try:
-        data = _parse(path)[1]
-    except ContractError:
-        return []
-    more = data["more_examples"] if isinstance(data.get("more_examples"), list) else []
-    names = [holder[key] for holder, key, _ in (*_naming_files(data), *named_documents(data))]
-    return [path.parent / name for name in (*names, *more) if isinstance(name, str)]
-
-
-def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
-    """Lazily, since through a YAML alias two intents can be one mapping."""
-    holders: list[tuple[object, str, Location]] = [(data, "out_of_scope", ("out_of_scope",))]
-    if isinstance(intents := data.get("intents"), dict):
-        holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
-    for holder, key, place in holders:
-        if isinstance(holder, dict) and isinstance(holder.get(key), str):
-            yield holder, key, place
+def named_files(path: Path) -> list[Path]:
+    """Lists the files that a contract names, even if it is broken, since the cure may lie in one of them."""
+    files: list[Path] = []
+    with suppress(ContractError):
+        data = reduce(_merged, (source.data for source in _with_includes(path, files)))
+        more = data["more_examples"] if isinstance(data.get("more_examples"), list) else []
+        names = [holder[key] for holder, key, _ in (*_naming_files(data), *_named_documents(data))]
+        files += [path.parent / name for name in (*names, *more) if isinstance(name, str)]
+    return files
 
 
 def manifest_of(contract: Contract) -> Manifest:
@@ -153,6 +166,82 @@ def manifest_of(contract: Contract) -> Manifest:
     )
 
 
+def import_from(workspace: Path, reference: str) -> Any:
+    """Imports `module:name` with the workspace first on the path, as uvicorn imports an app. Raises ValueError."""
+    if sys.path[0] != str(workspace):
+        sys.path.insert(0, str(workspace))
+    module, _, name = reference.partition(":")
+    importlib.invalidate_caches()
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception as error:
+        raise ValueError(f"cannot import {reference}: {type(error).__name__}: {error}") from error
+
+
+def _with_includes(path: Path, named: list[Path], within: tuple[Path, ...] = ()) -> list[YamlFile]:
+    """Reads a file and returns it after those that it includes. Each is added to `named`, and is read only once."""
+    expected = "an included file is a YAML mapping of a contract's keys" if within else _EXPECTED
+    file, chain = read_yaml(path, StrictLoader, expected), (*within, path)
+    given, sources = file.data.pop("include", []), []
+    for index, name in enumerate(given if isinstance(given, list) else [given]):
+        place = ("include", index) if isinstance(given, list) else ("include",)
+        if not isinstance(name, str) or not name:
+            raise file.error([(place, "give a file's path, or a list of paths")])
+        named.append(target := path.parent / name)
+        try:
+            _read(target)
+        except (OSError, ValueError) as error:
+            raise file.error([(place, f"cannot read {name}: {_cause(error)}")]) from error
+        if target.resolve() in map(Path.resolve, chain):
+            raise file.error([(place, f"this makes a cycle: {' -> '.join(p.name for p in (*chain, target))}")])
+        if not any(other.exists() and other.samefile(target) for other in named[:-1]):
+            sources += _with_includes(target, named, chain)
+    return [*sources, file]
+
+
+def _merged(base: Any, own: Any) -> Any:
+    """Mappings are merged key by key, at every depth. Any other value replaces the included one."""
+    if isinstance(base, dict) and isinstance(own, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in own.items()}
+    return own
+
+
+def _source_of(sources: Sequence[YamlFile], place: Location) -> YamlFile:
+    """Returns the file that has the most of the place's keys, and among equals the one whose keys win."""
+    return max(reversed(sources), key=lambda source: source.find(place)[0])
+
+
+def _located(sources: Sequence[YamlFile], problems: list[Mistake]) -> ContractError:
+    error = sources[-1].error([])
+    error.args = ("\n".join(str(_source_of(sources, at).error([(at, why)])) for at, why in problems),)
+    return error
+
+
+def _named_documents(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
+    """Turns each path under `knowledge` into a document whose `text` is still that path, for the loader to read."""
+    tools = data.get("tools")
+    for name, tool in tools.items() if isinstance(tools, dict) else ():
+        if not isinstance(tool, dict):
+            continue
+        if isinstance(tool.get("knowledge"), str):
+            tool["knowledge"] = [tool["knowledge"]]
+        listed = tool.get("knowledge")
+        for at, path in enumerate(listed) if isinstance(listed, list) else ():
+            if isinstance(path, str):
+                tool["knowledge"][at] = document = {"path": path, "text": path}
+                yield document, "text", ("tools", name, "knowledge", at)
+
+
+def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
+    """Yields each key that names a file of examples. It is lazy, since an alias can make two intents one mapping."""
+    holders: list[tuple[object, str, Location]] = [(data, "out_of_scope", ("out_of_scope",))]
+    if isinstance(intents := data.get("intents"), dict):
+        holders += [(intent, "examples", ("intents", name, "examples")) for name, intent in intents.items()]
+    for holder, key, place in holders:
+        if isinstance(holder, dict) and isinstance(holder.get(key), str):
+            yield holder, key, place
+
+
 def _read(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
@@ -168,7 +257,7 @@ def _read_rows(path: Path) -> list[ExampleRow]:
 
 
 def _read_examples(path: Path, data: dict[str, Any], place: Location) -> list[str]:
-    """Of a table with labels, only the rows for the intent that names it."""
+    """From a table with labels, it takes only the rows of the intent that names the file."""
     rows = _read_rows(path)
     if not any(row.labelled for row in rows):
         return [row.text for row in rows]
@@ -200,7 +289,7 @@ def _cause(error: Exception) -> str:
 
 
 class StrictLoader(yaml.SafeLoader):
-    """PyYAML lets Python's own errors out for a value that it cannot build. Give each its place in the file."""
+    """PyYAML lets Python's own errors out for a value that it cannot build. This gives each its place in the file."""
 
     def get_single_node(self) -> yaml.Node | None:
         try:
@@ -225,11 +314,8 @@ def _marked(problem: str, mark: Any) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
-def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
-    return parse_yaml(path, StrictLoader, "a contract is a YAML mapping that begins with `contract: 1`")
-
-
-def parse_yaml(path: Path, kind: type[StrictLoader], expected: str) -> tuple[yaml.Node, dict[str, Any]]:
+def read_yaml(path: Path, kind: type[StrictLoader], expected: str) -> YamlFile:
+    """Raises `ContractError`, which says `expected` if the file is not a mapping."""
     try:
         text = _read(path)
         loader = kind(text)
@@ -237,7 +323,7 @@ def parse_yaml(path: Path, kind: type[StrictLoader], expected: str) -> tuple[yam
         if not isinstance(tree, yaml.MappingNode) or tree.tag != loader.DEFAULT_MAPPING_TAG:
             raise ValueError(expected)
         _check_keys(tree)
-        return tree, loader.construct_document(tree)
+        return YamlFile(path, tree, loader.construct_document(tree))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
@@ -282,8 +368,7 @@ def _check_keys(tree: yaml.Node) -> None:
 def _explain(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         known = {key for model in Contract.model_json_schema()["$defs"].values() for key in model.get("properties", ())}
-        close = difflib.get_close_matches(str(error["loc"][-1]), known | set(Contract.model_fields), n=1)
-        return "unknown key" + (f"; did you mean `{close[0]}`?" if close and close[0] != error["loc"][-1] else " here")
+        return "unknown key" + (suggestion(str(error["loc"][-1]), known | set(Contract.model_fields)) or " here")
     if error["loc"][-1:] == ("version",) and error["type"] != "missing":
         return "write three numbers, like 1.0.0"
     if error["loc"] == ("contract",):
@@ -291,31 +376,7 @@ def _explain(error: ErrorDetails) -> str:
     return "is missing" if error["type"] == "missing" else error["msg"].removeprefix("Value error, ")
 
 
-def located(path: Path, tree: yaml.Node | None, problems: list[Mistake]) -> ContractError:
-    return ContractError(path, [(line_of(tree, at), f"{'.'.join(map(str, at))}: {why}") for at, why in problems])
-
-
-def line_of(node: yaml.Node | None, place: Location) -> int:
-    line = 0
-    for step in place:
-        if isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                if key.value == str(step):
-                    line, node = key.start_mark.line, value
-                    break
-        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
-            node = node.value[step]
-            line = node.start_mark.line
-    return line + 1
-
-
-def import_from(workspace: Path, reference: str) -> Any:
-    """Import `module:name` with the workspace first on the path, as uvicorn imports an app. Raises ValueError."""
-    if sys.path[0] != str(workspace):
-        sys.path.insert(0, str(workspace))
-    module, _, name = reference.partition(":")
-    importlib.invalidate_caches()
-    try:
-        return getattr(importlib.import_module(module), name)
-    except Exception as error:
-        raise ValueError(f"cannot import {reference}: {type(error).__name__}: {error}") from error
+def suggestion(word: str, known: Collection[str]) -> str:
+    """Returns the end of a message that offers the nearest known word, or nothing if none is near."""
+    close = difflib.get_close_matches(word, known, n=1)
+    return f"; did you mean `{close[0]}`?" if close and close[0] != word else ""

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from router.messages import (
     Entity,
@@ -19,16 +19,11 @@ from router.messages import (
     Version,
 )
 
-
-class Layers(Strict):
-    """In characters."""
-
-    instructions: int = Field(4_000, ge=0, description="The contract's own. Longer ones are an error, never cut.")
-    input: int = Field(4_000, ge=200, description="The request, and the ids and slots in play.")
-    retrieved: int = Field(4_000, ge=200, description="Passages of documents, over one task.")
-    history: int = Field(4_000, ge=0, description="What is remembered, the recap and earlier exchanges.")
-    results: int = Field(16_000, ge=200, description="Tool results, over one task.")
-
+QUERY: dict[str, JsonValue] = {
+    "type": "string",
+    "minLength": 1,
+    "description": "A few words, in the customer's language.",
+}
 
 Scalar = str | int | float | bool | None
 
@@ -55,6 +50,20 @@ def _named_paths(value: Any) -> Any:
     return value
 
 
+def _may_be_partial(schema: dict[str, Any]) -> None:
+    """An editor sees one file, and so must not ask for keys that an included file can give."""
+    del schema["required"]
+
+
+def _compiling(facts: dict[str, FactCard]) -> dict[str, FactCard]:
+    for name, pattern in ((name, pattern) for name, fact in facts.items() for pattern in fact.stated):
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"`{name}` has a bad regular expression: {error}") from error
+    return facts
+
+
 class Range(Strict):
     above: Decimal | None = None
     below: Decimal | None = None
@@ -75,12 +84,17 @@ class Variant(Text):
     when: Condition = {}
 
 
+Variants = Annotated[list[Variant], BeforeValidator(_cases, json_schema_input_type=list[Variant] | Variant | str)]
+
+
 class Option(Text):
     words: list[str] = []
 
 
 class Rows(Strict):
     """A list in a result, with the fields to keep of each row."""
+
+    model_config = ConfigDict(json_schema_extra=_may_be_partial)
 
     source: str = Field(alias="from")
     fields: "Returns"
@@ -128,11 +142,6 @@ class Document(Strict):
 
 
 Documents = Annotated[list[Document], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
-QUERY: dict[str, JsonValue] = {
-    "type": "string",
-    "minLength": 1,
-    "description": "A few words, in the customer's language.",
-}
 
 
 class Source(Strict):
@@ -154,6 +163,8 @@ class Source(Strict):
 
 
 class ToolSpec(Source):
+    model_config = ConfigDict(json_schema_extra=_may_be_partial)
+
     version: Version
     description: str = ""
     permission: Permission
@@ -161,9 +172,7 @@ class ToolSpec(Source):
     success: Condition | None = Field(None, description="What a write's answer holds when the write was made.")
     parameters: dict[FieldName, dict[str, JsonValue]] = {}
     preview: Source | None = None
-    confirm: Annotated[
-        list[Variant], BeforeValidator(_cases, json_schema_input_type=list[Variant] | Variant | str)
-    ] = []
+    confirm: Variants = []
     progress: Sentence | None = None
     errors: Texts = {}
     owner: str | None = None
@@ -233,8 +242,18 @@ class Intent(Strict):
     steps: list[SkillStep] = []
     tool: FieldName | None = None
     arguments: dict[str, JsonValue] = Field({}, alias="with")
-    reply: Annotated[list[Variant], BeforeValidator(_cases, json_schema_input_type=list[Variant] | Variant | str)] = []
+    reply: Variants = []
     skill: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function, in place of the slot order.")
+
+
+class Layers(Strict):
+    """Each layer of a model's prompt has a limit in characters."""
+
+    instructions: int = Field(4_000, ge=0, description="The contract's own. Longer ones are an error, never cut.")
+    input: int = Field(4_000, ge=200, description="The request, and the ids and slots in play.")
+    retrieved: int = Field(4_000, ge=200, description="Passages of documents, over one task.")
+    history: int = Field(4_000, ge=0, description="What is remembered, the recap and earlier exchanges.")
+    results: int = Field(16_000, ge=200, description="Tool results, over one task.")
 
 
 class Limits(Strict):
@@ -249,20 +268,12 @@ class PersonalData(Strict):
     lookup: FieldName | None = Field(None, description="A read tool whose result has the customer's own in `fields`.")
 
 
-def _compiling(facts: dict[str, FactCard]) -> dict[str, FactCard]:
-    for name, pattern in ((name, pattern) for name, fact in facts.items() for pattern in fact.stated):
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"`{name}` has a bad regular expression: {error}") from error
-    return facts
-
-
 Remembered = Annotated[dict[FieldName, FactCard], AfterValidator(_compiling)]
 
 
 class Contract(Strict):
     contract: Literal[1]
+    include: list[str] | str = Field([], exclude=True, description="Files of shared keys. The contract's own keys win.")
     name: Name
     version: Version
     title: Sentence | None = None

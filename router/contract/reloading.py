@@ -8,7 +8,7 @@ from typing import Literal
 
 import structlog
 
-from router.contract.loading import ContractFile, example_paths, load_contract
+from router.contract.loading import ContractFile, load_contract, named_files
 from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import Strict
@@ -35,7 +35,7 @@ def kept_contracts(settings: Settings) -> list[LastGood]:
 
 
 def stamp(*paths: Path) -> list[Stamp]:
-    """Changes when any of the files does."""
+    """Returns a value that changes when any of the files does."""
 
     def one(path: Path) -> Stamp:
         try:
@@ -66,7 +66,7 @@ class FollowedContract:
         try:
             file = load_contract(self.path)
         except ContractError:
-            self._watch(example_paths(self.path), before)
+            self._watch(named_files(self.path), before)
             raise
         self._watch(file.files, before)
         return file
@@ -78,12 +78,12 @@ class FollowedContract:
         return self.path.exists() and _stamps(list(self._stamps)) != self._stamps
 
     def removed(self) -> bool:
-        """True on the third look in a row: editors save by removing and renaming."""
+        """A file counts as removed on the third look in a row, since editors save by removing and renaming."""
         self._absences = 0 if self.path.exists() else self._absences + 1
         return self._absences >= 3
 
     def last_good(self, instead_of: ContractError) -> ContractFile:
-        """So that a replica which restarts while the file is broken still serves."""
+        """Returns the kept copy, so that a replica which restarts while the file is broken still serves."""
         for kept in kept_contracts(self._settings):
             if kept.path == self.path:
                 log.error("the contract is broken; its last good version keeps serving", problem=str(instead_of))

@@ -1,6 +1,5 @@
-"""Reading files of cases, with every problem reported by line."""
+"""Reading what an eval run needs: its cases, with every problem reported by line, and its model's variables."""
 
-import difflib
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,18 +10,19 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from router.contract.checks import Location, Mistake
-from router.contract.loading import StrictLoader, line_of, located, parse_yaml
+from router.contract.loading import MAX_PROBLEMS, StrictLoader, read_yaml, suggestion, yaml_paths
 from router.contract.model import Contract
 from router.errors import SetupError
 from router.evals.cases import Case, CaseFile, CaseTurn, Scripted
 from router.settings import Settings, environment
 
+_TIERS = ("model", "model_small", "model_medium", "model_main")
 _KEYS = {key for model in (CaseFile, Case, CaseTurn, Scripted) for key in model.model_fields}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A case, and where it came from."""
+    """An entry is a case with the file and line that it came from."""
 
     id: str
     set: str
@@ -38,7 +38,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class WorkspaceNames:
-    """What a workspace has. A misspelt name in `never` would otherwise pass for ever."""
+    """Cases are checked against these names, since a misspelt name in `never` would otherwise pass for ever."""
 
     routes: Collection[str]
     tools: Collection[str]
@@ -54,14 +54,11 @@ class _TextLoader(StrictLoader):
 
 
 def case_paths(place: Path) -> list[Path]:
-    if not place.is_dir():
-        return [place]
-    found = (path for path in place.rglob("*") if path.suffix.lower() in (".yaml", ".yml"))
-    return sorted(path for path in found if not path.name.startswith((".", "~", "#")))
+    return yaml_paths(place.rglob("*")) if place.is_dir() else [place]
 
 
 def load_cases(*places: Path, names: WorkspaceNames | None = None) -> list[Entry]:
-    """The cases of files and directories. Raises `SetupError` with the problems of them all."""
+    """Reads the cases of files and directories. Raises `SetupError` with the problems of them all."""
     entries: dict[str, Entry] = {}
     problems = []
     for path in dict.fromkeys(path for place in places for path in case_paths(place)):
@@ -76,28 +73,61 @@ def load_cases(*places: Path, names: WorkspaceNames | None = None) -> list[Entry
     return list(entries.values())
 
 
+def cases_directory(workspace: Path) -> Path:
+    return workspace / "contracts" / "evals"
+
+
+def names_of(contracts: Iterable[Contract]) -> WorkspaceNames:
+    routes, tools = {"human", "out_of_scope"}, set[str]()
+    for contract in contracts:
+        routes.add(contract.name)
+        tools.update(contract.tools)
+    return WorkspaceNames(routes, tools)
+
+
+def model_variables(settings: Settings, *, wanted: bool) -> dict[str, str]:
+    """A real model costs money, so none is called unless it is asked for."""
+    if not wanted:
+        path = settings.workspace / "switchdesk.toml"
+        written = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+        if key := next((key for key in _TIERS if key in written), None):
+            raise SetupError(f"The run would call the {key} of {path}. Add --model, or move it to a variable.")
+        return {}
+    if settings.model_for("main") is None:
+        raise SetupError("--model needs a model. Set OPENAI_API_KEY, or OPENAI_BASE_URL and SWITCHDESK_MODEL.")
+    prefixes = (
+        "OPENAI_",
+        "SWITCHDESK_MODEL",
+        "SWITCHDESK_PRICES",
+        "SWITCHDESK_SKILLS_FIRST",
+        "SWITCHDESK_LOCAL_ROUTING",
+    )
+    given = {name: value for name, value in environment(settings.workspace).items() if name.startswith(prefixes)}
+    return given | {"SWITCHDESK_MODEL_MAIN": settings.model_for("main") or ""}
+
+
 def _load_file(path: Path, names: WorkspaceNames | None) -> list[Entry]:
-    tree, data = parse_yaml(path, _TextLoader, "a file of cases is a YAML mapping that begins with `evals: 1`")
+    source = read_yaml(path, _TextLoader, "a file of cases is a YAML mapping that begins with `evals: 1`")
     try:
-        file = CaseFile.model_validate(data)
+        file = CaseFile.model_validate(source.data)
     except ValidationError as error:
-        raise located(path, tree, _explained(error.errors())) from error
+        raise source.error(_explained(error.errors())) from error
     if problems := list(_problems(file, names)):
-        raise located(path, tree, problems)
+        raise source.error(problems)
     return [
-        Entry(name, file.set, case.customer or file.customer or "", case, path, line_of(tree, ("cases", name)))
+        Entry(name, file.set, case.customer or file.customer or "", case, path, source.line(("cases", name)))
         for name, case in file.cases.items()
     ]
 
 
 def _explained(errors: Sequence[ErrorDetails]) -> list[Mistake]:
     problems: list[Mistake] = []
-    for error in errors[:50]:
+    for error in errors[:MAX_PROBLEMS]:
         place, why = error["loc"], error["msg"].removeprefix("Value error, ")
         if error["type"] == "too_short" and error["input"]:
             continue  # its items are wrong, and each says so
         if error["type"] == "extra_forbidden":
-            why = f"unknown key{_nearest(str(place[-1]), _KEYS)}"
+            why = f"unknown key{suggestion(str(place[-1]), _KEYS)}"
         elif place == ("evals",):
             why = "this release reads `evals: 1`"
         elif "faults" in place[2:]:
@@ -133,45 +163,4 @@ def _unknown_names(step: CaseTurn, names: WorkspaceNames, place: Location) -> It
     for key, (given, known) in used.items():
         for name in given:
             if name not in known:
-                yield (*place, key), f"no contract has `{name}`{_nearest(name, known)}"
-
-
-def _nearest(word: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(word, known, n=1)
-    return f"; did you mean `{close[0]}`?" if close and close[0] != word else ""
-
-
-_TIERS = ("model", "model_small", "model_medium", "model_main")
-
-
-def cases_directory(workspace: Path) -> Path:
-    return workspace / "contracts" / "evals"
-
-
-def names_of(contracts: Iterable[Contract]) -> WorkspaceNames:
-    routes, tools = {"human", "out_of_scope"}, set[str]()
-    for contract in contracts:
-        routes.add(contract.name)
-        tools.update(contract.tools)
-    return WorkspaceNames(routes, tools)
-
-
-def model_variables(settings: Settings, *, wanted: bool) -> dict[str, str]:
-    """A real model costs money, so none is called unless it is asked for."""
-    if not wanted:
-        path = settings.workspace / "switchdesk.toml"
-        written = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-        if key := next((key for key in _TIERS if key in written), None):
-            raise SetupError(f"The run would call the {key} of {path}. Add --model, or move it to a variable.")
-        return {}
-    if settings.model_for("main") is None:
-        raise SetupError("--model needs a model. Set OPENAI_API_KEY, or OPENAI_BASE_URL and SWITCHDESK_MODEL.")
-    prefixes = (
-        "OPENAI_",
-        "SWITCHDESK_MODEL",
-        "SWITCHDESK_PRICES",
-        "SWITCHDESK_SKILLS_FIRST",
-        "SWITCHDESK_LOCAL_ROUTING",
-    )
-    given = {name: value for name, value in environment(settings.workspace).items() if name.startswith(prefixes)}
-    return given | {"SWITCHDESK_MODEL_MAIN": settings.model_for("main") or ""}
+                yield (*place, key), f"no contract has `{name}`{suggestion(name, known)}"

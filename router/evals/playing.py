@@ -16,9 +16,13 @@ from router.evals.results import Played, Proposed
 from router.records.traces import Trace
 from router.testing import ModelRequest, Reply, ThrowawayDesk
 
+_WAIT_SECONDS = 45
+_TURN_SECONDS = 660
+_TRACE_SECONDS = 15
+
 
 class Prompter:
-    """A script for `ScriptedModel`. What it has no answer for gets an error that is not worth a retry."""
+    """This is a script for `ScriptedModel`. What it has no answer for gets an error that is not worth a retry."""
 
     def __init__(self) -> None:
         self._left: dict[str, list[str | Scripted]] = {}
@@ -41,11 +45,6 @@ class Prompter:
         return Reply(answer.text, tuple(pair for call in answer.call for pair in call.items()), status=answer.status)
 
 
-_WAIT_SECONDS = 45
-_TURN_SECONDS = 660
-_TRACE_SECONDS = 15
-
-
 def fetch(url: str, method: str, path: str, headers: Mapping[str, str], body: object = None) -> tuple[int, Any]:
     with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=_WAIT_SECONDS + 15)) as connection:
         try:
@@ -58,7 +57,7 @@ def fetch(url: str, method: str, path: str, headers: Mapping[str, str], body: ob
 
 
 class Visit:
-    """One attempt at a case: its customers' conversations, and the proposals that they were shown."""
+    """A visit is one attempt at a case. It holds its customers' conversations and the proposals shown to them."""
 
     def __init__(self, desk: ThrowawayDesk, entry: Entry) -> None:
         self._desk, self._entry = desk, entry

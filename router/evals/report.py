@@ -10,6 +10,7 @@ from router.evals.results import Attempt, CaseResult, Run, score
 from router.records.traces import Trace
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TEXT_CHARS = 4_000
 
 
@@ -98,9 +99,6 @@ def _trace(trace: Trace, case: str) -> Iterator[str]:
                 yield f"<pre><b>{name}</b> {escape(text[:_TEXT_CHARS])}{'…' * (len(text) > _TEXT_CHARS)}</pre>"
         yield "</details>"
     yield "</section>"
-
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def junit(run: Run) -> str:

@@ -1,4 +1,4 @@
-"""What a run of cases came to. `Run` is what `results.json` holds."""
+"""The results of a run, as `results.json` holds them, and their comparison with a baseline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Finding(Strict):
 
     statement: str
     holds: bool | None
-    """None when the judge gave no answer that could be checked."""
+    """It is None when the judge gave no answer that could be checked."""
     reason: str
     quote: str = ""
 
@@ -48,7 +48,7 @@ class Attempt(Strict):
     failures: tuple[str, ...] = ()
     seconds: float = 0
     flags: tuple[Finding, ...] = ()
-    """For a person to review. They fail nothing."""
+    """Flags are for a person to review, and fail nothing."""
     judged: int = 0
 
 
@@ -90,7 +90,7 @@ class Run(Strict):
 
 
 def pass_share(results: Sequence[CaseResult]) -> float:
-    """pass^k: the share of cases that passed every one of their k attempts."""
+    """Returns pass^k, the share of cases that passed every one of their k attempts."""
     return sum(result.passed for result in results) / len(results)
 
 

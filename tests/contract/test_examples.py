@@ -7,7 +7,7 @@ import pytest
 
 from router.cli.records import as_csv
 from router.contract.examples import read_rows
-from router.contract.loading import example_paths, load_contract
+from router.contract.loading import load_contract, named_files
 from router.errors import ContractError
 from router.store.feedback import UnsureMessage
 
@@ -41,7 +41,7 @@ def load(folder, file, content, card="[add a card]"):
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, file, content):
     loaded = load(tmp_path, file, content)
     assert loaded.contract.intents["wrap"].examples == ["wrap it", "paper, please", "包一下"]
-    assert tmp_path / file in set(loaded.files) & set(example_paths(loaded.path))
+    assert tmp_path / file in set(loaded.files) & set(named_files(loaded.path))
 
 
 def test_each_row_goes_to_its_own_intent_and_unreviewed_ones_nowhere(tmp_path):

@@ -123,7 +123,7 @@ def test_a_small_contract_with_a_mistake(effort, tmp_path):
 
 
 def test_a_bundled_contract_with_a_mistake(effort, tmp_path):
-    for folder in ("examples", "knowledge"):
+    for folder in ("examples", "knowledge", "shared"):
         shutil.copytree(ROOT / "contracts" / folder, tmp_path / folder)
     try_all(effort, "mutated contracts", contract_paths(ROOT), 1, tmp_path / "c.yaml", load_contract)
 
