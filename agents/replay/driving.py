@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.shop import importing
-from agents.shop.database import connect
-from agents.shop.dataset import DataSet
+from agents.shop.data import importing
+from agents.shop.data.database import connect
+from agents.shop.data.dataset import DataSet
 from router.testing import ModelRequest, Reply, ScriptedModel, ThrowawayDesk
 
 from .comparing import differences, expected_records

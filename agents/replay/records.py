@@ -6,8 +6,8 @@ from collections import defaultdict
 from decimal import Decimal
 from typing import Any
 
-from agents.shop.database import RECORD_TABLES, snapshot
-from agents.shop.dataset import STATUSES
+from agents.shop.data.database import RECORD_TABLES, snapshot
+from agents.shop.data.dataset import STATUSES
 
 Record = dict[str, Any]
 Records = dict[tuple[str, str], Record]

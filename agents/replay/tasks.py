@@ -6,10 +6,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from agents.shop.bodies import Id
-from agents.shop.dataset import DataSet
-from agents.shop.files import Amount, BadFile, SignedAmount, parse, read_text
-from agents.shop.views import Address
+from agents.shop.data.dataset import Amount, BadFile, DataSet, SignedAmount, parse, read_text
+from agents.shop.domain.bodies import Id
+from agents.shop.domain.views import Address
 
 
 class Action(NamedTuple):

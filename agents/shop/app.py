@@ -12,11 +12,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from . import demo, mail, reads, service, writes
-from .access import RequireCredential, Shop, is_public, problem_response
-from .database import Database, connect, link_key, transaction
-from .links import Links
-from .refusals import PROBLEM_JSON, Code, Problem, Refusal
+from . import mail
+from .api import reads, service, writes
+from .api.access import RequireCredential, Shop, is_public, problem_response
+from .data import demo
+from .data.database import Database, connect, link_key, transaction
+from .domain.downloads import Links
+from .domain.refusals import PROBLEM_JSON, Code, Problem, Refusal
 from .settings import Settings
 
 

@@ -12,10 +12,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from . import demo, importing
-from .database import DatabaseFileError, connect
-from .dataset import read_dataset
-from .files import BadFile
+from .data import demo, importing
+from .data.database import DatabaseFileError, connect
+from .data.dataset import BadFile, read_dataset
 
 app = typer.Typer(
     help="The reference shop's data. Each command also takes --data-dir and --workspace.",

@@ -5,8 +5,8 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
-from . import demo
-from .database import RECORD_TABLES, clear, transaction
+from .data import demo
+from .data.database import RECORD_TABLES, clear, transaction
 
 
 def reset(data_dir: Path) -> None:

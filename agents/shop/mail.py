@@ -13,8 +13,8 @@ from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid, parseaddr
 
-from . import invoice_page
-from .database import Database
+from .data.database import Database
+from .domain import downloads
 from .settings import Smtp
 
 POLL_SECONDS = 0.5
@@ -101,5 +101,5 @@ def _compose(sender: str, mail: sqlite3.Row) -> EmailMessage:
         f"Invoice {invoice_id} for order {order_id} is attached.\n\n订单 {order_id} 的发票 {invoice_id} 见附件。\n",
         cte="base64",
     )
-    message.add_attachment(invoice_page.render(mail), subtype="html", filename=f"{invoice_id}.html", cte="base64")
+    message.add_attachment(downloads.render(mail), subtype="html", filename=f"{invoice_id}.html", cte="base64")
     return message

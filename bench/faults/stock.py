@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from agents.shop import demo, invoices
-from agents.shop.bodies import InvoiceBody
-from agents.shop.database import connect, insert, link_key, transaction
-from agents.shop.links import Links
-from agents.shop.visit import Visit
+from agents.shop.data import demo
+from agents.shop.data.database import connect, insert, link_key, transaction
+from agents.shop.domain import invoices
+from agents.shop.domain.bodies import InvoiceBody
+from agents.shop.domain.downloads import Links
+from agents.shop.domain.visit import Visit
 from bench.faults.workspace import APPROVAL_ABOVE
 
 _SHIPPED, _PRICE, _DEAR = 3, 199_00, (APPROVAL_ABOVE + 1) * 100

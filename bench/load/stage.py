@@ -10,7 +10,7 @@ from pathlib import Path
 import aiohttp
 import psutil
 
-from agents.shop.database import connect, insert, transaction
+from agents.shop.data.database import connect, insert, transaction
 from router.testing import ModelRequest, Reply, ThrowawayDesk
 from router.up.data_dir import read_state
 

@@ -4,11 +4,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.shop import invoices
-from agents.shop.bodies import InvoiceBody
-from agents.shop.database import connect, insert, link_key, transaction
-from agents.shop.links import Links
-from agents.shop.visit import Visit
+from agents.shop.data.database import connect, insert, link_key, transaction
+from agents.shop.domain import invoices
+from agents.shop.domain.bodies import InvoiceBody
+from agents.shop.domain.downloads import Links
+from agents.shop.domain.visit import Visit
 
 _SHIPPED, _DELIVERED = "SO-10086", "SO-10089"
 

@@ -34,7 +34,7 @@ def check(workspace, capsys):
 def test_init_copies_the_starter_and_never_overwrites(tmp_path):
     (tmp_path / ".gitignore").write_text("mine")
     init_workspace(tmp_path)
-    assert all((tmp_path / name).is_file() for name in ("contracts/orders.yaml", "agents/shop/schema.sql"))
+    assert all((tmp_path / name).is_file() for name in ("contracts/orders.yaml", "agents/shop/data/schema.sql"))
     assert (tmp_path / ".gitignore").read_text() == "mine"
 
     (tmp_path / "contracts/orders.yaml").unlink()

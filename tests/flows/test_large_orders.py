@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from agents.shop import importing
-from agents.shop.database import connect, transaction
-from agents.shop.dataset import DataSet
+from agents.shop.data import importing
+from agents.shop.data.database import connect, transaction
+from agents.shop.data.dataset import DataSet
 from tests.shop.small_data import HOME
 from tests.support.customer import proposed
 

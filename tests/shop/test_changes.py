@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from agents.shop.payments import business_days_after
+from agents.shop.domain.payments import business_days_after
 from tests.shop.client import DELIVERED, GIFT_CARD, MASTERCARD, ORDER_WRITES, PENDING, SHIPPED, VISA
 
 CHANGES = ["cancel", "address", "items", "payment"]

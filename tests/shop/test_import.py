@@ -8,10 +8,10 @@ from urllib.parse import quote
 import pytest
 from typer.testing import CliRunner
 
-from agents.shop import importing
 from agents.shop.commands import app
-from agents.shop.database import connect
-from agents.shop.dataset import DataSet
+from agents.shop.data import importing
+from agents.shop.data.database import connect
+from agents.shop.data.dataset import DataSet
 from tests.shop.small_data import DELIVERED, OTHERS, PENDING, saved, small_data
 from tests.support.desk import clean_environment
 

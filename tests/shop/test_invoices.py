@@ -2,7 +2,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-from agents.shop import links
+from agents.shop.domain import downloads
 from tests.shop.client import COMPANY, DELIVERED, INVOICED, PENDING
 
 
@@ -97,11 +97,11 @@ def test_changing_items_reissues_the_invoice_for_the_new_total(shop):
 
 
 def test_a_link_needs_no_credential_and_expires_after_a_day(shop, monkeypatch):
-    monkeypatch.setattr(links, "_hour", lambda: 500_000)
+    monkeypatch.setattr(downloads, "_hour", lambda: 500_000)
     url = shop.read("/invoices/INV-5001")["download_url"]
-    monkeypatch.setattr(links, "_hour", lambda: 500_024)
+    monkeypatch.setattr(downloads, "_hour", lambda: 500_024)
     assert {"Wireless headphones (black)", "699.00"} <= set(Page(shop.http.get(url).text).texts)
-    monkeypatch.setattr(links, "_hour", lambda: 500_025)
+    monkeypatch.setattr(downloads, "_hour", lambda: 500_025)
     assert shop.http.get(url).status_code == 404
 
 

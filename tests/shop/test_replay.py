@@ -13,10 +13,9 @@ import pytest
 from agents.replay.comparing import differences
 from agents.replay.records import read_records
 from agents.replay.tasks import read_tasks
-from agents.shop import importing
-from agents.shop.database import connect
-from agents.shop.dataset import DataSet
-from agents.shop.files import BadFile
+from agents.shop.data import importing
+from agents.shop.data.database import connect
+from agents.shop.data.dataset import BadFile, DataSet
 from tests.shop.small_data import (
     DELIVERED,
     OFFICE,

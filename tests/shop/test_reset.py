@@ -1,4 +1,4 @@
-from agents.shop import demo
+from agents.shop.data import demo
 from tests.shop.client import WRITES
 
 

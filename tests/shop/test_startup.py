@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from agents.shop.database import VERSION, DatabaseFileError
+from agents.shop.data.database import VERSION, DatabaseFileError
 from agents.shop.settings import SettingsError
 from tests.shop.client import PENDING, running_shop
 

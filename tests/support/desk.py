@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from agents.shop import demo
+from agents.shop.data import demo
 from router.testing import ThrowawayDesk
 from tests.support.customer import Customer
 

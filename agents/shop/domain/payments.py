@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from ..data.database import insert
 from . import views
 from .customers import Method, payment_label
-from .database import insert
 from .orders import Order
 from .visit import Visit
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
-from . import invoice_page, views
+from ..domain import downloads, views
 from .access import Shop, TheShop
 
 After = Annotated[int, Query(ge=0, le=2**53, description="The previous page's `next`.")]
@@ -34,8 +34,8 @@ async def download_invoice(shop: TheShop, invoice_id: str, ticket: str) -> HTMLR
     if shop.links.admit(invoice_id, ticket):
         row = shop.database.reader.execute("SELECT * FROM invoices WHERE id = ?", (invoice_id,)).fetchone()
         if row is not None:
-            return HTMLResponse(invoice_page.render(row), headers=_PAGE_HEADERS)
-    return HTMLResponse(invoice_page.GONE, 404, headers=_PAGE_HEADERS)
+            return HTMLResponse(downloads.render(row), headers=_PAGE_HEADERS)
+    return HTMLResponse(downloads.GONE, 404, headers=_PAGE_HEADERS)
 
 
 @router.get("/ledger")

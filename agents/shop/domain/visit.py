@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
-from .links import Links
+from .downloads import Links
 
 Language = Literal["en", "zh"]
 

@@ -10,10 +10,11 @@ from typing import Annotated, TypeVar
 from fastapi import APIRouter, Header, Response
 from pydantic import BaseModel
 
-from . import after_sales, bodies, changes, customers, idempotency, invoices, outcomes
+from ..domain import after_sales, bodies, changes, customers, invoices, outcomes
+from ..domain.refusals import PROBLEM_JSON
+from ..domain.visit import Visit
+from . import idempotency
 from .access import Caller, TheCaller
-from .refusals import PROBLEM_JSON
-from .visit import Visit
 
 B = TypeVar("B", bound=bodies.Body)
 P = TypeVar("P", bound=BaseModel)

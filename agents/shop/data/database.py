@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from .refusals import Code, Refusal
+from ..domain.refusals import Code, Refusal
 
 VERSION = 1
 LOCK_WAIT_SECONDS = 5.0

@@ -1,11 +1,20 @@
-"""An invoice as one printable page in both languages."""
+"""An invoice as one printable page in both languages, and the signed link to it.
 
+Whoever holds a link can read that invoice until the link expires.
+"""
+
+import base64
+import hmac
 import json
 import sqlite3
+import time
+from dataclasses import dataclass, field
 from html import escape
+from urllib.parse import quote
 
 from .views import money
 
+LIFETIME_HOURS = 24
 _STYLE = """
 body { font: 15px/1.5 system-ui, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif; color: #1c2024;
        background: #fff; max-width: 44rem; margin: 3rem auto; padding: 0 1.25rem; overflow-wrap: anywhere }
@@ -31,6 +40,30 @@ GONE = """<!doctype html>
 <p>This link has expired or is incomplete. Ask customer service for a new one.</p>
 <p lang="zh">链接已失效或不完整，请联系客服重新获取。</p></html>
 """
+
+
+@dataclass(frozen=True)
+class Links:
+    base_url: str
+    key: bytes = field(repr=False)
+
+    def to(self, invoice_id: str) -> str:
+        # Expiry is counted in whole hours, which keeps the link short and the same from one read to the next.
+        last_hour = f"{_hour() + LIFETIME_HOURS:x}"
+        return f"{self.base_url}/d/{quote(invoice_id, safe='')}/{last_hour}-{self._sign(invoice_id, last_hour)}"
+
+    def admit(self, invoice_id: str, ticket: str) -> bool:
+        last_hour, _, signature = ticket.partition("-")
+        genuine = hmac.compare_digest(signature.encode(), self._sign(invoice_id, last_hour).encode())
+        return genuine and _hour() <= int(last_hour, 16)
+
+    def _sign(self, invoice_id: str, last_hour: str) -> str:
+        digest = hmac.digest(self.key, f"{invoice_id}/{last_hour}".encode(), "sha256")
+        return base64.b32encode(digest).decode().lower()[:20]
+
+
+def _hour() -> int:
+    return int(time.time()) // 3600
 
 
 def render(invoice: sqlite3.Row) -> str:

@@ -6,12 +6,12 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from . import invoices
-from .bodies import InvoiceBody
+from ..domain import invoices
+from ..domain.bodies import InvoiceBody
+from ..domain.downloads import Links
+from ..domain.views import Address, OrderStatus, PaymentKind
+from ..domain.visit import Visit
 from .database import clear, connect, insert, link_key, transaction
-from .links import Links
-from .views import Address, OrderStatus, PaymentKind
-from .visit import Visit
 
 
 class _Variant(NamedTuple):

@@ -11,10 +11,10 @@ from urllib.parse import unquote
 from fastapi import Depends, Header, Request, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from .database import Database, snapshot
-from .links import Links
-from .refusals import PROBLEM_JSON, Code, Problem, Refusal
-from .visit import Language, Visit
+from ..data.database import Database, snapshot
+from ..domain.downloads import Links
+from ..domain.refusals import PROBLEM_JSON, Code, Problem, Refusal
+from ..domain.visit import Language, Visit
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query
 
-from . import customers, invoices, orders, payments, views
+from ..domain import customers, invoices, orders, payments, views
+from ..domain.refusals import Code, Refusal
 from .access import TheCaller
-from .refusals import Code, Refusal
 
 _STATUSES = get_args(views.OrderStatus)
 

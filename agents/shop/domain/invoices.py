@@ -7,10 +7,10 @@ import time
 import unicodedata
 from dataclasses import asdict, dataclass
 
+from ..data.database import insert
 from . import orders, views
 from .bodies import InvoiceBody, ReissueBody, ResendBody
 from .customers import profile
-from .database import insert
 from .outcomes import InvoiceIssued, InvoiceReissued, InvoiceResent
 from .refusals import Code, Refusal
 from .visit import Visit

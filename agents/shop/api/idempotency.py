@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from .database import insert
-from .refusals import Code, Refusal
-from .visit import Visit
+from ..data.database import insert
+from ..domain.refusals import Code, Refusal
+from ..domain.visit import Visit
 
 KEPT_SECONDS = 30 * 24 * 3600
 

@@ -1,0 +1,1 @@
+"""The shop's HTTP routes, and who may call them."""

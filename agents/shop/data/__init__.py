@@ -1,0 +1,1 @@
+"""The shop's SQLite file, and the records that fill it."""

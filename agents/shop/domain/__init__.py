@@ -1,0 +1,1 @@
+"""The shop's rules, with what each takes and answers."""
