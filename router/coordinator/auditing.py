@@ -1,11 +1,12 @@
-"""What a coordinator puts in the audit trail: tool calls, and each step in the life of a proposal."""
+"""A coordinator puts tool calls, and each step in the life of a proposal, in the audit trail."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from router.bus.connection import Bus
-from router.core.proposal import Proposal, ProposalState
+from router.bus.connection import BUS_ERRORS, Bus
+from router.core.proposal import Decision, Proposal, ProposalState, ProposalStatus
 from router.guards.masking import Masker
 from router.records.audit import AuditOutcome, AuditRecord, Trail, digest
 from router.records.traces import COORDINATOR, Trace, task_of
@@ -18,6 +19,7 @@ DESK = "desk"
 
 _EXPIRIES = "sd:audit:expiries"
 _MAX_EXPIRIES = 100_000
+_ACTIONS = {"confirm": "confirmed", "reject": "rejected", "approve": "approved", "deny": "denied"}
 _OUTCOMES: dict[str, AuditOutcome] = {
     "executing": "started",
     "done": "ok",
@@ -61,7 +63,7 @@ def expiry_of(proposal: Proposal) -> AuditRecord:
 
 
 def calls_in(trace: Trace) -> Iterator[AuditRecord]:
-    """Its reads and previews. A write has records of its own, which do not wait for a trace."""
+    """Yield its reads and previews. A write has records of its own, which do not wait for a trace."""
     head, by_id = trace.head, {span.id: span for span in trace.spans}
     for span in trace.spans:
         if span.kind == "tool" and (action := span.attributes.get("action", "read")) != "write":
@@ -95,7 +97,7 @@ class Auditor(Trail):
                 self.add(record)
 
     def note(self, lease: Lease, ending: Ending) -> None:
-        """The proposals that a finished turn made or replaced."""
+        """Record the proposals that a finished turn made or replaced."""
         actor, trace_id = lease.inbound.actor.customer, lease.inbound.trace_id
         for proposal in ending.proposed:
             self.add(step_of(proposal, "proposed", actor, trace_id))
@@ -131,3 +133,43 @@ class Auditor(Trail):
             await self.append(*expired)
         if over:
             await self._redis.zrem(_EXPIRIES, *over)
+
+
+@dataclass(frozen=True)
+class DecisionAudit:
+    """It writes the records of one decision on one proposal."""
+
+    trail: Trail
+    proposal: Proposal
+    decision: Decision
+    actor: str
+    trace_id: str
+    late: bool
+
+    async def accepted(self, *, writing: bool) -> bool:
+        start = [write_of(self.proposal, "executing", self.actor, self.trace_id)] if writing else []
+        try:
+            await self.trail.append(self._record("ok"), *start)
+        except BUS_ERRORS:
+            return False
+        return True
+
+    async def settled(self, status: ProposalStatus) -> bool:
+        return await self.trail.keep(write_of(self.proposal, status.state, self.actor, self.trace_id))
+
+    async def closed(self, state: ProposalState) -> None:
+        if state in ("rejected", "denied"):
+            await self.trail.keep(self._record("ok"))
+        elif state != "awaiting_approval":
+            await self.trail.keep(self._record("refused", state=state))
+        if state == "expired" and self.late:
+            self.trail.add(expiry_of(self.proposal))
+        elif state in ("expired", "superseded"):
+            self.trail.add(step_of(self.proposal, state, DESK, self.trace_id))
+
+    def left_open(self) -> None:
+        self.trail.add(self._record("failed"))
+
+    def _record(self, outcome: AuditOutcome, **details: str) -> AuditRecord:
+        record = step_of(self.proposal, _ACTIONS[self.decision], self.actor, self.trace_id)
+        return record.model_copy(update={"outcome": outcome, "details": record.details | details})

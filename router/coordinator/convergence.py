@@ -35,7 +35,7 @@ class Convergence:
     """Takes results in the order asked. One reply puts one question; others wait for the next."""
 
     def __init__(self, turn: Turn, memory: Memory, plan: Plan) -> None:
-        self._turn, self._memory, self._wording = turn, memory, turn.desk.settings.wording
+        self._turn, self._memory, self._wording = turn, memory, turn.wording
         self._number, self._now = turn.lease.inbound.number, turn.lease.inbound.accepted_ms / 1000
         self._amends = plan.amends
         self._results: list[Result] = []

@@ -1,33 +1,51 @@
-"""What a coordinator's turns share, and one running turn with its events."""
+"""A turn reaches the world through these ports. A coordinator fills them with servers, and a replay with a trace."""
 
 import asyncio
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
+import anyio
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from router.bus.connection import Bus
-from router.bus.discovery import Replicas, working_versions
-from router.bus.dispatch import Dispatcher
+from router.bus.discovery import working_versions
 from router.contract.templates import render
 from router.coordinator.auditing import Auditor
 from router.coordinator.limits import Governor
-from router.coordinator.personal import KnownCustomers
+from router.coordinator.proposals import name_of, naming
 from router.coordinator.tracing import Tracer
 from router.core.background import BackgroundWork
-from router.core.proposal import Proposal
+from router.core.proposal import Confirmed, Proposal, ProposalState, ProposalStatus, allows
+from router.core.tickets import Handoff
 from router.dialogue.catalog import Catalog
 from router.dialogue.state import Attempts
 from router.guards.masking import Masker
 from router.knowledge.cache import Cache
 from router.levels.budget import Meter
-from router.memory.customers import CustomerMemory
-from router.messages import Draft, Identity, Language, Level, Manifest, Personal, Text
+from router.memory.facts import Fact
+from router.messages import (
+    Draft,
+    FactCard,
+    Heartbeat,
+    Identity,
+    Language,
+    Level,
+    Manifest,
+    Outcome,
+    Personal,
+    Progress,
+    Request,
+    Summary,
+    Task,
+    Text,
+)
 from router.settings import Settings
+from router.settings.wording import Wording
 from router.store import keys
 from router.store.controls import WRITES, Controls
 from router.store.database import STORE_ERRORS
@@ -41,6 +59,177 @@ if TYPE_CHECKING:
 
 _GATHER_SECONDS = 0.1
 _MAX_EVENTS = 200
+_ARRIVAL_SECONDS = 10
+"""A replica whose contract has not reached the catalog by then has one that is being ignored."""
+
+_T = TypeVar("_T")
+
+
+class Specialists(Protocol):
+    id: str
+
+    def new_id(self) -> str: ...
+    async def summary(self, task: Task, on_progress: Callable[[Progress], None]) -> Summary: ...
+    async def outcome(self, request: Request) -> Outcome: ...
+
+
+class LiveReplicas(Protocol):
+    def live(self, name: str, /) -> list[Heartbeat]: ...
+
+
+class ProposalStore(Protocol):
+    async def get(self, proposal_id: str) -> tuple[Proposal, ProposalStatus] | None: ...
+    async def move(
+        self, lease: Lease | None, proposal_id: str, expected: ProposalState, target: ProposalStatus
+    ) -> tuple[ProposalStatus, bool]: ...
+
+
+class WriteControls(Protocol):
+    async def switched_off(self) -> frozenset[str]: ...
+    async def stop_writes(self, conversation_id: str) -> None: ...
+    async def writes_stopped(self, conversation_id: str) -> bool: ...
+    async def take_once(self, proposal_id: str, taker: str) -> str: ...
+
+
+class Staff(Protocol):
+    async def open(self, handoff: Handoff) -> None: ...
+    async def on_duty(self) -> bool: ...
+
+
+class CustomerFacts(Protocol):
+    async def facts(self, customer: str, claimed: Sequence[str] | None = None) -> list[Fact]: ...
+    async def learn(
+        self, customer: str, values: Mapping[str, str], cards: Mapping[str, FactCard], at_ms: int
+    ) -> None: ...
+
+
+class PersonalDetails(Protocol):
+    async def of(self, identity: Identity, sources: list[Manifest], trace_id: str) -> tuple[Personal, ...] | None: ...
+
+
+class Events(Protocol):
+    def add(self, kind: str, **fields: JsonValue) -> None: ...
+
+
+@dataclass(kw_only=True)
+class Ports:
+    """These are all that answering a turn may use."""
+
+    settings: Settings
+    catalog: Catalog
+    models: "Models | None"
+    routes: Cache[str]
+    """This holds the labels that the small model has given."""
+    dispatcher: Specialists
+    replicas: LiveReplicas
+    proposals: ProposalStore
+    controls: WriteControls
+    tickets: Staff
+    customers: CustomerFacts
+    personal_details: PersonalDetails
+    auditor: Auditor | None = None
+    unsure: UnsureLog | None = None
+    background: BackgroundWork = field(default_factory=BackgroundWork)
+    switches: frozenset[str] = frozenset()
+    """These are the switches that are off."""
+
+    def live_versions(self, specialist: str) -> list[Manifest]:
+        """The newest comes first."""
+        working = working_versions(self.replicas.live(specialist))
+        return [manifest for manifest in self.catalog.versions.get(specialist, ()) if manifest.version in working]
+
+    async def ready_versions(self, specialist: str, deadline: float) -> list[Manifest]:
+        """Wait for a new version, whose heartbeat comes before its contract and its queue."""
+        patience = min(deadline, time.time() + _ARRIVAL_SECONDS)
+        while True:
+            live = self.live_versions(specialist)
+            if live or not self.replicas.live(specialist) or time.time() >= patience:
+                return live
+            await anyio.sleep(0.05)
+
+    async def personal(self, identity: Identity, trace_id: str) -> tuple[Personal, ...] | None:
+        """Return the customer's names and addresses, or None if they cannot be had now."""
+        knowing = [own for own in self.catalog.versions.values() if own[0].knows_customers]
+        return await self.personal_details.of(
+            identity, [(self.live_versions(own[0].name) or own)[0] for own in knowing], trace_id
+        )
+
+    def switched_off(self, manifest: Manifest) -> tuple[str, ...]:
+        read_only = self.settings.read_only or WRITES in self.switches
+        return tuple(
+            name
+            for name, tool in manifest.tools.items()
+            if f"{manifest.name}.{name}" in self.switches or (read_only and tool.permission == "write")
+        )
+
+
+@dataclass(kw_only=True)
+class Desk(Ports):
+    """A coordinator's ports are real servers. It also has what leases, admits and records each turn."""
+
+    proposals: Proposals
+    controls: Controls
+    tickets: Tickets
+    auditor: Auditor = field()
+    leases: Leases
+    governor: Governor
+    tracer: Tracer
+
+
+@dataclass
+class Turn:
+    desk: Ports
+    catalog: Catalog
+    lease: Lease
+    events: Events
+    meter: Meter
+    language: Language
+    deadline: float
+    level: Level
+    masker: Masker
+    writes: Attempts = field(init=False)
+
+    @property
+    def models(self) -> "Models | None":
+        """This is None when the turn may call no model."""
+        return self.desk.models if self.level in ("agent", "single_step") else None
+
+    @property
+    def wording(self) -> Wording:
+        return self.desk.settings.wording
+
+    @property
+    def confirmed(self) -> Sequence[Confirmed]:
+        return self.lease.confirmed
+
+    def report(self, request: Confirmed) -> str:
+        """Say where a request that the customer confirmed has got to."""
+        wording = self.wording
+        if request.standing.state != "awaiting_approval":
+            told = self.say(wording.outcome_unknown if request.number else wording.checking_elsewhere)
+            checking = allows(request.standing.state, "settle")
+            return naming(self, told if checking else request.standing.told, request.proposal)
+        waits = self.say(wording.still_waiting, request=name_of(self, request.proposal))
+        return f"{waits}\n{self.say(wording.how_to_withdraw if request.number else wording.withdraw_elsewhere)}"
+
+    def say(self, text: Text, /, **values: str) -> str:
+        return render(text[self.language], {"topics": self.catalog.topics(self.language), **values}, self.language)
+
+    def new_proposal_id(self) -> str:
+        return keys.new_proposal_id(self.lease.conversation_id)
+
+    def propose(self, manifest: Manifest, draft: Draft, request: str, identity: Identity) -> Proposal:
+        return Proposal(
+            id=self.new_proposal_id(),
+            specialist=manifest.name,
+            version=manifest.version,
+            identity=identity,
+            language=self.language,
+            draft=draft,
+            request=request,
+            expires_at=datetime.now(UTC) + timedelta(seconds=self.desk.settings.proposal_seconds),
+            trace_id=self.lease.inbound.trace_id,
+        )
 
 
 class TurnEvents:
@@ -88,96 +277,41 @@ class TurnEvents:
         self._schedule(_GATHER_SECONDS if self._unsent else LEASE_MS / 4000)
 
 
-@dataclass
-class Desk:
-    settings: Settings
-    bus: Bus
-    replicas: Replicas
-    dispatcher: Dispatcher
-    leases: Leases
-    proposals: Proposals
-    controls: Controls
-    tickets: Tickets
-    governor: Governor
-    doubts: UnsureLog
-    models: "Models | None"
-    catalog: Catalog
-    known: KnownCustomers
-    keeper: CustomerMemory
-    auditor: Auditor
-    tracer: Tracer
-    routes: Cache[str]
-    """The labels that the small model has given."""
-    afterwards: BackgroundWork = field(default_factory=BackgroundWork)
-    switches: frozenset[str] = frozenset()
-    """Those that are off."""
+@asynccontextmanager
+async def running_ahead(
+    works: Sequence[Callable[[], Awaitable[_T]]],
+) -> AsyncIterator[list[Callable[[], Awaitable[_T]]]]:
+    """Start the works, and yield a way to wait for each. Those that are unfinished after the block are cancelled.
 
-    def live_versions(self, specialist: str) -> list[Manifest]:
-        """The newest first."""
-        working = working_versions(self.replicas.live(specialist))
-        return [manifest for manifest in self.catalog.versions.get(specialist, ()) if manifest.version in working]
+    A failure is raised only where its work is waited for, so it cannot cancel a write that the block is making.
+    """
+    results: dict[int, _T | Exception] = {}
+    finished = [anyio.Event() for _ in works]
 
-    async def personal(self, identity: Identity, trace_id: str) -> tuple[Personal, ...] | None:
-        """The customer's names and addresses, or None if they cannot be had now."""
-        knowing = [own for own in self.catalog.versions.values() if own[0].knows_customers]
-        return await self.known.of(identity, [(self.live_versions(own[0].name) or own)[0] for own in knowing], trace_id)
+    async def run(index: int) -> None:
+        try:
+            results[index] = await works[index]()
+        except Exception as error:
+            results[index] = error
+        finished[index].set()
 
-    def switched_off(self, manifest: Manifest) -> tuple[str, ...]:
-        read_only = self.settings.read_only or WRITES in self.switches
-        return tuple(
-            name
-            for name, tool in manifest.tools.items()
-            if f"{manifest.name}.{name}" in self.switches or (read_only and tool.permission == "write")
-        )
+    async def wait(index: int) -> _T:
+        await finished[index].wait()
+        if isinstance(result := results[index], Exception):
+            raise result
+        return result
 
-
-@dataclass
-class Turn:
-    desk: Desk
-    catalog: Catalog
-    lease: Lease
-    events: TurnEvents
-    meter: Meter
-    language: Language
-    deadline: float
-    level: Level
-    masker: Masker
-    writes: Attempts = field(init=False)
-
-    @property
-    def models(self) -> "Models | None":
-        """None when this turn may call none."""
-        return self.desk.models if self.level in ("agent", "single_step") else None
-
-    def say(self, text: Text, /, **values: str) -> str:
-        return render(text[self.language], {"topics": self.catalog.topics(self.language), **values}, self.language)
-
-    def new_proposal_id(self) -> str:
-        return keys.new_proposal_id(self.lease.conversation_id)
-
-    def propose(self, manifest: Manifest, draft: Draft, request: str, identity: Identity) -> Proposal:
-        return Proposal(
-            id=self.new_proposal_id(),
-            specialist=manifest.name,
-            version=manifest.version,
-            identity=identity,
-            language=self.language,
-            draft=draft,
-            request=request,
-            expires_at=datetime.now(UTC) + timedelta(seconds=self.desk.settings.proposal_seconds),
-            trace_id=self.lease.inbound.trace_id,
-        )
-
-
-_ARRIVAL_SECONDS = 10
-"""A replica whose contract has not reached the catalog by then has one that is being ignored."""
-
-
-async def ready_versions(desk: Desk, specialist: str, deadline: float) -> list[Manifest]:
-    """The live versions. A new one's heartbeat comes before its contract and its queue, so those are waited for."""
-    patience = min(deadline, time.time() + _ARRIVAL_SECONDS)
-    while True:
-        live = desk.live_versions(specialist)
-        if live or not desk.replicas.live(specialist) or time.time() >= patience:
-            return live
-        await asyncio.sleep(0.05)
+    if not works:
+        yield []
+        return
+    try:
+        async with anyio.create_task_group() as group:
+            for index in range(len(works)):
+                group.start_soon(run, index)
+            yield [partial(wait, index) for index in range(len(works))]
+            group.cancel_scope.cancel()
+    except ExceptionGroup as failed:
+        failure = failed.exceptions[0]  # only the block can have raised
+    else:
+        return
+    raise failure

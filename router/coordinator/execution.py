@@ -1,78 +1,138 @@
-"""Sending a confirmed proposal to its specialist, and the reconciler that settles writes whose outcome is unknown."""
+"""The desk sends a confirmed proposal to its specialist, and its reconciler settles writes whose outcome is unknown."""
 
-import asyncio
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
+import anyio
 import structlog
 
 from router.bus.dispatch import NoReplica, Unanswered
-from router.coordinator.auditing import write_of
-from router.coordinator.desk import Desk, ready_versions
+from router.coordinator.auditing import DESK, DecisionAudit, write_of
+from router.coordinator.desk import Desk, Ports, Turn
+from router.coordinator.proposals import Confirmation, status_after
 from router.coordinator.tracing import ParentTurn
-from router.core.proposal import Proposal, ProposalStatus
+from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
 from router.core.tickets import Handoff
-from router.messages import Execute, Manifest, Outcome, Recheck, same_major
+from router.dialogue.steps import Decide, Result
+from router.messages import Execute, Manifest, Outcome, Recheck, Text, same_major
 from router.store import keys
 
 log = structlog.get_logger()
 
 
+_GIVE_UP_SECONDS = 6 * 3600  # well inside the day for which backends commonly keep an idempotency key
+_LONGEST_PAUSE_SECONDS = 1800
 WITHHELD = "withheld"
-"""Who holds a proposal's one attempt when the coordinator took it back unused."""
+"""This name holds a proposal's one attempt when the coordinator took it back unused."""
+
+
+async def decide(turn: Turn, step: Decide) -> Result:
+    desk, lease, inbound = turn.desk, turn.lease, turn.lease.inbound
+    if (found := await desk.proposals.get(step.proposal_id)) is None:
+        return Result(turn.say(turn.wording.expired), closed=step.proposal_id, succeeded=False)
+    proposal, status = found
+    actor, late = inbound.actor.customer, inbound.accepted_ms / 1000 > proposal.expires_at.timestamp()
+    audit = (
+        DecisionAudit(desk.auditor, proposal, step.decision, actor, inbound.trace_id, late) if desk.auditor else None
+    )
+    return await Confirmation(
+        proposal=proposal,
+        status=status,
+        decision=step.decision,
+        approved=step.decision == "approve",
+        late=late,
+        conversation=turn,
+        writer=DispatchingWriter(desk, inbound.trace_id, turn.deadline),
+        move=partial(desk.proposals.move, lease),
+        audit=audit,
+        writes_stopped=turn.writes.stopped,
+        resumes=("done", "failed", "needs_person") if lease.attempts > 1 else (),
+    ).carry_out()
+
+
+@dataclass(frozen=True)
+class DispatchingWriter:
+    """It reaches any live version of the specialist that can make the write."""
+
+    desk: Ports
+    trace_id: str
+    deadline: float
+
+    async def obstacle(self, proposal: Proposal) -> tuple[ProposalState, Text] | None:
+        desk = self.desk
+        desk.switches = await desk.controls.switched_off()
+        announced = able_versions(proposal, desk.catalog.versions.get(proposal.specialist, []))
+        live = desk.live_versions(proposal.specialist)
+        if not announced or (live and not able_versions(proposal, live)):
+            return "expired", desk.settings.wording.expired
+        if proposal.draft.tool in desk.switched_off(announced[0]):
+            return "refused", desk.settings.wording.switched_off
+        return None
+
+    async def recheck(self, proposal: Proposal) -> tuple[Manifest, Outcome] | None:
+        while manifest := await self._version(proposal):
+            try:
+                return manifest, await self.desk.dispatcher.outcome(Recheck(**self._address(proposal, manifest)))
+            except NoReplica:
+                continue
+            except Unanswered:
+                break
+        return None
+
+    async def execute(self, proposal: Proposal, *, repeat: bool) -> ProposalStatus:
+        """A write to a backend that cannot repeat it is never left `unknown`."""
+        desk, outcome = self.desk, Outcome(status="unknown")
+        if proposal.draft.idempotent or not repeat:
+            outcome = await self._attempt(proposal, repeat=repeat) or outcome
+        status = status_after(outcome, proposal, desk.settings.wording)
+        if status.state != "unknown" or proposal.draft.idempotent:
+            return status
+        if await desk.controls.take_once(proposal.id, WITHHELD) == WITHHELD:
+            return ProposalStatus(state="failed", told=desk.settings.wording.not_done[proposal.language])
+        return await ask_a_person(desk, proposal)
+
+    async def _attempt(self, proposal: Proposal, *, repeat: bool) -> Outcome | None:
+        while manifest := await self._version(proposal):
+            request = Execute(**self._address(proposal, manifest), proposal_id=proposal.id, repeat=repeat)
+            try:
+                return await self.desk.dispatcher.outcome(request)
+            except NoReplica as error:
+                log.warning("a write's version left without answering", proposal_id=proposal.id, cause=str(error))
+                repeat = True
+            except Unanswered as error:
+                log.error("a write's outcome is unknown", proposal_id=proposal.id, cause=str(error))
+                break
+        return None
+
+    async def _version(self, proposal: Proposal) -> Manifest | None:
+        ready = await self.desk.ready_versions(proposal.specialist, self.deadline)
+        return next(iter(able_versions(proposal, ready)), None)
+
+    def _address(self, proposal: Proposal, manifest: Manifest) -> dict[str, Any]:
+        return {
+            "id": self.desk.dispatcher.new_id(),
+            "coordinator": self.desk.dispatcher.id,
+            "trace_id": self.trace_id,
+            "specialist": manifest.name,
+            "version": manifest.version,
+            "identity": proposal.identity,
+            "language": proposal.language,
+            "deadline": self.deadline,
+            "draft": proposal.draft,
+        }
 
 
 def able_versions(proposal: Proposal, among: list[Manifest]) -> list[Manifest]:
-    """Those whose tool has the major version that was proposed, with the proposing version first."""
+    """Return those whose tool has the major version that was proposed, with the proposing version first."""
     draft = proposal.draft
     able = [m for m in among if draft.tool in m.tools and same_major(m.tools[draft.tool].version, draft.tool_version)]
     return sorted(able, key=lambda manifest: manifest.version != proposal.version)
 
 
-async def recheck(desk: Desk, proposal: Proposal, trace_id: str, deadline: float) -> tuple[Manifest, Outcome] | None:
-    """None when no replica could say."""
-    while manifest := await _able_version(desk, proposal, deadline):
-        try:
-            return manifest, await desk.dispatcher.outcome(
-                Recheck(**_address(desk, proposal, manifest, trace_id, deadline))
-            )
-        except NoReplica:
-            continue
-        except Unanswered:
-            break
-    return None
-
-
-async def execute(desk: Desk, proposal: Proposal, trace_id: str, deadline: float, *, repeat: bool) -> ProposalStatus:
-    """One attempt. `unknown` means that another may be made; a backend that cannot repeat never gets that."""
-    outcome = Outcome(status="unknown")
-    if proposal.draft.idempotent or not repeat:
-        while manifest := await _able_version(desk, proposal, deadline):
-            address = _address(desk, proposal, manifest, trace_id, deadline)
-            try:
-                outcome = await desk.dispatcher.outcome(Execute(**address, proposal_id=proposal.id, repeat=repeat))
-                break
-            except Unanswered as error:
-                if not isinstance(error, NoReplica):
-                    log.error("a write's outcome is unknown", proposal_id=proposal.id, cause=str(error))
-                    break
-                log.warning("a write's version left without answering", proposal_id=proposal.id, cause=str(error))
-                repeat = True
-    wording, language = desk.settings.wording, proposal.language
-    match outcome.status:
-        case "done":
-            return ProposalStatus(state="done", told=outcome.text or wording.done[language])
-        case "refused" | "failed":
-            return ProposalStatus(state=outcome.status, told=outcome.text or wording.not_done[language])
-    if proposal.draft.idempotent:
-        return ProposalStatus(state="unknown", told=wording.outcome_unknown[language])
-    if await desk.controls.take_once(proposal.id, WITHHELD) == WITHHELD:
-        return ProposalStatus(state="failed", told=wording.not_done[language])
-    return await ask_a_person(desk, proposal)
-
-
-async def ask_a_person(desk: Desk, proposal: Proposal) -> ProposalStatus:
+async def ask_a_person(desk: Ports, proposal: Proposal) -> ProposalStatus:
     handoff = Handoff(
         conversation_id=keys.conversation_of_proposal(proposal.id),
         customer=proposal.identity.customer,
@@ -85,40 +145,22 @@ async def ask_a_person(desk: Desk, proposal: Proposal) -> ProposalStatus:
     return ProposalStatus(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
 
 
-async def record_outcome(desk: Desk, proposal: Proposal, standing: ProposalStatus, actor: str, trace_id: str) -> bool:
-    """Whether the audit trail has it. Until it does, the proposal must stay with the reconciler."""
-    return await desk.auditor.keep(write_of(proposal, standing.state, actor, trace_id))
-
-
-async def _able_version(desk: Desk, proposal: Proposal, deadline: float) -> Manifest | None:
-    return next(iter(able_versions(proposal, await ready_versions(desk, proposal.specialist, deadline))), None)
-
-
-def _address(desk: Desk, proposal: Proposal, manifest: Manifest, trace_id: str, deadline: float) -> dict[str, Any]:
-    return {
-        "id": desk.dispatcher.new_id(),
-        "coordinator": desk.dispatcher.id,
-        "trace_id": trace_id,
-        "specialist": manifest.name,
-        "version": manifest.version,
-        "identity": proposal.identity,
-        "language": proposal.language,
-        "deadline": deadline,
-        "draft": proposal.draft,
-    }
-
-
-_GIVE_UP_SECONDS = 6 * 3600  # well inside the day for which backends commonly keep an idempotency key
-_LONGEST_PAUSE_SECONDS = 1800
-
-
 def pause_after(seconds_under_way: float) -> float:
     """Each pause is as long as the write has been under way, so the pauses double."""
     return min(max(seconds_under_way, 2), _LONGEST_PAUSE_SECONDS)
 
 
 async def reconcile(desk: Desk) -> None:
-    await asyncio.gather(*(_settle(desk, proposal_id) for proposal_id in await desk.proposals.take_unsettled(50)))
+    async def settle(proposal_id: str) -> None:
+        try:
+            await _settle(desk, proposal_id)
+        except Exception as error:  # it is due again soon, and must not cancel the others' writes
+            log.warning("a write could not be settled", proposal_id=proposal_id, cause=repr(error))
+
+    due = await desk.proposals.take_unsettled(50)
+    async with anyio.create_task_group() as group:
+        for proposal_id in due:
+            group.start_soon(settle, proposal_id)
 
 
 async def _settle(desk: Desk, proposal_id: str) -> None:
@@ -129,20 +171,20 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
     proposal, before = found
     structlog.contextvars.bind_contextvars(trace_id=proposal.trace_id)
     after = before  # an outcome that was stored but never told only needs telling
-    if before.state in ("executing", "unknown"):
+    if allows(before.state, "settle"):
         age = await desk.proposals.seconds_under_way(proposal_id)
         deadline = time.time() + desk.settings.turn_seconds
         conversation_id = keys.conversation_of_proposal(proposal_id)
         cause = ParentTurn(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)
         with desk.tracer.aside("reconcile", cause) as trace_id:
-            after = await execute(desk, proposal, trace_id, deadline, repeat=True)
+            after = await DispatchingWriter(desk, trace_id, deadline).execute(proposal, repeat=True)
         if after.state == "unknown" and age < _GIVE_UP_SECONDS:
             await desk.proposals.look_again(proposal_id, pause_after(age))
             return
         if after.state == "unknown":
             after = await ask_a_person(desk, proposal)
-    if not await record_outcome(desk, proposal, after, "desk", proposal.trace_id):
-        return
+    if not await desk.auditor.keep(write_of(proposal, after.state, DESK, proposal.trace_id)):
+        return  # it stays with the reconciler until the audit trail has it
     _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
     if moved:
         log.info("settled a write", proposal_id=proposal_id, state=after.state)

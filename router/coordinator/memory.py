@@ -1,4 +1,4 @@
-"""A customer who states a fact ("my invoice title is …") asks for nothing, so no intent would hear it.
+"""A turn recalls and learns facts about the customer, and keeps the conversation's history.
 
 A store of facts that fails costs a turn its recall and nothing else.
 """
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import structlog
 
-from router.coordinator.desk import Turn
+from router.coordinator.desk import Desk, Turn
 from router.coordinator.tracing import ParentTurn
 from router.dialogue import cues
 from router.dialogue.history import TURN_CHARS, History, PastTurn
@@ -35,6 +35,17 @@ log = structlog.get_logger()
 
 
 _LANGUAGE_CARD = {LANGUAGE: FactCard(title=Text(en="Language", zh="语言"))}
+_READ_CHARS = 1_000
+_CLAUSE_END = re.compile(r"(?:(?! and )[^.?!。,;\n])*[.?!。,;\n]?")
+_LEAD_IN = re.compile(
+    r"\b(?:remember|note|save|by the way|btw|fyi|hi|hello|our)\b|我们|记住|记一下|顺便说?|[你您]好", re.I
+)
+
+
+class Statement(NamedTuple):
+    value: str
+    span: tuple[int, int]
+    """It runs to the end of its clause."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +65,11 @@ async def opening_language(turn: Turn) -> Language:
 
 async def context_for(turn: Turn, part: Part, manifest: Manifest) -> Context:
     """A skill is told only the facts that its slots name. The rest is for a task that may reach a model."""
-    card, routine = manifest.intents.get(part.intent or ""), part.covered and turn.desk.settings.skills_first
-    for_a_model = turn.models is not None and not (card and routine and not part.earlier)
+    card, routine = (
+        manifest.intents.get(part.intent or ""),
+        part.is_routine(skills_first=turn.desk.settings.skills_first),
+    )
+    for_a_model = turn.models is not None and not (card and routine)
     wanted = manifest.remember if for_a_model else card.recalls if card else ()
     facts = await _facts(turn) if wanted or for_a_model else []
     recalled = recall(facts, wanted, f"{part.request} {part.text}" if for_a_model else None, datetime.now(UTC))
@@ -64,10 +78,10 @@ async def context_for(turn: Turn, part: Part, manifest: Manifest) -> Context:
 
 
 async def learn(turn: Turn, values: dict[str, str], cards: dict[str, FactCard]) -> bool:
-    """False if there was nothing to keep, or the store failed."""
+    """Return False if there was nothing to keep, or the store failed."""
     if values and turn.desk.settings.memory.facts:
         with _best_effort():
-            await turn.desk.keeper.learn(turn.lease.customer, values, cards, turn.lease.inbound.accepted_ms)
+            await turn.desk.customers.learn(turn.lease.customer, values, cards, turn.lease.inbound.accepted_ms)
             return True
     return False
 
@@ -87,18 +101,18 @@ def next_history(turn: Turn, results: Sequence[Result], reply: str, model_calls:
     return turn.lease.memory.history.after(past, used_a_model=model_calls > 0)
 
 
-def follow_up(turn: Turn, ending: Ending) -> None:
+def follow_up(desk: Desk, turn: Turn, ending: Ending) -> None:
     """Start what a stored turn leaves to do. Most leave nothing."""
-    inbound, settings, afterwards = turn.lease.inbound, turn.desk.settings.memory, turn.desk.afterwards
+    inbound, settings = turn.lease.inbound, desk.settings.memory
     changed = inbound.number == 1 or turn.language != turn.lease.memory.language
     if settings.facts and changed and _shows_language(inbound.text):
-        afterwards.do(_keep_language(turn))
+        desk.background.do(_keep_language(turn))
     if turn.models is None:
         return
     if ending.memory.history.summarised_in == inbound.number:
-        afterwards.do(_offer_summary(turn, ending.memory.history))
+        desk.background.do(_offer_summary(desk, turn, ending.memory.history))
     if settings.facts and settings.preferences and extraction.may_state_one(inbound.text):
-        afterwards.do(_keep_preferences(turn))
+        desk.background.do(_keep_preferences(desk, turn))
 
 
 async def _keep_language(turn: Turn) -> None:
@@ -106,20 +120,20 @@ async def _keep_language(turn: Turn) -> None:
         await learn(turn, {LANGUAGE: turn.language}, _LANGUAGE_CARD)
 
 
-async def _offer_summary(turn: Turn, history: History) -> None:
-    desk, lease, models = turn.desk, turn.lease, turn.models
+async def _offer_summary(desk: Desk, turn: Turn, history: History) -> None:
+    lease, models = turn.lease, turn.models
     assert models is not None
-    async with _metered(turn, "summary") as meter:
+    async with _metered(desk, turn, "summary") as meter:
         recap = await summarise(history, models, turn.masker, meter, time.time() + desk.settings.turn_seconds)
     await desk.leases.offer_recap(lease.conversation_id, recap)
 
 
-async def _keep_preferences(turn: Turn) -> None:
-    desk, lease, models = turn.desk, turn.lease, turn.models
+async def _keep_preferences(desk: Desk, turn: Turn) -> None:
+    lease, models = turn.lease, turn.models
     assert models is not None
     deadline = time.time() + desk.settings.turn_seconds
     try:
-        async with _metered(turn, "preferences") as meter:
+        async with _metered(desk, turn, "preferences") as meter:
             stated = await extraction.extract(lease.inbound.text, models, turn.masker, meter, deadline)
     except ModelError as error:
         log.warning("no preference was extracted", cause=str(error))
@@ -128,9 +142,9 @@ async def _keep_preferences(turn: Turn) -> None:
 
 
 @asynccontextmanager
-async def _metered(turn: Turn, kind: str) -> AsyncIterator[Meter]:
-    """A quarter of a turn's budget, so that holding it does not starve the next turn."""
-    desk, lease = turn.desk, turn.lease
+async def _metered(desk: Desk, turn: Turn, kind: str) -> AsyncIterator[Meter]:
+    """Hold a quarter of a turn's budget, so that holding it does not starve the next turn."""
+    lease = turn.lease
     budget, owner = Meter(desk.settings.budget).share(4), Identity(customer=lease.customer)
     cause = ParentTurn(lease.inbound.trace_id, lease.conversation_id, owner, turn.language, turn.masker.known)
     with desk.tracer.aside(kind, cause):
@@ -141,7 +155,7 @@ async def _metered(turn: Turn, kind: str) -> AsyncIterator[Meter]:
 async def _facts(turn: Turn) -> list[Fact]:
     with _best_effort():
         if turn.desk.settings.memory.facts:
-            return await turn.desk.keeper.facts(turn.lease.customer, turn.lease.facts)
+            return await turn.desk.customers.facts(turn.lease.customer, turn.lease.facts)
     return []
 
 
@@ -161,21 +175,11 @@ def _best_effort() -> Iterator[None]:
         log.error("the store of facts failed", cause=str(error))
 
 
-_READ_CHARS = 1_000
-_CLAUSE_END = re.compile(r"(?:(?! and )[^.?!。,;\n])*[.?!。,;\n]?")
-_LEAD_IN = re.compile(
-    r"\b(?:remember|note|save|by the way|btw|fyi|hi|hello|our)\b|我们|记住|记一下|顺便说?|[你您]好", re.I
-)
-
-
-class Statement(NamedTuple):
-    value: str
-    span: tuple[int, int]
-    """Up to the end of its clause."""
-
-
 async def take_note(turn: Turn, plan: Plan) -> tuple[Step, ...]:
-    """The plan's steps or, if the message stated a fact, those for the rest of it and an acknowledgement."""
+    """Keep a fact that the message states ("my invoice title is …"), which asks for nothing and so has no intent.
+
+    Return the plan's steps or, if a fact was kept, an acknowledgement and the steps for the rest of the message.
+    """
     text, settings = turn.lease.inbound.text, turn.desk.settings
     cards = {name: card for own in turn.catalog.versions.values() for name, card in own[0].remember.items()}
     if not (stated := statements(text, cards)):

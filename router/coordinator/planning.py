@@ -138,7 +138,7 @@ async def answer_chain(turn: Turn, part: Part, share: Budget) -> list[Result]:
     """If the first part asks a question, the others wait in that question."""
     if not part.then:
         return [await answer_part(turn, part, share)]
-    wording = turn.desk.settings.wording
+    wording = turn.wording
     left = Meter(share * (1 + len(part.then)))
     planner = Planner(turn, part, share) if _is_planned(turn, part) else None
     if planner and not (part.asked or part.slots):

@@ -33,7 +33,7 @@ def clarify(turn: Turn, step: Unsure) -> Result:
     choices = [
         Choice(value=label, label=clip(turn.catalog.title(label, turn.language), MAX_LABEL_CHARS)) for label in labels
     ]
-    wording = turn.desk.settings.wording
+    wording = turn.wording
     text = turn.say(wording.clarify if step.specialist else wording.clarify_widely)
     unclear = Part(text=step.text, specialist=step.specialist or "", named=step.named)
     question = OpenQuestion(kind="intent", text=text, choices=(*choices, _person(turn)), part=unclear)
@@ -41,7 +41,7 @@ def clarify(turn: Turn, step: Unsure) -> Result:
 
 
 def decline(turn: Turn, step: OutOfScope, *, alone: bool) -> Result:
-    wording = turn.desk.settings.wording
+    wording = turn.wording
     text = turn.say(wording.out_of_scope)
     if not alone:
         text = turn.say(wording.about, request=clip(step.text, QUOTE_CHARS), text=text)
@@ -59,9 +59,9 @@ async def hand_off(turn: Turn, reason: Literal["asked", "level", "specialist"]) 
     )
     await turn.desk.tickets.open(handoff)
     log.warning("a person is wanted", conversation_id=lease.conversation_id, reason=reason)
-    settings, wording = turn.desk.settings, turn.desk.settings.wording
+    settings, wording = turn.desk.settings, turn.wording
     said = [turn.say(wording.staff_only if reason == "level" else wording.handoff)]
-    if not await turn.desk.tickets.presence.on_duty():
+    if not await turn.desk.tickets.on_duty():
         said.append(turn.say(wording.nobody_on_duty))
         if hours := settings.shop.opening_hours(turn.language):
             said.append(turn.say(wording.opening_hours, hours=hours))
@@ -76,4 +76,4 @@ def keep_silent(turn: Turn) -> Ending:
 
 
 def _person(turn: Turn) -> Choice:
-    return Choice(value=HUMAN, label=turn.say(turn.desk.settings.wording.person))
+    return Choice(value=HUMAN, label=turn.say(turn.wording.person))

@@ -1,15 +1,16 @@
-"""The routing cascade: the conversation's state and the local classifier, then the small model."""
+"""Routing is a cascade: the conversation's state and the local classifier come first, then the small model."""
 
-import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
+
+import anyio
 
 from router.classifier import HUMAN, Guess
 from router.contract.examples import MAX_EXAMPLE_CHARS
-from router.coordinator.desk import Turn
+from router.coordinator.desk import Turn, running_ahead
 from router.coordinator.memory import take_note
 from router.coordinator.model_router import EarlierRoutes, ask_model
 from router.core.spans import span
@@ -22,45 +23,9 @@ from router.guards.masking import Masker
 from router.language.text import clip
 from router.messages import Attribute, Language, Values
 from router.records.logs import mask_in_logs
-from router.store.feedback import UnsureMessage
+from router.store.feedback import UnsureLog, UnsureMessage
 
-
-def note_unsure(turn: Turn, plan: Plan, settled: Sequence[Step]) -> None:
-    if any(isinstance(step, Say) and step.text == turn.desk.settings.wording.noted for step in settled):
-        return  # a statement that was noted was understood
-    if turn.desk.settings.keep_unsure and (doubts := doubts_in(plan, settled, turn.language)):
-        turn.desk.afterwards.do(_keep(turn, doubts))
-
-
-def doubts_in(plan: Plan, settled: Sequence[Step], language: Language) -> list[UnsureMessage]:
-    """Not yet masked. `settled` has a step for each of the plan's."""
-
-    def doubt(text: str, ending: Step, by: str, guess: str = "") -> UnsureMessage:
-        fields = {"text": text, "guess": guess, "language": language, "at": datetime.now(UTC)}
-        match routing_of([] if isinstance(ending, Unsure) else [ending]):
-            case {"routes": [route, *_], "intents": [*intents]}:
-                fields |= {"route": route, "intent": intents[0] if intents else "", "settled_by": by}
-        return UnsureMessage.model_validate(fields)
-
-    asked = plan.closes
-    if asked and asked.kind == "intent" and asked.part and any(choice.value == HUMAN for choice in asked.choices):
-        return [doubt(asked.part.text, ending, "customer") for ending in settled[:1]]
-    return [
-        doubt(step.text, ending, "classifier" if step.specialist else "model", step.best)
-        for step, ending in zip(plan.steps, settled, strict=False)
-        if isinstance(step, Unsure)
-    ]
-
-
-async def _keep(turn: Turn, doubts: list[UnsureMessage]) -> None:
-    """Nothing is kept of a customer whose name and addresses cannot be looked up, and so cannot be masked."""
-    inbound = turn.lease.inbound
-    if (personal := await turn.desk.personal(inbound.actor, inbound.trace_id)) is not None:
-        known = (*personal, *turn.masker.known)
-        masked = [clip(" ".join(Masker(known).mask(doubt.text).split()), MAX_EXAMPLE_CHARS) for doubt in doubts]
-        kept = [doubt.model_copy(update={"text": text}) for doubt, text in zip(doubts, masked, strict=True)]
-        await turn.desk.doubts.add(turn.lease.conversation_id, kept)
-
+_ROUTINE_WAIT_SECONDS = 2
 
 RoutingStage = Literal["state", "rule", "classifier", "model", "unsure"]
 _CHEAPEST_FIRST: tuple[RoutingStage, ...] = ("state", "rule", "classifier", "model", "unsure")
@@ -78,8 +43,81 @@ class CachingCatalog(Catalog):
         return self.guesses[text]
 
 
+async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
+    """Return what was understood locally, and the steps that it was settled into."""
+    inbound, known = turn.lease.inbound, turn.catalog
+    catalog = CachingCatalog(known.versions, known.intents, known.entities, known.classifier)
+    with span("route", "route") as routing:
+        plan = understand(Situation(inbound, memory, catalog, turn.wording, turn.language, turn.lease.confirmed))
+        if plan.keeps_language and inbound.number > 1:
+            turn.language = memory.language
+        await _learn_what_to_mask(turn, plan)
+        read = await take_note(turn, plan)
+        settling = [partial(_settle, turn, step, fresh=plan.closes is None) for step in read]
+        async with running_ahead(settling[1:] if turn.models else []) as ahead:
+            steps = [await settle() for settle in (*settling[:1], *(ahead or settling[1:]))]
+        why = reasons(plan, read, steps, catalog.guesses)
+        if turn.level == "human":
+            steps = for_staff(steps)
+        decision = routing_of(steps)
+        routing.output = decision | {"steps": why}
+        routing.attributes |= in_brief(why)
+    turn.events.add("routing", **decision)
+    note_unsure(turn, plan, steps)
+    return plan, steps
+
+
+async def _learn_what_to_mask(turn: Turn, plan: Plan) -> None:
+    """No model hears from a customer whose name and addresses could not be looked up.
+
+    A turn that skills can answer soon goes on without them, so that a slow source holds up no other specialist.
+    """
+    inbound, settings = turn.lease.inbound, turn.desk.settings
+    if turn.models and inbound.kind == "message":
+        routine = settings.skills_first and settings.local_routing and all(map(_is_routine, plan.steps))
+        personal = None
+        with anyio.move_on_after(_ROUTINE_WAIT_SECONDS if routine else None):
+            personal = await turn.desk.personal(inbound.actor, inbound.trace_id)
+        if personal is None:
+            turn.level = "rules"
+        else:
+            turn.masker = Masker((*personal, *turn.masker.known))
+            mask_in_logs(turn.masker)
+
+
+def _is_routine(step: Step) -> bool:
+    if isinstance(step, Part):
+        return step.intent is not None and step.is_routine(skills_first=True) and not step.then
+    return not isinstance(step, Unsure | Say)
+
+
+async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
+    """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
+    if turn.models is None:
+        return step
+    if isinstance(step, Part) and fresh and not step.corrects and not turn.desk.settings.local_routing:
+        unsure = Unsure(step.text, (), step.named)
+        if (chosen := await _by_model(turn, unsure)) is unsure:
+            return step
+        return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else chosen
+    if isinstance(step, Say) and step.asks and step.asks.part and not step.asks.part.covered:
+        return step.asks.part  # it asks more than the intent's explanation tells
+    if not isinstance(step, Unsure):
+        return step
+    if step.specialist:
+        return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
+    return await _by_model(turn, step)
+
+
+async def _by_model(turn: Turn, step: Unsure) -> Step:
+    assert turn.models is not None
+    last = turn.lease.memory.last_exchange
+    earlier = EarlierRoutes(turn.desk.routes, turn.lease.inbound.actor.roles, turn.language)
+    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier)
+
+
 def reasons(plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess]) -> list[Values]:
-    """One for each step, as it was read locally and as it was settled."""
+    """Give a reason for each step, as it was read locally and as it was settled."""
     given = []
     for before, after in zip(read, settled, strict=True):
         stage = _stage(plan, before, after, guessed=bool(guesses))
@@ -93,7 +131,7 @@ def reasons(plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: 
 
 
 def in_brief(given: Sequence[Values]) -> dict[str, Attribute]:
-    """The last stage that any step needed, and the least confidence."""
+    """Give the last stage that any step needed, and the least confidence."""
     stages = {str(reason["stage"]) for reason in given}
     brief: dict[str, Attribute] = {"stage": next((s for s in reversed(_CHEAPEST_FIRST) if s in stages), "rule")}
     if sure := [value for reason in given if isinstance(value := reason.get("confidence"), float)]:
@@ -121,79 +159,42 @@ def _guess_behind(step: Step, guesses: dict[str, Guess]) -> Guess | None:
     return next((guess for guess in latest_first if guess.route in routes), None)
 
 
-_ROUTINE_WAIT_SECONDS = 2
+def note_unsure(turn: Turn, plan: Plan, settled: Sequence[Step]) -> None:
+    if any(isinstance(step, Say) and step.text == turn.wording.noted for step in settled):
+        return  # a statement that was noted was understood
+    if (
+        turn.desk.unsure
+        and turn.desk.settings.keep_unsure
+        and (messages := unsure_messages(plan, settled, turn.language))
+    ):
+        turn.desk.background.do(_keep(turn, turn.desk.unsure, messages))
 
 
-async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
-    """What was understood locally, and the steps that it was settled into."""
-    inbound, known = turn.lease.inbound, turn.catalog
-    catalog = CachingCatalog(known.versions, known.intents, known.entities, known.classifier)
-    with span("route", "route") as routing:
-        plan = understand(
-            Situation(inbound, memory, catalog, turn.desk.settings.wording, turn.language, turn.lease.confirmed)
-        )
-        if plan.keeps_language and inbound.number > 1:
-            turn.language = memory.language
-        await _learn_what_to_mask(turn, plan)
-        read = await take_note(turn, plan)
-        settling = [_settle(turn, step, fresh=plan.closes is None) for step in read]
-        steps = [await settling[0]] if len(settling) == 1 else await asyncio.gather(*settling)
-        why = reasons(plan, read, steps, catalog.guesses)
-        if turn.level == "human":
-            steps = for_staff(steps)
-        decision = routing_of(steps)
-        routing.output = decision | {"steps": why}
-        routing.attributes |= in_brief(why)
-    turn.events.add("routing", **decision)
-    note_unsure(turn, plan, steps)
-    return plan, steps
+def unsure_messages(plan: Plan, settled: Sequence[Step], language: Language) -> list[UnsureMessage]:
+    """They are not yet masked. `settled` has a step for each of the plan's."""
+
+    def message(text: str, ending: Step, by: str, guess: str = "") -> UnsureMessage:
+        fields = {"text": text, "guess": guess, "language": language, "at": datetime.now(UTC)}
+        match routing_of([] if isinstance(ending, Unsure) else [ending]):
+            case {"routes": [route, *_], "intents": [*intents]}:
+                fields |= {"route": route, "intent": intents[0] if intents else "", "settled_by": by}
+        return UnsureMessage.model_validate(fields)
+
+    asked = plan.closes
+    if asked and asked.kind == "intent" and asked.part and any(choice.value == HUMAN for choice in asked.choices):
+        return [message(asked.part.text, ending, "customer") for ending in settled[:1]]
+    return [
+        message(step.text, ending, "classifier" if step.specialist else "model", step.best)
+        for step, ending in zip(plan.steps, settled, strict=False)
+        if isinstance(step, Unsure)
+    ]
 
 
-async def _learn_what_to_mask(turn: Turn, plan: Plan) -> None:
-    """No model hears from a customer whose name and addresses could not be looked up.
-
-    A turn that skills can answer soon goes on without them, so that a slow source holds up no other specialist.
-    """
-    inbound, settings = turn.lease.inbound, turn.desk.settings
-    if turn.models and inbound.kind == "message":
-        routine = settings.skills_first and settings.local_routing and all(map(_is_routine, plan.steps))
-        personal = None
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_ROUTINE_WAIT_SECONDS if routine else None):
-                personal = await turn.desk.personal(inbound.actor, inbound.trace_id)
-        if personal is None:
-            turn.level = "rules"
-        else:
-            turn.masker = Masker((*personal, *turn.masker.known))
-            mask_in_logs(turn.masker)
-
-
-def _is_routine(step: Step) -> bool:
-    if isinstance(step, Part):
-        return step.intent is not None and step.covered and not step.then and not step.earlier
-    return not isinstance(step, Unsure | Say)
-
-
-async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
-    """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
-    if turn.models is None:
-        return step
-    if isinstance(step, Part) and fresh and not step.corrects and not turn.desk.settings.local_routing:
-        unsure = Unsure(step.text, (), step.named)
-        if (chosen := await _by_model(turn, unsure)) is unsure:
-            return step
-        return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else chosen
-    if isinstance(step, Say) and step.asks and step.asks.part and not step.asks.part.covered:
-        return step.asks.part  # it asks more than the intent's explanation tells
-    if not isinstance(step, Unsure):
-        return step
-    if step.specialist:
-        return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
-    return await _by_model(turn, step)
-
-
-async def _by_model(turn: Turn, step: Unsure) -> Step:
-    assert turn.models is not None
-    last = turn.lease.memory.last_exchange
-    earlier = EarlierRoutes(turn.desk.routes, turn.lease.inbound.actor.roles, turn.language)
-    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier)
+async def _keep(turn: Turn, unsure: UnsureLog, messages: list[UnsureMessage]) -> None:
+    """Nothing is kept of a customer whose name and addresses cannot be looked up, and so cannot be masked."""
+    inbound = turn.lease.inbound
+    if (personal := await turn.desk.personal(inbound.actor, inbound.trace_id)) is not None:
+        known = (*personal, *turn.masker.known)
+        masked = [clip(" ".join(Masker(known).mask(each.text).split()), MAX_EXAMPLE_CHARS) for each in messages]
+        kept = [each.model_copy(update={"text": text}) for each, text in zip(messages, masked, strict=True)]
+        await unsure.add(turn.lease.conversation_id, kept)

@@ -149,7 +149,6 @@ class _Coordinator:
             catalog = await self._first_catalog(expected)
             self.desk = desk = Desk(
                 settings=settings,
-                bus=self._bus,
                 replicas=self._directory.replicas,
                 dispatcher=self._dispatcher,
                 leases=Leases(database),
@@ -157,19 +156,19 @@ class _Coordinator:
                 controls=controls,
                 tickets=Tickets(database, settings),
                 governor=Governor(database, settings),
-                doubts=UnsureLog(database, settings.keep_unsure),
+                unsure=UnsureLog(database, settings.keep_unsure),
                 models=self._models,
                 catalog=catalog,
-                keeper=self._keeper,
+                customers=self._keeper,
                 auditor=self._observers.auditor,
                 tracer=Tracer(self._bus, database),
-                known=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),
+                personal_details=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),
                 routes=Cache(settings.cache),
             )
-            async with desk.afterwards.running():
+            async with desk.background.running():
                 async with task_group() as self._turns, in_background(*self._jobs(desk)):
                     await self.wakes.run()
-                desk.afterwards.do(desk.tracer.flush(desk.personal))
+                desk.background.do(desk.tracer.flush(desk.personal))
             await self._observers.close()
         with suppress(*BUS_ERRORS):
             await self._bus.send(subjects.heartbeat(subjects.COORDINATOR), self._heartbeat(leaving=True))

@@ -1,4 +1,4 @@
-"""Having a specialist answer one part of a message, and stopping a conversation's writes after a burst.
+"""A specialist answers each part of a message, and a burst of attempts stops a conversation's writes.
 
 The attempts ride in the conversation's memory, so counting costs no round trip. The stop is also kept
 beside the memory, where an operator can lift it without the lease.
@@ -11,7 +11,7 @@ import structlog
 from router.bus.discovery import choose_version
 from router.bus.dispatch import NoReplica, Unanswered
 from router.classifier import HUMAN
-from router.coordinator.desk import Turn, ready_versions
+from router.coordinator.desk import Turn
 from router.coordinator.memory import Context, context_for, learn
 from router.coordinator.proposals import without_repeats
 from router.coordinator.replies import clarify, hand_off, offer_of_person
@@ -31,7 +31,7 @@ async def standing_attempts(turn: Turn) -> Attempts:
 
 
 async def stop_if_burst(turn: Turn, summary: Summary) -> Result | None:
-    """What to say in the summary's place, if it tried to write and this conversation may no longer."""
+    """Return what to say in the summary's place, if it tried to write and this conversation may no longer."""
     if not (count := max(summary.write_attempts, len(summary.drafts))):
         return None
     desk, lease, was_stopped = turn.desk, turn.lease, turn.writes.stopped
@@ -54,9 +54,7 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
         manifest, summary = await _summary(turn, part, budget)
     except Unanswered as error:
         log.error("a specialist did not answer", specialist=part.specialist, cause=str(error))
-        text = turn.say(
-            turn.desk.settings.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language)
-        )
+        text = turn.say(turn.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
         return Result(text, part.specialist, succeeded=False, superseded=[part.corrects] if part.corrects else [])
     if part.otherwise and not summary.understood and not summary.usage.model_calls:
         result = await answer_part(turn, part.otherwise, budget)
@@ -76,7 +74,7 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
         )
 
     desk, lease = turn.desk, turn.lease
-    while live := await ready_versions(desk, part.specialist, turn.deadline):
+    while live := await desk.ready_versions(part.specialist, turn.deadline):
         able = [manifest for manifest in live if part.intent in manifest.intents] or live
         manifest = choose_version(able, lease.conversation_id, lease.memory.versions.get(part.specialist))
         context = await context_for(turn, part, manifest)
@@ -98,7 +96,6 @@ async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Su
 
 def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget, context: Context) -> Task:
     desk, memory, inbound = turn.desk, turn.lease.memory, turn.lease.inbound
-    continues = bool(part.asked or part.slots)
     return Task(
         id=desk.dispatcher.new_id(),
         coordinator=desk.dispatcher.id,
@@ -110,7 +107,7 @@ def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget, context: C
         deadline=turn.deadline,
         text=part.text,
         intent=part.intent,
-        prefer_skill=continues or (part.covered and desk.settings.skills_first and not part.earlier),
+        prefer_skill=part.prefers_skill(skills_first=desk.settings.skills_first),
         level=turn.level,
         budget=budget,
         facts={name: value for name, value in memory.facts.items() if name in manifest.entities},
@@ -129,7 +126,7 @@ def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget, context: C
 
 
 async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) -> Result:
-    wording, request = turn.desk.settings.wording, part.request or clip(part.text, MAX_SUMMARY_CHARS)
+    wording, request = turn.wording, part.request or clip(part.text, MAX_SUMMARY_CHARS)
     result = Result(summary.text, part.specialist, label_of(part), succeeded=summary.status in ("done", "proposed"))
     if summary.status == "handoff":
         result.text = " ".join(filter(None, (summary.text, (await hand_off(turn, "specialist")).text)))

@@ -1,14 +1,15 @@
 """Keeping each finished turn's trace. They are masked and stored in batches, off the reply path."""
 
-import asyncio
 import secrets
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import anyio
+import anyio.lowlevel
 import structlog
 
 from router.bus import subjects
@@ -80,7 +81,7 @@ class ParentTurn(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Finished:
     facts: dict[str, Any]
-    """Those of its head that need no spans."""
+    """These are the fields of the trace's head that need no spans."""
     owner: Identity
     recording: Recording
     known: tuple[Personal, ...] | None
@@ -123,8 +124,7 @@ class Tracer:
     async def flush(self, known_of: KnownOf) -> None:
         if finished := list(self._waiting):
             asking = {each.owner.customer: each for each in reversed(finished) if each.known is not None}
-            answers = await asyncio.gather(*(_look_up(each, known_of) for each in asking.values()))
-            known, traces = dict(zip(asking, answers, strict=True)), []
+            known, traces = await _look_up(asking.values(), known_of), []
             for count, each in enumerate(finished, 1):
                 if self._waiting and self._waiting[0] is each:
                     self._waiting.popleft()
@@ -133,7 +133,7 @@ class Tracer:
                 except ValueError as error:
                     log.error("a trace was dropped", trace_id=each.recording.trace_id, cause=type(error).__name__)
                 if count % 16 == 0:
-                    await asyncio.sleep(0)  # turns must not wait for a long batch
+                    await anyio.lowlevel.checkpoint()  # turns must not wait for a long batch
             self._batch(traces)
             for listener in self.listeners:
                 listener(traces)
@@ -159,11 +159,18 @@ def _timed(conversation_id: str, kind: str, at: float, language: Language) -> di
     return {"conversation_id": conversation_id, "kind": kind, "at": at, "seconds": seconds, "language": language}
 
 
-async def _look_up(finished: Finished, known_of: KnownOf) -> tuple[Personal, ...] | None:
+async def _look_up(turns: Iterable[Finished], known_of: KnownOf) -> dict[str, tuple[Personal, ...] | None]:
     """A lookup is a tool call like any other, so it joins the trace that needed it."""
-    trace = finished.recording
-    with resuming(trace, trace.own[0].id):
-        return await known_of(finished.owner, trace.trace_id)
+    known = {}
+
+    async def look_up(owner: Identity, trace: Recording) -> None:
+        with resuming(trace, trace.own[0].id):
+            known[owner.customer] = await known_of(owner, trace.trace_id)
+
+    async with anyio.create_task_group() as group:
+        for each in turns:
+            group.start_soon(look_up, each.owner, each.recording)
+    return known
 
 
 def trace_of(finished: Finished, personal: tuple[Personal, ...] | None) -> Trace:

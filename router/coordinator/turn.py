@@ -1,29 +1,29 @@
-"""A whole turn, top to bottom."""
+"""This module runs a whole turn, and reads from top to bottom."""
 
-import asyncio
 import time
 from dataclasses import replace
+from functools import partial
 from typing import assert_never
 
 import structlog
 
-from router.coordinator import proposals, replies
+from router.coordinator import replies
 from router.coordinator.convergence import Convergence, still_current
-from router.coordinator.desk import Desk, Turn, TurnEvents
+from router.coordinator.desk import Desk, Events, Ports, Turn, TurnEvents, running_ahead
+from router.coordinator.execution import decide
 from router.coordinator.memory import follow_up, opening_language
 from router.coordinator.planning import answer_chain, shares_of
-from router.coordinator.proposals import decide
 from router.coordinator.routing import route
 from router.coordinator.tasks import standing_attempts
 from router.coordinator.tracing import given
 from router.core.conversation import Answer
-from router.core.spans import recording, span
+from router.core.spans import Recording, recording, span
 from router.dialogue.state import Part
 from router.dialogue.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
 from router.guards.masking import Masker
 from router.language.text import clip, detect_language
 from router.levels.budget import Meter
-from router.messages import Budget
+from router.messages import Budget, Level
 from router.records.logs import mask_in_logs
 from router.store.database import STORE_ERRORS
 from router.store.leases import Ending, Lease, LeaseLost
@@ -41,15 +41,35 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
     """
     structlog.contextvars.bind_contextvars(trace_id=lease.inbound.trace_id)
     events = TurnEvents(desk.leases, lease)
+    turn = begin_turn(desk, lease, events, *desk.governor.admit(lease))
+    try:
+        ending, trace = await answer_turn(turn)
+    finally:
+        unsent = await events.close()
+    for proposal in ending.answer.proposals:
+        events.add("proposal", proposal=proposal.model_dump(mode="json"))
+    more = await desk.leases.finish(lease, ending, unsent)
+    desk.tracer.keep(lease, ending.answer, trace, turn.masker)
+    desk.auditor.note(lease, ending)
+    desk.governor.observe(lease, turn.meter.health)
+    follow_up(desk, turn, ending)
+    log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)
+    return more
+
+
+def begin_turn(ports: Ports, lease: Lease, events: Events, level: Level, budget: Budget) -> Turn:
     language = detect_language(lease.inbound.text, lease.memory.language)
-    deadline = time.time() + desk.settings.turn_seconds
-    level, budget = desk.governor.admit(lease)
-    meter, masker = Meter(budget), Masker(lease.memory.personal)
-    turn = Turn(desk, desk.catalog, lease, events, meter, language, deadline, level, masker)
+    deadline, masker = time.time() + ports.settings.turn_seconds, Masker(lease.memory.personal)
+    return Turn(ports, ports.catalog, lease, events, Meter(budget), language, deadline, level, masker)
+
+
+async def answer_turn(turn: Turn) -> tuple[Ending, Recording]:
+    """Work out the answer and its trace. The caller stores them, unless it is a replay."""
+    lease, language = turn.lease, turn.language
     try:
         with (
             recording(lease.inbound.trace_id) as trace,
-            span("turn", lease.inbound.kind, given(lease, level), attempt=lease.attempts) as whole,
+            span("turn", lease.inbound.kind, given(lease, turn.level), attempt=lease.attempts) as whole,
         ):
             if lease.attempts > _MAX_ATTEMPTS:
                 raise RuntimeError("every coordinator that took this turn died")
@@ -58,20 +78,10 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
         raise
     except Exception:
         log.exception("a turn failed")
-        sorry = turn.say(desk.settings.wording.failed)
-        ending = Ending(Answer(reply=sorry, language=language, level=turn.level, usage=meter.usage), lease.memory)
-    finally:
-        unsent = await events.close()
-    for proposal in ending.answer.proposals:
-        events.add("proposal", proposal=proposal.model_dump(mode="json"))
-    more = await desk.leases.finish(lease, ending, unsent)
+        sorry = Answer(reply=turn.say(turn.wording.failed), language=language, level=turn.level, usage=turn.meter.usage)
+        ending = Ending(sorry, lease.memory)
     whole.output = ending.answer
-    desk.tracer.keep(lease, ending.answer, trace, turn.masker)
-    desk.auditor.note(lease, ending)
-    desk.governor.observe(lease, meter.health)
-    follow_up(turn, ending)
-    log.info("finished", routes=ending.answer.routes, model_calls=ending.answer.usage.model_calls)
-    return more
+    return ending, trace
 
 
 async def _answer(turn: Turn) -> Ending:
@@ -87,17 +97,14 @@ async def _answer(turn: Turn) -> Ending:
     budget = turn.meter.share(max(parts, 1))
     convergence = Convergence(turn, memory, plan)
     # Parts run at once. Decisions wait their turn, since one write can change the next one's preview.
-    ahead = {
-        i: asyncio.create_task(answer_chain(turn, s, budget)) for i, s in enumerate(steps) if i and isinstance(s, Part)
-    }
-    try:
+    later = {i: partial(answer_chain, turn, s, budget) for i, s in enumerate(steps) if i and isinstance(s, Part)}
+    async with running_ahead(list(later.values())) as waits:
+        ahead = dict(zip(later, waits, strict=True))
         for index, step in enumerate(steps):
-            for result in await (ahead.get(index) or _carry_out(turn, step, budget, alone=len(steps) == 1)):
+            results = ahead[index]() if index in ahead else _carry_out(turn, step, budget, alone=len(steps) == 1)
+            for result in await results:
                 for position, text in convergence.add(result):
                     turn.events.add("text", index=position, text=text)
-    finally:
-        for task in ahead.values():
-            task.cancel()
     for position, text in convergence.wrap_up():
         turn.events.add("text", index=position, text=text)
     return convergence.ending()
@@ -115,16 +122,14 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
             return [replies.say(turn, step)]
         case Unsure():
             result = replies.clarify(turn, step)
-            about = turn.say(
-                turn.desk.settings.wording.about, request=clip(step.text, replies.QUOTE_CHARS), text=result.text
-            )
+            about = turn.say(turn.wording.about, request=clip(step.text, replies.QUOTE_CHARS), text=result.text)
             return [result if alone else replace(result, text=about)]
         case OutOfScope():
             return [replies.decline(turn, step, alone=alone)]
         case ShowAgain():
-            text = turn.say(turn.desk.settings.wording.not_yet_confirmed)
+            text = turn.say(turn.wording.not_yet_confirmed)
             return [Result(text, shown_again=list(step.proposals), doubted=step.doubted)]
         case Report():
-            return [Result(proposals.report(turn, each)) for each in step.requests]
+            return [Result(turn.report(each)) for each in step.requests]
         case _:
             assert_never(step)

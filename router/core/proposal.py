@@ -1,7 +1,12 @@
-"""A proposal is a write that waits for the customer's word."""
+"""A proposal is a write that waits for the customer's word. `MOVES` is the whole of its life.
+
+pending ─ confirm → [awaiting_approval ─ approve →] executing → done | refused | failed | needs_person
+   │                       └ denied                     └ unknown ─ the reconciler ─┘
+   └ rejected | expired | superseded | refused
+"""
 
 from datetime import datetime
-from typing import Literal
+from typing import Final, Literal
 
 from router.messages import Draft, Identity, Language, Strict, Values
 
@@ -19,6 +24,37 @@ ProposalState = Literal[
     "expired",
     "superseded",
 ]
+Decision = Literal["confirm", "reject", "approve", "deny"]
+Trigger = Decision | Literal["replace", "settle"]
+
+_STOPPED: Final = ("refused", "expired", "superseded")
+_OUTCOMES: Final = ("done", "refused", "failed", "unknown", "needs_person")
+
+MOVES: Final[dict[ProposalState, dict[Trigger, tuple[ProposalState, ...]]]] = {
+    "pending": {
+        "confirm": ("executing", "awaiting_approval", *_STOPPED),
+        "reject": ("rejected",),
+        "replace": ("superseded",),
+    },
+    "awaiting_approval": {"approve": ("executing", *_STOPPED), "reject": ("rejected",), "deny": ("denied",)},
+    "executing": {"settle": _OUTCOMES},
+    "unknown": {"settle": _OUTCOMES},
+}
+"""For each state, this gives what can happen in it and where that may lead. A state with no row is final."""
+
+
+class IllegalMove(Exception):
+    """The code asked for a move that `MOVES` does not have."""
+
+
+def allows(state: ProposalState, trigger: Trigger) -> bool:
+    return trigger in MOVES.get(state, {})
+
+
+def check_move(old: ProposalState, new: ProposalState) -> None:
+    """Raise `IllegalMove` unless the table has this move. Staying in a state is always legal."""
+    if new != old and not any(new in targets for targets in MOVES.get(old, {}).values()):
+        raise IllegalMove(f"a proposal cannot go from {old} to {new}")
 
 
 class ShownProposal(Strict):
@@ -31,7 +67,7 @@ class ShownProposal(Strict):
 
 
 class Proposal(Strict):
-    """Bound for good to one id, customer, tool version and argument set."""
+    """A proposal is bound for good to one id, customer, tool version and argument set."""
 
     id: str
     specialist: str

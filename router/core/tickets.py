@@ -1,4 +1,4 @@
-"""A ticket's states, and the moves between them. No I/O.
+"""A ticket asks for a person. This module holds its states and the moves between them, and does no I/O.
 
 waiting ─ claim → claimed ─ close → closed
        │ └─ release ────┘                 ↑

@@ -45,6 +45,14 @@ class Part(Strict):
     then: tuple["Part", ...] = ()
     """Conditional parts that wait for this one."""
 
+    def is_routine(self, *, skills_first: bool) -> bool:
+        """Say whether a skill is expected to answer it, with no model."""
+        return skills_first and self.covered and not self.earlier
+
+    def prefers_skill(self, *, skills_first: bool) -> bool:
+        """A skill also goes on with a request that it has begun."""
+        return bool(self.asked or self.slots) or self.is_routine(skills_first=skills_first)
+
 
 class OpenQuestion(Strict):
     kind: Literal["slot", "intent", "confirm", "reject"]

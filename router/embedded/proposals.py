@@ -1,15 +1,34 @@
-"""What an embedded specialist gives its caller, and what confirming one of its proposals does."""
+"""An embedded specialist keeps its proposals in memory, and confirms them with the desk's own routine."""
 
-import asyncio
 import secrets
 import time
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, Literal, TypeVar
 
+import anyio
+
+from router.contract.templates import render
+from router.coordinator.proposals import Confirmation, naming, status_after, without_repeats
+from router.core import proposal as stored
+from router.core.proposal import MOVES, Confirmed, ProposalState, ProposalStatus, check_move
 from router.dialogue.state import Part
-from router.messages import Draft, Execute, Identity, Language, Question, Recheck, Usage, Values
+from router.dialogue.steps import Result
+from router.messages import (
+    Draft,
+    Execute,
+    Identity,
+    Language,
+    Manifest,
+    Outcome,
+    Question,
+    Recheck,
+    Text,
+    Usage,
+    Values,
+)
 from router.settings import Settings
 from router.specialist.specialist import Specialist
 
@@ -17,6 +36,17 @@ Output = TypeVar("Output", covariant=True)
 Status = Literal[
     "done", "needs_input", "proposed", "refused", "failed", "handoff", "unclear", "needs_approval", "unknown"
 ]
+
+_MAX_KEPT = 10_000
+_STATUSES: dict[ProposalState, Status] = {
+    "awaiting_approval": "needs_approval",
+    "executing": "unknown",
+    "unknown": "unknown",
+    "needs_person": "unknown",
+    "done": "done",
+    "failed": "failed",
+}
+"""In any other state the write was refused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,23 +84,15 @@ class Answer(Generic[Output]):
     usage: Usage = field(default_factory=Usage)
 
 
-_MAX_KEPT = 10_000
-
-
 @dataclass
 class _Kept:
-    proposal: Proposal
-    draft: Draft
-    identity: Identity
+    proposal: stored.Proposal
+    shown: Proposal
     carried: Carried
+    status: ProposalStatus = field(default_factory=lambda: ProposalStatus(state="pending"))
     answer: Answer[None] | None = None
-    """None while it is still open."""
-    awaits_approval: bool = False
-    """The customer confirmed in time, so it no longer expires."""
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    def told(self, status: Status, text: str, *proposals: Proposal) -> Answer[None]:
-        return Answer(status, text, self.carried, proposals=proposals)
+    """Once its state is final, every later confirmation gets this."""
+    lock: anyio.Lock = field(default_factory=anyio.Lock)
 
 
 def address(specialist: Specialist, identity: Identity, language: Language, seconds: float) -> dict[str, Any]:
@@ -87,65 +109,130 @@ def address(specialist: Specialist, identity: Identity, language: Language, seco
     }
 
 
+class _Conversation:
+    """It stands for the customer's conversation during one call."""
+
+    def __init__(self, kept: dict[str, _Kept], settings: Settings, carried: Carried) -> None:
+        self._kept, self._seconds, self._customer = kept, settings.proposal_seconds, carried.customer
+        self.wording, self.language = settings.wording, carried.language
+        self.reported: list[_Kept] = []
+
+    @property
+    def confirmed(self) -> list[Confirmed]:
+        own = (each for each in self._kept.values() if each.carried.customer == self._customer)
+        return [Confirmed(proposal=each.proposal, standing=each.status) for each in own]
+
+    def say(self, text: Text, /, **values: str) -> str:
+        return render(text[self.language], {"topics": "", **values}, self.language)
+
+    def report(self, request: Confirmed) -> str:
+        self.reported.append(self._kept[request.proposal.id])
+        waits = request.standing.state == "awaiting_approval"
+        told = self.wording.awaiting_approval if waits else self.wording.outcome_unknown
+        return naming(self, self.say(told), request.proposal)
+
+    def new_proposal_id(self) -> str:
+        return secrets.token_hex(16)
+
+    def propose(self, manifest: Manifest, draft: Draft, request: str, identity: Identity) -> stored.Proposal:
+        return stored.Proposal(
+            id=self.new_proposal_id(),
+            specialist=manifest.name,
+            version=manifest.version,
+            identity=identity,
+            language=self.language,
+            draft=draft,
+            request=request,
+            expires_at=datetime.now(UTC) + timedelta(seconds=self._seconds),
+            trace_id="",
+        )
+
+
+@dataclass(frozen=True)
+class _LocalWriter:
+    specialist: Specialist
+    settings: Settings
+
+    async def obstacle(self, proposal: stored.Proposal) -> None:
+        """Neither the contract nor the settings can change while the specialist is open."""
+
+    async def recheck(self, proposal: stored.Proposal) -> tuple[Manifest, Outcome]:
+        return self.specialist.manifest, await self.specialist.settle(Recheck(**self._address(proposal)))
+
+    async def execute(self, proposal: stored.Proposal, *, repeat: bool) -> ProposalStatus:
+        outcome = Outcome(status="unknown")
+        if proposal.draft.idempotent or not repeat:
+            request = Execute(**self._address(proposal), proposal_id=proposal.id, repeat=repeat)
+            outcome = await self.specialist.settle(request)
+        status = status_after(outcome, proposal, self.settings.wording)
+        if status.state == "unknown" and not proposal.draft.idempotent:
+            return ProposalStatus(state="needs_person", told=status.told)
+        return status
+
+    def _address(self, proposal: stored.Proposal) -> dict[str, Any]:
+        seconds = self.settings.turn_seconds
+        return address(self.specialist, proposal.identity, proposal.language, seconds) | {"draft": proposal.draft}
+
+
 class LocalProposals:
     def __init__(self, specialist: Specialist, settings: Settings) -> None:
-        self._specialist, self._settings, self._wording = specialist, settings, settings.wording
+        self._specialist, self._settings = specialist, settings
         self._kept: dict[str, _Kept] = {}
 
-    def add(self, draft: Draft, identity: Identity, carried: Carried) -> Proposal:
-        expires_at = datetime.now(UTC) + timedelta(seconds=self._settings.proposal_seconds)
-        proposal = Proposal(
-            secrets.token_hex(16), draft.tool, deepcopy(draft.arguments), draft.text, expires_at, draft.needs_approval
-        )
-        self._kept[proposal.id] = _Kept(proposal, draft, identity, carried)
-        if len(self._kept) > _MAX_KEPT:
-            del self._kept[next(iter(self._kept))]
-        return proposal
+    def offer(self, text: str, drafts: Sequence[Draft], identity: Identity, carried: Carried) -> Answer[None]:
+        """Propose the drafts. One whose write is under way gets a report and the earlier proposal instead."""
+        conversation = _Conversation(self._kept, self._settings, carried)
+        proposed = [conversation.propose(self._specialist.manifest, draft, "", identity) for draft in drafts]
+        return self._offered(without_repeats(conversation, Result(text, proposed=proposed)), conversation, carried)
 
     async def confirm(self, proposal_id: str, customer: str, *, approved: bool) -> Answer[None]:
         kept = self._kept.get(proposal_id)
-        if kept is None or kept.identity.customer != customer:
+        if kept is None or kept.carried.customer != customer:
             raise LookupError("this customer has no proposal with that id")
         async with kept.lock:
-            if kept.answer is None:
-                return await self._recheck_and_write(kept, approved=approved)
-            if kept.answer.status == "unknown" and kept.draft.idempotent:
-                return await self._write(kept, repeat=True)
-            return kept.answer
+            answer = kept.answer or await self._confirm(kept, approved=approved)
+            if kept.status.state not in MOVES:
+                kept.answer = answer
+            return answer
 
-    async def _recheck_and_write(self, kept: _Kept, *, approved: bool) -> Answer[None]:
-        wording, language = self._wording, kept.carried.language
-        if not kept.awaits_approval and datetime.now(UTC) >= kept.proposal.expires_at:
-            return kept.told("refused", wording.expired[language])
-        outcome = await self._specialist.settle(Recheck(**self._address(kept)))
-        if outcome.status == "failed":
-            return kept.told("proposed", f"{wording.try_confirming_later[language]}\n{kept.draft.text}", kept.proposal)
-        if outcome.draft is None:
-            kept.answer = kept.told("refused", outcome.text or wording.not_done[language])
-        elif outcome.status == "changed":
-            new = self.add(outcome.draft, kept.identity, kept.carried)
-            kept.answer = kept.told("proposed", f"{wording.changed[language]}\n{new.text}", new)
-        elif (kept.draft.needs_approval or outcome.draft.needs_approval) and not approved:
-            kept.awaits_approval = True
-            return kept.told("needs_approval", wording.awaiting_approval[language], kept.proposal)
-        else:
-            return await self._write(kept, repeat=False)
-        return kept.answer
+    async def _confirm(self, kept: _Kept, *, approved: bool) -> Answer[None]:
+        async def move(_: str, expected: ProposalState, target: ProposalStatus) -> tuple[ProposalStatus, bool]:
+            check_move(expected, target.state)
+            kept.status = target  # its lock is held, so it cannot have moved meanwhile
+            return target, True
 
-    async def _write(self, kept: _Kept, *, repeat: bool) -> Answer[None]:
-        wording, language = self._wording, kept.carried.language
-        # Set first, so that a call that is cancelled half way cannot lead to a second write.
-        kept.answer = kept.told("unknown", wording.outcome_unknown[language])
-        outcome = await self._specialist.settle(
-            Execute(**self._address(kept), proposal_id=kept.proposal.id, repeat=repeat)
+        conversation = _Conversation(self._kept, self._settings, kept.carried)
+        result = await Confirmation(
+            proposal=kept.proposal,
+            status=kept.status,
+            decision="approve" if kept.status.state == "awaiting_approval" else "confirm",
+            approved=approved,
+            late=datetime.now(UTC) >= kept.proposal.expires_at,
+            conversation=conversation,
+            writer=_LocalWriter(self._specialist, self._settings),
+            move=move,
+            resumes=("unknown",),  # there is no reconciler, so the caller tries again
+        ).carry_out()
+        if result.reopened:
+            text = f"{conversation.say(conversation.wording.try_confirming_later)}\n{kept.shown.text}"
+            return Answer("proposed", text, kept.carried, proposals=(kept.shown,))
+        if result.proposed or conversation.reported:
+            return self._offered(result, conversation, kept.carried)
+        status = _STATUSES.get(kept.status.state, "refused")
+        return Answer(status, result.text, kept.carried, proposals=(kept.shown,) if status == "needs_approval" else ())
+
+    def _offered(self, result: Result, conversation: _Conversation, carried: Carried) -> Answer[None]:
+        new, earlier = [self._keep(proposal, carried) for proposal in result.proposed], conversation.reported
+        status = "proposed" if new else _STATUSES[earlier[0].status.state]
+        text = "\n".join(filter(None, (result.text, *(each.text for each in new))))
+        return Answer(status, text, carried, proposals=(*new, *(each.shown for each in earlier)))
+
+    def _keep(self, proposal: stored.Proposal, carried: Carried) -> Proposal:
+        draft = proposal.draft
+        shown = Proposal(
+            proposal.id, draft.tool, deepcopy(draft.arguments), draft.text, proposal.expires_at, draft.needs_approval
         )
-        match outcome.status:
-            case "done":
-                kept.answer = kept.told("done", outcome.text or wording.done[language])
-            case "refused" | "failed":
-                kept.answer = kept.told(outcome.status, outcome.text or wording.not_done[language])
-        return kept.answer
-
-    def _address(self, kept: _Kept) -> dict[str, Any]:
-        seconds = self._settings.turn_seconds
-        return address(self._specialist, kept.identity, kept.carried.language, seconds) | {"draft": kept.draft}
+        self._kept[proposal.id] = _Kept(proposal, shown, carried)
+        if len(self._kept) > _MAX_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return shown

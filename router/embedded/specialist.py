@@ -1,6 +1,5 @@
 """Opening a contract, asking it something, and confirming what it proposes."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import Any, TypeVar
 
+import anyio
 from pydantic import BaseModel, ValidationError
 
 from router.contract.loading import import_from, load_contract
@@ -17,7 +17,7 @@ from router.dialogue.choices import pick
 from router.dialogue.requests import read_requests
 from router.dialogue.state import Memory, Part
 from router.dialogue.steps import HandOff, Say
-from router.embedded.proposals import Answer, Carried, LocalProposals, Status, address
+from router.embedded.proposals import Answer, Carried, LocalProposals, Proposal, Status, address
 from router.errors import SetupError, causes
 from router.language.text import clip, detect_language, fold, tidy
 from router.messages import (
@@ -40,9 +40,11 @@ from router.tools.registry import ToolEnvironment, workspace_of
 
 _MAX_WINDOWS = 100_000
 
+_Output = TypeVar("_Output", bound=BaseModel)
+
 
 class LocalPermits:
-    """A proposal's one attempt is always granted: `Proposals` never asks twice."""
+    """A proposal's one attempt is always granted: `LocalProposals` never asks twice."""
 
     def __init__(self) -> None:
         self._windows: dict[tuple[str, str], tuple[float, int]] = {}
@@ -74,7 +76,7 @@ class Reader:
     def __init__(self, manifest: Manifest, wording: Wording) -> None:
         self._manifest, self._wording = manifest, wording
         self._catalog: Catalog | None = None
-        self._training = asyncio.Lock()
+        self._training = anyio.Lock()
 
     async def read(self, text: str, language: Language) -> Part | Summary | None:
         """A summary when there is nothing to run, and None unless the text is one sure request."""
@@ -97,9 +99,6 @@ class Reader:
                 with TemporaryDirectory() as cache:
                     self._catalog = await build_catalog([self._manifest], Path(cache))
             return self._catalog
-
-
-_Output = TypeVar("_Output", bound=BaseModel)
 
 
 @asynccontextmanager
@@ -190,8 +189,7 @@ class EmbeddedSpecialist:
         return Task(
             **address(self._specialist, identity, language, settings.turn_seconds),
             **part.model_dump(include={"text", "intent", "named", "request", "slots", "asked", "picked", "earlier"}),
-            prefer_skill=bool(part.asked or part.slots)
-            or (part.covered and settings.skills_first and not part.earlier),
+            prefer_skill=part.prefers_skill(skills_first=settings.skills_first),
             level="agent" if self._has_model else "rules",
             budget=settings.budget,
             facts=facts,
@@ -214,8 +212,10 @@ class EmbeddedSpecialist:
             update = {"request": part.request or said, "slots": summary.slots, "asked": question.slot}
             waiting = part.model_copy(update=update | {"earlier": earlier})
             carried = Carried(carried.customer, language, carried.facts, question, waiting)
-        proposals = tuple(self._proposals.add(draft, identity, carried) for draft in summary.drafts)
-        text = "\n".join(filter(None, (text, *(proposal.text for proposal in proposals))))
+        proposals: tuple[Proposal, ...] = ()
+        if summary.drafts:
+            offer = self._proposals.offer(text, summary.drafts, identity, carried)
+            status, text, proposals = offer.status if status == "proposed" else status, offer.text, offer.proposals
         choices = tuple(choice.label for choice in question.choices) if question else ()
         return Answer(status, text, carried, choices, proposals, output, summary.usage)
 

@@ -10,8 +10,9 @@ import structlog
 from pydantic import ValidationError
 
 from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
+from router.coordinator.desk import Ports
 from router.coordinator.tracing import Given
-from router.coordinator.turn import take_turn
+from router.coordinator.turn import answer_turn, begin_turn
 from router.core.conversation import Inbound
 from router.dialogue.catalog import Catalog, build_catalog
 from router.errors import causes
@@ -19,7 +20,7 @@ from router.knowledge.cache import Cache
 from router.messages import Identity, PermitRequest
 from router.records.replays import Replay, departures, output_of, parsed
 from router.records.traces import COORDINATOR, Head, Trace
-from router.replay.stage import Admitting, InProcess, Keeping, Pending, Recalling, Staffed, Stage, Stopping
+from router.replay.ports import InProcess, NoEvents, RecordedCustomer, RecordedProposals, RecordedStaff
 from router.replay.tape import StandIns, Tape
 from router.settings import Settings
 from router.specialist.specialist import Specialist
@@ -73,23 +74,27 @@ async def replay(trace: Trace, settings: Settings, files: list[ContractFile], ca
     specialists = {
         n: Specialist(file, _around(settings, tape, n), _models(tape, n, given)) for n, file in named.items()
     }
-    tracer, reply = Keeping(), output_of(trace.spans, "turn").get("reply", "")
-    stage = Stage(
-        tuple(stand_ins.personal),
+    reply, wording = output_of(trace.spans, "turn").get("reply", ""), settings.wording
+    in_process, customer = InProcess(specialists, tape), RecordedCustomer(head.language, tuple(stand_ins.personal))
+    staff = RecordedStaff(
+        present=wording.nobody_on_duty[head.language] not in reply,
+        stopped=wording.writes_stopped[head.language] in reply,
+    )
+    ports = Ports(
         settings=settings,
         catalog=catalog,
         models=_models(tape, COORDINATOR, given),
-        dispatcher=InProcess(specialists, tape),
-        governor=Admitting(given.level, settings.budget),
-        proposals=Pending(given),
-        keeper=Recalling(head.language),
-        tickets=Staffed(on_duty=settings.wording.nobody_on_duty[head.language] not in reply),
-        controls=Stopping(stopped=settings.wording.writes_stopped[head.language] in reply),
         routes=Cache(settings.cache),
-        tracer=tracer,
+        dispatcher=in_process,
+        replicas=in_process,
+        proposals=RecordedProposals(given),
+        controls=staff,
+        tickets=staff,
+        customers=customer,
+        personal_details=customer,
     )
-    await take_turn(stage, _lease(head, given))
-    spans = [stand_ins.masked(span) for span in tracer.kept[0].spans()]
+    _, recording = await answer_turn(begin_turn(ports, _lease(head, given), NoEvents(), given.level, settings.budget))
+    spans = [stand_ins.masked(span) for span in recording.spans()]
     if failure := spans[0].error.strip().rpartition("\n")[2]:
         tape.unrecorded.append(f"the turn raised {failure}")
     return Replay(

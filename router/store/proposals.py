@@ -1,7 +1,7 @@
-"""Proposals' records and states."""
+"""Proposals and their states are kept in their conversation's hash."""
 
 from router.core.conversation import TurnKind
-from router.core.proposal import Proposal, ProposalState, ProposalStatus
+from router.core.proposal import Proposal, ProposalState, ProposalStatus, check_move
 from router.core.records import read_stored
 from router.store import keys
 from router.store.conversations import once_field
@@ -24,10 +24,11 @@ class Proposals:
     async def move(
         self, lease: Lease | None, proposal_id: str, expected: ProposalState, target: ProposalStatus
     ) -> tuple[ProposalStatus, bool]:
-        """Compare and set: the standing afterwards, and whether this call set it.
+        """Compare and set. Return the status that results, and whether this call set it.
 
         Outside a turn (no lease), the customer is sent the wording as a notice, once.
         """
+        check_move(expected, target.state)
         confirming = lease is not None and expected == "pending" and target.state in ("executing", "awaiting_approval")
         moved = await self._database.run(
             "move",
@@ -47,7 +48,7 @@ class Proposals:
         return ProposalStatus(state=moved[0], told=moved[1]), bool(moved[2])
 
     async def take_unsettled(self, limit: int) -> list[str]:
-        """Those due another look. Each is put off by one attempt's time, so that other replicas leave it."""
+        """Take those due another look. Each is put off by one attempt's time, so that other replicas leave it."""
         now = await self._database.now_ms()
         due = await self._redis.zrangebyscore(keys.UNSETTLED, "-inf", now, start=0, num=limit)
         if due:
@@ -55,7 +56,7 @@ class Proposals:
         return list(due)
 
     async def seconds_under_way(self, proposal_id: str) -> float:
-        """Since its write began, which after a wait for staff is long after it was proposed."""
+        """Count from when its write began, which after a wait for staff is long after it was proposed."""
         conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
         began_ms = int(await self._redis.hget(conversation, f"began:{proposal_id}") or 0)
         return (await self._database.now_ms() - began_ms) / 1000
@@ -64,7 +65,7 @@ class Proposals:
         await self._redis.zadd(keys.UNSETTLED, {proposal_id: await self._database.now_ms() + seconds * 1000}, xx=True)
 
     async def drop(self, proposal_id: str) -> None:
-        """For one whose conversation has expired."""
+        """Forget one whose conversation has expired."""
         await self._redis.zrem(keys.UNSETTLED, proposal_id)
         await self._redis.zrem(keys.APPROVALS, proposal_id)
 
@@ -79,7 +80,7 @@ class Proposals:
         return bool(await self._redis.hexists(conversation, once_field(ruling, proposal_id)))
 
     async def awaiting_approval(self, limit: int) -> list[Proposal]:
-        """The oldest first."""
+        """The oldest comes first."""
         waiting = []
         for proposal_id in await self._redis.zrange(keys.APPROVALS, 0, limit - 1):
             if found := await self.get(proposal_id):

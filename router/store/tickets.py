@@ -78,6 +78,9 @@ class Tickets:
         self._outbox = Outbox(database, settings.webhook)
         self.presence = Presence(database, settings.handoff.away_seconds)
 
+    async def on_duty(self) -> bool:
+        return bool(await self.presence.on_duty())
+
     async def open(self, handoff: Handoff) -> None:
         cause = Cause(reason=handoff.reason, proposal_id=handoff.proposal_id)
         with suppress(Missing):  # it expired under the reconciler

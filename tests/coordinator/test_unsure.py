@@ -10,8 +10,9 @@ from router.settings import Settings
 
 @pytest.mark.parametrize("noted", [False, True])
 def test_a_statement_that_was_noted_is_not_kept_for_review(noted):
-    settings, afterwards = Settings(keep_unsure=True), Mock(do=Mock(side_effect=lambda keeping: keeping.close()))
-    turn = SimpleNamespace(desk=SimpleNamespace(settings=settings, afterwards=afterwards), language="en")
+    settings, background = Settings(keep_unsure=True), Mock(do=Mock(side_effect=lambda keeping: keeping.close()))
+    desk = SimpleNamespace(settings=settings, background=background, unsure=Mock())
+    turn = SimpleNamespace(desk=desk, wording=settings.wording, language="en")
     unsure = Unsure("my invoice title is acme ltd", (), {})
     note_unsure(turn, Plan((unsure,)), [Say(settings.wording.noted) if noted else unsure])
-    assert afterwards.do.called != noted
+    assert background.do.called != noted

@@ -38,3 +38,14 @@ async def test_only_a_proposal_that_was_confirmed_in_time_waits_for_staff(tmp_pa
         monkeypatch.setattr(proposals, "datetime", Tomorrow)
         assert (await refunds.confirm(confirmed.id, customer="a", approved=True)).status == "done"
         assert (await refunds.confirm(ignored.id, customer="a", approved=True)).status == "refused"
+
+
+async def test_a_write_that_waits_for_staff_is_not_proposed_again(tmp_path):
+    (tmp_path / "refunds.yaml").write_text(CONTRACT, "utf-8")
+    async with open_specialist(tmp_path / "refunds.yaml", tools=[refund]) as refunds:
+        (first,) = (await refunds.ask("refund", customer="a", intent="refund")).proposals
+        await refunds.confirm(first.id, customer="a")
+
+        again = await refunds.ask("refund", customer="a", intent="refund")
+        assert (again.status, again.proposals) == ("needs_approval", (first,))
+        assert (await refunds.ask("refund", customer="b", intent="refund")).status == "proposed"

@@ -97,7 +97,7 @@ def test_the_agent_loop_replays_with_no_model(modelled_desk, model, again):
 
 def test_a_replay_cannot_open_a_connection(desk):
     script = (
-        "import socket, sys; from router.replay.sealing import seal; seal();"
+        "import socket, sys; from router.replay.running import seal; seal();"
         "socket.socket().connect(('127.0.0.1', int(sys.argv[1])))"
     )
     ran = subprocess.run([sys.executable, "-c", script, desk.url.rpartition(":")[2]], capture_output=True, text=True)
