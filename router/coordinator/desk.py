@@ -19,7 +19,7 @@ from router.coordinator.auditing import Auditor
 from router.coordinator.limits import Governor
 from router.coordinator.proposals import name_of, naming
 from router.coordinator.tracing import Tracer
-from router.core.background import BackgroundWork
+from router.core.background import BackgroundWork, task_group
 from router.core.proposal import Confirmed, Proposal, ProposalState, ProposalStatus, allows
 from router.core.tickets import Handoff
 from router.dialogue.catalog import Catalog
@@ -304,14 +304,8 @@ async def running_ahead(
     if not works:
         yield []
         return
-    try:
-        async with anyio.create_task_group() as group:
-            for index in range(len(works)):
-                group.start_soon(run, index)
-            yield [partial(wait, index) for index in range(len(works))]
-            group.cancel_scope.cancel()
-    except ExceptionGroup as failed:
-        failure = failed.exceptions[0]  # only the block can have raised
-    else:
-        return
-    raise failure
+    async with task_group() as group:
+        for index in range(len(works)):
+            group.start_soon(run, index)
+        yield [partial(wait, index) for index in range(len(works))]
+        group.cancel_scope.cancel()

@@ -14,6 +14,7 @@ from router.coordinator.auditing import DESK, DecisionAudit, write_of
 from router.coordinator.desk import Desk, Ports, Turn
 from router.coordinator.proposals import Confirmation, status_after
 from router.coordinator.tracing import ParentTurn
+from router.core.background import contained
 from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
 from router.core.tickets import Handoff
 from router.dialogue.steps import Decide, Result
@@ -151,16 +152,10 @@ def pause_after(seconds_under_way: float) -> float:
 
 
 async def reconcile(desk: Desk) -> None:
-    async def settle(proposal_id: str) -> None:
-        try:
-            await _settle(desk, proposal_id)
-        except Exception as error:  # it is due again soon, and must not cancel the others' writes
-            log.warning("a write could not be settled", proposal_id=proposal_id, cause=repr(error))
-
     due = await desk.proposals.take_unsettled(50)
     async with anyio.create_task_group() as group:
         for proposal_id in due:
-            group.start_soon(settle, proposal_id)
+            group.start_soon(contained, _settle(desk, proposal_id), "a write could not be settled")
 
 
 async def _settle(desk: Desk, proposal_id: str) -> None:
