@@ -1,6 +1,7 @@
 """The chat, the console and the API reference: static files, under a policy that allows nothing from elsewhere."""
 
 import colorsys
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from router.settings.shop import ANY_PORT, Shop
 
 _READABLE = 4.5
 """WCAG's contrast for text."""
-# From theme.css: the page, and the background nearest in lightness to what is written on it.
+# From web/shared/theme.css: the page, and the background nearest in lightness to what is written on it.
 _LIGHT = "#fdfdfb", "#e7e8e2"
 _DARK = "#171b1a", "#2b3230"
 
@@ -63,45 +64,44 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+_CHAT = "chat/index.html"
+_ADDRESSES = {"/": _CHAT, "/docs": "api/index.html", "/console": "console/index.html", "/embed.js": "embed.js"}
+
+
+def strings_module(folder: Path) -> str:
+    """Join a page's language files into one module, which loads with its scripts and so before anything is drawn."""
+    catalogs = {path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))}
+    return f"export default {json.dumps(catalogs, ensure_ascii=False)};\n"
 
 
 class _Files(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
+        if path in ("chat/strings.js", "console/strings.js") and scope["method"] in ("GET", "HEAD"):
+            return Response(strings_module(_WEB / path.removesuffix(".js")), 200, _HEADERS, "text/javascript")
         response = await super().get_response(path, scope)
         response.headers.update(_HEADERS)
         return response
 
 
-def add_pages(app: FastAPI, shop: Shop | None = None) -> None:
-    shop = shop or Shop()
+def add_pages(app: FastAPI, shop: Shop) -> None:
     files, colours = _Files(directory=_WEB), stylesheet(shop.colour)
 
-    @app.get("/", include_in_schema=False)
-    async def chat(request: Request) -> Response:
-        return await files.get_response("index.html", request.scope)
+    async def page(request: Request) -> Response:
+        return await files.get_response(_ADDRESSES[request.scope["route"].path], request.scope)
 
-    @app.get("/docs", include_in_schema=False)
-    async def reference(request: Request) -> Response:
-        return await files.get_response("api.html", request.scope)
-
-    @app.get("/console", include_in_schema=False)
-    async def console(request: Request) -> Response:
-        return await files.get_response("console/index.html", request.scope)
+    for address in _ADDRESSES:
+        app.add_api_route(address, page, include_in_schema=False)
 
     @app.get("/shop.css", include_in_schema=False)
     async def shop_colours() -> Response:
         return Response(colours, headers=_HEADERS, media_type="text/css")
-
-    @app.get("/embed.js", include_in_schema=False)
-    async def launcher(request: Request) -> Response:
-        return await files.get_response("embed.js", request.scope)
 
     @app.get("/embed", include_in_schema=False)
     async def embedded_chat(request: Request) -> Response:
         """The one page that can be framed. At this address the chat takes a token only from the page round it."""
         if not shop.origins:
             raise Problem(404, "not_found", "No page may embed the chat. List the shop's in `shop.origins`.")
-        response = await files.get_response("index.html", request.scope)
+        response = await files.get_response(_CHAT, request.scope)
         response.headers["Content-Security-Policy"] = _POLICY + " ".join(shop.origins)
         return response
 

@@ -20,7 +20,7 @@ SHANGHAI = Shop(
     currency="cny",
     hours=dict.fromkeys(("mon", "tue", "wed"), "13:00-18:00, 9:00-12:00") | {"sun": ["22:00-02:00"]},
 )
-THEME = (Path(gateway.__file__).parent / "web" / "theme.css").read_text()
+THEME = (Path(gateway.__file__).parent / "web" / "shared" / "theme.css").read_text()
 
 
 def test_hours_are_said_in_both_languages():

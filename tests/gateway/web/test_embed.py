@@ -225,5 +225,5 @@ async def test_only_a_listed_page_frames_the_chat_or_calls_the_customers_api(des
             assert await page.evaluate(FETCH, [desk.url + path, options]) == "blocked"
 
     async with httpx.AsyncClient(base_url=desk.url, verify=False) as http:
-        for path in ("/", "/console", "/docs", "/static/index.html", "/static/console/index.html"):
+        for path in ("/", "/console", "/docs", "/static/chat/index.html", "/static/console/index.html"):
             assert (await http.get(path)).headers["Content-Security-Policy"].endswith("frame-ancestors 'none'")

@@ -1,7 +1,7 @@
 // The gateway, as the signed-in operator. A token lasts as long as the tab.
 
-import { claims } from "../claims.js";
-import { tabStore } from "../storage.js";
+import { claims } from "../shared/http.js";
+import { tabStore } from "../shared/storage.js";
 
 const TIMEOUT_MS = 30_000;
 const KEY = "operator";

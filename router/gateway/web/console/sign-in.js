@@ -1,21 +1,11 @@
 // Signing in: with an operator's token, or as the demo's operator.
 
-import { el, setText } from "../dom.js";
+import { el, setText } from "../shared/dom.js";
 import { api } from "./api.js";
 import { explain } from "./states.js";
-import { words } from "./words.js";
+import { translator } from "./text.js";
 
-const t = words({
-  title: ["Sign in to the console", "登录控制台"],
-  token: ["Operator token", "客服人员令牌"],
-  how: ["Your shop's sign-in issues one, and so does this command:", "令牌由商店的登录系统签发，也可用以下命令生成："],
-  submit: ["Sign in", "登录"],
-  demo: ["Continue as the demo operator", "以演示客服身份进入"],
-  demoNote: ["Only in the demo, and only on this machine.", "仅限演示模式，且仅限本机。"],
-  expired: ["Your token has expired. Sign in again.", "令牌已过期，请重新登录。"],
-  401: ["That token is not valid, or has expired.", "令牌无效或已过期。"],
-  403: ["That token does not have the operator role.", "该令牌没有客服人员（operator）角色。"],
-});
+const t = translator("signIn");
 
 const why = (error) => (error === "expired" ? t(error) : [401, 403].includes(error.status) ? t(error.status) : explain(error));
 

@@ -1,15 +1,9 @@
 // What every page shows while it waits, and when it fails.
 
-import { el } from "../dom.js";
-import { words } from "./words.js";
+import { el } from "../shared/dom.js";
+import { translator } from "./text.js";
 
-const t = words({
-  loading: ["Loading…", "正在加载…"],
-  unreachable: ["The desk cannot be reached.", "无法连接客服系统。"],
-  refused: ["The desk refused: {detail}", "请求被拒绝：{detail}"],
-  failed: ["The desk failed: {detail}", "系统出错：{detail}"],
-  retry: ["Try again", "重试"],
-});
+const t = translator("states");
 
 export const loading = () => el("p", { class: "empty loading", role: "status" }, t("loading"));
 

@@ -1,0 +1,228 @@
+// One customer's chat: the open conversation, the past ones, and all that the customer can do.
+
+import { Conversation } from "../shared/conversation.js";
+import { Feed } from "../shared/feed.js";
+import { deviceStore } from "../shared/storage.js";
+import { Client } from "./client.js";
+import { Outbox } from "./outbox.js";
+
+export class Chat {
+  /** The name of a string about the last thing that went wrong, if any. */
+  mishap = null;
+  #client;
+  #feed = null;
+  #onChange;
+  #closed = false;
+
+  constructor(identity, onChange) {
+    this.customer = identity.customer;
+    this.#onChange = onChange;
+    this.#client = new Client(identity, onChange);
+    this.past = new PastConversations(this.#client, onChange);
+    this.outbox = new Outbox(this.#client, this.customer, {
+      onChange,
+      onCreated: (id) => this.#created(id),
+      onAccepted: (turn) => this.#accepted(turn),
+      onGone: (id) => this.#gone(id),
+    });
+    this.past.refresh();
+  }
+
+  get expired() {
+    return this.#client.expired;
+  }
+
+  get reconnecting() {
+    return Boolean(this.#feed?.reconnecting);
+  }
+
+  get unsent() {
+    return this.outbox.messagesFor(this.conversation.id);
+  }
+
+  /** Opens the conversation that this customer last had open on this device. */
+  resume() {
+    this.open(deviceStore.get(`conversation:${this.customer}`));
+  }
+
+  /** Opens a conversation; null opens a new one. */
+  open(id) {
+    this.conversation = new Conversation(id);
+    this.mishap = null;
+    this.#follow();
+  }
+
+  close() {
+    this.#closed = true;
+    this.#feed?.close();
+  }
+
+  send(text) {
+    this.mishap = null;
+    this.outbox.add(this.conversation.id, text);
+  }
+
+  async decide(proposalId, decision) {
+    const { conversation } = this;
+    if (conversation.deciding(proposalId)) return;
+    conversation.decisions.set(proposalId, {});
+    this.#onChange();
+    try {
+      const turn = await this.#client.decide(proposalId, decision);
+      conversation.addTurn(turn);
+      conversation.decisions.set(proposalId, { turnId: turn.id });
+    } catch (error) {
+      conversation.decisions.set(proposalId, { failed: true });
+      if ([404, 409, 410].includes(error.status)) this.#feed?.reload(); // The card is out of date.
+    }
+    this.#onChange();
+  }
+
+  async loadEarlier() {
+    const { conversation } = this;
+    const before = conversation.earlier;
+    try {
+      const page = await this.#client.conversation(conversation.id, before);
+      if (conversation.earlier === before) conversation.addPage(page);
+      this.mishap = null;
+    } catch {
+      this.mishap = "earlierFailed";
+    }
+    this.#onChange();
+  }
+
+  rate(turnId, rating) {
+    return this.#client.rate(turnId, rating);
+  }
+
+  kept() {
+    return this.#client.kept();
+  }
+
+  eraseFact(name) {
+    return this.#client.eraseFact(name);
+  }
+
+  async erase(id) {
+    await this.#client.eraseConversation(id);
+    this.#erased(id);
+  }
+
+  /** Even when it throws, most may be gone. */
+  async eraseEverything() {
+    const before = this.past.items.map(({ id }) => id);
+    try {
+      await this.#client.eraseEverything();
+    } finally {
+      await this.past.reload();
+      if (!this.past.failed) before.filter((id) => !this.past.has(id)).forEach((id) => this.#erased(id));
+    }
+  }
+
+  #erased(id) {
+    for (const { key } of this.outbox.messagesFor(id)) this.outbox.remove(key);
+    this.past.forget(id);
+    if (this.conversation.id === id) this.open(null);
+    this.#onChange();
+  }
+
+  #follow() {
+    if (this.#closed) return;
+    const { conversation } = this;
+    deviceStore.set(`conversation:${this.customer}`, conversation.id);
+    this.#feed?.close();
+    this.#feed = null;
+    if (conversation.id !== null) {
+      this.#feed = new Feed(this.#client, conversation, {
+        onChange: (event) => this.#heard(conversation, event),
+        onGone: () => this.#gone(conversation.id),
+      });
+    }
+    this.#onChange();
+  }
+
+  #heard(conversation, event) {
+    const accepted = new Set(conversation.turns.map((turn) => turn.idempotency_key));
+    for (const { key } of this.outbox.messagesFor(conversation.id)) if (accepted.has(key)) this.outbox.remove(key);
+    if (event?.type === "finished") this.past.refresh();
+    this.#onChange();
+  }
+
+  #created(id) {
+    if (this.conversation.id !== null) return;
+    this.conversation.id = id;
+    this.#follow();
+  }
+
+  #accepted(turn) {
+    if (turn.conversation_id === this.conversation.id) this.conversation.addTurn(turn);
+    if (!this.past.has(turn.conversation_id)) this.past.refresh();
+  }
+
+  #gone(id) {
+    this.outbox.move(id, null);
+    this.past.forget(id);
+    if (this.conversation.id !== id) return;
+    this.open(null);
+    this.mishap = "gone";
+  }
+}
+
+// The customer's conversations, newest first, a page at a time.
+
+class PastConversations {
+  loaded = false;
+  failed = false;
+  cursor = null;
+  #client;
+  #onChange;
+  #byId = new Map();
+  #paged = false;
+
+  constructor(client, onChange) {
+    this.#client = client;
+    this.#onChange = onChange;
+  }
+
+  get items() {
+    return [...this.#byId.values()].sort((a, b) => new Date(b.updated_at) - new Date(a.updated_at));
+  }
+
+  has(id) {
+    return this.#byId.has(id);
+  }
+
+  forget(id) {
+    this.#byId.delete(id);
+  }
+
+  /** Reads the first page again. Later pages stay. */
+  refresh() {
+    return this.#read(null);
+  }
+
+  /** Starts again from the first page. */
+  reload() {
+    this.#byId.clear();
+    this.#paged = false;
+    return this.#read(null);
+  }
+
+  more() {
+    return this.#read(this.cursor);
+  }
+
+  async #read(cursor) {
+    try {
+      const page = await this.#client.conversations(cursor);
+      for (const item of page.conversations) this.#byId.set(item.id, item);
+      if (cursor || !this.#paged) this.cursor = page.next_cursor;
+      this.#paged ||= Boolean(cursor);
+      this.loaded = true;
+      this.failed = false;
+    } catch {
+      this.failed = true;
+    }
+    this.#onChange();
+  }
+}

@@ -1,0 +1,82 @@
+// Past conversations and the demo customer picker. On a phone it is a drawer.
+
+import { arrange, byId, el, setText } from "../shared/dom.js";
+import { formatTime, guessTag, localized } from "../shared/language.js";
+import { t } from "./text.js";
+
+export const addressOf = (id) => location.pathname + (id === null ? "" : `?${new URLSearchParams({ conversation: id })}`);
+
+export class Sidebar {
+  #node = byId("sidebar");
+  #actions;
+  #customers;
+  #rows = new Map();
+
+  constructor(customers, actions) {
+    this.#actions = actions;
+    this.#customers = customers;
+    this.#node.hidden = byId("open-sidebar").hidden = false;
+    byId("demo").hidden = !customers.length;
+    byId("customer").append(...customers.map(({ id }) => el("option", { value: id }, id)));
+    byId("customer").addEventListener("change", (event) => actions.pickCustomer(event.target.value));
+    byId("new-conversation").addEventListener("click", () => this.#open(null));
+    byId("more-conversations").addEventListener("click", actions.moreConversations);
+    byId("open-sidebar").addEventListener("click", () => this.#setDrawer(true));
+    byId("close-sidebar").addEventListener("click", () => this.#setDrawer(false));
+    byId("scrim").addEventListener("click", () => this.#setDrawer(false));
+    addEventListener("keydown", (event) => event.key === "Escape" && !byId("kept").open && this.#setDrawer(false));
+    matchMedia("(max-width: 48rem)").addEventListener("change", () => this.#setDrawer(false));
+  }
+
+  render({ past, conversation, customer, expired }) {
+    const rows = past.items.map((item) => [item.id, this.#row(item, item.id === conversation.id)]);
+    this.#rows = new Map(rows);
+    arrange(byId("conversations"), [...this.#rows.values()]);
+
+    const failed = past.failed && !expired;
+    setText(byId("past-note"), failed ? t("listFailed") : past.loaded && !rows.length ? t("noConversations") : "");
+    const more = byId("more-conversations");
+    const finished = !failed && !past.cursor;
+    if (finished && document.activeElement === more) rows.at(-1)?.[1].firstChild.focus();
+    more.hidden = finished;
+    setText(more, t(failed ? "retry" : "more"));
+
+    if (byId("customer").value !== customer) byId("customer").value = customer;
+    setText(byId("customer-note"), localized(this.#customers.find(({ id }) => id === customer)?.note ?? {}) ?? "");
+  }
+
+  closeDrawer() {
+    this.#setDrawer(false);
+  }
+
+  #row({ id, title, updated_at }, current) {
+    const onclick = (event) => {
+      if (event.metaKey || event.ctrlKey || event.shiftKey) return;
+      event.preventDefault();
+      this.#open(id);
+    };
+    const row = this.#rows.get(id) ?? el("li", {}, el("a", { href: addressOf(id), onclick }, el("span"), el("time", { class: "note" })));
+    const link = row.firstChild;
+    const [name, time] = link.children;
+    setText(name, title || t("untitled"));
+    name.lang = guessTag(name.textContent);
+    setText(time, formatTime(updated_at));
+    time.dateTime = updated_at;
+    if (current) link.setAttribute("aria-current", "page");
+    else link.removeAttribute("aria-current");
+    return row;
+  }
+
+  #open(id) {
+    this.#setDrawer(false);
+    this.#actions.open(id);
+  }
+
+  #setDrawer(open) {
+    if (open === this.#node.classList.contains("open")) return;
+    this.#node.classList.toggle("open", open);
+    byId("chat").inert = byId("skip").inert = open;
+    byId("open-sidebar").setAttribute("aria-expanded", open);
+    byId(open ? "close-sidebar" : "open-sidebar").focus();
+  }
+}

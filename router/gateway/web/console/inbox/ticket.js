@@ -1,0 +1,157 @@
+// One conversation in the inbox: why it is here, what is known, and what the operator can do about it.
+
+import { Conversation } from "../../shared/conversation.js";
+import { el, setText } from "../../shared/dom.js";
+import { Feed } from "../../shared/feed.js";
+import { language } from "../../shared/language.js";
+import { api } from "../api.js";
+import { failure, loading } from "../states.js";
+import { coalesced, reasons, redrawn, said, standing, t, whyNot } from "./parts.js";
+import { presence } from "./presence.js";
+import { composer, transcript } from "./transcript.js";
+
+const TONES = { done: "good", failed: "bad", refused: "bad", needs_person: "bad", unknown: "warn", awaiting_approval: "warn" };
+
+export async function showTicket(root, id, onActed, signal) {
+  const path = `/v1/operator/conversations/${encodeURIComponent(id)}`;
+  const back = el("a", { class: "inbox-back", href: "#inbox" }, t("back"));
+  const gone = () => root.replaceChildren(back, el("p", { class: "empty card" }, t("gone")));
+  const read = () => api.json(`${path}/ticket`, { signal });
+  root.replaceChildren(back, loading());
+  let dossier;
+  try {
+    dossier = await read();
+  } catch (error) {
+    if (error.status === 404) return gone();
+    return root.replaceChildren(back, failure(error, () => showTicket(root, id, onActed, signal)));
+  }
+  if (signal.aborted) return;
+
+  const conversation = new Conversation(id);
+  const head = el("header", { class: "card inbox-head", tabindex: "-1" });
+  const about = el("aside", { class: "card inbox-about" });
+  const problem = el("p", { class: "error", role: "alert" });
+  const connection = el("p", { class: "note", role: "status" });
+  const log = transcript(conversation, () => attempt(async () => conversation.addPage(await page(conversation.earlier))));
+  const box = composer(id, (text, key) => attempt(() => post(`${path}/messages`, { body: { text }, headers: { "Idempotency-Key": key } })));
+  const drawHead = redrawn(head, (...data) => heading(...data, path, act));
+  const drawAbout = redrawn(about, (...data) => briefing(id, ...data));
+  const page = (before) => api.json(before ? `${path}?before=${before}` : path, { signal });
+  const post = (address, options) => api.json(address, { method: "POST", ...options });
+  let acting = false;
+
+  function draw() {
+    const { ticket, customer, writes_stopped } = dossier;
+    const proposals = new Map([...dossier.summary.proposals.map((each) => [each.id, each]), ...conversation.proposals]);
+    const approvals = [...proposals.values(), ...offPage].filter((each) => each.state === "awaiting_approval");
+    drawHead({ ticket, customer, writes_stopped }, [...new Map(approvals.map((each) => [each.id, each])).values()]);
+    drawAbout(dossier);
+    box.node.hidden = !isMine(ticket);
+    log.update();
+  }
+
+  // A proposal can await approval for longer than its turn stays on the transcript's first page.
+  let offPage = [];
+  const refresh = coalesced(async () => {
+    try {
+      const [fresh, { approvals }] = await Promise.all([read(), api.json("/v1/operator/approvals?limit=500", { signal })]);
+      dossier = fresh;
+      offPage = approvals.filter((each) => each.conversation_id === id).map((each) => each.proposal);
+      draw();
+    } catch (error) {
+      if (error.status !== 404) return; // The next report of presence tries again.
+      feed.close();
+      presence.removeEventListener("change", refresh);
+      gone();
+    }
+  });
+
+  /** Whether it worked. */
+  async function attempt(work) {
+    setText(problem, "");
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      setText(problem, whyNot(error));
+      return false;
+    } finally {
+      log.update();
+    }
+  }
+
+  async function act(address) {
+    if (acting) return;
+    acting = true;
+    await attempt(() => post(address));
+    await refresh();
+    acting = false;
+    if (isMine(dossier.ticket)) box.focus();
+    else head.focus();
+    onActed();
+  }
+
+  const client = {
+    conversation: () => page(),
+    events: (_, after, connected) => api.fetch(`${path}/events`, { headers: { "Last-Event-ID": after }, signal: connected }),
+  };
+  const feed = new Feed(client, conversation, {
+    onGone: gone,
+    onChange(event) {
+      setText(connection, feed.reconnecting ? t("reconnecting") : "");
+      draw();
+      if (["finished", "notice", "proposal_state"].includes(event?.type)) refresh();
+    },
+  });
+  signal.addEventListener("abort", () => feed.close());
+  presence.addEventListener("change", refresh, { signal });
+  root.replaceChildren(back, head, problem, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node)));
+  draw();
+}
+
+const isMine = (ticket) => ticket?.state === "claimed" && ticket.operator === api.operator;
+
+function heading({ ticket, customer, writes_stopped }, approvals, path, act) {
+  // The second half of a double click would land on whichever button has taken the first one's place.
+  const button = (name, address, style = "") =>
+    el("button", { type: "button", class: `button ${style}`, "data-key": address, onclick: (event) => event.detail < 2 && act(address) }, t(name));
+  const state = isMine(ticket) ? "mine" : (ticket?.state ?? "closed");
+  const actions = {
+    waiting: () => [button("claim", `${path}/claim`, "primary"), button("close", `${path}/close`)],
+    mine: () => [button("handBack", `${path}/close`, "primary"), button("release", `${path}/release`)],
+    claimed: () => [],
+    closed: () => [button("takeOver", `${path}/claim`)],
+  }[state]();
+  const alert = (text, ...buttons) => el("div", { class: "alert" }, said("span", text), el("span", { class: "row" }, buttons));
+  const ruling = (proposal, name, style) => button(name, `/v1/operator/approvals/${proposal.id}/${name}?wait=20`, style);
+  const unknown = state === "closed" ? [] : ticket.causes.filter((cause) => cause.reason === "outcome_unknown");
+  return [
+    el(
+      "div",
+      { class: "row spread" },
+      el("div", {}, el("h3", {}, customer), el("div", { class: "row" }, ticket && reasons(ticket), el("span", { class: "note" }, standing(ticket)))),
+      el("div", { class: "row" }, actions),
+    ),
+    unknown.map((cause) => alert(t("checkWrite", { id: cause.proposal_id }))),
+    writes_stopped && alert(t("stopped"), button("lift", `${path}/resume-writes`)),
+    approvals.map((proposal) => alert(proposal.text, ruling(proposal, "approve", "primary"), ruling(proposal, "deny", "danger"))),
+  ];
+}
+
+function briefing(id, { summary, facts, remembered, language: spoken }) {
+  const known = [...Object.entries(facts), ...(remembered ?? []).filter((fact) => fact.name !== "language").map((fact) => [fact.label[language] || fact.name, fact.value])];
+  const request = ({ text, reply, to_staff }) =>
+    el("li", {}, said("strong", text), to_staff ? el("p", { class: "note" }, t("saidToStaff")) : said("p", reply, { class: "note" }));
+  const proposal = ({ text, state }) => el("li", {}, el("span", { class: `badge ${TONES[state] ?? ""}` }, t(`state.${state}`)), said("p", text));
+  return [
+    el("h3", {}, t("summary")),
+    el("p", { class: "note" }, t("counts", { turns: summary.turns, language: t(spoken) })),
+    summary.rated_down > 0 && el("p", { class: "error" }, t("ratedDown", { count: summary.rated_down })),
+    el("ul", {}, summary.requests.map(request), summary.proposals.map(proposal)),
+    el("h3", {}, t("facts")),
+    known.length ? el("dl", {}, known.map(([name, value]) => [el("dt", { class: "note" }, name), said("dd", value)])) : el("p", { class: "note" }, t("noFacts")),
+    !remembered && el("p", { class: "error" }, t("factsAway")),
+    el("p", {}, el("a", { href: `#traces?conversation=${id}`, "data-key": "traces" }, t("traces"))),
+    el("code", { class: "note" }, id),
+  ];
+}

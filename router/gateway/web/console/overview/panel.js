@@ -1,0 +1,64 @@
+// A part of the overview that loads, refreshes and fails by itself.
+
+import { el } from "../../shared/dom.js";
+import { explain, failure, loading } from "../states.js";
+
+const CONTROLS = "a, button, input, select, summary, [tabindex]";
+
+/** `read()` gets the data, and `draw(data, panel)` gives its elements. */
+export function panel({ title, wide, read, draw }, signal) {
+  const problem = el("div", { class: "problem" });
+  const news = el("p", { class: "news", role: "status" });
+  const body = el("div", { class: "panel-body" }, loading());
+  const classes = ["panel", title && "card", wide && "wide"].filter(Boolean).join(" ");
+  const node = el("section", { class: classes, "aria-label": title, tabindex: -1 }, title && el("h3", {}, title), problem, news, body);
+  let drawn = null;
+  let latest = 0;
+  let reading = 0;
+  let acting = false;
+
+  /** The same control keeps the focus, and an open table stays open. */
+  function redraw(data) {
+    const all = (selector) => [...body.querySelectorAll(selector)];
+    const [focused, controls] = [all(CONTROLS).indexOf(document.activeElement), all(CONTROLS).length];
+    const open = all("details").map((details) => details.open);
+    body.replaceChildren(...[draw(data, self)].flat(Infinity).filter(Boolean));
+    all("details").forEach((details, at) => (details.open = open[at]));
+    if (focused >= 0) (all(CONTROLS).length === controls ? all(CONTROLS)[focused] : node).focus({ preventScroll: true });
+  }
+
+  async function refresh() {
+    const mine = ++latest;
+    reading++;
+    try {
+      const data = await read();
+      if (mine !== latest) return;
+      problem.replaceChildren();
+      if (drawn !== (drawn = JSON.stringify(data))) redraw(data);
+    } catch (error) {
+      if (signal.aborted || mine !== latest) return;
+      body.querySelector(".loading")?.remove();
+      problem.replaceChildren(failure(error, refresh));
+    } finally {
+      reading--;
+    }
+  }
+
+  const self = {
+    node,
+    refresh,
+    /** Leaves alone what the operator is using, and a desk that has not answered the last request. */
+    poll: () => reading || acting || body.querySelector(":focus-visible") || refresh(),
+    /** Does one thing at a time, says what came of it, and shows how things now stand. */
+    async act(action) {
+      if (acting) return;
+      acting = node.ariaBusy = true;
+      news.replaceChildren(await action().catch((error) => el("span", { class: "error" }, explain(error))));
+      drawn = null;
+      await refresh();
+      acting = node.ariaBusy = false;
+    },
+  };
+  refresh();
+  return self;
+}

@@ -1,0 +1,63 @@
+// Requests to the gateway, the gateway's clock, and the claims in a token.
+
+const TIMEOUT_MS = 15_000;
+const SKEW_NOISE_MS = 5_000;
+
+let skew = 0;
+
+/** The time by the gateway's clock, so that a wrong device clock does not expire a proposal. */
+export const serverNow = () => Date.now() + skew;
+
+/** The gateway answered, and said no. A network failure is any other error. */
+export class Problem extends Error {
+  constructor(status, retryAfterSeconds = 0) {
+    super(`HTTP ${status}`);
+    this.status = status;
+    this.retryAfterSeconds = retryAfterSeconds;
+  }
+}
+
+/** A successful response, or a throw. A caller that passes `signal` keeps its own time limit. */
+export async function request(path, { method = "GET", body, headers = {}, signal } = {}) {
+  const response = await fetch(path, {
+    method,
+    headers: body ? { ...headers, "Content-Type": "application/json" } : headers,
+    body: body && JSON.stringify(body),
+    cache: "no-store",
+    signal: signal ?? AbortSignal.timeout(TIMEOUT_MS),
+  });
+  const difference = Date.parse(response.headers.get("Date")) - Date.now();
+  if (!Number.isNaN(difference)) skew = Math.abs(difference) > SKEW_NOISE_MS ? difference : 0;
+  if (!response.ok) throw new Problem(response.status, Number(response.headers.get("Retry-After")) || 0);
+  return response;
+}
+
+export const requestJson = async (path, options) => (await request(path, options)).json();
+
+/** Waits longer after each failure, with jitter. Coming back online, or `signal`, ends the wait. */
+export function backOff(failures, signal) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, Math.min(250 * 2 ** failures, 8_000) * (0.5 + Math.random() / 2));
+    function wake() {
+      clearTimeout(timer);
+      removeEventListener("online", wake);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    }
+    addEventListener("online", wake);
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+/** For `Idempotency-Key`. crypto.randomUUID is missing on plain-HTTP origins. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** A token's claims, unverified: they are only for showing who is signed in, and for keeping drafts apart. */
+export function claims(token) {
+  try {
+    const bytes = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
+    return JSON.parse(new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)))) ?? {};
+  } catch {
+    return {};
+  }
+}
