@@ -68,11 +68,14 @@ class EventStream(StreamingResponse):
 class Streams:
     """A stream ends when its token expires, the gateway stops or Redis fails. The client then resumes."""
 
-    def __init__(self, conversations: Conversations, turns: Turns, news: Changes) -> None:
-        self._conversations, self._turns, self._news = conversations, turns, news
-        self._open = OpenStreams(conversations.limits)
+    def __init__(self, conversations: Conversations, turns: Turns, changes: Changes) -> None:
+        self._conversations, self._turns, self._changes = conversations, turns, changes
+        # Counted apart, so that a customer's streams and those of the staff who watch them never crowd each other out.
+        self._open, self._watched = OpenStreams(conversations.limits), OpenStreams(conversations.limits)
 
-    async def of_conversation(self, conversation_id: str, caller: Caller, after: int | None) -> EventStream:
+    async def of_conversation(
+        self, conversation_id: str, caller: Caller, after: int | None, *, by_staff: bool = False
+    ) -> EventStream:
         """Without an id, from the oldest event that is still kept."""
         head = await self._conversations.head(conversation_id, caller.customer)
 
@@ -89,7 +92,7 @@ class Streams:
                     expected = events[-1].id + 1 if events else expected
                     yield await self._rendered(conversation_id, caller, events)
 
-        return _response(frames(), self._open.place(caller.customer))
+        return _response(frames(), (self._watched if by_staff else self._open).place(caller.customer))
 
     async def of_turn(self, conversation_id: str, number: int, caller: Caller, after: int | None) -> EventStream:
         """Always ends with `finished`, even when the turn's own events are no longer kept."""
@@ -115,9 +118,9 @@ class Streams:
         self, conversation_id: str, caller: Caller, after: int
     ) -> AsyncGenerator[list[StoredEvent], None]:
         """An empty batch means that a while has passed, or that there was nothing to catch up on."""
-        with self._news.watching(conversation_id) as watcher:
+        with self._changes.watching(conversation_id) as watcher:
             quiet = True
-            while not self._news.closing and (left := caller.expires - time.time()) > 0:
+            while not self._changes.closing and (left := caller.expires - time.time()) > 0:
                 watcher.answers.clear()
                 events = await self._conversations.events(conversation_id, after)
                 if events or quiet:

@@ -101,6 +101,10 @@ def overloaded(detail: str) -> Problem:
     return Problem(503, "overloaded", detail, retry_after=random.randint(1, 4))
 
 
+def key_reused() -> Problem:
+    return Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")
+
+
 def headers_of(error: Exception) -> dict[str, str]:
     """For a protocol whose errors have a shape of their own."""
     return _as_problem(error).headers if isinstance(error, Problem | NotAdmitted | Overfull) else {}

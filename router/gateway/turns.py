@@ -14,7 +14,7 @@ from router.core.conversation import Answer, Submission
 from router.core.records import read_stored
 from router.gateway import shapes
 from router.gateway.changes import Changes, Watcher
-from router.gateway.problems import Problem
+from router.gateway.problems import key_reused
 from router.messages import Wake
 from router.store import keys
 from router.store.conversations import Conversations, Missing, StoredTurn
@@ -44,23 +44,23 @@ class Waker:
 
 
 class Turns:
-    def __init__(self, conversations: Conversations, news: Changes, wake: Waker) -> None:
-        self._conversations, self._news, self._wake = conversations, news, wake
+    def __init__(self, conversations: Conversations, changes: Changes, wake: Waker) -> None:
+        self._conversations, self._changes, self._wake = conversations, changes, wake
 
     async def submit(self, conversation_id: str, customer: str, submission: Submission, wait: float) -> shapes.Turn:
-        with self._news.watching(conversation_id) as watcher:
+        with self._changes.watching(conversation_id) as watcher:
             inbound, is_new = await self._conversations.accept(conversation_id, customer, submission)
             if is_new:
                 log.info("accepted", trace_id=inbound.trace_id, turn_id=keys.turn_id(conversation_id, inbound.number))
                 await self._wake(conversation_id)
                 return await self._awaited(conversation_id, customer, StoredTurn(inbound, None), watcher, wait)
         if submission.idempotency_key and inbound.text != submission.text:
-            raise Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")
+            raise key_reused()
         return await self.get(keys.turn_id(conversation_id, inbound.number), customer, wait)
 
     async def get(self, turn_id: str, customer: str, wait: float) -> shapes.Turn:
         conversation_id, number = located(turn_id)
-        with self._news.watching(conversation_id) as watcher:
+        with self._changes.watching(conversation_id) as watcher:
             [stored] = await self._conversations.turns(conversation_id, customer, [number])
             if stored.answer is None:
                 return await self._awaited(conversation_id, customer, stored, watcher, wait)

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 from types import SimpleNamespace
+from unittest.mock import AsyncMock, Mock
 
 import httpx
 import jwt
@@ -14,14 +15,13 @@ from router.core.conversation import Submission
 from router.gateway import problems
 from router.gateway.auth import Verifier
 from router.gateway.changes import Changes
-from router.gateway.events import Streams
 from router.gateway.frontends.routes import add_frontend_routes
-from router.gateway.routes.customer import add_customer_routes
-from router.gateway.turns import Turns
+from router.gateway.routes import Backend
+from router.gateway.routes.customer import add_conversation_routes
 from router.messages import Identity
 from router.settings.sections import AdmissionLimits
 from router.store import keys
-from router.store.conversations import Conversations, NotAdmitted
+from router.store.conversations import NotAdmitted
 from tests.deploy.servers import settings
 from tests.levels.conftest import bare_redis, database  # noqa: F401
 
@@ -39,19 +39,16 @@ WAYS_IN = {
 
 @pytest.fixture
 def gateway(database):  # noqa: F811
-    async def nobody(_):
-        pass
-
     def start(**limits):
         database.admission = AdmissionLimits(**limits)
         given = settings(jwt_secret=SECRET)
         app = FastAPI(exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error))
         app.state.verifier = Verifier(given)
-        conversations, news = Conversations(database), Changes(database)
-        turns = Turns(conversations, news, nobody)
-        add_customer_routes(app.router, conversations, turns, Streams(conversations, turns, news))
-        add_frontend_routes(app.router, given, database, turns, news)
-        return SimpleNamespace(app=app, conversations=conversations, news=news, redis=database.redis)
+        changes = Changes(database)
+        backend = Backend(given, AsyncMock(), database, Mock(), changes, Mock())
+        add_conversation_routes(app.router, backend)
+        add_frontend_routes(app.router, given, database, backend.turns, changes)
+        return SimpleNamespace(app=app, conversations=backend.conversations, changes=changes, redis=database.redis)
 
     return start
 
@@ -133,7 +130,7 @@ async def test_streams_are_limited_for_a_customer_and_a_gateway_until_one_closes
 
     following = [await follow("ann"), await follow("bo")]
     assert refusal(await client(desk, "cy").get(paths["cy"])) == (503, "overloaded")
-    desk.news.close()
+    desk.changes.close()
     await asyncio.gather(*following)
     assert (await client(desk, "ann").get(paths["ann"])).status_code == 200
 

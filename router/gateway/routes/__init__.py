@@ -1,1 +1,39 @@
-"""The HTTP routes, by who calls them."""
+"""The HTTP routes, one file for each audience or subject, and what they all work with."""
+
+from router.bus.discovery import Directory
+from router.gateway.changes import Changes
+from router.gateway.erasure import Indexes
+from router.gateway.events import Streams
+from router.gateway.turns import Turns, Waker
+from router.memory.customers import CustomerMemory
+from router.settings import Settings
+from router.store.controls import Controls
+from router.store.conversations import Conversations
+from router.store.database import Database
+from router.store.feedback import Ratings
+from router.store.levels import LevelStore
+from router.store.tickets import Tickets
+
+
+class Backend:
+    """The connections and stores behind the routes. A gateway builds them once, and hands them to each `add_*`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        waker: Waker,
+        database: Database,
+        directory: Directory,
+        changes: Changes,
+        indexes: Indexes,
+    ) -> None:
+        self.settings, self.bus, self.database = settings, waker.bus, database
+        self.directory, self.indexes = directory, indexes
+        self.conversations = Conversations(database)
+        self.turns = Turns(self.conversations, changes, waker)
+        self.streams = Streams(self.conversations, self.turns, changes)
+        self.controls = Controls(database, waker.bus)
+        self.levels = LevelStore(database, settings)
+        self.ratings = Ratings(database, settings.trace_days)
+        self.tickets = Tickets(database, settings)
+        self.customers = CustomerMemory(settings, database)

@@ -6,26 +6,22 @@ from typing import Annotated, Any
 
 import structlog
 from fastapi import APIRouter, Header, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from router.bus.connection import BUS_ERRORS
 from router.core.conversation import Submission, TurnKind
 from router.dialogue.history import Recap
 from router.gateway import shapes
 from router.gateway.auth import Caller, Customer
-from router.gateway.erasure import Eraser
-from router.gateway.events import EventStream, Streams
+from router.gateway.events import EventStream
 from router.gateway.problems import Problem
+from router.gateway.routes import Backend
 from router.gateway.turns import Turns, located, new_trace_id
-from router.memory.customers import CustomerMemory, FactsUnavailable
+from router.memory.customers import FactsUnavailable
 from router.memory.facts import Fact
-from router.settings import Settings
 from router.store import keys
-from router.store.conversations import Conversations, Missing
-from router.store.database import Database
-from router.store.feedback import Ratings
+from router.store.conversations import Missing
 from router.store.leases import stored_memory
-from router.store.levels import LevelStore
 
 log = structlog.get_logger()
 
@@ -37,7 +33,9 @@ Wait = Annotated[
     Query(
         ge=0, allow_inf_nan=False, description=f"Seconds to wait for the turn to finish; {MAX_WAIT_SECONDS} at most."
     ),
+    AfterValidator(lambda seconds: min(seconds, MAX_WAIT_SECONDS)),
 ]
+Before = Annotated[int | None, Query(ge=1)]
 Key = Annotated[
     str | None, Header(alias="Idempotency-Key", max_length=200, description="A repeat gives the same turn.")
 ]
@@ -48,6 +46,12 @@ STARTS_A_TURN: dict[str, Any] = {
     "response_description": "The finished turn.",
     "responses": {202: {"model": shapes.Turn, "description": "Accepted, and not finished within `wait`."}},
 }
+_BUSY = "a turn is being answered, or a confirmed request is not settled yet"
+
+
+class Kept(BaseModel):
+    facts: list[Fact] = Field(description="The latest first.")
+    conversation_days: int = Field(description="How long a conversation is kept after its last turn.")
 
 
 def started(turn: shapes.Turn, wait: float) -> Response:
@@ -59,30 +63,47 @@ async def decision(
 ) -> Response:
     submission = Submission(kind=kind, proposal_id=proposal_id, actor=caller.identity, trace_id=new_trace_id())
     conversation_id = keys.conversation_of_proposal(proposal_id)
-    return started(await turns.submit(conversation_id, customer, submission, min(wait, MAX_WAIT_SECONDS)), wait)
+    return started(await turns.submit(conversation_id, customer, submission, wait), wait)
 
 
-def add_customer_routes(api: APIRouter, conversations: Conversations, turns: Turns, streams: Streams) -> None:
+def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
+    conversations, turns, streams = backend.conversations, backend.turns, backend.streams
+
+    # Routes are tried in order, so the busiest comes first.
     @api.post("/v1/conversations/{id}/turns", tags=["turns"], **STARTS_A_TURN)
     async def send_message(
         caller: Customer, id: str, body: shapes.NewTurn, wait: Wait = 0, key: Key = None
     ) -> Response:
         """Once accepted, a turn is stored and will be answered, after any that came before it."""
         submission = Submission(text=body.text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
-        return started(await turns.submit(id, caller.customer, submission, min(wait, MAX_WAIT_SECONDS)), wait)
-
-    @api.post("/v1/conversations", tags=["conversations"], status_code=201)
-    async def start_conversation(caller: Customer) -> shapes.Created:
-        return shapes.Created(id=await conversations.create(caller.customer))
+        return started(await turns.submit(id, caller.customer, submission, wait), wait)
 
     @api.get("/v1/turns/{id}", tags=["turns"])
     async def get_turn(caller: Customer, id: str, wait: Wait = 0) -> shapes.Turn:
-        return await turns.get(id, caller.customer, min(wait, MAX_WAIT_SECONDS))
+        return await turns.get(id, caller.customer, wait)
 
     @api.get("/v1/turns/{id}/events", tags=["turns"], response_class=EventStream)
     async def follow_turn(caller: Customer, id: str, after: After = None) -> Response:
         """`accepted`, `routing`, `tool`, `text` and `proposal` events, ending with `finished`."""
         return await streams.of_turn(*located(id), caller, after)
+
+    @api.put("/v1/turns/{id}/rating", tags=["turns"])
+    async def rate_turn(caller: Customer, id: str, body: shapes.NewRating) -> shapes.Turn:
+        """Rate a finished turn's reply. A later rating replaces it."""
+        conversation_id, number = located(id)
+        [stored] = await conversations.turns(conversation_id, caller.customer, [number])
+        if stored.answer is None:
+            raise Problem(409, "not_finished", "That turn has no reply to rate yet.")
+        await conversations.rate(conversation_id, number, body.rating)
+        await backend.ratings.note(stored.inbound.trace_id, stored.inbound.accepted_ms, body.rating)
+        if stored.answer.usage.model_calls:  # a lower level would have given any other reply just the same
+            if body.rating is None:
+                await backend.levels.withdraw("ratings", caller.customer)
+            else:
+                await backend.levels.vote(
+                    {("ratings", caller.customer): (stored.inbound.accepted_ms, body.rating == "down")}
+                )
+        return await turns.get(id, caller.customer, 0)
 
     @api.post("/v1/proposals/{id}/confirm", tags=["proposals"], **STARTS_A_TURN)
     async def confirm_proposal(caller: Customer, id: str, wait: Wait = 0) -> Response:
@@ -93,6 +114,10 @@ def add_customer_routes(api: APIRouter, conversations: Conversations, turns: Tur
     async def reject_proposal(caller: Customer, id: str, wait: Wait = 0) -> Response:
         """Starts the turn that drops the proposal, even one that waits for staff. A repeat gives the same turn."""
         return await decision(turns, "reject", id, caller, caller.customer, wait)
+
+    @api.post("/v1/conversations", tags=["conversations"], status_code=201)
+    async def start_conversation(caller: Customer) -> shapes.Created:
+        return shapes.Created(id=await conversations.create(caller.customer))
 
     @api.get("/v1/conversations", tags=["conversations"])
     async def list_conversations(
@@ -108,9 +133,7 @@ def add_customer_routes(api: APIRouter, conversations: Conversations, turns: Tur
         )
 
     @api.get("/v1/conversations/{id}", tags=["conversations"])
-    async def get_conversation(
-        caller: Customer, id: str, before: Annotated[int | None, Query(ge=1)] = None
-    ) -> shapes.Conversation:
+    async def get_conversation(caller: Customer, id: str, before: Before = None) -> shapes.Conversation:
         """Its history and open proposals."""
         return await turns.history(id, caller.customer, before)
 
@@ -120,54 +143,26 @@ def add_customer_routes(api: APIRouter, conversations: Conversations, turns: Tur
         return await streams.of_conversation(id, caller, after)
 
 
-def add_rating_routes(
-    api: APIRouter, conversations: Conversations, turns: Turns, board: LevelStore, ratings: Ratings
-) -> None:
-    @api.put("/v1/turns/{id}/rating", tags=["turns"])
-    async def rate_turn(caller: Customer, id: str, body: shapes.NewRating) -> shapes.Turn:
-        """Rate a finished turn's reply. A later rating replaces it."""
-        conversation_id, number = located(id)
-        [stored] = await conversations.turns(conversation_id, caller.customer, [number])
-        if stored.answer is None:
-            raise Problem(409, "not_finished", "That turn has no reply to rate yet.")
-        await conversations.rate(conversation_id, number, body.rating)
-        await ratings.note(stored.inbound.trace_id, stored.inbound.accepted_ms, body.rating)
-        if stored.answer.usage.model_calls:  # a lower level would have given any other reply just the same
-            if body.rating is None:
-                await board.withdraw("ratings", caller.customer)
-            else:
-                await board.vote({("ratings", caller.customer): (stored.inbound.accepted_ms, body.rating == "down")})
-        return await turns.get(id, caller.customer, 0)
-
-
-_BUSY = "a turn is being answered, or a confirmed request is not settled yet"
-
-
-class Kept(BaseModel):
-    facts: list[Fact] = Field(description="The latest first.")
-    conversation_days: int = Field(description="How long a conversation is kept after its last turn.")
-
-
-def add_memory_routes(api: APIRouter, settings: Settings, database: Database, eraser: Eraser) -> None:
-    keeper, conversations = CustomerMemory(settings, database), Conversations(database)
+def add_memory_routes(api: APIRouter, backend: Backend) -> None:
+    customers, eraser = backend.customers, backend.indexes.eraser
 
     @api.get("/v1/memory", tags=["memory"])
     async def list_facts(caller: Customer) -> Kept:
         """What is remembered of the customer from one conversation to the next."""
         with _reaching_the_store():
-            return Kept(facts=await keeper.facts(caller.customer), conversation_days=settings.retention_days)
+            return Kept(facts=await customers.facts(caller.customer), conversation_days=backend.settings.retention_days)
 
     @api.delete("/v1/memory/facts/{name}", tags=["memory"], status_code=204)
     async def erase_fact(caller: Customer, name: str) -> None:
         with _reaching_the_store():
-            if all(fact.name != name for fact in await keeper.facts(caller.customer)):
+            if all(fact.name != name for fact in await customers.facts(caller.customer)):
                 raise Problem(404, "not_found", "No fact of that name is kept.")
-            await keeper.erase(caller.customer, name)
+            await customers.erase(caller.customer, name)
 
     @api.delete("/v1/memory/facts", tags=["memory"], status_code=204)
     async def erase_facts(caller: Customer) -> None:
         with _reaching_the_store():
-            await keeper.erase(caller.customer)
+            await customers.erase(caller.customer)
 
     @api.delete("/v1/memory", tags=["memory"], status_code=204)
     async def erase_everything(caller: Customer) -> None:
@@ -189,8 +184,9 @@ def add_memory_routes(api: APIRouter, settings: Settings, database: Database, er
     @api.get("/v1/conversations/{id}/summary", tags=["memory"])
     async def get_summary(caller: Customer, id: str) -> Recap:
         """What a model is told of the conversation's older turns. It is empty on a desk that has no model."""
-        await conversations.head(id, caller.customer)
-        return stored_memory(*await database.redis.hmget(keys.conversation(id), "memory", "recap")).history.recap
+        await backend.conversations.head(id, caller.customer)
+        stored = await backend.database.redis.hmget(keys.conversation(id), "memory", "recap")
+        return stored_memory(*stored).history.recap
 
     @api.delete("/v1/conversations/{id}", tags=["memory"], status_code=204)
     async def delete_conversation(caller: Customer, id: str) -> None:

@@ -8,47 +8,25 @@ import structlog
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from router.bus.discovery import Directory
 from router.core.proposal import ShownProposal
-from router.gateway import shapes
 from router.gateway.auth import Caller, Operator, UnrecordedOperator
 from router.gateway.problems import Problem
+from router.gateway.routes import Backend
 from router.gateway.routes.customer import STARTS_A_TURN, Wait, decision
-from router.gateway.turns import Turns
 from router.levels.budget import Period
 from router.levels.descent import LevelState, Tally, level_of, lower_of
 from router.messages import Level, Strict
 from router.settings.sections import SignalName
 from router.store import keys
-from router.store.controls import WRITES, Controls
-from router.store.conversations import Conversations, Missing
-from router.store.database import Database
-from router.store.levels import Ledger, LevelStore
+from router.store.controls import WRITES
+from router.store.conversations import Missing
+from router.store.levels import Ledger
 from router.store.proposals import Proposals
 
 log = structlog.get_logger()
 
 
 PageSize = Annotated[int, Query(ge=1, le=500)]
-
-
-class Resumed(BaseModel):
-    was_stopped: bool
-
-
-def add_operator_routes(api: APIRouter, conversations: Conversations, turns: Turns, controls: Controls) -> None:
-    @api.post("/v1/operator/conversations/{id}/resume-writes", tags=["operators"])
-    async def resume_writes(_: Operator, id: str) -> Resumed:
-        """Lift the stop that a burst of write attempts put on a conversation."""
-        await conversations.owner(id)
-        return Resumed(was_stopped=await controls.resume_writes(id))
-
-    @api.get("/v1/operator/conversations/{id}", tags=["operators"])
-    async def read_conversation(
-        _: Operator, id: str, before: Annotated[int | None, Query(ge=1)] = None
-    ) -> shapes.Conversation:
-        """Any customer's conversation."""
-        return await turns.history(id, await conversations.owner(id), before)
 
 
 class Approval(BaseModel):
@@ -62,15 +40,9 @@ class Approvals(BaseModel):
     approvals: list[Approval]
 
 
-class Position(BaseModel):
-    on: bool
+def add_approval_routes(api: APIRouter, backend: Backend) -> None:
+    proposals = Proposals(backend.database, backend.settings.turn_seconds)
 
-
-class Switchboard(BaseModel):
-    switches: dict[str, bool] = Field(description="`writes`, and each tool as `specialist.tool`: whether it is on.")
-
-
-def add_approval_routes(api: APIRouter, turns: Turns, proposals: Proposals) -> None:
     async def rule(kind: Literal["approve", "deny"], proposal_id: str, operator: Caller, wait: float) -> Response:
         if (found := await proposals.get(proposal_id)) is None:
             raise Missing
@@ -79,7 +51,7 @@ def add_approval_routes(api: APIRouter, turns: Turns, proposals: Proposals) -> N
             raise Problem(403, "own_proposal", "Another operator must decide on your own request.")
         if standing.state != "awaiting_approval" and not await proposals.was_ruled(proposal_id, kind):
             raise Problem(409, "not_awaiting_approval", f"That proposal is not awaiting approval: {standing.state}.")
-        return await decision(turns, kind, proposal_id, operator, proposal.identity.customer, wait)
+        return await decision(backend.turns, kind, proposal_id, operator, proposal.identity.customer, wait)
 
     @api.get("/v1/operator/approvals", tags=["operators"])
     async def list_approvals(_: Operator, limit: PageSize = 100) -> Approvals:
@@ -107,7 +79,21 @@ def add_approval_routes(api: APIRouter, turns: Turns, proposals: Proposals) -> N
         return await rule("deny", id, operator, wait)
 
 
-def add_switch_routes(api: APIRouter, controls: Controls, directory: Directory, *, read_only: bool) -> None:
+class Position(BaseModel):
+    on: bool
+
+
+class Switchboard(BaseModel):
+    switches: dict[str, bool] = Field(description="`writes`, and each tool as `specialist.tool`: whether it is on.")
+
+
+class Resumed(BaseModel):
+    was_stopped: bool
+
+
+def add_switch_routes(api: APIRouter, backend: Backend) -> None:
+    controls, directory, read_only = backend.controls, backend.directory, backend.settings.read_only
+
     @api.get("/v1/operator/switches", tags=["operators"])
     async def list_switches(_: UnrecordedOperator) -> Switchboard:
         """A tool that is off stays listed after its contract has gone."""
@@ -125,6 +111,12 @@ def add_switch_routes(api: APIRouter, controls: Controls, directory: Directory, 
             raise Problem(409, "read_only", "The setting `read_only` keeps writes off. Change it and restart.")
         await controls.switch(name, on=position.on)
         return await list_switches(operator)
+
+    @api.post("/v1/operator/conversations/{id}/resume-writes", tags=["operators"])
+    async def resume_writes(_: Operator, id: str) -> Resumed:
+        """Lift the stop that a burst of write attempts put on a conversation."""
+        await backend.conversations.owner(id)
+        return Resumed(was_stopped=await controls.resume_writes(id))
 
 
 class Pin(Strict):
@@ -147,20 +139,18 @@ class Spend(BaseModel):
     customer: Period | None = Field(description="Today's, for the customer that was asked about.")
 
 
-def add_level_routes(api: APIRouter, database: Database, board: LevelStore) -> None:
-    async def ledger() -> Ledger:
-        charter = await board.charter()
-        return Ledger(database, charter.spending, charter.turn)
+def add_level_routes(api: APIRouter, backend: Backend) -> None:
+    database, levels = backend.database, backend.levels
 
     async def change(changed: Callable[[LevelState], LevelState]) -> None:
         while True:
-            old, now_ms = await board.position(), await database.now_ms()
-            if (new := changed(old)) == old or await board.move(old, new.model_copy(update={"since_ms": now_ms})):
+            old, now_ms = await levels.position(), await database.now_ms()
+            if (new := changed(old)) == old or await levels.move(old, new.model_copy(update={"since_ms": now_ms})):
                 return
 
     @api.get("/v1/operator/level", tags=["operators"])
     async def get_level(_: UnrecordedOperator) -> DeskLevel:
-        charter, position = await board.charter(), await board.position()
+        charter, position = await levels.charter(), await levels.position()
         level = level_of(position.pinned, position.automatic, charter.top, charter.levels)
         return DeskLevel(
             level=level,
@@ -169,13 +159,13 @@ def add_level_routes(api: APIRouter, database: Database, board: LevelStore) -> N
             cause=position.cause if level != charter.top and not position.pinned else None,
             since=datetime.fromtimestamp(position.since_ms / 1000, UTC) if position.since_ms else None,
             recovery=charter.levels.recovery,
-            signals=await board.tallies(position, charter.levels, await database.now_ms()),
+            signals=await levels.tallies(position, charter.levels, await database.now_ms()),
         )
 
     @api.put("/v1/operator/level", tags=["operators"])
     async def pin_level(operator: Operator, pin: Pin) -> DeskLevel:
         """It holds for every turn that starts after this answers, on any replica."""
-        if pin.pinned and lower_of(pin.pinned, (await board.charter()).top) != pin.pinned:
+        if pin.pinned and lower_of(pin.pinned, (await levels.charter()).top) != pin.pinned:
             raise Problem(409, "no_model", f"The level `{pin.pinned}` needs a model, and this desk has none.")
         await change(lambda old: old.model_copy(update={"pinned": pin.pinned}))
         log.warning("an operator set the pin", pinned=pin.pinned, operator=operator.customer)
@@ -192,6 +182,7 @@ def add_level_routes(api: APIRouter, database: Database, board: LevelStore) -> N
     async def get_spend(
         _: Operator, customer: Annotated[str | None, Query(min_length=1, max_length=200)] = None
     ) -> Spend:
-        accounts = await ledger()
-        day, week = await accounts.periods()
-        return Spend(day=day, week=week, customer=await accounts.of_customer(customer) if customer else None)
+        charter = await levels.charter()
+        ledger = Ledger(database, charter.spending, charter.turn)
+        day, week = await ledger.periods()
+        return Spend(day=day, week=week, customer=await ledger.of_customer(customer) if customer else None)

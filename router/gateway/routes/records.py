@@ -18,31 +18,73 @@ from router.bus.connection import BUS_ERRORS
 from router.gateway.auth import Operator, UnrecordedOperator
 from router.gateway.erasure import Indexes
 from router.gateway.problems import Problem
+from router.gateway.routes import Backend
 from router.records import overview, traces
 from router.records.audit_index import Filter, Page, exported, find_records
-from router.records.index import Index, IndexUnavailable
+from router.records.index import IndexUnavailable
 from router.records.overview import Figures, Interval, Loop, Totals
 from router.records.replays import MAX_TURNS, Replay, Unplayable, as_case
 from router.records.trace_index import Found, TraceQuery, find_traces
 from router.settings import Settings
 from router.store import keys
-from router.store.feedback import RatedTurn, Ratings, UnsureLog, UnsureMessage
-from router.store.levels import LevelStore
+from router.store.feedback import RatedTurn, UnsureLog, UnsureMessage
 
 log = structlog.get_logger()
 
 
 _REPLAY_SECONDS = 90
+_EARLIER = """
+    SELECT trace_id FROM rows WHERE conversation_id = ? AND json_extract(head, '$.number') BETWEEN 1 AND ?
+    ORDER BY json_extract(head, '$.number') DESC LIMIT ?
+"""
 
 
-async def trace_or_problem(archive: Indexes, trace_id: str) -> traces.Trace:
+class _Yaml(Response):
+    media_type = "application/yaml; charset=utf-8"
+
+
+def add_trace_routes(api: APIRouter, backend: Backend) -> None:
+    indexes, replaying = backend.indexes, asyncio.Lock()
+
+    @api.get("/v1/operator/traces", tags=["operators"])
+    async def search_traces(_: Operator, wanted: Annotated[TraceQuery, Query()]) -> Found:
+        """The latest first. Every filter that is given must hold."""
+        return await find_traces(indexes.traces, wanted)
+
+    @api.get("/v1/operator/traces/{id}", tags=["operators"])
+    async def get_trace(_: Operator, id: str) -> traces.Trace:
+        """By its own id or its turn's. It can be read within a second of its turn's end."""
+        return await _trace_or_problem(indexes, id)
+
+    @api.post("/v1/operator/traces/{id}/replay", tags=["operators"])
+    async def replay_trace(_: Operator, id: str) -> Replay:
+        """Run the turn through the gateway's workspace with its recorded results. Nothing is called or changed."""
+        trace = await _trace_or_problem(indexes, id)
+        if replaying.locked():
+            raise Problem(429, "replay_running", "Another replay is running.", retry_after=3)
+        async with replaying:
+            return await _in_a_child(trace, backend.settings)
+
+    @api.get("/v1/operator/traces/{id}/case", tags=["operators"], response_class=_Yaml)
+    async def get_case(_: Operator, id: str) -> Response:
+        """A file for `contracts/evals/`: the turn and those before it. It fails until the fault is fixed."""
+        bad = await _trace_or_problem(indexes, id)
+        rows = await indexes.traces.query(_EARLIER, [bad.head.conversation_id, bad.head.number - 1, MAX_TURNS - 1])
+        earlier = [trace for (each,) in reversed(rows) if (trace := await traces.find(indexes.traces, each))]
+        try:
+            return _Yaml(as_case([*earlier, bad]))
+        except Unplayable as error:
+            raise Problem(422, "not_a_case", str(error)) from error
+
+
+async def _trace_or_problem(indexes: Indexes, trace_id: str) -> traces.Trace:
     try:
-        found = await traces.find(archive.traces, trace_id)
+        found = await traces.find(indexes.traces, trace_id)
     except IndexUnavailable:
         raise
     except BUS_ERRORS as error:
         raise Problem(503, "bus_unavailable", "NATS, which holds the traces, did not answer.", retry_after=2) from error
-    if found is None and archive.traces.behind:
+    if found is None and indexes.traces.behind:
         raise Problem(503, "index_behind", "The index of traces is catching up with NATS.", retry_after=2)
     if found is None:
         raise Problem(404, "no_such_trace", _why_missing(trace_id))
@@ -55,31 +97,6 @@ def _why_missing(given: str) -> str:
     if keys.split_turn_id(given) or re.fullmatch("[0-9a-f]{32}", given):
         return "There is no such trace. Its turn may be unfinished, or too old."
     return "That is not a whole id. Give all 32 characters of a trace's id, or a turn's id, which ends like -t1."
-
-
-def add_trace_routes(api: APIRouter, archive: Indexes) -> None:
-    @api.get("/v1/operator/traces", tags=["operators"])
-    async def search_traces(_: Operator, wanted: Annotated[TraceQuery, Query()]) -> Found:
-        """The latest first. Every filter that is given must hold."""
-        return await find_traces(archive.traces, wanted)
-
-    @api.get("/v1/operator/traces/{id}", tags=["operators"])
-    async def get_trace(_: Operator, id: str) -> traces.Trace:
-        """By its own id or its turn's. It can be read within a second of its turn's end."""
-        return await trace_or_problem(archive, id)
-
-
-def add_replay_route(api: APIRouter, archive: Indexes, settings: Settings) -> None:
-    replaying = asyncio.Lock()
-
-    @api.post("/v1/operator/traces/{id}/replay", tags=["operators"])
-    async def replay_trace(_: Operator, id: str) -> Replay:
-        """Run the turn through the gateway's workspace with its recorded results. Nothing is called or changed."""
-        trace = await trace_or_problem(archive, id)
-        if replaying.locked():
-            raise Problem(429, "replay_running", "Another replay is running.", retry_after=3)
-        async with replaying:
-            return await _in_a_child(trace, settings)
 
 
 async def _in_a_child(trace: traces.Trace, settings: Settings) -> Replay:
@@ -100,29 +117,6 @@ async def _in_a_child(trace: traces.Trace, settings: Settings) -> Replay:
     return Replay.model_validate_json(printed)
 
 
-_EARLIER = """
-    SELECT trace_id FROM rows WHERE conversation_id = ? AND json_extract(head, '$.number') BETWEEN 1 AND ?
-    ORDER BY json_extract(head, '$.number') DESC LIMIT ?
-"""
-
-
-class _Yaml(Response):
-    media_type = "application/yaml; charset=utf-8"
-
-
-def add_case_routes(api: APIRouter, archive: Indexes) -> None:
-    @api.get("/v1/operator/traces/{id}/case", tags=["operators"], response_class=_Yaml)
-    async def get_case(_: Operator, id: str) -> Response:
-        """A file for `contracts/evals/`: the turn and those before it. It fails until the fault is fixed."""
-        bad = await trace_or_problem(archive, id)
-        rows = await archive.traces.query(_EARLIER, [bad.head.conversation_id, bad.head.number - 1, MAX_TURNS - 1])
-        earlier = [trace for (each,) in reversed(rows) if (trace := await traces.find(archive.traces, each))]
-        try:
-            return _Yaml(as_case([*earlier, bad]))
-        except Unplayable as error:
-            raise Problem(422, "not_a_case", str(error)) from error
-
-
 _MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 
 
@@ -135,7 +129,9 @@ class Export(Filter):
     format: Literal["csv", "jsonl"] = "csv"
 
 
-def add_audit_routes(api: APIRouter, index: Index) -> None:
+def add_audit_routes(api: APIRouter, backend: Backend) -> None:
+    index = backend.indexes.audit
+
     @api.get("/v1/operator/audit", tags=["operators"])
     async def search_audit(_: Operator, wanted: Annotated[AuditPageQuery, Query()]) -> Page:
         """The latest first. Each filter matches exactly."""
@@ -157,11 +153,13 @@ class UnsureMessages(BaseModel):
     messages: list[UnsureMessage]
 
 
-def add_unsure_routes(api: APIRouter, doubts: UnsureLog) -> None:
+def add_unsure_routes(api: APIRouter, backend: Backend) -> None:
+    unsure = UnsureLog(backend.database, backend.settings.keep_unsure)
+
     @api.get("/v1/operator/unsure", tags=["operators"])
     async def list_unsure(_: Operator, limit: Annotated[int, Query(ge=1, le=20_000)] = 100) -> UnsureMessages:
         """Messages that the local classifier was unsure of, masked, with where they ended. The latest first."""
-        return UnsureMessages(messages=await doubts.latest(limit))
+        return UnsureMessages(messages=await unsure.latest(limit))
 
 
 Window = Literal["3h", "24h", "7d", "30d"]
@@ -190,13 +188,15 @@ class Report(BaseModel):
     weeks: list[Week] = Field(description="From Monday, the latest first. None is older than the oldest trace.")
 
 
-def add_overview_routes(api: APIRouter, traces: Index, ratings: Ratings, board: LevelStore) -> None:
+def add_overview_routes(api: APIRouter, backend: Backend) -> None:
+    index, ratings, levels = backend.indexes.traces, backend.ratings, backend.levels
+
     async def edges(step: Interval, count: int) -> list[datetime]:
         """Days end where the budgets' days do."""
-        return overview.edges(datetime.now(UTC), (await board.charter()).spending.time_zone or UTC, step, count)
+        return overview.edges(datetime.now(UTC), (await levels.charter()).spending.time_zone or UTC, step, count)
 
     async def totals(starts: list[datetime]) -> Totals:
-        found = await overview.totals(traces, starts)
+        found = await overview.totals(index, starts)
         for period, (up, down) in zip(found.periods, await ratings.between(starts), strict=True):
             period.up, period.down = up, down
             found.whole.up += up
@@ -211,14 +211,14 @@ def add_overview_routes(api: APIRouter, traces: Index, ratings: Ratings, board: 
             **dict(await totals(starts)),
             time_zone=str(starts[0].tzinfo),
             step=step,
-            loops=await overview.repeated_loops(traces, starts[0]),
+            loops=await overview.repeated_loops(index, starts[0]),
             rated_down=await ratings.latest_down(starts[0], 10),
         )
 
     @api.get("/v1/operator/report", tags=["operators"])
     async def get_report(_: UnrecordedOperator, weeks: Weeks = 12) -> Report:
         """Cost and success, week by week."""
-        starts, oldest = await edges("week", weeks), await overview.oldest(traces)
+        starts, oldest = await edges("week", weeks), await overview.oldest(index)
         found = [
             Week(**dict(week), complete=oldest <= week.start and end != starts[-1])
             for week, end in zip((await totals(starts)).periods, starts[1:], strict=True)

@@ -6,25 +6,25 @@ from contextlib import suppress
 from time import monotonic
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from router.bus import subjects
-from router.bus.connection import BUS_ERRORS, Bus
-from router.bus.discovery import Directory, Fleet, survey
+from router.bus.connection import BUS_ERRORS
+from router.bus.discovery import Fleet, survey
 from router.bus.streams import StorageProbe
 from router.gateway.auth import OPERATOR, Operator, UnrecordedOperator, issue_token
 from router.gateway.dead_letters import DeadLetters, Letters, Resent
 from router.gateway.problems import Problem
+from router.gateway.routes import Backend
+from router.gateway.routes.customer import Before
+from router.gateway.shapes import DeskInfo
 from router.levels.descent import level_of
 from router.records.metrics import Counts
 from router.settings import DemoCustomer, Settings
 from router.store import keys
-from router.store.controls import Controls
-from router.store.database import Database
-from router.store.levels import Ledger, LevelStore
-from router.store.tickets import Tickets
+from router.store.levels import Ledger
 
 _FRESH_SECONDS = 0.5
 
@@ -51,12 +51,11 @@ class _Storage:
             return self._fault
 
 
-def add_health_routes(
-    api: APIRouter, bus: Bus, database: Database, directory: Directory, probe: StorageProbe, expected: frozenset[str]
-) -> None:
+def add_health_routes(api: APIRouter, backend: Backend, expected: frozenset[str]) -> None:
     """With `expected`, those specialists must have started, and any that has served must be up until it retires."""
+    bus, database, directory = backend.bus, backend.database, backend.directory
     served: set[str] = set()
-    storage = _Storage(probe)
+    storage = _Storage(StorageProbe(bus, backend.settings))
 
     def lacking() -> str | None:
         if not bus.client.is_connected:
@@ -83,9 +82,9 @@ def add_health_routes(
         return Health()
 
 
-def add_metric_routes(
-    api: APIRouter, bus: Bus, database: Database, directory: Directory, board: LevelStore, tickets: Tickets
-) -> None:
+def add_metric_routes(api: APIRouter, backend: Backend) -> None:
+    bus, database, levels, tickets = backend.bus, backend.database, backend.levels, backend.tickets
+
     @api.get("/metrics", tags=["operators"], response_class=PlainTextResponse)
     async def get_metrics(_: UnrecordedOperator) -> Response:
         """In Prometheus's text format. While NATS is away, what only it knows is left out."""
@@ -95,14 +94,14 @@ def add_metric_routes(
         if bus.client.is_connected:
             with suppress(*BUS_ERRORS):
                 dead = await bus.jetstream.stream_info(subjects.DEAD_STREAM)
-                queues = metrics.Queues(await survey(bus, directory), dead.state.messages)
-        charter, position, redis = await board.charter(), await board.position(), database.redis
+                queues = metrics.Queues(await survey(bus, backend.directory), dead.state.messages)
+        charter, position, redis = await levels.charter(), await levels.position(), database.redis
         readings = metrics.Readings(
             level=level_of(position.pinned, position.automatic, charter.top, charter.levels),
             periods=await Ledger(database, charter.spending, charter.turn).periods(),
-            counts=await board.counts(),
+            counts=await levels.counts(),
             traffic=await Counts(database).read(),
-            webhooks_waiting=await board.outbox.waiting(),
+            webhooks_waiting=await levels.outbox.waiting(),
             conversations_waiting=await redis.zcard(keys.DUE),
             writes_unsettled=await redis.zcard(keys.UNSETTLED),
             approvals_waiting=await redis.zcard(keys.APPROVALS),
@@ -122,16 +121,16 @@ async def _needs_nats() -> AsyncIterator[None]:
         raise Problem(503, "unavailable", "NATS did not answer.", retry_after=1) from error
 
 
-def add_fleet_routes(api: APIRouter, bus: Bus, directory: Directory, controls: Controls) -> None:
-    letters, needs_nats = DeadLetters(bus, directory, controls), [Depends(_needs_nats)]
+def add_fleet_routes(api: APIRouter, backend: Backend) -> None:
+    letters, needs_nats = DeadLetters(backend.bus, backend.directory, backend.controls), [Depends(_needs_nats)]
 
     @api.get("/v1/operator/fleet", tags=["operators"], dependencies=needs_nats)
     async def get_fleet(_: UnrecordedOperator) -> Fleet:
         """Each specialist's versions, replicas and backlog, and the coordinators."""
-        return await survey(bus, directory)
+        return await survey(backend.bus, backend.directory)
 
     @api.get("/v1/operator/dead-letters", tags=["operators"], dependencies=needs_nats)
-    async def list_dead_letters(_: UnrecordedOperator, before: Annotated[int | None, Query(ge=1)] = None) -> Letters:
+    async def list_dead_letters(_: UnrecordedOperator, before: Before = None) -> Letters:
         """Messages that broke the wire contract in the last seven days."""
         return await letters.page(before)
 
@@ -177,7 +176,17 @@ async def _local_only(request: Request) -> None:
         raise Problem(403, "not_local", "The demo's sign-in answers only this machine's own pages.")
 
 
-def add_demo_routes(api: APIRouter, settings: Settings) -> None:
+def add_sign_in_routes(api: APIRouter, settings: Settings, *, demo: bool) -> None:
+    demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
+
+    @api.get("/v1/desk", tags=["service"])
+    async def describe_desk(request: Request) -> DeskInfo:
+        """What a chat page needs before anyone has signed in."""
+        return DeskInfo(name=settings.name, demo=demo and is_local(request), suggestions=settings.suggestions)
+
+    if not demo:
+        return
+
     @api.get("/demo/customers", tags=["demo"], dependencies=[Depends(_local_only)])
     async def list_demo_customers() -> DemoCustomers:
         return DemoCustomers(customers=settings.demo_customers)

@@ -13,26 +13,27 @@ from router.core.tickets import Conflict, Ticket, TicketState
 from router.dialogue import cues
 from router.gateway import shapes
 from router.gateway.auth import Operator, UnrecordedOperator
-from router.gateway.events import EventStream, Streams
-from router.gateway.problems import Problem
-from router.gateway.routes.customer import After, Key
+from router.gateway.events import EventStream
+from router.gateway.problems import Problem, key_reused
+from router.gateway.routes import Backend
+from router.gateway.routes.customer import After, Before, Key
 from router.gateway.routes.operator import PageSize
 from router.gateway.shapes import Turn
-from router.gateway.turns import Turns
 from router.language.text import clip, fold
-from router.memory.customers import CustomerMemory, FactsUnavailable
+from router.memory.customers import FactsUnavailable
 from router.memory.facts import Fact
 from router.messages import Identity, Language
-from router.settings import Settings
 from router.store import keys
-from router.store.controls import Controls
-from router.store.conversations import Conversations
-from router.store.database import Database
-from router.store.tickets import MAX_NOTICES, Tickets
+from router.store.tickets import MAX_NOTICES
 
 _REQUESTS = 4
 _PROPOSALS = 5
 _QUOTE_CHARS = 200
+_CONFLICTS = {
+    "claimed": ("claimed_by_another", "Another operator has this conversation."),
+    "not_yours": ("not_claimed", "You do not have this conversation. Claim it first."),
+    "full": ("conversation_full", f"A conversation holds {MAX_NOTICES:,} messages from staff."),
+}
 
 
 class Asked(BaseModel):
@@ -48,46 +49,6 @@ class Briefing(BaseModel):
     requests: list[Asked] = Field(description="The latest, to the bot or to staff, oldest first, each cut short.")
     proposals: list[ShownProposal] = Field(description="The latest, with what has become of each.")
     rated_down: int = Field(description="Replies that the customer rated down.")
-
-
-def brief(turns: Sequence[Turn]) -> Briefing:
-    """Small talk, picks from a list and a yes or no to a proposal are no requests."""
-    requests = [turn for before, turn in zip([None, *turns], turns, strict=False) if _is_request(turn, before)]
-    proposals = {proposal.id: proposal for turn in turns for proposal in turn.proposals}
-    return Briefing(
-        turns=turns[-1].number if turns else 0,
-        requests=[
-            Asked(
-                text=_quoted(turn.text),
-                reply=_quoted(turn.reply),
-                to_staff=turn.silent,
-                routes=turn.routes,
-                trace_id=turn.trace_id,
-            )
-            for turn in requests[-_REQUESTS:]
-        ],
-        proposals=[proposal for proposal in proposals.values() if proposal.state != "superseded"][-_PROPOSALS:],
-        rated_down=sum(turn.rating == "down" for turn in turns),
-    )
-
-
-def _is_request(turn: Turn, before: Turn | None) -> bool:
-    folded = fold(turn.text)
-    stance = cues.stance(folded)
-    verdict = stance.word and not cues.residue(folded[stance.rest :])
-    picked = before and any(turn.text in (choice.label, choice.value) for choice in before.choices)
-    return turn.kind == "message" and not (verdict or picked or cues.small_talk(folded))
-
-
-def _quoted(text: str) -> str:
-    return clip(" ".join(text.split()), _QUOTE_CHARS)
-
-
-_CONFLICTS = {
-    "claimed": ("claimed_by_another", "Another operator has this conversation."),
-    "not_yours": ("not_claimed", "You do not have this conversation. Claim it first."),
-    "full": ("conversation_full", f"A conversation holds {MAX_NOTICES:,} messages from staff."),
-}
 
 
 class ListedTicket(Ticket):
@@ -121,9 +82,8 @@ class Staffing(BaseModel):
     again_seconds: float = Field(description="When to call again.")
 
 
-def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, streams: Streams) -> None:
-    tickets, conversations = Tickets(database, settings), Conversations(database)
-    controls, keeper = Controls(database), CustomerMemory(settings, database)
+def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
+    tickets, conversations, turns = backend.tickets, backend.conversations, backend.turns
 
     @api.put("/v1/operator/presence", tags=["handoff"])
     async def report_presence(operator: UnrecordedOperator, duty: Duty) -> Staffing:
@@ -132,8 +92,8 @@ def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, tu
         return Staffing(
             on_duty=await tickets.presence.on_duty(),
             waiting=await tickets.count("waiting"),
-            approvals=await database.redis.zcard(keys.APPROVALS),
-            again_seconds=min(settings.handoff.away_seconds / 3, 5),
+            approvals=await backend.database.redis.zcard(keys.APPROVALS),
+            again_seconds=min(backend.settings.handoff.away_seconds / 3, 5),
         )
 
     @api.get("/v1/operator/tickets", tags=["handoff"])
@@ -145,13 +105,18 @@ def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, tu
         ]
         return TicketList(tickets=listed, total=await tickets.count(state))
 
+    @api.get("/v1/operator/conversations/{id}", tags=["operators"])
+    async def read_conversation(_: Operator, id: str, before: Before = None) -> shapes.Conversation:
+        """Any customer's conversation."""
+        return await turns.history(id, await conversations.owner(id), before)
+
     @api.get("/v1/operator/conversations/{id}/ticket", tags=["handoff"])
     async def read_ticket(_: Operator, id: str) -> Dossier:
         """Any conversation's ticket, if it has one, with a summary of its last 50 turns and the facts."""
         customer = await conversations.owner(id)
         memory, remembered = await conversations.memory(id), None
         with suppress(FactsUnavailable):
-            remembered = await keeper.facts(customer)
+            remembered = await backend.customers.facts(customer)
         return Dossier(
             ticket=await tickets.latest(id),
             customer=customer,
@@ -159,14 +124,14 @@ def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, tu
             summary=brief((await turns.history(id, customer, None)).turns),
             facts=memory.facts,
             remembered=remembered,
-            writes_stopped=await controls.writes_stopped(id),
+            writes_stopped=await backend.controls.writes_stopped(id),
         )
 
     @api.get("/v1/operator/conversations/{id}/events", tags=["handoff"], response_class=EventStream)
     async def watch_conversation(operator: Operator, id: str, after: After = None) -> Response:
         """The events that its customer gets."""
         as_customer = replace(operator, identity=Identity(customer=await conversations.owner(id)))
-        return await streams.of_conversation(id, as_customer, after)
+        return await backend.streams.of_conversation(id, as_customer, after, by_staff=True)
 
     @api.post("/v1/operator/conversations/{id}/claim", tags=["handoff"])
     async def claim_conversation(operator: Operator, id: str) -> Ticket:
@@ -181,7 +146,7 @@ def add_ticket_routes(api: APIRouter, settings: Settings, database: Database, tu
         with _as_problems():
             said = await tickets.say(id, operator.customer, body.text, key)
         if said.text != body.text:
-            raise Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")
+            raise key_reused()
         return said
 
     @api.post("/v1/operator/conversations/{id}/release", tags=["handoff"])
@@ -203,3 +168,36 @@ def _as_problems() -> Iterator[None]:
         yield
     except Conflict as conflict:
         raise Problem(409, *_CONFLICTS[conflict.what]) from conflict
+
+
+def brief(turns: Sequence[Turn]) -> Briefing:
+    """Small talk, picks from a list and a yes or no to a proposal are no requests."""
+    requests = [turn for before, turn in zip([None, *turns], turns, strict=False) if _is_request(turn, before)]
+    proposals = {proposal.id: proposal for turn in turns for proposal in turn.proposals}
+    return Briefing(
+        turns=turns[-1].number if turns else 0,
+        requests=[
+            Asked(
+                text=_quoted(turn.text),
+                reply=_quoted(turn.reply),
+                to_staff=turn.silent,
+                routes=turn.routes,
+                trace_id=turn.trace_id,
+            )
+            for turn in requests[-_REQUESTS:]
+        ],
+        proposals=[proposal for proposal in proposals.values() if proposal.state != "superseded"][-_PROPOSALS:],
+        rated_down=sum(turn.rating == "down" for turn in turns),
+    )
+
+
+def _is_request(turn: Turn, before: Turn | None) -> bool:
+    folded = fold(turn.text)
+    stance = cues.stance(folded)
+    verdict = stance.word and not cues.residue(folded[stance.rest :])
+    picked = before and any(turn.text in (choice.label, choice.value) for choice in before.choices)
+    return turn.kind == "message" and not (verdict or picked or cues.small_talk(folded))
+
+
+def _quoted(text: str) -> str:
+    return clip(" ".join(text.split()), _QUOTE_CHARS)
