@@ -137,7 +137,7 @@ async def test_streams_are_limited_for_a_customer_and_a_gateway_until_one_closes
 
 def test_a_service_raises_its_limit_on_open_files_and_keeps_half_from_streams():
     script = (
-        "import resource; from router.infra.open_files import *;"
+        "import resource; from router.core.process import *;"
         "resource.setrlimit(resource.RLIMIT_NOFILE, (64, 600));"
         "allow_many_open_files(10_000); print(room_for_streams(10_000))"
     )
