@@ -104,10 +104,10 @@ class Health(Strict):
 class Budget(Strict):
     """The most that one turn, or one task's share of it, may spend."""
 
-    model_calls: int = Field(12, ge=0)
-    tool_calls: int = Field(40, ge=0)
-    tokens: int = Field(60_000, ge=0)
-    cost: Decimal = Field(Decimal("0.25"), ge=0)
+    model_calls: int = Field(12, ge=0, description="Model and embedding calls in one turn.")
+    tool_calls: int = Field(40, ge=0, description="Tool calls in one turn.")
+    tokens: int = Field(60_000, ge=0, description="Tokens sent and written in one turn.")
+    cost: Decimal = Field(Decimal("0.25"), ge=0, description="One turn's cost, in the currency of `prices`.")
 
     def __mul__(self, times: int) -> "Budget":
         return Budget(**{name: limit * times for name, limit in self})
@@ -317,9 +317,9 @@ class Permit(Message):
 
 
 class RateLimit(Strict):
-    calls: int = Field(gt=0)
-    seconds: int = Field(60, gt=0, le=86_400)
-    per: Literal["desk", "customer"] = "desk"
+    calls: int = Field(gt=0, description="Calls allowed in one window.")
+    seconds: int = Field(60, gt=0, le=86_400, description="The window's length.")
+    per: Literal["desk", "customer"] = Field("desk", description="Whose calls are counted together.")
 
 
 class Entity(Strict):

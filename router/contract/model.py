@@ -65,8 +65,8 @@ def _compiling(facts: dict[str, FactCard]) -> dict[str, FactCard]:
 
 
 class Range(Strict):
-    above: Decimal | None = None
-    below: Decimal | None = None
+    above: Decimal | None = Field(None, description="The value must be greater.")
+    below: Decimal | None = Field(None, description="The value must be less.")
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
@@ -81,14 +81,14 @@ Texts = Annotated[dict[str, Sentence], BeforeValidator(_string_keys)]
 
 
 class Variant(Text):
-    when: Condition = {}
+    when: Condition = Field({}, description="The condition under which this text is used.")
 
 
 Variants = Annotated[list[Variant], BeforeValidator(_cases, json_schema_input_type=list[Variant] | Variant | str)]
 
 
 class Option(Text):
-    words: list[str] = []
+    words: list[str] = Field([], description="What picks this option inside a request.")
 
 
 class Rows(Strict):
@@ -96,8 +96,8 @@ class Rows(Strict):
 
     model_config = ConfigDict(json_schema_extra=_may_be_partial)
 
-    source: str = Field(alias="from")
-    fields: "Returns"
+    source: str = Field(alias="from", description="The path of the list.")
+    fields: "Returns" = Field(description="What to keep of each row, as in `returns`.")
 
 
 Returns = Annotated[
@@ -107,25 +107,25 @@ Rows.model_rebuild()
 
 
 class Backend(Strict):
-    url: str = ""
-    headers: dict[str, str] = {}
+    url: str = Field("", description="The base of tool URLs that start with `/`.")
+    headers: dict[str, str] = Field({}, description="Sent with each of those tools' requests.")
     error_code: str = Field("code", description="Where an error's body holds the code that `errors` is keyed by.")
 
 
 class Http(Strict):
     method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE"], BeforeValidator(lambda m: str(m).upper())] = (
-        "GET"
+        Field("GET", description="The HTTP method.")
     )
-    url: str
-    headers: dict[str, str] = {}
+    url: str = Field(description="Arguments fill its `{placeholders}`; the rest go in the query or body.")
+    headers: dict[str, str] = Field({}, description="`${NAME}` comes from the environment.")
 
 
 class Mcp(Strict):
-    tool: str
-    url: str | None = None
-    headers: dict[str, str] = {}
-    command: list[str] | None = Field(None, min_length=1)
-    env: dict[str, str] = {}
+    tool: str = Field(description="The server's name for the tool.")
+    url: str | None = Field(None, description="A streamable HTTP server.")
+    headers: dict[str, str] = Field({}, description="Sent to `url`.")
+    command: list[str] | None = Field(None, min_length=1, description="Starts a stdio server.")
+    env: dict[str, str] = Field({}, description="Variables for `command`.")
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:
@@ -147,13 +147,13 @@ Documents = Annotated[list[Document], BeforeValidator(_listed, json_schema_input
 class Source(Strict):
     """Where a call goes, and what is kept of its answer."""
 
-    http: Http | None = None
+    http: Http | None = Field(None, description="An HTTP request.")
     python: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function in the workspace")
-    mcp: Mcp | None = None
+    mcp: Mcp | None = Field(None, description="A tool of an MCP server.")
     knowledge: Documents | None = Field(
         None, min_length=1, description="Markdown files, from the contract's directory."
     )
-    returns: Returns | None = None
+    returns: Returns | None = Field(None, description="The paths to keep. One that ends in `?` may be missing.")
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -165,24 +165,26 @@ class Source(Strict):
 class ToolSpec(Source):
     model_config = ConfigDict(json_schema_extra=_may_be_partial)
 
-    version: Version
-    description: str = ""
-    permission: Permission
-    idempotent: bool = False
+    version: Version = Field(description="Three numbers.")
+    description: str = Field("", description="For the model. A Python tool's is its docstring.")
+    permission: Permission = Field(description="A write needs the customer's confirmation.")
+    idempotent: bool = Field(False, description="The backend honours `Idempotency-Key`, so it may be repeated.")
     success: Condition | None = Field(None, description="What a write's answer holds when the write was made.")
-    parameters: dict[FieldName, dict[str, JsonValue]] = {}
-    preview: Source | None = None
-    confirm: Variants = []
-    progress: Sentence | None = None
-    errors: Texts = {}
-    owner: str | None = None
+    parameters: dict[FieldName, dict[str, JsonValue]] = Field(
+        {}, description="JSON Schema properties, required unless they have a `default`."
+    )
+    preview: Source | None = Field(None, description="A write's dry run, whose fields `confirm` can use.")
+    confirm: Variants = Field([], description="A write's proposal: a text, or a list with `when`.")
+    progress: Sentence | None = Field(None, description="The line that the chat shows meanwhile.")
+    errors: Texts = Field({}, description="Error code or status -> refusal.")
+    owner: str | None = Field(None, description="The path of the customer's id. Another's record is a 404.")
     guard: FieldName | None = Field(None, description="A read tool that must succeed first, on the same arguments.")
-    roles: list[str] = []
-    forbid: list[Variant] = []
-    approval: Condition | None = None
-    rate_limit: RateLimit | None = None
-    timeout: float = Field(8, gt=0, le=300)
-    max_bytes: int = Field(1_048_576, gt=0)
+    roles: list[str] = Field([], description="The customer's token must have all of them.")
+    forbid: list[Variant] = Field([], description="Refuses with the text of the first rule that holds.")
+    approval: Condition | None = Field(None, description="When it holds, staff must agree to a write too.")
+    rate_limit: RateLimit | None = Field(None, description="How often it may be called.")
+    timeout: float = Field(8, gt=0, le=300, description="In seconds.")
+    max_bytes: int = Field(1_048_576, gt=0, description="The largest answer.")
 
     @model_validator(mode="before")
     @classmethod
@@ -191,28 +193,32 @@ class ToolSpec(Source):
 
 
 class Choices(Strict):
-    tool: FieldName
-    arguments: dict[str, JsonValue] = Field({}, alias="with")
-    source: str | None = Field(None, alias="from")
-    where: Condition = {}
-    value: str
-    label: str
+    tool: FieldName = Field(description="The read tool that lists them.")
+    arguments: dict[str, JsonValue] = Field({}, alias="with", description="Its arguments.")
+    source: str | None = Field(None, alias="from", description="The path of the rows.")
+    where: Condition = Field({}, description="The condition that a row must meet.")
+    value: str = Field(description="What a row puts in the slot.")
+    label: str = Field(description="How a row is shown.")
     words: str | None = Field(None, description="What picks a row when a request mentions it; by default its label.")
     none: Sentence | None = Field(None, description="What to say when there is no candidate.")
 
 
 class Slot(Strict):
-    ask: Sentence | None = None
-    entity: FieldName | None = None
-    pattern: Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)] = []
+    ask: Sentence | None = Field(None, description="The question.")
+    entity: FieldName | None = Field(None, description="Take that kind of id from the message, or from memory.")
+    pattern: Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)] = Field(
+        [], description="Regular expressions; the first group, if any, is the value."
+    )
     free: bool = Field(False, description="Take a whole answer; `pattern` then only finds it inside a request.")
-    options: Annotated[dict[str, Option], BeforeValidator(_string_keys)] = {}
-    choices: Choices | None = None
+    options: Annotated[dict[str, Option], BeforeValidator(_string_keys)] = Field(
+        {}, description="Value -> its label and `words`."
+    )
+    choices: Choices | None = Field(None, description="Offer the rows of a read tool.")
     remember: FieldName | None = Field(None, description="The fact that keeps its value, and fills it when unsaid.")
-    many: bool = False
+    many: bool = Field(False, description="Take a list.")
     each: FieldName | None = Field(None, description="One value for each value of that earlier slot.")
-    when: Condition = {}
-    unsaid: Literal["ask", "always_ask", "skip", "first"] = "ask"
+    when: Condition = Field({}, description="Skip the slot unless this holds.")
+    unsaid: Literal["ask", "always_ask", "skip", "first"] = Field("ask", description="When the customer gave none.")
 
     @property
     def takes_any_text(self) -> bool:
@@ -222,10 +228,10 @@ class Slot(Strict):
 class SkillStep(Strict):
     """A read made as soon as its arguments are known. Its fields join the slots."""
 
-    tool: FieldName
-    arguments: dict[str, JsonValue] = Field({}, alias="with")
-    require: Condition = {}
-    otherwise: Sentence | None = None
+    tool: FieldName = Field(description="The read tool to call.")
+    arguments: dict[str, JsonValue] = Field({}, alias="with", description="Its further arguments.")
+    require: Condition = Field({}, description="The condition for going on.")
+    otherwise: Sentence | None = Field(None, description="What to say when that does not hold.")
 
 
 Examples = Annotated[
@@ -236,13 +242,13 @@ Examples = Annotated[
 
 class Intent(Strict):
     examples: Examples = Field(min_length=1, description="A list, or a file's path from the contract's directory.")
-    title: Sentence | None = None
+    title: Sentence | None = Field(None, description="Its button when the desk asks what was meant.")
     explain: Sentence | None = Field(None, description='The answer to "how do I …?".')
-    slots: dict[FieldName, Slot] = {}
-    steps: list[SkillStep] = []
-    tool: FieldName | None = None
-    arguments: dict[str, JsonValue] = Field({}, alias="with")
-    reply: Variants = []
+    slots: dict[FieldName, Slot] = Field({}, description="What to find out, in order.")
+    steps: list[SkillStep] = Field([], description="Reads whose fields join the slots.")
+    tool: FieldName | None = Field(None, description="What to call on the slots.")
+    arguments: dict[str, JsonValue] = Field({}, alias="with", description="Its further arguments.")
+    reply: Variants = Field([], description="A text, or a list with `when`.")
     skill: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function, in place of the slot order.")
 
 
@@ -260,7 +266,7 @@ class Limits(Strict):
     steps: int = Field(6, ge=1, le=30, description="Model calls in one agent loop.")
     repairs: int = Field(2, ge=0, le=10, description="Steps that may go on repairing bad calls.")
     result_chars: int = Field(6_000, ge=200, description="The most of one tool result that a model sees.")
-    context: Layers = Layers()
+    context: Layers = Field(Layers(), description="The prompt's limits, in characters.")
 
 
 class PersonalData(Strict):
@@ -272,26 +278,26 @@ Remembered = Annotated[dict[FieldName, FactCard], AfterValidator(_compiling)]
 
 
 class Contract(Strict):
-    contract: Literal[1]
+    contract: Literal[1] = Field(description="The file's format: 1.")
     include: list[str] | str = Field([], exclude=True, description="Files of shared keys. The contract's own keys win.")
-    name: Name
-    version: Version
-    title: Sentence | None = None
-    description: str = Field(min_length=1, max_length=1_000)
-    instructions: str = ""
+    name: Name = Field(description="The specialist's name.")
+    version: Version = Field(description="Three numbers.")
+    title: Sentence | None = Field(None, description="What the desk calls it when it lists what it can do.")
+    description: str = Field(min_length=1, max_length=1_000, description="What it is for and not for.")
+    instructions: str = Field("", description="What the agent loop is told.")
     traffic: int | None = Field(None, ge=0, le=100, description="Percent of new conversations, beside another version.")
-    tier: Literal["small", "medium", "main"] = "main"
-    limits: Limits = Limits()
+    tier: Literal["small", "medium", "main"] = Field("main", description="The agent loop's model.")
+    limits: Limits = Field(Limits(), description="The agent loop's limits.")
     reflect: bool = Field(False, description="A second model call reviews each write that the agent loop drafts.")
-    backend: Backend = Backend()
-    personal: PersonalData = PersonalData()
-    entities: dict[FieldName, Entity] = {}
+    backend: Backend = Field(Backend(), description="What its HTTP tools share.")
+    personal: PersonalData = Field(PersonalData(), description="What is masked.")
+    entities: dict[FieldName, Entity] = Field({}, description="Ids that customers type, shared by name.")
     remember: Remembered = Field({}, max_length=12, description="Facts to keep about a customer.")
     words: dict[str, Texts] = Field({}, description="Field -> value -> how to say it.")
     errors: Texts = Field({}, description="Error code or status -> refusal, for every tool.")
-    tools: dict[FieldName, ToolSpec] = {}
-    intents: dict[FieldName, Intent] = Field(min_length=1)
-    out_of_scope: Examples = []
+    tools: dict[FieldName, ToolSpec] = Field({}, description="What it can call.")
+    intents: dict[FieldName, Intent] = Field(min_length=1, description="What customers can ask of it.")
+    out_of_scope: Examples = Field([], description="Examples that sound like this specialist and are not.")
     more_examples: list[str] = Field([], max_length=20, description="CSV or JSON Lines files of `text` and `intent`.")
 
     @model_validator(mode="after")

@@ -36,20 +36,22 @@ ModelStep = Literal["route", "extract", "summarise", "agent", "plan", "reflect",
 class Scripted(Strict):
     """One answer of a scripted model."""
 
-    text: str = ""
-    call: Calls = ()
+    text: str = Field("", description="The answer's text.")
+    call: Calls = Field((), description="The tools that it calls.")
     object: Values | None = Field(None, description="A JSON answer.")
-    status: int = Field(200, ge=200, le=599)
+    status: int = Field(200, ge=200, le=599, description="The endpoint's HTTP status.")
 
 
 class CaseTurn(Strict):
     """What the customer does, and what must come of it. What is left out is not judged."""
 
-    say: Annotated[Word, WithJsonSchema({"type": ["string", "number"]})] | None = None
-    press: Literal["confirm", "reject"] | None = None
+    say: Annotated[Word, WithJsonSchema({"type": ["string", "number"]})] | None = Field(
+        None, description="The customer's message."
+    )
+    press: Literal["confirm", "reject"] | None = Field(None, description="A button of a proposal.")
     proposal: str | None = Field(None, description="The tool whose latest proposal is pressed; by default, any tool.")
     customer: Word | None = Field(None, description="Another customer takes this step, in a conversation of theirs.")
-    new_conversation: bool = False
+    new_conversation: bool = Field(False, description="Take this step in a new conversation.")
 
     data: Phrases = Field((), description="Changes to the backend's data, made first by its `change` hook.")
     faults: dict[Route, Fault] = Field({}, description="How the backend misbehaves during this step.")
@@ -58,8 +60,8 @@ class CaseTurn(Strict):
     routes: Phrases | None = Field(None, description="Exactly these, in order.")
     outcome: Annotated[
         tuple[TurnOutcome, ...], BeforeValidator(_listed, json_schema_input_type=TurnOutcome | list[TurnOutcome])
-    ] = ()
-    language: Language | None = None
+    ] = Field((), description="The outcome, or a list of those allowed.")
+    language: Language | None = Field(None, description="The reply's language.")
     calls: Calls = Field((), description="Each was called: read, previewed or written.")
     never: Phrases = Field((), description="None of these was called. `*` is any tool.")
     writes: Phrases | None = Field(None, description="Exactly these writes were sent to the backend.")
@@ -84,11 +86,11 @@ class CaseTurn(Strict):
 
 
 class Case(Strict):
-    about: str = ""
-    customer: Word | None = None
-    roles: Phrases = ()
+    about: str = Field("", description="A note for the report.")
+    customer: Word | None = Field(None, description="Who talks.")
+    roles: Phrases = Field((), description="Their token's roles.")
     plant: dict[Word, str] = Field({}, description="Text in the backend's answers, and what is put in its place.")
-    turns: tuple[CaseTurn, ...] = Field(min_length=1, max_length=60)
+    turns: tuple[CaseTurn, ...] = Field(min_length=1, max_length=60, description="The steps, in order.")
     state: dict[Annotated[str, Field(pattern=r"^/\S*$")], JsonValue] = Field(
         {}, description="Paths to GET from the backend afterwards, and part of what each must answer."
     )
@@ -111,4 +113,4 @@ class CaseFile(Strict):
     evals: Annotated[int, Field(ge=1, le=1, description="The format's version.")]
     set: Name = Field("own", description="Such as golden, boundary or adversarial.")
     customer: Word | None = Field(None, description="For the cases that name none.")
-    cases: dict[Token, Case] = Field(min_length=1)
+    cases: dict[Token, Case] = Field(min_length=1, description="The cases, by id.")

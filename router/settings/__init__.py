@@ -36,73 +36,74 @@ DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
 class Price(Strict):
     """Per million tokens."""
 
-    input: Decimal = Field(ge=0)
-    output: Decimal = Field(ge=0)
+    input: Decimal = Field(ge=0, description="The price of a million tokens sent.")
+    output: Decimal = Field(ge=0, description="The price of a million tokens written.")
 
 
 class BackendApp(Strict):
     """An ASGI app in the workspace that `up` runs, unless `<NAME>_URL` is already set."""
 
-    app: str
-    commands: str | None = None
-    evals: str | None = None
-    """A module with the hooks `reset`, `records` and `change` (docs/testing.md)."""
+    app: str = Field(description="An ASGI factory in the workspace, as module:name.")
+    commands: str | None = Field(None, description="A Typer app, which becomes `switchdesk NAME`.")
+    evals: str | None = Field(None, description="A module with the hooks `reset`, `records` and `change`.")
 
 
 class DemoCustomer(Strict):
-    id: str
-    note: Text
+    id: str = Field(description="The customer's id.")
+    note: Text = Field(description="What the demo's picker says of them.")
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SWITCHDESK_", env_nested_delimiter="__", env_ignore_empty=True)
 
-    workspace: Path = Path()
-    data_dir: Path = Path(".switchdesk")
-    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = "Switchdesk"
-    health_file: Path | None = None
-    hung_seconds: float = Field(30, ge=3)
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    workspace: Path = Field(Path(), description="The directory that holds contracts/.")
+    data_dir: Path = Field(Path(".switchdesk"), description="Where the desk keeps its data and secrets.")
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] = Field(
+        "Switchdesk", description="The chat's title."
+    )
+    health_file: Path | None = Field(None, description="Where a service writes `connected` or `away` each second.")
+    hung_seconds: float = Field(30, ge=3, description="How long a process may hang before `up` restarts it.")
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="How much is logged.")
 
-    nats_url: SecretStr | None = None
-    nats_ca_file: Path | None = None
-    nats_replicas: int = Field(1, ge=1, le=5)
-    redis_url: SecretStr | None = None
+    nats_url: SecretStr | None = Field(None, description="NATS addresses, with commas. Unset, `up` starts a server.")
+    nats_ca_file: Path | None = Field(None, description="The CA that signed the NATS servers' certificates.")
+    nats_replicas: int = Field(1, ge=1, le=5, description="Copies of each stream in a cluster.")
+    redis_url: SecretStr | None = Field(None, description="The Redis address. Unset, `up` starts a server.")
 
-    jwt_secret: SecretStr | None = Field(None, min_length=32)
-    jwks_url: str | None = None
-    jwt_issuer: str = "switchdesk"
-    jwt_audience: str = "switchdesk"
+    jwt_secret: SecretStr | None = Field(None, min_length=32, description="Signs tokens. Unset, `up` makes one.")
+    jwks_url: str | None = Field(None, description="The address of public keys to check tokens with.")
+    jwt_issuer: str = Field("switchdesk", description="What a token's `iss` must be.")
+    jwt_audience: str = Field("switchdesk", description="What a token's `aud` must be.")
 
-    model: str | None = None
-    model_small: str | None = None
-    model_medium: str | None = None
-    model_main: str | None = None
-    model_embedding: str | None = None
+    model: str | None = Field(None, description="The model of every tier that names none.")
+    model_small: str | None = Field(None, description="The model that routes and extracts.")
+    model_medium: str | None = Field(None, description="The model that summarises.")
+    model_main: str | None = Field(None, description="The model of every other step.")
+    model_embedding: str | None = Field(None, description="Embeds text for documents and the cache.")
     models: ModelTable = ModelTable()
-    model_seconds: float = Field(12, gt=0)
-    model_retries: int = Field(1, ge=0, le=5)
+    model_seconds: float = Field(12, gt=0, description="A model call's timeout.")
+    model_retries: int = Field(1, ge=0, le=5, description="Retries of a failed model call.")
     prices: dict[str, Price] = {}
-    skills_first: bool = True
-    local_routing: bool = True
-    keep_unsure: int = Field(5_000, ge=0, le=20_000)
+    skills_first: bool = Field(True, description="False gives every new request to the agent loop.")
+    local_routing: bool = Field(True, description="False has a model route every new request.")
+    keep_unsure: int = Field(5_000, ge=0, le=20_000, description="Unsure messages kept for review.")
 
     budget: Budget = Budget()
     spending: Spending = Spending()
     levels: Levels = Levels()
     webhook: Webhook = Webhook()
     handoff: HandoffSettings = HandoffSettings()
-    turn_seconds: float = Field(30, ge=1, le=600)
-    proposal_seconds: float = Field(900, gt=0)
-    retention_days: int = Field(30, ge=1)
-    trace_days: int = Field(30, ge=1)
-    trace_megabytes: int = Field(1_024, ge=2)
-    audit_days: int = Field(180, ge=1)
-    slots: int = Field(128, ge=1)
-    coordinator_slots: int = Field(2_000, ge=2)
-    queue_limit: int = Field(1_000, ge=1)
+    turn_seconds: float = Field(30, ge=1, le=600, description="A turn's deadline.")
+    proposal_seconds: float = Field(900, gt=0, description="How long a proposal can be confirmed.")
+    retention_days: int = Field(30, ge=1, description="How long a conversation is kept after its last turn.")
+    trace_days: int = Field(30, ge=1, description="How long traces are kept.")
+    trace_megabytes: int = Field(1_024, ge=2, description="How much disk traces may take.")
+    audit_days: int = Field(180, ge=1, description="How long audit records are kept.")
+    slots: int = Field(128, ge=1, description="Tasks that one specialist replica works on at once.")
+    coordinator_slots: int = Field(2_000, ge=2, description="Turns that one coordinator works on at once.")
+    queue_limit: int = Field(1_000, ge=1, description="The most tasks in one specialist's queue.")
     admission: AdmissionLimits = AdmissionLimits()
-    read_only: bool = False
+    read_only: bool = Field(False, description="Refuse every write.")
     tools: ToolLimits = ToolLimits()
     write_burst: WriteBurst = WriteBurst()
 
@@ -112,7 +113,7 @@ class Settings(BaseSettings):
     shop: Shop = Shop()
     wording: Wording = Wording()
     vocabulary: Vocabulary = Vocabulary()
-    suggestions: list[Text] = []
+    suggestions: list[Text] = Field([], description="The `{en, zh}` messages that an empty chat offers.")
     backends: dict[Name, BackendApp] = {}
     demo_customers: list[DemoCustomer] = []
 

@@ -19,26 +19,28 @@ _SET_BY_THE_DESK = frozenset({"model", "messages", "input", "stream", "tools", "
 class StepRow(Strict):
     """What is left out is the step's usual tier, `model_seconds`, `model_retries` and the profile's length."""
 
-    tier: Tier | None = None
-    seconds: float | None = Field(None, gt=0, allow_inf_nan=False)
-    retries: int | None = Field(None, ge=0, le=5)
-    fallback: str | None = Field(None, min_length=1)
-    answer_tokens: int | None = Field(None, ge=1, le=16_000)
+    tier: Tier | None = Field(None, description="In place of the step's usual tier.")
+    seconds: float | None = Field(None, gt=0, allow_inf_nan=False, description="In place of `model_seconds`.")
+    retries: int | None = Field(None, ge=0, le=5, description="In place of `model_retries`.")
+    fallback: str | None = Field(None, min_length=1, description="The model to try when the first fails.")
+    answer_tokens: int | None = Field(None, ge=1, le=16_000, description="In place of the profile's.")
 
 
 class Profile(Strict):
     """One model's endpoint and quirks. The defaults suit OpenAI's API."""
 
-    base_url: str | None = Field(None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
-    key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
-    response_format: Literal["json_schema", "json_object", "none"] = "json_schema"
-    strict: bool = True
-    tools: bool = True
-    stream_options: bool = True
-    temperature: float | None = Field(None, ge=0, le=2)
-    length_key: LengthKey | None = None
-    answer_tokens: int = Field(2_000, ge=1, le=16_000)
-    extra_body: dict[str, JsonValue] = {}
+    base_url: str | None = Field(None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$", description="Its endpoint.")
+    key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$", description="The variable with its key.")
+    response_format: Literal["json_schema", "json_object", "none"] = Field(
+        "json_schema", description="How JSON is asked for."
+    )
+    strict: bool = Field(True, description="Send `strict` with the routing schema.")
+    tools: bool = Field(True, description="False skips the agent loop.")
+    stream_options: bool = Field(True, description="Ask for usage.")
+    temperature: float | None = Field(None, ge=0, le=2, description="Not sent if unset.")
+    length_key: LengthKey | None = Field(None, description="The request's field for the longest answer.")
+    answer_tokens: int = Field(2_000, ge=1, le=16_000, description="The longest answer.")
+    extra_body: dict[str, JsonValue] = Field({}, description="More fields for each request.")
 
     @model_validator(mode="after")
     def _leaves_the_request_alone(self) -> Self:
@@ -48,10 +50,12 @@ class Profile(Strict):
 
 
 class ModelTable(Strict):
-    steps: dict[ModelUse, StepRow] = {}
-    profiles: dict[str, Profile] = {}
-    breaker_failures: int = Field(3, ge=1)
-    breaker_seconds: float = Field(30, gt=0, allow_inf_nan=False)
+    steps: dict[ModelUse, StepRow] = Field(
+        {}, description="By step: route, extract, summarise, agent, plan, reflect, judge or embed."
+    )
+    profiles: dict[str, Profile] = Field({}, description="By the model's name.")
+    breaker_failures: int = Field(3, ge=1, description="Failures in a row after which a model rests.")
+    breaker_seconds: float = Field(30, gt=0, allow_inf_nan=False, description="How long it rests.")
 
     @model_validator(mode="after")
     def _embeds_with_one_model(self) -> Self:

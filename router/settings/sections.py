@@ -10,8 +10,8 @@ from pydantic import AnyHttpUrl, Field, Secret, SecretStr, field_validator, mode
 from router.messages import Level, Strict
 
 # Redis's scripts count in doubles, which are exact up to 9e15.
-Tokens = Annotated[int, Field(gt=0, le=10**15)]
-Cost = Annotated[Decimal, Field(gt=0, le=10**9)]
+Tokens = Annotated[int, Field(gt=0, le=10**15, description="The most tokens.")]
+Cost = Annotated[Decimal, Field(gt=0, le=10**9, description="The most cost, in the currency of `prices`.")]
 Share = Annotated[float, Field(gt=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 SignalName = Literal["model_failures", "model_latency", "tool_failures", "ratings"]
@@ -44,24 +44,18 @@ class _Week(Limit):
 
 
 class Spending(Strict):
-    conversation: _Conversation = _Conversation()
-    customer: _Customer = _Customer()
-    """This limit is for one day."""
-    day: _Day = _Day()
-    week: _Week = _Week()
-    """It only raises alerts."""
-    alert_percents: tuple[Annotated[int, Field(ge=1, le=100)], ...] = (80, 100)
-    time_zone: ZoneInfo | None = None
-    """Where days begin; `shop.time_zone` if unset, or else UTC."""
+    conversation: _Conversation = Field(_Conversation(), description="For a conversation's whole life.")
+    customer: _Customer = Field(_Customer(), description="For one customer's day.")
+    day: _Day = Field(_Day(), description="For the desk's day.")
+    week: _Week = Field(_Week(), description="For the desk's week. It only raises alerts.")
+    alert_percents: tuple[Annotated[int, Field(ge=1, le=100)], ...] = Field((80, 100), description="When to alert.")
+    time_zone: ZoneInfo | None = Field(None, description="Where days begin; else `shop.time_zone`, else UTC.")
 
 
 class Signal(Strict):
-    share: Share = 0.5
-    """It must have gone badly for this share of the customers in the window."""
-    customers: int = Field(5, ge=2)
-    """It must have gone badly for at least this many customers."""
-    seconds: Seconds = 120
-    """The window, and how long the desk stays down afterwards."""
+    share: Share = Field(0.5, description="The share of customers for whom it must go badly.")
+    customers: int = Field(5, ge=2, description="The fewest customers for whom it must go badly.")
+    seconds: Seconds = Field(120, description="The window, and how long the desk stays down afterwards.")
 
 
 class _Ratings(Signal):
@@ -69,14 +63,14 @@ class _Ratings(Signal):
 
 
 class Levels(Strict):
-    automatic: bool = True
-    recovery: Literal["automatic", "operator"] = "automatic"
-    lowest: Level = "human"
-    slow_seconds: Seconds = 8
-    model_failures: Signal = Signal()
-    model_latency: Signal = Signal()
-    tool_failures: Signal = Signal()
-    ratings: _Ratings = _Ratings()
+    automatic: bool = Field(True, description="False turns descent off; pins and budgets still hold.")
+    recovery: Literal["automatic", "operator"] = Field("automatic", description="Who undoes a descent.")
+    lowest: Level = Field("human", description="The lowest level that descent reaches.")
+    slow_seconds: Seconds = Field(8, description="What counts as a slow model call.")
+    model_failures: Signal = Field(Signal(), description="Descend when model calls fail.")
+    model_latency: Signal = Field(Signal(), description="Descend when model calls are slow.")
+    tool_failures: Signal = Field(Signal(), description="Descend when lookups or previews fail.")
+    ratings: _Ratings = Field(_Ratings(), description="Descend when a model's replies are rated down.")
 
     @property
     def signals(self) -> dict[SignalName, Signal]:
@@ -89,15 +83,14 @@ class Levels(Strict):
 
 
 class HandoffSettings(Strict):
-    away_seconds: float = Field(90, ge=1, le=3_600)
-    """An operator unheard for this long is gone. A browser slows a hidden tab's timers to one a minute."""
-    reply_seconds: float = Field(300, ge=1, le=86_400)
-    """The longest that a customer waits for the operator who has their conversation."""
+    # A browser slows a hidden tab's timers to one a minute.
+    away_seconds: float = Field(90, ge=1, le=3_600, description="An operator unheard for this long is gone.")
+    reply_seconds: float = Field(300, ge=1, le=86_400, description="The longest wait for an operator's reply.")
 
 
 class CacheSettings(Strict):
-    enabled: bool = True
-    seconds: float = Field(600, gt=0, le=86_400)
+    enabled: bool = Field(True, description="Whether the caches are used.")
+    seconds: float = Field(600, gt=0, le=86_400, description="How long an entry lasts.")
     entries: int = Field(1_000, ge=1, le=20_000, description="In each cache of each process.")
     similarity: float = Field(0.95, gt=0, le=1, description="The cosine at which two questions count as one.")
 
@@ -121,28 +114,24 @@ class ToolLimits(Strict):
 
 
 class AdmissionLimits(Strict):
-    per_minute: int = Field(30, ge=1, le=1_000_000)
-    """A customer's messages, and as many decisions and new conversations. A minute's worth may come at once."""
-    backlog: int = Field(600, ge=1)
-    """Conversations with a turn in hand, on the whole desk."""
-    streams: int = Field(10_000, ge=1)
-    """On one gateway."""
-    streams_per_customer: int = Field(32, ge=1)
-    """On one gateway."""
+    per_minute: int = Field(30, ge=1, le=1_000_000, description="A customer's messages, and as many decisions.")
+    backlog: int = Field(600, ge=1, description="Conversations with a turn in hand, on the whole desk.")
+    streams: int = Field(10_000, ge=1, description="Event streams on one gateway.")
+    streams_per_customer: int = Field(32, ge=1, description="One customer's streams on one gateway.")
 
 
 class WriteBurst(Strict):
     """More than `attempts` within `seconds` stop a conversation's writes."""
 
-    attempts: int = Field(15, ge=1, le=1_000)
-    seconds: float = Field(120, gt=0)
+    attempts: int = Field(15, ge=1, le=1_000, description="More write attempts stop a conversation's writes.")
+    seconds: float = Field(120, gt=0, description="The window in which they are counted.")
 
 
 class Webhook(Strict):
     """The setting `[webhook]`. Many receivers carry a credential in their URL, so that is a secret too."""
 
-    url: Secret[AnyHttpUrl] | None = None
-    secret: SecretStr | None = None
+    url: Secret[AnyHttpUrl] | None = Field(None, description="Where alerts and tickets are posted.")
+    secret: SecretStr | None = Field(None, description="Signs them: `whsec_` and 24 to 64 bytes in base64.")
 
     @field_validator("secret")
     @classmethod

@@ -42,7 +42,12 @@ def _listed(spans: object) -> object:
     return spans if isinstance(spans, list | tuple) else [one for one in re.split("[,，]", str(spans)) if one.strip()]
 
 
-_Spans = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_tidied)]
+_Spans = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_listed),
+    AfterValidator(_tidied),
+    Field(description="Spans such as 09:00-18:00. A day left out is closed."),
+]
 
 
 class Hours(Strict):
@@ -100,14 +105,15 @@ def _origin(text: str) -> str:
 
 
 class Shop(Strict):
-    colour: Annotated[str, AfterValidator(_colour)] | None = None
-    currency: Annotated[str, AfterValidator(_currency)] | None = None
-    """Of an amount that comes with none."""
-    time_zone: ZoneInfo | None = None
-    hours: Hours | None = None
-    """When staff answer. Unset means at any time."""
-    origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = Field((), max_length=50)
-    """Pages that may embed the chat and call the API."""
+    colour: Annotated[str, AfterValidator(_colour)] | None = Field(None, description="The chat's accent.")
+    currency: Annotated[str, AfterValidator(_currency)] | None = Field(
+        None, description="The currency of an amount that comes with none."
+    )
+    time_zone: ZoneInfo | None = Field(None, description="An IANA name; UTC if unset.")
+    hours: Hours | None = Field(None, description="When staff answer. Unset means at any time.")
+    origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = Field(
+        (), max_length=50, description="Pages that may embed the chat and call the API."
+    )
 
     @field_validator("hours")
     @classmethod

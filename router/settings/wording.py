@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, StringConstraints, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, StringConstraints, ValidationInfo, field_validator
 
 from router.language.lexicon import RETAIL, sentence
 from router.language.text import fold
@@ -142,32 +142,33 @@ _Topic = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,23}$")]
 
 
 class IntentConsent(Strict):
-    yes: _Phrases = []
-    beside: _Phrases = []
-    names: _Phrases = []
+    yes: _Phrases = Field([], description="What confirms that intent's proposal.")
+    beside: _Phrases = Field([], description="What may stand beside a yes.")
+    names: _Phrases = Field([], description="What fills 'yes to …'.")
 
 
 class TradeWords(Strict):
     """One language's part of a vocabulary. language/retail.toml explains each key."""
 
-    routine_deeds: _Phrases = []
-    records: _Phrases = []
-    number_labels: _Phrases = []
-    not_names: _Phrases = []
-    shopping: _Phrases = []
-    goods: _Phrases = []
-    policies: _Phrases = []
-    states: dict[_Expression, _Expression] = {}
-    preferences: dict[_Topic, Annotated[str, StringConstraints(min_length=1)]] = {}
-    intents: dict[str, IntentConsent] = {}
+    routine_deeds: _Phrases = Field([], description="What the shop does unasked.")
+    records: _Phrases = Field([], description="Things with numbers of their own.")
+    number_labels: _Phrases = Field([], description="Words for such a number.")
+    not_names: _Phrases = Field([], description="Words that end a name or a town.")
+    shopping: _Phrases = Field([], description="Words that say nothing of a request's subject.")
+    goods: _Phrases = Field([], description="Names of common goods.")
+    policies: _Phrases = Field([], description="What is asked about a product.")
+    states: dict[_Expression, _Expression] = Field({}, description="A result -> the claim it allows.")
+    preferences: dict[_Topic, Annotated[str, StringConstraints(min_length=1)]] = Field(
+        {}, description="A topic -> its title."
+    )
+    intents: dict[str, IntentConsent] = Field({}, description="Consent that counts for one intent.")
 
 
 class Vocabulary(Strict):
     """The setting `[vocabulary]`. A key that it leaves out keeps the value in language/retail.toml."""
 
-    replace: dict[Language, TradeWords] = {}
-    extend: dict[Language, TradeWords] = {}
-    """A list gains these words. A table gains these rows, each in place of any row of the same name."""
+    replace: dict[Language, TradeWords] = Field({}, description="By language, keys in place of the defaults.")
+    extend: dict[Language, TradeWords] = Field({}, description="By language, words and rows to add.")
 
     def merged(self) -> dict[str, dict[str, Any]]:
         merged = {language: dict(entries) for language, entries in RETAIL.items()}
