@@ -10,6 +10,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import anyio
+
 from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, read_lines
 from router.classifier.model import Classifier
 from router.classifier.parameters import FORMAT, Parameters
@@ -77,7 +79,8 @@ async def _train_in_child(payload: bytes, path: Path) -> None:
         if child.returncode is None:
             with suppress(ProcessLookupError):
                 child.kill()
-            await child.wait()
+            with anyio.CancelScope(shield=True):
+                await child.wait()
     if child.returncode:
         raise TrainingError(f"Training exited with {child.returncode}: {errors.decode(errors='replace')[-500:]}")
 

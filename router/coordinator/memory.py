@@ -21,7 +21,7 @@ from router.dialogue.requests import read_requests
 from router.dialogue.state import Part
 from router.dialogue.steps import Plan, Result, Say, Step, label_of
 from router.errors import ModelError
-from router.language.entities import blank
+from router.language.entities import blank, expression
 from router.language.text import clip, detect_language, fold, join, shortened
 from router.levels.budget import Meter
 from router.memory import extraction
@@ -201,7 +201,10 @@ async def take_note(turn: Turn, plan: Plan) -> tuple[Step, ...]:
 def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]:
     stated, folded = {}, fold(text[:_READ_CHARS])
     for name, card in cards.items():
-        if found := next(filter(None, (re.search(pattern, folded, re.I) for pattern in card.stated)), None):
+        if matches := next(
+            filter(None, (expression(pattern, any_case=True).matches(folded) for pattern in card.stated)), None
+        ):
+            found = matches[0]
             value = text[slice(*found.span(found.lastindex or 0))].strip()
             end = tail.end() if (tail := _CLAUSE_END.match(folded, found.end())) else found.end()
             if may_keep(value) and not (cues.finds_fault(fold(value)) or cues.is_question(folded[found.start() : end])):

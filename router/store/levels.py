@@ -13,6 +13,7 @@ from datetime import date
 from hashlib import blake2b
 from typing import Any
 
+import anyio
 from redis.exceptions import WatchError
 
 from router.core.records import read_stored
@@ -92,7 +93,8 @@ class Ledger:
             yield meter
         finally:
             if charge := grant.charge(meter.usage):
-                await run("charge", conversation_id, [], *charge)
+                with anyio.move_on_after(3, shield=True):  # work that is cancelled has still been paid for
+                    await run("charge", conversation_id, [], *charge)
 
     async def periods(self) -> list[Period]:
         """Today, and this week."""

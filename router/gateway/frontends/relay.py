@@ -62,7 +62,7 @@ _LOOK_SECONDS = 2
 class Services:
     conversations: Conversations
     turns: Turns
-    news: Changes
+    changes: Changes
     links: Links
     wording: Wording
 
@@ -133,7 +133,7 @@ class Relay:
     async def follow(self, turn: Turn) -> AsyncIterator[RelayEvent]:
         """Its progress and its reply, and last the finished turn."""
         stage, reply, until = self._stage, ReplyStream(), time.time() + _TURN_WAIT_SECONDS
-        with stage.news.watching(self.conversation_id) as watcher:
+        with stage.changes.watching(self.conversation_id) as watcher:
             [stored] = await stage.conversations.turns(self.conversation_id, self._customer, [turn.number])
             after, quiet = stored.inbound.event, False
             while turn.status != "done":
@@ -163,7 +163,7 @@ class Relay:
     async def hear_staff(self) -> AsyncIterator[RelayEvent]:
         """After a turn on which the bot was silent, wait a little for the person who has the conversation."""
         until = time.time() + STAFF_WAIT_SECONDS
-        with self._stage.news.watching(self.conversation_id) as watcher:
+        with self._stage.changes.watching(self.conversation_id) as watcher:
             while self.unanswered:
                 async for happening in self._notices():
                     yield happening
@@ -197,7 +197,7 @@ class Relay:
                 yield Aside(notice.text, staff=notice.kind == "staff")
 
     def _out_of_time(self, until: float) -> bool:
-        return self._stage.news.closing or time.time() > min(until, self._caller.expires)
+        return self._stage.changes.closing or time.time() > min(until, self._caller.expires)
 
 
 def _progress(kind: str, data: str, reply: ReplyStream) -> RelayEvent | None:

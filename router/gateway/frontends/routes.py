@@ -49,8 +49,8 @@ class _OpenAIRoute(APIRoute):
         return handler
 
 
-def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, news: Changes) -> None:
-    stage = Services(Conversations(database), turns, news, Links(database), settings.wording)
+def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, changes: Changes) -> None:
+    stage = Services(Conversations(database), turns, changes, Links(database), settings.wording)
     agui: list[Callable[[Services, Any, Request], Coroutine[Any, Any, Response]]] = []
 
     async def run_agent(caller: Customer, request: Request) -> Response:
