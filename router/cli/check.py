@@ -20,7 +20,7 @@ from typer import Option
 
 from router.classifier import collisions
 from router.cli import Workspace
-from router.contract.checks import Location
+from router.contract.checks import Location, slow_patterns
 from router.contract.compatibility import Interface, Schema, successors, unversioned_breaks
 from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
 from router.contract.model import Contract
@@ -50,7 +50,8 @@ class Findings:
         self.errors.update(dict.fromkeys(str(error).splitlines()))
 
     def warn(self, file: ContractFile, place: Location, why: str) -> None:
-        self.warnings[f"{file.path}:{file.line(place)}: warning: {why}"] = None
+        path, line = file.locate(place)
+        self.warnings[f"{path}:{line}: warning: {why}"] = None
 
 
 def signatures(workspace: Path, references: Iterable[str]) -> dict[str, Schema]:
@@ -72,7 +73,7 @@ def signatures_apart(workspace: Path, references: Iterable[str]) -> dict[str, Sc
 
 
 def read_old(old: Path) -> list[ContractFile]:
-    """Examples are not compared, so one file copied out of version control will do."""
+    """Read an earlier workspace or contract. It needs the files that it includes, but no examples or documents."""
     paths = contract_paths(old) if (old / "contracts").is_dir() else [old] if old.is_file() else []
     if not paths:
         raise SetupError(f"--against takes a contract file, or a workspace with one in contracts/. {old} is neither.")
@@ -159,6 +160,8 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
         asyncio.run(_check_handlers(file, workspace, _variables(file, settings, findings), findings))
         _check_documents(file, findings)
         _check_writes(file, findings)
+        for place, why in slow_patterns(file.contract):
+            findings.warn(file, place, why)
     _check_versions(files, findings)
     _check_examples(files, findings)
     _check_cases(workspace, files if len(files) == len(paths) else [], findings)
@@ -295,7 +298,8 @@ def _check_examples(files: Sequence[ContractFile], findings: Findings) -> None:
             written[label, example],
             written[other_label, other_example],
         )
-        there = f"{other.path.name}:{other.line(other_place)}"
+        other_path, other_line = other.locate(other_place)
+        there = f"{other_path.name}:{other_line}"
         findings.warn(file, place, f'"{text}" of {label} collides with "{other_text}" of {other_label} ({there})')
 
 

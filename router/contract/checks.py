@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from router.contract.model import Condition, Contract, Intent, Slot, Source, ToolSpec
+from router.contract.patterns import nested_repeat
 from router.contract.templates import PLACEHOLDER, root
 from router.language.entities import BAD_PATTERN, Entities, expression, whole_token
 from router.messages import Text
@@ -20,6 +21,7 @@ _BRACKET = re.compile(
 )
 _TRIAL_CHARS = 20_000  # longer than any message, so that a sound repeat and a runaway are far apart in time
 _TRIAL_SECONDS = 0.05
+_CURE = "make the inner repeat possessive (`++`, `*+`), or require a separator between repeats"
 
 
 def find_problems(contract: Contract) -> list[Mistake]:
@@ -32,9 +34,8 @@ def find_problems(contract: Contract) -> list[Mistake]:
         except BAD_PATTERN as error:
             problems.append((("entities", name), f"bad regular expression: {error}"))
     for place, pattern in _patterns(contract):
-        if part := runaway(pattern):
-            cure = "make the inner repeat possessive (`++`, `*+`), or require a separator between repeats"
-            problems.append((place, f"`{part}` can take for ever on a text that nearly matches; {cure}"))
+        if nested_repeat(pattern) and (part := runaway(pattern)):
+            problems.append((place, f"`{part}` can take for ever on a text that nearly matches; {_CURE}"))
     if lookup := contract.personal.lookup:
         problems += _read_tool(contract, lookup, ("personal", "lookup"))
         if lookup in contract.tools and contract.tools[lookup].parameters:
@@ -44,6 +45,13 @@ def find_problems(contract: Contract) -> list[Mistake]:
     for name, intent in contract.intents.items():
         problems += [(("intents", name, *place), why) for place, why in _intent_problems(contract, intent)]
     return problems
+
+
+def slow_patterns(contract: Contract) -> Iterator[Mistake]:
+    """Yield the expressions that are slow in a trial. Only a nested repeat among them keeps a contract from loading."""
+    for place, pattern in _patterns(contract):
+        if part := runaway(pattern):
+            yield place, f"`{part}` is slow on a text that nearly matches, so its search may be cut off; {_CURE}"
 
 
 def _patterns(contract: Contract) -> Iterator[tuple[Location, str]]:

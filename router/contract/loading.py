@@ -70,12 +70,12 @@ class ContractFile:
     def error(self, problems: list[Mistake]) -> ContractError:
         return _located(self.sources or [YamlFile(self.path, yaml.MappingNode("", []), {})], problems)
 
-    def line(self, place: Location) -> int:
-        """Returns a line of the contract's own file, which for an included key is the line of `include`."""
+    def locate(self, place: Location) -> tuple[Path, int]:
+        """Returns the file that holds the key, which may be an included one, and its line there."""
         if not self.sources:
-            return 1
-        own = self.sources[-1]
-        return own.line(place if _source_of(self.sources, place) is own else ("include",))
+            return self.path, 1
+        source = _source_of(self.sources, place)
+        return source.path, source.line(place)
 
 
 def contract_paths(workspace: Path) -> list[Path]:

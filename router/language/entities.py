@@ -17,7 +17,8 @@ BAD_PATTERN = (re.error, regex.error, IndexError, OverflowError, RecursionError,
 """These are raised for an expression or a template that cannot be used."""
 
 _SEARCH_SECONDS = 0.25  # of CPU time, so a busy machine cuts nothing off
-_HUGE_COUNT = re.compile(r"(?<!\\)\{0*[1-9]\d{4,}[,}]")
+_HUGE_COUNT = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(?P<count>\{0*[1-9][0-9]{4,})(?=\}|,[0-9]*\})", re.S)
+_MOST_COPIES = 9_999  # more than a message has characters
 _LEADING_FLAGS = re.compile(r"(?:\(\?[aimsux]+\))*")
 
 
@@ -38,8 +39,8 @@ class Expression:
     def __init__(self, pattern: str, *, any_case: bool = False) -> None:
         self._pattern = pattern = f"(?ai){pattern}" if any_case else pattern
         self.groups = re.compile(pattern).groups
-        if huge := _HUGE_COUNT.search(pattern):  # `regex` would compile that many copies
-            raise ValueError(f"`{huge[0]}` asks for more repeats than a message has characters")
+        if _clamped(pattern) != pattern:  # `regex` would compile that many copies
+            raise ValueError(f"`{pattern}` asks for more repeats than a message has characters")
         self.compiled = regex.compile(pattern)
 
     def matches(self, text: str) -> list[regex.Match[str]]:
@@ -62,7 +63,16 @@ class Expression:
         )
 
 
-expression = lru_cache(maxsize=1_024)(Expression)
+@lru_cache(maxsize=1_024)
+def expression(pattern: str, *, any_case: bool = False) -> Expression:
+    """Compile an expression once. A count of repeats that no message could reach is lowered to one that compiles."""
+    if (clamped := _clamped(pattern)) != pattern:
+        re.compile(pattern)  # clamping must not mend a count that `re` refuses
+    return Expression(clamped, any_case=any_case)
+
+
+def _clamped(pattern: str) -> str:
+    return _HUGE_COUNT.sub(lambda token: f"{{{_MOST_COPIES}" if token["count"] else token[0], pattern)
 
 
 def whole_token(pattern: str) -> Expression:

@@ -158,3 +158,12 @@ def test_a_write_whose_success_nothing_shows_is_warned_of(workspace, check, evid
     passed, findings = check()
     assert passed
     assert ["warning: nothing in its answer shows that `redeem_points`" in line for line in findings] == [True] * warned
+
+
+def test_a_slow_expression_loads_and_is_a_warning_in_the_included_file_that_holds_it(workspace, check):
+    (workspace / "contracts/shared").mkdir()
+    (workspace / "contracts/shared/cards.yaml").write_text("entities:\n  card: {pattern: '(a|aa)+!'}\n")
+    edited(workspace / "contracts", "tools:", "include: [shared/cards.yaml]\ntools:")
+    passed, findings = check()
+    assert passed
+    assert any(line.startswith("contracts/shared/cards.yaml:2: warning: `(a|aa)+` is slow") for line in findings)

@@ -4,7 +4,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from router.errors import BadArguments
-from router.language.entities import Entities, Expression
+from router.language.entities import Entities, Expression, expression
 from router.messages import Entity
 from router.tools.validation import ArgumentChecker, object_schema
 
@@ -30,3 +30,13 @@ def test_an_argument_whose_pattern_is_cut_off_is_refused():
 def test_a_count_too_large_to_compile_is_refused():
     with pytest.raises(ValueError, match="more repeats"):
         Expression("a{100000}")
+
+
+@pytest.mark.parametrize("count", ["{100000}", "{4000000000,}", "{10000,20000}"])
+def test_a_huge_count_in_a_contract_is_clamped_and_matches_no_message(count):
+    entities = Entities({"card": Entity(pattern=f"a{count}|b")})
+    assert [mention.value for mention in entities.find("a" * 8_000 + " b")] == ["b"]
+
+
+def test_what_only_looks_like_a_huge_count_is_left_alone():
+    assert expression(r"[{10000}]\{10000}x{10000,y").is_all_of("1{10000}x{10000,y")
