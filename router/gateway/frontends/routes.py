@@ -68,6 +68,7 @@ def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, 
         return JSONResponse({"object": "list", "data": [completions.model_card(m) for m in (MODEL, TITLE_MODEL)]})
 
     async def get_model(caller: Customer, id: str) -> Response:
+        """One model's card, in OpenAI's shape."""
         return JSONResponse(completions.model_card(id))
 
     openai: dict[str, Any] = {"tags": ["frontends"], "route_class_override": _OpenAIRoute}

@@ -80,6 +80,7 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.get("/v1/turns/{id}", tags=["turns"])
     async def get_turn(caller: Customer, id: str, wait: Wait = 0) -> shapes.Turn:
+        """As it stands now, or once it is finished if `wait` allows."""
         return await turns.get(id, caller.customer, wait)
 
     @api.get("/v1/turns/{id}/events", tags=["turns"], response_class=EventStream)
@@ -117,6 +118,7 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.post("/v1/conversations", tags=["conversations"], status_code=201)
     async def start_conversation(caller: Customer) -> shapes.Created:
+        """An empty one, owned by the token's customer."""
         return shapes.Created(id=await conversations.create(caller.customer))
 
     @api.get("/v1/conversations", tags=["conversations"])
@@ -154,6 +156,7 @@ def add_memory_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.delete("/v1/memory/facts/{name}", tags=["memory"], status_code=204)
     async def erase_fact(caller: Customer, name: str) -> None:
+        """One remembered fact, by its name."""
         with _reaching_the_store():
             if all(fact.name != name for fact in await customers.facts(caller.customer)):
                 raise Problem(404, "not_found", "No fact of that name is kept.")
@@ -161,6 +164,7 @@ def add_memory_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.delete("/v1/memory/facts", tags=["memory"], status_code=204)
     async def erase_facts(caller: Customer) -> None:
+        """Every remembered fact, leaving the conversations."""
         with _reaching_the_store():
             await customers.erase(caller.customer)
 

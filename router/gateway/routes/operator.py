@@ -150,6 +150,7 @@ def add_level_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.get("/v1/operator/level", tags=["operators"])
     async def get_level(_: UnrecordedOperator) -> DeskLevel:
+        """The level in force, with its pin or cause."""
         charter, position = await levels.charter(), await levels.position()
         level = level_of(position.pinned, position.automatic, charter.top, charter.levels)
         return DeskLevel(
@@ -182,6 +183,7 @@ def add_level_routes(api: APIRouter, backend: Backend) -> None:
     async def get_spend(
         _: Operator, customer: Annotated[str | None, Query(min_length=1, max_length=200)] = None
     ) -> Spend:
+        """Today's and this week's, and one customer's day if named."""
         charter = await levels.charter()
         ledger = Ledger(database, charter.spending, charter.turn)
         day, week = await ledger.periods()

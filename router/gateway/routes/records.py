@@ -205,6 +205,7 @@ def add_overview_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.get("/v1/operator/overview", tags=["operators"])
     async def get_overview(_: UnrecordedOperator, window: Window = "24h") -> Overview:
+        """The console's figures for a window of time."""
         step, count = _WINDOWS[window]
         starts = await edges(step, count)
         return Overview(

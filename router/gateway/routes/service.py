@@ -72,6 +72,7 @@ def add_health_routes(api: APIRouter, backend: Backend, expected: frozenset[str]
 
     @api.get("/healthz", tags=["service"])
     async def alive() -> Health:
+        """200 while the gateway answers, whatever the state of other services."""
         return Health()
 
     @api.get("/readyz", tags=["service"])
@@ -141,6 +142,7 @@ def add_fleet_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.delete("/v1/operator/dead-letters/{id}", tags=["operators"], dependencies=needs_nats, status_code=204)
     async def discard_dead_letter(_: Operator, id: LetterId) -> None:
+        """Removes it without sending it again."""
         await letters.discard(id)
 
 
