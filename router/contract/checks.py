@@ -81,7 +81,7 @@ def runaway(pattern: str) -> str | None:
         elif token["close"] and starts:
             group = pattern[starts.pop() : token.end("close")]
             if token["repeat"]:
-                units = {*"aA1 中", *re.findall(r"(?<!\\)[^\W_]+", group)}
+                units = {*"aA1 \u4e00", *re.findall(r"(?<!\\)[^\W_]+", group)}
                 if any(_times_out(group + token["repeat"], unit) and not _times_out(group, unit) for unit in units):
                     return group + token["repeat"]
     return None

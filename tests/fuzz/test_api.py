@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from tests.support.desk import ROOT, RunningDesk, eventually
 
 # Each of these is one way in that the others share little with.
-QUICK = {"send_message", "rate_turn", "get_conversation", "follow_turn", "run_agent", "complete_chat", "find_records"}
+QUICK = {"send_message", "rate_turn", "get_conversation", "follow_turn", "run_agent", "complete_chat", "search_audit"}
 SAID = ("Where is SO-10086?", "取消 SO-10088", "yes", "我要退货", "resend the invoice for SO-10087", "I want a person")
 ODD = ("\x00", "\ud800", "9" * 5_000, "-1", "1e999", "nan", "²", "{0}%s", "*", "a b\r\n", "9999-12-31T23:59:59-23:59")
 ODD += ("0001-01-01T00:00:00+23:59", str(2**63), str(2**64), "", "中" * 300)
