@@ -1,7 +1,7 @@
 """The local intent classifier: trained from the contracts' examples in seconds, asked in microseconds."""
 
 from router.classifier.cache import TrainingError, load_classifier
-from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet
+from router.classifier.labels import HUMAN, OUT_OF_SCOPE, Role, TrainingSet
 from router.classifier.model import Classifier, Guess
 from router.classifier.similarity import collisions
 
@@ -10,6 +10,7 @@ __all__ = [
     "OUT_OF_SCOPE",
     "Classifier",
     "Guess",
+    "Role",
     "TrainingError",
     "TrainingSet",
     "collisions",

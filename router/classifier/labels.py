@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
+from typing import Literal
 
 HUMAN = "human"
 OUT_OF_SCOPE = "out_of_scope"
+
+Role = Literal[
+    "background", "fine", "detail", "retraction", "regret", "mistake", "progress", "stall", "why", "anger",
+    "greeting", "thanks", "farewell", "help", "robot", "kept",
+]  # fmt: skip
+"""What a clause does when it is no request. Each is learnt from its file in `examples/roles/`, which describes it."""
 
 TrainingSet = Mapping[str, Sequence[str]]
 """Examples by label. Those under `HUMAN` or `OUT_OF_SCOPE` are added to the built-in ones."""

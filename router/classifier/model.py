@@ -15,7 +15,7 @@ from router.classifier.features import (
     is_entity,
     weighted_terms,
 )
-from router.classifier.labels import HUMAN, OUT_OF_SCOPE, number_routes, route_of
+from router.classifier.labels import HUMAN, OUT_OF_SCOPE, Role, number_routes, route_of
 from router.classifier.parameters import Parameters
 
 _LABEL_SHARE = 0.4  # of a route's score, the part that comes from its best label
@@ -47,6 +47,8 @@ class Guess:
     """It is so like this intent's examples, and no other's, that a model would have nothing to add."""
     fitting: tuple[str, ...]
     """The intents whose own subject is all that the text speaks of. "Cancel it" fits each one that cancels."""
+    role: Role | None = None
+    """This is set when the text, as a clause, is more likely to play that role than to be a request."""
 
     @property
     def label(self) -> str:
@@ -79,6 +81,9 @@ class Classifier:
             [label for label, own in enumerate(self._route_of) if own == route]
             for route in range(max(self._route_of) + 1)
         ]
+
+    def knows(self, word: str) -> bool:
+        return word in self._vocabulary.numbers
 
     def guess(self, text: str) -> Guess:
         folded = self._names.fold(text)

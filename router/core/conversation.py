@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from router.core.form import FilledForm, Form
 from router.core.proposal import ShownProposal
 from router.messages import Identity, Language, Level, Strict, Usage
 
@@ -18,6 +19,10 @@ class Submission(Strict):
     kind: TurnKind = "message"
     text: str = ""
     proposal_id: str | None = None
+    form: FilledForm | None = None
+    """For a message that is a form's answer. `text` then only shows it in the transcript."""
+    edits: str | None = None
+    """For a press of Edit, the proposal's id."""
     actor: Identity
     idempotency_key: str | None = None
     trace_id: str
@@ -46,6 +51,7 @@ class Answer(Strict):
     routes: tuple[str, ...] = ()
     choices: tuple[ShownChoice, ...] = ()
     many: bool = False
+    form: Form | None = None
     proposals: tuple[ShownProposal, ...] = ()
     level: Level | None = None
     usage: Usage = Usage()

@@ -8,6 +8,7 @@ pending ─ confirm → [awaiting_approval ─ approve →] executing → done |
 from datetime import datetime
 from typing import Final, Literal
 
+from router.core.form import EDITABLE
 from router.messages import Draft, Identity, Language, Strict, Values
 
 ProposalState = Literal[
@@ -64,6 +65,7 @@ class ShownProposal(Strict):
     text: str
     expires_at: datetime
     state: ProposalState = "pending"
+    editable: bool = False
 
 
 class Proposal(Strict):
@@ -88,6 +90,7 @@ class Proposal(Strict):
             text=draft.text,
             expires_at=self.expires_at,
             state=state,
+            editable=EDITABLE in draft.slots,
         )
 
 

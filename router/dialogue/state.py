@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from router.core.form import Form
 from router.core.proposal import Proposal
 from router.dialogue.history import History
 from router.messages import Choice, Exchange, Language, Personal, Strict, Values
@@ -60,6 +61,7 @@ class OpenQuestion(Strict):
     choices: tuple[Choice, ...] = ()
     many: bool = False
     free: bool = False
+    form: Form | None = None
     part: Part | None = None
     """For a slot, the request to resume. For an intent, the words that were unclear."""
     asked_in: int = 0

@@ -1,6 +1,8 @@
 """Text as people type it: widths, invisible characters, words and language."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
 from router.messages import Language
 
@@ -30,10 +32,30 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Full-width characters, dashes and quotes as ASCII. Positions do not move, so spans fit the original."""
+    """Write full-width characters, dashes and quotes as ASCII, and traditional Chinese as simplified.
+
+    Positions do not move, so a span of the result gives the characters that were typed.
+    """
     if text.isascii() and "\t" not in text:
         return text
-    return _UNFOLDED.sub(lambda found: found[0].translate(_FOLD), text)  # `translate` alone looks up every character
+    text = _UNFOLDED.sub(lambda found: found[0].translate(_FOLD), text)  # `translate` alone looks up every character
+    return _HAN_RUN.sub(lambda run: _simplified(run[0]), text)
+
+
+def _simplified(run: str) -> str:
+    try:
+        run.encode("gb2312")  # it holds only simplified characters, so most text never loads the converter
+    except UnicodeEncodeError:
+        return converted if len(converted := _converter()(run)) == len(run) else run
+    return run
+
+
+@cache
+def _converter() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
 
 
 def lower_ascii(text: str) -> str:
