@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from router.core.conversation import Answer, Notice, ShownChoice, TurnKind
+from router.core.form import Form, FormValues
 from router.core.proposal import ProposalState, ShownProposal
 from router.language.text import tidy
 from router.messages import MAX_MESSAGE_CHARS, Language, Level, Text, Usage
@@ -24,6 +25,10 @@ def _said(text: str) -> str:
 
 class NewTurn(BaseModel):
     text: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, examples=["Where is my order?"]), AfterValidator(_said)]
+
+
+class NewValues(BaseModel):
+    values: FormValues = Field(description="By field name. A field that is left out keeps the value it was shown with.")
 
 
 class NewRating(BaseModel):
@@ -44,6 +49,7 @@ class Turn(BaseModel):
     routes: tuple[str, ...] = Field(description="Specialists' names, `human` or `out_of_scope`, in the order asked.")
     choices: tuple[ShownChoice, ...] = Field(description="To pick one, send its `label` or `value` as a message.")
     many: bool = Field(description="Several choices may be picked, one on each line.")
+    form: Form | None = Field(None, description="The same question as fields. Show it in place of `choices`.")
     proposals: tuple[ShownProposal, ...]
     level: Level | None
     usage: Usage
@@ -100,6 +106,7 @@ def turn_view(conversation_id: str, stored: StoredTurn, states: Mapping[str, Pro
         routes=answer.routes,
         choices=answer.choices,
         many=answer.many,
+        form=answer.form,
         proposals=tuple(as_it_stands(proposal, states) for proposal in answer.proposals),
         level=answer.level,
         usage=answer.usage,

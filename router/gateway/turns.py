@@ -54,7 +54,8 @@ class Turns:
                 log.info("accepted", trace_id=inbound.trace_id, turn_id=keys.turn_id(conversation_id, inbound.number))
                 await self._wake(conversation_id)
                 return await self._awaited(conversation_id, customer, StoredTurn(inbound, None), watcher, wait)
-        if submission.idempotency_key and inbound.text != submission.text:
+        same = (inbound.text, inbound.form, inbound.edits) == (submission.text, submission.form, submission.edits)
+        if submission.idempotency_key and not same:
             raise key_reused()
         return await self.get(keys.turn_id(conversation_id, inbound.number), customer, wait)
 

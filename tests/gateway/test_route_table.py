@@ -39,6 +39,8 @@ CUSTOMERS = {
     "PUT /v1/turns/{id}/rating",
     "POST /v1/proposals/{id}/confirm",
     "POST /v1/proposals/{id}/reject",
+    "POST /v1/proposals/{id}/edit",
+    "POST /v1/conversations/{id}/forms/{form_id}",
     "DELETE /v1/conversations/{id}",
     "GET /v1/conversations/{id}/summary",
     "GET /v1/memory",

@@ -32,6 +32,19 @@ class Customer:
     def reject(self, proposal):
         return finished(self.http.post(f"/v1/proposals/{proposal['id']}/reject", params={"wait": 45}))
 
+    def post_form(self, form, values, wait=0, key=None):
+        path = f"/v1/conversations/{self.conversation}/forms/{form['id']}"
+        headers = {"Idempotency-Key": key} if key else {}
+        return self.http.post(path, json={"values": values}, params={"wait": wait}, headers=headers)
+
+    def submit(self, turn, values=None):
+        """Answers the turn's form. A field that is left out keeps its value."""
+        assert turn["form"], turn["reply"]
+        return finished(self.post_form(turn["form"], values or {}, wait=45))
+
+    def edit(self, proposal):
+        return finished(self.http.post(f"/v1/proposals/{proposal['id']}/edit", params={"wait": 45}))
+
     def history(self, **query):
         return self.http.get(f"/v1/conversations/{self.conversation}", params=query).raise_for_status().json()
 

@@ -4,6 +4,7 @@ from router.bus.discovery import Directory
 from router.gateway.changes import Changes
 from router.gateway.erasure import Indexes
 from router.gateway.events import Streams
+from router.gateway.forms import Forms
 from router.gateway.turns import Turns, Waker
 from router.memory.customers import CustomerMemory
 from router.settings import Settings
@@ -31,6 +32,7 @@ class Backend:
         self.directory, self.indexes = directory, indexes
         self.conversations = Conversations(database)
         self.turns = Turns(self.conversations, changes, waker)
+        self.forms = Forms(self.conversations, database)
         self.streams = Streams(self.conversations, self.turns, changes)
         self.controls = Controls(database, waker.bus)
         self.levels = LevelStore(database, settings)

@@ -1,4 +1,4 @@
-"""The routes that a customer's token opens: turns, proposals, ratings and what is kept about them."""
+"""The routes that a customer's token opens: turns, forms, proposals, ratings and what is kept about them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -115,6 +115,20 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
     async def reject_proposal(caller: Customer, id: str, wait: Wait = 0) -> Response:
         """Starts the turn that drops the proposal, even one that waits for staff. A repeat gives the same turn."""
         return await decision(turns, "reject", id, caller, caller.customer, wait)
+
+    @api.post("/v1/proposals/{id}/edit", tags=["proposals"], **STARTS_A_TURN)
+    async def edit_proposal(caller: Customer, id: str, wait: Wait = 0, key: Key = None) -> Response:
+        """Starts the turn that gives an `editable` proposal's form. It stays pending until a new one replaces it."""
+        submission = await backend.forms.edit(caller, id, key)
+        return started(await turns.submit(keys.conversation_of_proposal(id), caller.customer, submission, wait), wait)
+
+    @api.post("/v1/conversations/{id}/forms/{form_id}", tags=["turns"], **STARTS_A_TURN)
+    async def submit_form(
+        caller: Customer, id: str, form_id: str, body: shapes.NewValues, wait: Wait = 0, key: Key = None
+    ) -> Response:
+        """Answers a turn's `form`. Wrong values come back in a new form. One that is no longer open is a 409."""
+        submission = await backend.forms.filled(id, caller, form_id, body.values, key)
+        return started(await turns.submit(id, caller.customer, submission, wait), wait)
 
     @api.post("/v1/conversations", tags=["conversations"], status_code=201)
     async def start_conversation(caller: Customer) -> shapes.Created:
