@@ -22,7 +22,8 @@ from router.classifier import collisions
 from router.cli import Workspace
 from router.contract.checks import Location, slow_patterns
 from router.contract.compatibility import Interface, Schema, successors, unversioned_breaks
-from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of
+from router.contract.examples import placeholders
+from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of, suggestion
 from router.contract.model import Contract
 from router.dialogue.catalog import entities_of, examples_of
 from router.errors import ContractError, SetupError
@@ -293,6 +294,11 @@ def _check_examples(files: Sequence[ContractFile], findings: Findings) -> None:
         for name, intent in file.contract.intents.items()
         for at, text in enumerate(intent.examples)
     }
+    known = {name for manifest in manifests for name in manifest.entities}
+    for file, place, text in written.values():
+        for name in placeholders(text):
+            if name not in known:
+                findings.warn(file, place, f'`{{{name}}}` in "{text}" names no entity{suggestion(name, known)}')
     for label, example, other_label, other_example in collisions(examples_of(manifests)):
         (file, place, text), (other, other_place, other_text) = (
             written[label, example],

@@ -15,6 +15,7 @@ MAX_EXAMPLE_CHARS = 500
 
 _COLUMNS = {heading: name for name in ("text", "intent", "route") for heading in word_set(f"columns.{name}")}
 _FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
+_PLACEHOLDER = re.compile(r"\{([A-Za-z]\w*)\}", re.ASCII)
 _NO_DELIMITER = "\x1f"
 
 
@@ -32,6 +33,16 @@ def as_cell(text: str) -> str:
     """Text that no spreadsheet runs as a formula. Reading a table undoes this."""
     text = " ".join(text.split())
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def placeholders(example: str) -> list[str]:
+    """Return the entities that an example names in braces, as in "where is {order_id}"."""
+    return _PLACEHOLDER.findall(example)
+
+
+def as_shown(example: str) -> str:
+    """Return an example as a customer may see it, with an ellipsis for each placeholder."""
+    return _PLACEHOLDER.sub("…", example)
 
 
 def read_rows(content: str, suffix: str) -> list[ExampleRow]:

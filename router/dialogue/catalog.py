@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from router.classifier import OUT_OF_SCOPE, Classifier, Guess, load_classifier
+from router.contract.examples import as_shown
 from router.language.entities import Entities
 from router.language.text import detect_language, join
 from router.messages import IntentCard, Language, Manifest, version_key
@@ -38,7 +39,8 @@ class Catalog:
         card = self.intents[label]
         if card.title:
             return card.title[language]
-        return next((text for text in card.examples if detect_language(text, "en") == language), card.examples[0])
+        shown = [as_shown(text) for text in card.examples]
+        return next((text for text in shown if detect_language(text, "en") == language), shown[0])
 
     def topic(self, specialist: str, language: Language) -> str:
         title = self.versions[specialist][0].title if specialist in self.versions else None

@@ -83,6 +83,15 @@ def test_two_files_of_one_version_fail(workspace, check):
     assert check() == (False, ["contracts/loyalty.yaml:3: version: copy.yaml is loyalty 1.0.0 too"])
 
 
+def test_a_placeholder_that_names_no_entity_is_a_warning(workspace, check):
+    edited(workspace / "contracts", "check my reward points", '"points for {member_id}"')
+
+    passed, lines = check()
+
+    assert passed
+    assert lines[-1].endswith('warning: `{member_id}` in "points for {member_id}" names no entity')
+
+
 def test_colliding_examples_are_a_warning(workspace, check):
     edited(workspace / "contracts", "", "")
     path = new_contract("club", workspace)
