@@ -12,7 +12,7 @@ from pathlib import Path
 
 import anyio
 
-from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, read_lines
+from router.classifier.labels import HUMAN, OUT_OF_SCOPE, TrainingSet, read_lines, role_examples
 from router.classifier.model import Classifier
 from router.classifier.parameters import FORMAT, Parameters
 from router.language.lexicon import current_vocabulary, entries
@@ -41,7 +41,7 @@ async def load_classifier(examples: TrainingSet, cache_dir: Path) -> Classifier:
 
 
 def _digest(payload: bytes) -> str:
-    built_in = [read_lines(name) for name in (HUMAN, OUT_OF_SCOPE)]
+    built_in = [read_lines(HUMAN), read_lines(OUT_OF_SCOPE), role_examples()]
     return hashlib.sha256(json.dumps([FORMAT, built_in, entries("classifier")]).encode() + payload).hexdigest()[:24]
 
 

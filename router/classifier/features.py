@@ -18,10 +18,12 @@ from numpy.typing import NDArray
 
 from router.classifier.labels import TrainingSet
 from router.language.lexicon import pattern, shop_words, word_set
+from router.language.text import fold
 
 MAX_CHARACTERS = 600
 NUMBER = "0"
 GOODS = "_"
+SHAPE = "~"
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _EMAIL = re.compile(r"[a-z0-9.+_-]{1,64}@[a-z0-9-]+(?:\.[a-z0-9-]+)+")
@@ -41,14 +43,16 @@ _CONSTANT = 0.3  # the value of term 0, which every text has: its weight is the 
 _HALF_WORD = 0.7  # a lone Chinese character; also a pair of English words
 _FRAGMENT = 0.4  # a character n-gram: there are many to a word
 _UNSEEN = 0.5  # of the rarest term's value: unseen terms weaken the rest, so a text mostly about other things is unsure
+_SHAPE_VALUE = 0.3
+_SHORT_CLAUSE = 10  # words
 # A contract with five examples uses one of these, and its customers use the others.
 _LOOKING = word_set("classifier.looking")
 
 
 def normalise(text: str) -> str:
-    """Clipped, lower-case text without apostrophes or email addresses."""
-    text = ends_of(unicodedata.normalize("NFKC", ends_of(text)))
-    text = text.lower().replace("'", "").replace("’", "")
+    """Clipped, lower-case, simplified text without apostrophes or email addresses."""
+    text = fold(ends_of(unicodedata.normalize("NFKC", ends_of(text))))
+    text = text.lower().replace("'", "")
     return _EMAIL.sub(f" {NUMBER} ", text) if "@" in text else text
 
 
@@ -110,7 +114,7 @@ class Names:
 
     def fold(self, text: str) -> str:
         """Normalise the text, and take out companies, streets and the Chinese names of goods."""
-        folded = normalise(_PROPER_NAME.sub(NUMBER, ends_of(text)))
+        folded = normalise(_PROPER_NAME.sub(NUMBER, fold(ends_of(text))))
         return folded if folded.isascii() else self._chinese.sub(f" {GOODS} ", folded)
 
     def split(self, folded: str) -> list[str]:
@@ -156,6 +160,19 @@ def weighted_terms(words: Sequence[str]) -> dict[str, float]:
     return found
 
 
+def shape_terms(words: Sequence[str]) -> list[str]:
+    """Return the terms that only roles use: how a clause opens and ends, its length, and the whole of a short one.
+
+    Roles turn on small words and their order ("cancel the return", "return it"), which routing does well to ignore.
+    """
+    found = [" ".join(words[:1]) + "…", "…" + " ".join(words[-1:]), str(len(words).bit_length())]
+    if len(words) > 1:
+        found += [f"{words[0]} {words[1]}…", f"…{words[-2]} {words[-1]}"]
+    if len(words) <= _SHORT_CLAUSE:
+        found.append("=" + " ".join(words))
+    return [SHAPE + term for term in found]
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     numbers: dict[str, int]
@@ -172,7 +189,14 @@ class Vocabulary:
         rarity = np.sqrt(1 + np.log(len(texts) / np.array([len(texts), *counts.values()])))
         return cls.of(["", *counts], rarity.astype(np.float32))
 
-    def vector(self, text: dict[str, float]) -> SparseVector:
+    def extended(self, texts: Iterable[Iterable[str]]) -> Self:
+        """Add these texts' new terms at the rarity of an unseen one, so that the other terms keep their values."""
+        new = list(dict.fromkeys(term for text in texts for term in text if term not in self.numbers))
+        rarity = np.concatenate([self.rarity, np.full(len(new), self.unseen_rarity, dtype=np.float32)])
+        return self.of([*self.numbers, *new], rarity)
+
+    def vector(self, text: dict[str, float], shape: Iterable[str]) -> SparseVector:
+        """The terms of `shape` have a fixed value, and do not weaken the others."""
         numbers, strengths, unseen = [0], [0.0], 0.0
         for term, strength in text.items():
             if number := self.numbers.get(term):
@@ -180,8 +204,10 @@ class Vocabulary:
                 strengths.append(strength)
             else:
                 unseen += strength * strength
-        rows = np.array(numbers, dtype=np.intp)
-        values = np.array(strengths, dtype=np.float32) * self.rarity[rows]
+        shaped = [number for term in shape if (number := self.numbers.get(term))]
+        rows = np.array(numbers + shaped, dtype=np.intp)
+        values = np.array(strengths + [0.0] * len(shaped), dtype=np.float32) * self.rarity[rows]
         values /= math.sqrt(float(values.dot(values)) + unseen * self.unseen_rarity**2) or 1
         values[0] = _CONSTANT
+        values[len(numbers) :] = _SHAPE_VALUE
         return rows, values

@@ -13,9 +13,10 @@ from router.classifier.features import (
     is_chinese,
     is_content,
     is_entity,
+    shape_terms,
     weighted_terms,
 )
-from router.classifier.labels import HUMAN, OUT_OF_SCOPE, Role, number_routes, route_of
+from router.classifier.labels import HUMAN, OUT_OF_SCOPE, ROLES, Role, number_routes, route_of
 from router.classifier.parameters import Parameters
 
 _LABEL_SHARE = 0.4  # of a route's score, the part that comes from its best label
@@ -29,6 +30,8 @@ _PLAIN_CHARACTERS = 14
 _LEAST_SCORE = -0.25  # below it the best route only looks good because the others are worse
 _MOST_QUESTIONS = 4  # no template answers more
 _TYPICAL_SCORE = 0.0  # above it a question is so like its label's examples that one new word is only phrasing
+_ROLE_LEAD = 0.15  # how far the best role must score above "a request", since losing a request is the worst error
+_LEAST_ROLE_SCORE = -0.3  # below it the text is like no role's examples
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class Classifier:
     def guess(self, text: str) -> Guess:
         folded = self._names.fold(text)
         words = self._words(folded)
-        by_route, by_label, within_route = self._scores(words)
+        by_route, by_label, within_route, by_role = self._scores(words)
         scores = self._route_scores(words, by_route, by_label)
         route = scores.index(max(scores))
         confidence = _probability_of_best(scores)
@@ -110,6 +113,7 @@ class Classifier:
             covered=len(asked) <= _MOST_QUESTIONS and all(self._covers(best, self._words(one)) for one in asked),
             typical=clarity >= _INTENT_PLAIN and by_label[best] >= _PLAIN_SCORE and self._is_familiar(best, words),
             fitting=tuple([label for label, own in self._cores if about <= own]) if about else (),
+            role=_role(by_role),
         )
 
     def _route_scores(self, words: Sequence[str], by_route: Sequence[float], by_label: Sequence[float]) -> list[float]:
@@ -129,7 +133,7 @@ class Classifier:
             return True
         if new >= 2:
             return False
-        _, by_label, _ = self._scores(question)
+        _, by_label, _, _ = self._scores(question)
         return by_label[label] == max(by_label) and (new < 1 or by_label[label] >= _TYPICAL_SCORE)
 
     def _is_familiar(self, label: int, words: Sequence[str]) -> bool:
@@ -144,11 +148,19 @@ class Classifier:
     def _words(self, folded: str) -> list[str]:
         return [self._speller.mend(word) for word in self._names.split(folded)]
 
-    def _scores(self, words: Sequence[str]) -> tuple[list[float], list[float], list[float]]:
-        rows, values = self._vocabulary.vector(weighted_terms(words))
+    def _scores(self, words: Sequence[str]) -> tuple[list[float], list[float], list[float], list[float]]:
+        rows, values = self._vocabulary.vector(weighted_terms(words), shape_terms(words))
         scores: list[float] = values.dot(self._weights.take(rows, axis=0)).tolist()
-        routes, labels = len(self._members), len(self._labels)
-        return scores[:routes], scores[routes:-labels], scores[-labels:]
+        labels = len(self._members)
+        within_route = labels + len(self._labels)
+        roles = within_route + len(self._labels)
+        return scores[:labels], scores[labels:within_route], scores[within_route:roles], scores[roles:]
+
+
+def _role(scores: Sequence[float]) -> Role | None:
+    *by_role, request = scores
+    best = max(by_role)
+    return ROLES[by_role.index(best)] if best >= max(_LEAST_ROLE_SCORE, request + _ROLE_LEAD) else None
 
 
 def _probability_of_best(scores: Sequence[float]) -> float:

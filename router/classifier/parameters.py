@@ -9,7 +9,7 @@ import numpy as np
 
 from router.classifier.features import Floats, Vocabulary
 
-FORMAT = 5
+FORMAT = 6
 """Part of the cache key. Raise it with any change to the words, the terms, the training or this file."""
 
 
@@ -18,7 +18,11 @@ class Parameters:
     labels: list[str]
     vocabulary: Vocabulary
     weights: Floats
-    """A row for each term. Columns: each route against the rest; each label against the rest; each within its route."""
+    """A row for each term. The columns come in five groups.
+
+    They are each route against the rest, each label against the rest, each label within its route, each role against
+    the other roles and all requests, and last, requests against all roles.
+    """
     goods: list[str]
     frequent_words: list[str]
     label_words: list[list[str]]
