@@ -44,6 +44,6 @@ def _label() -> re.Pattern[str]:
     forms = []
     for kind in get_args(Kind):
         words = _BETWEEN_CHARACTERS.sub(" *", expression(f"slots.label_{kind}"))
-        follows = "" if kind in ("title", "tax_id") else rf"(?= *[+(]?\d)|(?<=[{HAN}])(?=\s)"
+        follows = "" if kind in ("title", "tax_id") else rf"(?= *[+(]?\d[\d ()-]{{4}})|(?<=[{HAN}])(?=\s)"
         forms.append(rf"(?P<{kind}>(?:{words})(?!(?<=[a-z])[a-z])(?:{link}|{follows})\s*)")
     return re.compile(rf"(?!(?<=[a-z])[a-z])(?:{'|'.join(forms)})", re.I)

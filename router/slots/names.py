@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from router.language.lexicon import entries, sentence
 from router.language.text import HAN, fold
 from router.slots.base import Flaw, Parsed
-from router.slots.reading import words
+from router.slots.reading import before, words
 
 LONGEST = 120
 CHINESE = re.compile(f"[{HAN}]")
@@ -34,11 +34,15 @@ def name_start(folded: str, start: int, end: int) -> tuple[int, bool]:
     for marker in words("marker").finditer(folded, start, end):
         start = marker.end()
     start = _past_openers(folded, start, end)
+    if words("place").match(folded, start, end):
+        return start, not words("grammar").search(folded, start, end)
     cut = start
     for word in words("grammar", "%s" if chinese else WHOLE_WORD, 0).finditer(folded, start, end):
         if not (chinese and word[0].isascii()):
             cut = word.end()
     opened = _past_openers(folded, cut, end)
+    if words("verb_or_name").match(folded, opened, end) and not before("marker", folded, opened):
+        return opened, folded[:opened].rstrip().endswith(":")
     return opened, not chinese or cut == start or bool(folded[cut:opened].strip())
 
 

@@ -83,6 +83,8 @@ def _formal(text: str, folded: str, start: int, end: int, *, expected: bool) -> 
             rest = folded[last : names.name_end(folded, last, end)]
             sure &= not names.CHINESE.match(rest) or bool(words("grammar").search(rest))
         elif not names.capitalised(stem):
+            if capital := re.search(r"(?<![^ ])[A-Z]", stem):
+                first += capital.start()
             sure = expected and stem.islower() and len(stem.split()) <= 4
             if not expected and stem.islower() and form[0].strip(" .,") in ("limited", "co", "corporation"):
                 continue

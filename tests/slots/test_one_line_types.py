@@ -77,6 +77,12 @@ ASKED = [
         ("organisation", text, None)
         for text in ("same as last time", "我发给你", "My boss has it", "个人", "Thanks", CODE)
     ],
+    ("organisation", "the title is wrong", None),
+    ("organisation", "First Harbor Title Company", "First Harbor Title Company"),
+    ("organisation", "It should go to Heron Holdings Limited.", "?Heron Holdings Limited"),
+    ("organisation", "开杭州白鹭贸易有限公司的发票", "杭州白鹭贸易有限公司"),
+    ("organisation", "给力（北京）科技有限公司", "?给力（北京）科技有限公司"),
+    ("organisation", "上海我的家装饰有限公司", "?上海我的家装饰有限公司"),
     ("person", "是王芳", "王芳"),
     ("person", "It's Ana de Souza", "Ana de Souza"),
     ("person", "my boss has it", None),
