@@ -4,11 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from router.core.form import FormField
     from router.embedded.proposals import Answer, Proposal
     from router.embedded.specialist import EmbeddedSpecialist, open_specialist
     from router.errors import Refusal, SetupError
     from router.memory.facts import Fact, FactStore
-    from router.messages import Summary
+    from router.messages import Summary, Text
+    from router.slots.base import Flaw, Parsed, SlotType
     from router.specialist.skill import Skill
     from router.tools.call import Call
 
@@ -18,11 +20,16 @@ __all__ = [
     "EmbeddedSpecialist",
     "Fact",
     "FactStore",
+    "Flaw",
+    "FormField",
+    "Parsed",
     "Proposal",
     "Refusal",
     "SetupError",
     "Skill",
+    "SlotType",
     "Summary",
+    "Text",
     "open_specialist",
 ]
 
@@ -32,11 +39,16 @@ _HOMES = {
     "EmbeddedSpecialist": "embedded.specialist",
     "Fact": "memory.facts",
     "FactStore": "memory.facts",
+    "Flaw": "slots.base",
+    "FormField": "core.form",
+    "Parsed": "slots.base",
     "Proposal": "embedded.proposals",
     "Refusal": "errors",
     "SetupError": "errors",
     "Skill": "specialist.skill",
+    "SlotType": "slots.base",
     "Summary": "messages",
+    "Text": "messages",
     "open_specialist": "embedded.specialist",
 }
 
