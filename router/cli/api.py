@@ -11,12 +11,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
 from router.cli.attach import attached_settings, gateway_url, token_for
 from router.core.conversation import Notice
+from router.core.form import FormValue
 from router.errors import SetupError
 from router.gateway import shapes
 
@@ -69,8 +70,17 @@ class Api:
 
     def ask(self, conversation_id: str, text: str) -> shapes.Turn:
         """The finished turn."""
-        body = shapes.NewTurn.model_construct(text=text)
-        turn = self.request(shapes.Turn, "POST", f"/v1/conversations/{conversation_id}/turns?wait={WAIT_SECONDS}", body)
+        return self._turn(f"/v1/conversations/{conversation_id}/turns", shapes.NewTurn.model_construct(text=text))
+
+    def submit(self, conversation_id: str, form_id: str, values: dict[str, FormValue]) -> shapes.Turn:
+        path = f"/v1/conversations/{conversation_id}/forms/{quote(form_id, safe='')}"
+        return self._turn(path, shapes.NewValues.model_construct(values=values))
+
+    def edit(self, proposal_id: str) -> shapes.Turn:
+        return self._turn(f"/v1/proposals/{proposal_id}/edit")
+
+    def _turn(self, path: str, body: BaseModel | None = None) -> shapes.Turn:
+        turn = self.request(shapes.Turn, "POST", f"{path}?wait={WAIT_SECONDS}", body)
         while turn.status != "done":
             turn = self.request(shapes.Turn, "GET", f"/v1/turns/{turn.id}?wait={WAIT_SECONDS}")
         return turn

@@ -17,8 +17,10 @@ from typer import Argument, Option
 from router.cli import DataDir, TokenOption, Url
 from router.cli.api import Api, Refused, printable
 from router.cli.attach import attached_settings, gateway_url, token_for
+from router.cli.form import fill_in
 from router.core.conversation import Notice
 from router.errors import SetupError
+from router.gateway.form_text import EDIT, form_text
 from router.gateway.shapes import Turn
 from router.language.text import detect_language
 from router.messages import Text
@@ -28,6 +30,10 @@ app = typer.Typer()
 PROMPT = "> "
 _TOKEN_HOURS = 24
 _YES_OR_NO = Text(en="Type yes to confirm, or no to decline.", zh="输入“确认”继续，输入“不用”放弃。")
+_OR_EDIT = Text(en="Type edit to change it.", zh="输入“修改”可以更改。")
+_OR_FORM = Text(
+    en="Answer in words, or press Enter to fill it in field by field.", zh="可以直接回答，或按回车逐项填写。"
+)
 _STAFF = Text(en="Staff: ", zh="人工客服：")
 
 
@@ -63,6 +69,67 @@ class Notices:
                 import readline
 
                 print(PROMPT + readline.get_line_buffer(), end="", flush=True)
+
+
+class Dialogue:
+    """Takes each line as a message, as a press of Edit, or as the start of the open form.
+
+    Piped lines cannot see a form's fields coming, so they always answer in words.
+    """
+
+    def __init__(
+        self, api: Api, conversation_id: str, console: Console, printing: threading.Lock, *, interactive: bool
+    ) -> None:
+        self._api, self._conversation_id, self._console = api, conversation_id, console
+        self._printing, self._interactive = printing, interactive
+        self._last: Turn | None = None
+
+    def take(self, line: str) -> bool:
+        """Say whether the line did anything."""
+        word, last = line.strip().casefold(), self._last
+        if not word:
+            return self._fill_in()
+        if last and (proposal_id := _editable(last)) and word in (EDIT.en.casefold(), EDIT.zh):
+            self._show(self._api.edit(proposal_id), filling=self._interactive)
+            self._fill_in()
+        else:
+            self._show(self._api.ask(self._conversation_id, line), filling=False)
+        return True
+
+    def _fill_in(self) -> bool:
+        """A form that comes back, with errors or for the next slot, is asked straight away."""
+        filled = False
+        while self._interactive and (turn := self._last) and turn.form:
+            try:
+                values = fill_in(turn.form, turn.language, _input, self._print)
+            except EOFError:
+                self._print("\n")
+                break
+            self._print("")
+            self._show(self._api.submit(self._conversation_id, turn.form.id, values), filling=True)
+            filled = True
+        return filled
+
+    def _show(self, turn: Turn, *, filling: bool) -> None:
+        self._last = turn
+        if turn.silent:
+            return
+        with self._printing:
+            if filling and turn.form:
+                self._print(turn.reply)
+                return
+            show_turn(self._console, turn)
+            if turn.form and self._interactive:
+                self._print(_OR_FORM[turn.language] + "\n", "yellow")
+
+    def _print(self, text: str, style: str = "") -> None:
+        self._console.print(printable(text), style=style)
+
+
+def _editable(turn: Turn) -> str | None:
+    """The id of the turn's one pending proposal that has a form."""
+    ids = [proposal.id for proposal in turn.proposals if proposal.state == "pending" and proposal.editable]
+    return ids[0] if len(ids) == 1 else None
 
 
 def connect(customer: str | None, url: str | None, token: str | None, data_dir: Path | None) -> Api:
@@ -102,15 +169,11 @@ def chat(
     notices = Notices(api, conversation_id, console)
     if sys.stdin.isatty():
         console.print(f"Talking to {api.url}, in English or Chinese. Ctrl-D leaves.\n", style="dim")
+    dialogue = Dialogue(api, conversation_id, console, notices.printing, interactive=sys.stdin.isatty())
     for line in _typed(notices) if sys.stdin.isatty() else _piped():
-        if not line.strip():
-            continue
         try:
-            turn = api.ask(conversation_id, line)
-            if not turn.silent:
-                with notices.printing:
-                    show_turn(console, turn)
-            notices.catch_up()
+            if dialogue.take(line):
+                notices.catch_up()
         except Refused as error:
             print(f"The desk refused: {error}", file=sys.stderr)
     notices.printing.acquire()  # for good: a thread that prints while Python exits aborts it
@@ -125,10 +188,14 @@ def show_turn(console: Console, turn: Turn) -> None:
     for proposal in pending:
         if proposal.text not in turn.reply:
             show(proposal.text, "bold")
+    if turn.form and (filled := form_text(turn.form, turn.language, turn.reply)):
+        show(filled, "cyan")
     for number, choice in enumerate(turn.choices, 1):
         show(f"  {number}. {choice.label}", "cyan")
-    if pending and not turn.choices:
+    if pending and not (turn.choices or turn.form):
         show(_YES_OR_NO[turn.language], "yellow")
+        if _editable(turn):
+            show(_OR_EDIT[turn.language], "yellow")
     show("")
 
 
@@ -137,12 +204,16 @@ def _typed(notices: Notices) -> Iterator[str]:
     while True:
         try:
             notices.prompting = True
-            line = input(PROMPT)
+            line = _input(PROMPT)
             notices.prompting = False
-            yield line.encode(errors="replace").decode()
+            yield line
         except EOFError:
             print()
             return
+
+
+def _input(prompt: str) -> str:
+    return input(printable(prompt)).encode(errors="replace").decode()
 
 
 def _piped() -> Iterator[str]:

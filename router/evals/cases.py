@@ -48,7 +48,10 @@ class CaseTurn(Strict):
     say: Annotated[Word, WithJsonSchema({"type": ["string", "number"]})] | None = Field(
         None, description="The customer's message."
     )
-    press: Literal["confirm", "reject"] | None = Field(None, description="A button of a proposal.")
+    press: Literal["confirm", "reject", "edit"] | None = Field(None, description="A button of a proposal.")
+    fill: dict[Word, str | tuple[str, ...]] | None = Field(
+        None, description="Values for the last reply's form, by field name. The other fields keep theirs."
+    )
     proposal: str | None = Field(None, description="The tool whose latest proposal is pressed; by default, any tool.")
     customer: Word | None = Field(None, description="Another customer takes this step, in a conversation of theirs.")
     new_conversation: bool = Field(False, description="Take this step in a new conversation.")
@@ -74,8 +77,8 @@ class CaseTurn(Strict):
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> Self:
-        if (self.say is None) == (self.press is None):
-            raise ValueError("a turn has either `say` or `press`")
+        if sum(each is not None for each in (self.say, self.press, self.fill)) != 1:
+            raise ValueError("a turn has either `say` or `press`, or else `fill`")
         return self
 
     @property

@@ -63,6 +63,7 @@ class Visit:
         self._desk, self._entry = desk, entry
         self._conversations: dict[str, str] = {}
         self._proposals: list[Proposed] = []
+        self._form_path: str | None = None
         roles = list(entry.case.roles) or None
         self._tokens = {customer: desk.token(customer, roles=roles) for customer in entry.customers}
 
@@ -72,7 +73,13 @@ class Visit:
 
     def take(self, step: CaseTurn) -> Played:
         customer, said = step.customer or self._entry.customer, step.say or f"[{step.press}]"
-        if step.say is None:
+        body: object
+        if step.fill is not None:
+            if self._form_path is None:
+                raise SetupError("the last reply has no form to fill")
+            said = f"[fill {json.dumps(step.fill, ensure_ascii=False)}]"
+            path, body = self._form_path, {"values": step.fill}
+        elif step.say is None:
             shown = [proposal for proposal in self._proposals if step.proposal in (None, proposal.tool)]
             if not shown:
                 raise SetupError(f"there is no proposal to {step.press}")
@@ -91,6 +98,8 @@ class Visit:
             turn = self._needed(customer, "GET", f"/v1/turns/{turn['id']}?wait={_WAIT_SECONDS}")
         proposals = tuple(Proposed(**{key: each[key] for key in Proposed.model_fields}) for each in turn["proposals"])
         self._proposals += proposals
+        forms = f"/v1/conversations/{turn['conversation_id']}/forms/"
+        self._form_path = forms + quote(turn["form"]["id"], safe="") if turn["form"] else None
         choices = tuple(f"{choice['label']} ({choice['value']})" for choice in turn["choices"])
         same = {key: turn[key] for key in ("reply", "language", "routes", "usage", "trace_id")}
         return Played(said=said, choices=choices, proposals=proposals, **same)

@@ -1,38 +1,18 @@
 """A filled form and a press of Edit each become a message, with a text that any transcript can show."""
 
-from collections import Counter
 from collections.abc import Mapping
 
 from router.core.conversation import Inbound, Submission
-from router.core.form import FilledForm, Form, FormField, FormValue
+from router.core.form import FilledForm, Form, FormValue
 from router.gateway.auth import Caller
+from router.gateway.form_text import EDIT, filled_text
 from router.gateway.problems import Problem, key_reused
 from router.gateway.shapes import as_it_stands
 from router.gateway.turns import new_trace_id
-from router.language.text import clip, join, tidy
-from router.messages import MAX_MESSAGE_CHARS, Language, Text
+from router.language.text import tidy
 from router.store import keys
 from router.store.conversations import Conversations, Missing, once_field
 from router.store.database import Database
-
-_EDIT = Text(en="Edit", zh="修改")
-_NOTHING = Text(en="(nothing filled in)", zh="（未填写）")
-_COLON = Text(en=": ", zh="：")
-_BETWEEN = Text(en="; ", zh="；")
-
-
-def readable_value(field: FormField, value: FormValue, language: Language) -> str:
-    """Options are named by their labels, with a count where there is more than one."""
-    labels = {option.value: option.label for option in field.options}
-    counts = Counter([value] if isinstance(value, str) else value)
-    named = [labels.get(each, each) + (f" × {count}" if count > 1 else "") for each, count in counts.items() if each]
-    return " ".join(join(named, language).split())
-
-
-def readable_fields(form: Form, values: Mapping[str, FormValue], language: Language) -> list[str]:
-    """Each field that has a value, after its label."""
-    shown = ((field.label, readable_value(field, values.get(field.name, ""), language)) for field in form.fields)
-    return [label + (" " if label.endswith(("?", "？")) else _COLON[language]) + text for label, text in shown if text]
 
 
 def completed(form: Form, given: Mapping[str, FormValue]) -> dict[str, FormValue]:
@@ -58,16 +38,17 @@ class Forms:
         await self._conversations.head(conversation_id, caller.customer)
         memory = await self._conversations.memory(conversation_id)
         given = {name: tidy(v) if isinstance(v, str) else [*map(tidy, v)] for name, v in given.items()}
-        if first := await self._first(conversation_id, caller, key):
+        if first := await self.first(conversation_id, caller, key):
             if first.form is None or first.form != FilledForm(id=form_id, values={**first.form.values, **given}):
                 raise key_reused()
             return _message(caller, key, first.text, form=first.form)
         form = next((asked.form for asked in memory.questions if asked.form and asked.form.id == form_id), None)
         if form is None:
             raise Problem(409, "form_closed", "That form is no longer open. Answer the latest turn, or ask again.")
-        values, language = completed(form, given), memory.language
-        text = _BETWEEN[language].join(readable_fields(form, values, language)) or _NOTHING[language]
-        return _message(caller, key, clip(text, MAX_MESSAGE_CHARS), form=FilledForm(id=form_id, values=values))
+        values = completed(form, given)
+        return _message(
+            caller, key, filled_text(form, values, memory.language), form=FilledForm(id=form_id, values=values)
+        )
 
     async def edit(self, caller: Caller, proposal_id: str, key: str | None) -> Submission:
         conversation_id = keys.conversation_of_proposal(proposal_id)
@@ -76,7 +57,7 @@ class Forms:
             raise Missing
         memory = await self._conversations.memory(conversation_id)
         states = await self._conversations.states(conversation_id, [proposal_id])
-        if first := await self._first(conversation_id, caller, key):
+        if first := await self.first(conversation_id, caller, key):
             if first.edits != proposal_id:
                 raise key_reused()
             return _message(caller, key, first.text, edits=proposal_id)
@@ -87,10 +68,10 @@ class Forms:
             raise Problem(409, "not_editable", "That proposal has no form. Say what to change in a message.")
         if head.with_staff:
             raise Problem(409, "not_editable", "An operator has the conversation. Tell them what to change.")
-        return _message(caller, key, _EDIT[memory.language], edits=proposal_id)
+        return _message(caller, key, EDIT[memory.language], edits=proposal_id)
 
-    async def _first(self, conversation_id: str, caller: Caller, key: str | None) -> Inbound | None:
-        """It is read after the state, so a form that this key's turn has closed is never taken for a stale one."""
+    async def first(self, conversation_id: str, caller: Caller, key: str | None) -> Inbound | None:
+        """The message that has this key. Read it after the state, or a form that it closed could seem stale."""
         if key and (number := await self._redis.hget(keys.conversation(conversation_id), once_field("message", key))):
             return (await self._conversations.turns(conversation_id, caller.customer, [int(number)]))[0].inbound
         return None

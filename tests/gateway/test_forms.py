@@ -1,8 +1,10 @@
 import pytest
 
 from router.core.form import Form, FormField, FormOption
-from router.gateway.forms import completed, readable_fields
+from router.gateway.form_text import filled_text, form_text
+from router.gateway.forms import completed
 from router.gateway.problems import Problem
+from tests.support.forms import plant, submitted
 
 GOODS = (FormOption(value="sku-1", label="Mug", most=3), FormOption(value="sku-2", label="Lamp"))
 FORM = Form(
@@ -17,7 +19,15 @@ FORM = Form(
 
 def test_a_filled_form_reads_as_labels_and_counts():
     values = completed(FORM, {"items": ["sku-1", "sku-2", "sku-1"]})
-    assert readable_fields(FORM, values, "en") == ["Items: Mug × 2, Lamp", "Postcode: 10001"]
+    assert filled_text(FORM, values, "en") == "Items: Mug × 2, Lamp; Postcode: 10001"
+
+
+def test_in_words_a_form_lists_what_is_filled_in_and_each_error_once():
+    wrong = Form(fields=(FormField(name="zip", label="Postcode", value="1", error="Too short."), FORM.fields[2]))
+    listed, how = form_text(wrong, "en", "Check this.").split("\n\n")
+    assert listed == "Postcode: 1\nPostcode: Too short." and "“Postcode: …”" in how
+    assert "Too short." not in form_text(wrong, "en", "Too short.")
+    assert form_text(Form(fields=FORM.fields[:1]), "en", "Which?") == ""
 
 
 def test_a_field_that_is_left_out_keeps_its_value_and_an_empty_one_loses_it():
@@ -31,3 +41,24 @@ def test_a_field_that_is_left_out_keeps_its_value_and_an_empty_one_loses_it():
 def test_values_of_the_wrong_shape_are_refused_by_name(values, cause):
     with pytest.raises(Problem, match=f"values.{next(iter(values))}: .*{cause}"):
         completed(FORM, values)
+
+
+def test_a_form_is_answered_once_and_only_by_its_customer(desk):
+    customer, other = desk.customer(), desk.customer("customer-2")
+    form = plant(desk, customer.say("hello"), FORM)
+    assert customer.history()["turns"][0]["form"] == form
+    other.conversation = customer.conversation
+    assert other.post_form(form, {}).status_code == 404
+    assert customer.post_form({"id": "f2"}, {}).json()["code"] == "form_closed"
+    for values in ({"note": "x" * 501}, {"note": 5}, {"items": ["sku-1"] * 1_001}, {"zip": "1"}):
+        assert customer.post_form(form, values).json()["code"] == "invalid_request"
+    assert customer.post_form(form, {"items": ["x" * 500] * 200}).status_code == 413
+
+    values = {"items": ["sku-2"], "note": " by\u200b the door "}
+    first, again = (customer.post_form(form, values, wait=45, key="k").json() for _ in range(2))
+    assert first == again and first["text"] == "Items: Lamp; Postcode: 10001; Note: by the door"
+    assert submitted(desk, customer.conversation, 2) == values | {"address.zip": "10001", "note": "by the door"}
+    assert customer.post_form(form, {"note": "other"}, key="k").json()["code"] == "idempotency_mismatch"
+    assert customer.post(first["text"], key="k").json()["code"] == "idempotency_mismatch"
+    assert customer.post_form(form, values).json()["code"] == "form_closed"
+    assert len(customer.history()["turns"]) == 2

@@ -1,15 +1,24 @@
-"""An AG-UI run. Of the client's input it uses the thread's id, `resume` and a last message from the user."""
+"""An AG-UI run. Of the client's input it uses the thread's id, `resume` and a last message from the user.
 
+AG-UI's client refuses to send a message past an open interrupt. So a form is one only for a client that sets
+`forwardedProps.forms`, and any other is asked in words.
+"""
+
+import json
 import secrets
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Iterator
+from typing import Any
 
 from ag_ui import core as ag
 from ag_ui.encoder import EventEncoder
 from fastapi import Request, Response
+from pydantic import TypeAdapter, ValidationError
 
 from router.core.conversation import Submission
+from router.core.form import Form, FormField, FormValue, FormValues
 from router.core.proposal import Proposal
+from router.errors import causes
 from router.gateway.auth import Caller
 from router.gateway.frontends import wire
 from router.gateway.frontends.relay import (
@@ -21,24 +30,58 @@ from router.gateway.frontends.relay import (
     Routed,
     Services,
     ToolStep,
-    choices_text,
+    question_text,
 )
-from router.gateway.problems import Problem
+from router.gateway.problems import MAX_BODY_BYTES, Problem
 from router.gateway.shapes import Turn
 from router.gateway.turns import new_trace_id
+from router.language.text import clip
 from router.settings.wording import Wording
 from router.store import keys
 from router.store.conversations import Missing, NotAdmitted
 
 _NO_SPECIALIST = ("human", "out_of_scope")
 _ANSWER = {"type": "object", "properties": {"approved": {"type": "boolean"}}, "required": ["approved"]}
+_ANSWER_OR_EDIT = {
+    "type": "object",
+    "properties": {"approved": {"type": "boolean"}, "edit": {"type": "boolean"}},
+    "anyOf": [{"required": ["approved"]}, {"required": ["edit"]}],
+}
+_FORM = "form:"
+_VALUES: TypeAdapter[dict[str, FormValue]] = TypeAdapter(FormValues)
+
+
+def response_schema(form: Form) -> dict[str, Any]:
+    """A form as JSON Schema. The desk's reading is each field's default, and an error is its description."""
+    return {
+        "type": "object",
+        "properties": {field.name: _field_schema(field) for field in form.fields},
+        "required": [field.name for field in form.fields if field.required],
+        "additionalProperties": False,
+    }
+
+
+def _field_schema(field: FormField) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": "string"}
+    if field.options:
+        schema["oneOf"] = [{"const": option.value, "title": option.label} for option in field.options]
+    if field.kind == "choices":
+        schema = {"type": "array", "items": schema, "minItems": int(field.required)}
+        if all(option.most == 1 for option in field.options):
+            schema["uniqueItems"] = True
+        else:
+            limits = ({"contains": {"const": option.value}, "maxContains": option.most} for option in field.options)
+            schema["allOf"] = [{"minContains": 0, **limit} for limit in limits]
+    notes = {"title": field.label, "default": field.value, "description": field.error}
+    return schema | {key: note for key, note in notes.items() if note}
 
 
 class RunEvents:
     """The client refuses a run that ends with a message or a sub-agent still open, so this keeps track of them."""
 
-    def __init__(self, thread_id: str, run_id: str, wording: Wording) -> None:
+    def __init__(self, thread_id: str, run_id: str, wording: Wording, *, forms: bool) -> None:
         self._thread_id, self._run_id, self._wording = thread_id, run_id, wording
+        self._forms = forms
         self._message: str | None = None
         self._specialists: dict[str, str] = {}
         self._calls: defaultdict[tuple[str, str], deque[str]] = defaultdict(deque)
@@ -61,25 +104,41 @@ class RunEvents:
             case Turn():
                 self._turns.append(happening)
                 yield from self._enlist(*happening.routes)
-                yield from self._write(choices_text(happening, self._wording))
+                if not (self._forms and happening.form):
+                    yield from self._write(question_text(happening, self._wording))
                 yield from self._end_message()
                 for (specialist, _), calls in self._calls.items():  # a specialist need not report a success
                     while calls:
                         yield self._result(specialist, calls.popleft(), "finished")
 
     def finished(self, conversation_id: str, pending: list[Proposal]) -> Iterator[ag.BaseEvent]:
+        """A client must answer every interrupt at once, so proposals wait while a form may yet replace one."""
+        asked = self._form_interrupt()
+        pending = [] if asked else pending
         for name, invocation in self._specialists.items():
             waiting = [proposal.id for proposal in pending if proposal.specialist == name]
             suspended = ag.SubagentFinishedSuspendedOutcome(interrupt_ids=waiting) if waiting else None
             yield ag.SubagentFinishedEvent(subagent_run_id=invocation, outcome=suspended)
-        interrupts = [self._interrupt(proposal) for proposal in pending]
+        interrupts = [asked] if asked else [self._interrupt(proposal) for proposal in pending]
         yield ag.RunFinishedEvent(
             thread_id=self._thread_id,
             run_id=self._run_id,
             result={"conversation_id": conversation_id, "turns": [t.model_dump(mode="json") for t in self._turns]},
             outcome=ag.RunFinishedInterruptOutcome(interrupts=interrupts)
-            if pending
+            if interrupts
             else ag.RunFinishedSuccessOutcome(),
+        )
+
+    def _form_interrupt(self) -> ag.Interrupt | None:
+        last = max(self._turns, key=lambda turn: turn.number, default=None)
+        if not (self._forms and last and last.form):
+            return None
+        return ag.Interrupt(
+            id=_FORM + last.form.id,
+            reason="input_required",
+            message=last.reply,
+            response_schema=response_schema(last.form),
+            metadata={"form": last.form.model_dump(mode="json")},
         )
 
     def _interrupt(self, proposal: Proposal) -> ag.Interrupt:
@@ -87,7 +146,7 @@ class RunEvents:
             id=proposal.id,
             reason="confirmation",
             message=proposal.draft.text,
-            response_schema=_ANSWER,
+            response_schema=_ANSWER_OR_EDIT if self._forms and proposal.shown().editable else _ANSWER,
             expires_at=proposal.expires_at.isoformat(timespec="milliseconds"),
             subagent_run_id=self._specialists.get(proposal.specialist),
             metadata={"tool": proposal.draft.tool, "arguments": proposal.draft.arguments},
@@ -140,14 +199,15 @@ _MAX_RESUMED = 20
 
 async def run(stage: Services, caller: Caller, request: Request) -> Response:
     given = await wire.read_body(request, ag.RunAgentInput)
-    events, encode = RunEvents(given.thread_id, given.run_id, stage.wording), EventEncoder().encode
+    forms = isinstance(given.forwarded_props, dict) and given.forwarded_props.get("forms") is True
+    events, encode = RunEvents(given.thread_id, given.run_id, stage.wording, forms=forms), EventEncoder().encode
 
     async def frames() -> AsyncIterator[str]:
         begun = False
         try:
-            message, decisions = _message(given, caller), _decisions(given.resume or [], caller)
+            message = _message(given, caller)
             relay = Relay(stage, caller, *await stage.links.thread(caller.customer, wire.digest(given.thread_id)))
-            async for happening in _happenings(relay, decisions, message):
+            async for happening in _happenings(stage, relay, caller, given.resume or [], message):
                 begun = True
                 yield wire.KEEP_ALIVE if isinstance(happening, Idle) else "".join(map(encode, events.of(happening)))
             pending = await relay.pending()
@@ -171,24 +231,26 @@ async def _after(first: str, rest: AsyncIterator[str]) -> AsyncIterator[str]:
 
 
 async def _happenings(
-    relay: Relay, decisions: list[Submission], message: Submission | None
+    stage: Services, relay: Relay, caller: Caller, resume: list[ag.ResumeEntry], message: Submission | None
 ) -> AsyncIterator[RelayEvent]:
-    ours = [d for d in decisions if keys.conversation_of_proposal(d.proposal_id or "") == relay.conversation_id]
-    # Cancelling what is not here does nothing, or a client whose conversation has expired could never go on.
-    if any(decision.kind == "confirm" and decision not in ours for decision in decisions):
-        raise Missing
+    if len(resume) > _MAX_RESUMED or len({entry.interrupt_id for entry in resume}) < len(resume):
+        raise Problem(400, "invalid_resume", f"`resume` answers each interrupt once, and {_MAX_RESUMED} at most.")
+    answers = [answer for entry in resume if (answer := await _answer(stage, relay, caller, entry))]
+    answers.sort(key=lambda answer: answer.kind == "message")  # the form that an edit brings must come last
     told, missed = relay.told.turns, await relay.missed()
     repeated = message is not None and any(turn.idempotency_key == message.idempotency_key for turn in missed)
+    if message and not repeated and any(answer.form for answer in answers):
+        repeated = await stage.forms.first(relay.conversation_id, caller, message.idempotency_key) is not None
     async for happening in relay.catch_up(missed):
         yield happening
 
-    for submission in (*ours, *filter(None, [message])):
+    for submission in (*answers, *filter(None, [message])):
         if submission is message and relay.unread_proposal and not repeated:
             yield relay.overtaken()
             return
         turn = await relay.submit(submission)
         # A client that keeps no replies ends a resuming run with the message that led to the interrupt.
-        answered = submission is message and bool(decisions) and turn.number <= told
+        answered = submission is message and bool(resume) and turn.number <= told
         if not answered and all(turn.number != other.number for other in missed):
             async for happening in relay.follow(turn):
                 yield happening
@@ -209,18 +271,38 @@ def _message(given: ag.RunAgentInput, caller: Caller) -> Submission | None:
     return Submission(text=text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
 
 
-def _decisions(resume: list[ag.ResumeEntry], caller: Caller) -> list[Submission]:
-    if len(resume) > _MAX_RESUMED or len({entry.interrupt_id for entry in resume}) < len(resume):
-        raise Problem(400, "invalid_resume", f"`resume` answers each interrupt once, and {_MAX_RESUMED} at most.")
-    return [
-        Submission(
-            kind="confirm" if _approves(entry) else "reject",
-            proposal_id=entry.interrupt_id,
-            actor=caller.identity,
-            trace_id=new_trace_id(),
-        )
-        for entry in resume
-    ]
+async def _answer(stage: Services, relay: Relay, caller: Caller, entry: ag.ResumeEntry) -> Submission | None:
+    """Cancelling a form does nothing, so that a message can answer it in words."""
+    asked, resolved = entry.interrupt_id, entry.status == "resolved"
+    if asked.startswith(_FORM):
+        if not resolved:
+            return None
+        values = _values(entry)
+        key = f"ag-ui:{wire.digest(asked, json.dumps(values, sort_keys=True))}"
+        return await stage.forms.filled(relay.conversation_id, caller, asked.removeprefix(_FORM), values, key)
+    edits = resolved and isinstance(entry.payload, dict) and entry.payload.get("edit") is True
+    approves = not edits and _approves(entry)
+    if keys.conversation_of_proposal(asked) != relay.conversation_id:
+        # Cancelling what is not here does nothing, or a client whose conversation has expired could never go on.
+        if edits or approves:
+            raise Missing
+        return None
+    if edits:
+        return await stage.forms.edit(caller, asked, f"ag-ui:{wire.digest(asked, str(relay.told.turns))}")
+    return Submission(
+        kind="confirm" if approves else "reject", proposal_id=asked, actor=caller.identity, trace_id=new_trace_id()
+    )
+
+
+def _values(entry: ag.ResumeEntry) -> dict[str, FormValue]:
+    try:
+        values = _VALUES.validate_python(entry.payload)
+    except ValidationError as error:
+        detail = f"Resolve a form with its values by field name. Nothing was done. {clip(causes(error), 600)}"
+        raise Problem(400, "invalid_resume", detail) from error
+    if len(_VALUES.dump_json(values)) > MAX_BODY_BYTES:
+        raise Problem(400, "invalid_resume", f"A form's values may have {MAX_BODY_BYTES:,} bytes at most.")
+    return values
 
 
 def _approves(entry: ag.ResumeEntry) -> bool:

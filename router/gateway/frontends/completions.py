@@ -22,8 +22,8 @@ from router.gateway.frontends.relay import (
     RelayEvent,
     ReplyText,
     Services,
-    choices_text,
     confirming_text,
+    question_text,
 )
 from router.gateway.frontends.wire import digest
 from router.gateway.problems import Problem, ProblemDocument
@@ -203,7 +203,7 @@ async def _pieces(
                 text = wording.from_staff[place.relay.told.language].replace("{text}", text) if staff else text
                 piece, gap = gap + text, BREAK
             case Turn() if happening.reply:
-                piece, gap = choices_text(happening, wording) + confirming_text(happening, wording), BREAK
+                piece, gap = question_text(happening, wording) + confirming_text(happening, wording), BREAK
             case Idle():
                 piece = ""
             case _:

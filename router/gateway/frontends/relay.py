@@ -12,6 +12,8 @@ from router.core.conversation import Submission
 from router.core.proposal import Proposal
 from router.gateway.auth import Caller
 from router.gateway.changes import Changes
+from router.gateway.form_text import form_text
+from router.gateway.forms import Forms
 from router.gateway.problems import Problem
 from router.gateway.shapes import Turn
 from router.gateway.turns import PAGE_TURNS, Turns
@@ -40,17 +42,24 @@ class ReplyStream:
         return reply.removeprefix(sent) if reply.startswith(sent) else BREAK + reply
 
 
-def choices_text(turn: Turn, wording: Wording) -> str:
+def _choices_text(turn: Turn, wording: Wording) -> str:
     if not turn.choices:
         return ""
     listed = "\n".join(f"{place}. {' '.join(choice.label.split())}" for place, choice in enumerate(turn.choices, 1))
     return BREAK + listed + BREAK + (wording.type_choices if turn.many else wording.type_choice)[turn.language]
 
 
+def question_text(turn: Turn, wording: Wording) -> str:
+    """What a turn's form and choices add to its reply, in words."""
+    filled = form_text(turn.form, turn.language, turn.reply) if turn.form else ""
+    return (filled and BREAK + filled) + _choices_text(turn, wording)
+
+
 def confirming_text(turn: Turn, wording: Wording) -> str:
     """A question in the same reply takes the next message, so then no yes is invited."""
     explained = any(text[turn.language] in turn.reply for text in (wording.not_yet_confirmed, wording.not_corrected))
-    return BREAK + wording.type_confirm[turn.language] if turn.proposals and not (turn.choices or explained) else ""
+    asks = turn.choices or turn.form
+    return BREAK + wording.type_confirm[turn.language] if turn.proposals and not (asks or explained) else ""
 
 
 STAFF_WAIT_SECONDS = 20
@@ -62,6 +71,7 @@ _LOOK_SECONDS = 2
 class Services:
     conversations: Conversations
     turns: Turns
+    forms: Forms
     changes: Changes
     links: Links
     wording: Wording

@@ -13,6 +13,7 @@ from fastapi.routing import APIRoute
 from router.gateway.auth import Customer
 from router.gateway.changes import Changes
 from router.gateway.events import EventStream
+from router.gateway.forms import Forms
 from router.gateway.frontends import completions, wire
 from router.gateway.frontends.completions import MODEL, TITLE_MODEL
 from router.gateway.frontends.relay import Services
@@ -50,11 +51,12 @@ class _OpenAIRoute(APIRoute):
 
 
 def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, changes: Changes) -> None:
-    stage = Services(Conversations(database), turns, changes, Links(database), settings.wording)
+    conversations = Conversations(database)
+    stage = Services(conversations, turns, Forms(conversations, database), changes, Links(database), settings.wording)
     agui: list[Callable[[Services, Any, Request], Coroutine[Any, Any, Response]]] = []
 
     async def run_agent(caller: Customer, request: Request) -> Response:
-        """An AG-UI run: takes a `RunAgentInput`. Specialists are sub-agents, and proposals are interrupts."""
+        """An AG-UI run: takes a `RunAgentInput`. Specialists are sub-agents, and proposals and forms are interrupts."""
         if not agui:
             agui.append((await asyncio.to_thread(import_module, "router.gateway.frontends.agui")).run)
         return await agui[0](stage, caller, request)

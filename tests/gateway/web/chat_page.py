@@ -24,10 +24,11 @@ async def overflowing(page):
 class ChatPage:
     def __init__(self, page):
         self.page = page
-        self.box = page.get_by_role("textbox")
+        self.box = page.locator("#message")
         self.log = page.get_by_role("log")
         self.said = self.log.locator(".customer .bubble")
         self.replies = self.log.locator(".turn[data-status=done] .reply")
+        self.form = self.log.get_by_role("form")
         self.cards = self.log.locator(".card")
 
     async def send(self, text):

@@ -1,4 +1,4 @@
-// A proposal's card: its text, then either Confirm and Decline or its state, with Withdraw while staff decide.
+// A proposal's card: its text, then either Confirm, Edit and Decline or its state, with Withdraw while staff decide.
 
 import { arrange, el, setText } from "../shared/dom.js";
 import { serverNow } from "../shared/http.js";
@@ -16,6 +16,7 @@ export function cardView({ id, text }, lang, actions) {
   const button = (decision, label, style) =>
     el("button", { type: "button", class: style, onclick: () => actions.decide(id, decision) }, t(label));
   const confirm = button("confirm", "confirm", "button primary");
+  const edit = button("edit", "edit", "button");
   const decline = button("reject", "decline", "button");
   const withdraw = button("reject", "withdraw", "button");
   const expiry = el("span", { class: "card-expiry note" });
@@ -38,11 +39,11 @@ export function cardView({ id, text }, lang, actions) {
     const open = state === "pending" && latest;
     node.dataset.state = state;
     node.classList.toggle("open", open);
-    confirm.disabled = decline.disabled = withdraw.disabled = deciding || !usable;
+    confirm.disabled = edit.disabled = decline.disabled = withdraw.disabled = deciding || !usable;
     const failed = conversation.decisions.get(id)?.failed ? [failure] : [];
     if (open) {
       setText(expiry, deciding ? t("sending") : t("validUntil", { time: formatTime(proposal.expires_at) }));
-      arrange(foot, [confirm, decline, expiry, ...failed]);
+      arrange(foot, [confirm, ...(proposal.editable && !conversation.withStaff ? [edit] : []), decline, expiry, ...failed]);
     } else {
       setText(status, t(state === "pending" ? "shownBelow" : `state.${state}`));
       arrange(foot, state === "awaiting_approval" && latest ? [status, withdraw, ...failed] : [status]);

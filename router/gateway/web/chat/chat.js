@@ -2,9 +2,10 @@
 
 import { Conversation } from "../shared/conversation.js";
 import { Feed } from "../shared/feed.js";
+import { newKey } from "../shared/http.js";
 import { deviceStore } from "../shared/storage.js";
 import { Client } from "./client.js";
-import { Outbox } from "./outbox.js";
+import { Outbox, REASONS } from "./outbox.js";
 
 export class Chat {
   /** The name of a string about the last thing that went wrong, if any. */
@@ -59,13 +60,37 @@ export class Chat {
 
   send(text) {
     this.mishap = null;
+    this.conversation.awaitsForm = false;
     this.outbox.add(this.conversation.id, text);
+  }
+
+  /** The same values keep their Idempotency-Key after a failure, so trying again cannot send them twice. */
+  async submit(form) {
+    const { conversation } = this;
+    const entry = conversation.entry(form);
+    if (entry.sending) return;
+    const sent = JSON.stringify(entry.values);
+    if (entry.attempt?.sent !== sent) entry.attempt = { sent, key: newKey() };
+    Object.assign(entry, { sending: true, failure: null });
+    conversation.awaitsForm = true;
+    this.#onChange();
+    try {
+      conversation.addTurn(await this.#client.submit(conversation.id, form.id, entry.values, entry.attempt.key));
+      entry.attempt = null;
+    } catch (error) {
+      const stale = [404, 409].includes(error.status);
+      entry.failure = stale ? "formClosed" : (REASONS[error.status] ?? "formFailed");
+      if (stale) this.#feed?.reload();
+    }
+    entry.sending = false;
+    this.#onChange();
   }
 
   async decide(proposalId, decision) {
     const { conversation } = this;
     if (conversation.deciding(proposalId)) return;
     conversation.decisions.set(proposalId, {});
+    conversation.awaitsForm = decision === "edit";
     this.#onChange();
     try {
       const turn = await this.#client.decide(proposalId, decision);

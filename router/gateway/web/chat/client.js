@@ -33,7 +33,12 @@ export class Client {
     return this.#json(`${conversationPath(id)}/turns`, options);
   }
 
-  /** `decision` is "confirm" or "reject". */
+  submit(id, formId, values, key) {
+    const options = { method: "POST", body: { values }, headers: { "Idempotency-Key": key } };
+    return this.#json(`${conversationPath(id)}/forms/${encodeURIComponent(formId)}`, options);
+  }
+
+  /** `decision` is "confirm", "edit" or "reject". */
   decide(proposalId, decision) {
     return this.#json(`/v1/proposals/${encodeURIComponent(proposalId)}/${decision}`, { method: "POST" });
   }

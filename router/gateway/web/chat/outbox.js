@@ -4,7 +4,7 @@
 import { newKey } from "../shared/http.js";
 import { tabStore } from "../shared/storage.js";
 
-const REASONS = { 400: "notSentInvalid", 401: "notSentExpired", 413: "notSentInvalid", 422: "notSentInvalid", 429: "notSentFast", 503: "notSentBusy" };
+export const REASONS = { 400: "notSentInvalid", 401: "notSentExpired", 413: "notSentInvalid", 422: "notSentInvalid", 429: "notSentFast", 503: "notSentBusy" };
 const LONGEST_HOLD_SECONDS = 60;
 
 export class Outbox {

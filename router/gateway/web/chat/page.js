@@ -41,6 +41,7 @@ export class Page {
     this.#transcript = new Transcript({
       send,
       decide: act((id, decision) => this.#chat.decide(id, decision)),
+      submit: act((form) => this.#chat.submit(form)),
       rate: (id, rating) => this.#chat.rate(id, rating),
       retry: act((message) => this.#chat.outbox.retry(message)),
       edit: (message) => {
@@ -96,7 +97,7 @@ export class Page {
     if (this.#frame && !document.hasFocus()) return;
 
     // The control that had focus is gone: a card has expired, say.
-    if (focused && (!focused.isConnected || focused.matches(":disabled, [hidden]"))) byId("log").focus({ preventScroll: true });
+    if (focused && [focused, document.body].includes(document.activeElement) && (!focused.isConnected || focused.matches(":disabled, [hidden]"))) byId("log").focus({ preventScroll: true });
   }
 
   /** The parts keep their layout, so the same customer finds the transcript where they had scrolled it. */

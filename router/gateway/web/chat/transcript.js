@@ -8,6 +8,7 @@ import { cardView } from "./card.js";
 import { turnView } from "./turn.js";
 
 const NEAR_END_PX = 48;
+const MARGIN_PX = 12;
 const SETTLE_MS = 150;
 
 export class Transcript {
@@ -17,6 +18,7 @@ export class Transcript {
   #views = new Map();
   #shown = {};
   #following = true;
+  #form;
   #expiryTimer;
   #liveTimer;
 
@@ -61,7 +63,27 @@ export class Transcript {
     this.#log.tabIndex = this.#log.childElementCount ? 0 : -1;
     if (opened || this.#following) this.follow();
     else if (prepended) this.#scroller.scrollTop = this.#scroller.scrollHeight - fromEnd;
+    this.#presentForm(conversation);
     this.#watchExpiry(chat);
+  }
+
+  /** A new form may be taller than the screen, so the log stops at its question or its first error, not at its end. */
+  #presentForm(conversation) {
+    const reply = this.#views.get(`turn ${conversation.turns.at(-1)?.id}`)?.reply();
+    if (!reply?.form || reply.form === this.#form) return;
+    this.#form = reply.form;
+    const { field, control } = reply.form.start();
+    const writing = document.activeElement === byId("message") && byId("message").value !== "";
+    const focusing = conversation.awaitsForm && !writing && document.hasFocus();
+    conversation.awaitsForm = false;
+    if (focusing) control.focus({ preventScroll: true });
+    if (!(focusing || this.#following)) return;
+    const view = this.#scroller.getBoundingClientRect();
+    const toQuestion = reply.node.getBoundingClientRect().top - view.top - MARGIN_PX;
+    const toError = field ? field.getBoundingClientRect().top - view.top - view.height / 2 : -Infinity;
+    const distance = Math.max(toQuestion, toError);
+    this.#scroller.scrollTop += distance;
+    if (distance < 0) this.#following = false;
   }
 
   #nodes({ conversation, unsent, expired }) {
@@ -93,8 +115,9 @@ export class Transcript {
     const sending = unsent.some((message) => !message.failure);
     for (const turn of turns) {
       placeNoticesBefore(turn.number);
-      const choosing = turn === turns.at(-1) && !sending && !conversation.withStaff;
-      place(`turn ${turn.id}`, () => turnView(turn, this.#actions)).update(turn, conversation, { latestCards, choosing, usable });
+      const latest = turn === turns.at(-1);
+      const choosing = latest && !sending && !conversation.withStaff;
+      place(`turn ${turn.id}`, () => turnView(turn, this.#actions)).update(turn, conversation, { latestCards, latest, choosing, usable });
     }
     placeNoticesBefore(Infinity);
 

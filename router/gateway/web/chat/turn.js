@@ -1,4 +1,4 @@
-// One turn in the transcript, with its choices and its rating.
+// One turn in the transcript, with its form or choices, and its rating.
 // While it runs, its draft is hidden from screen readers; the finished reply is then added to the log in one piece,
 // and so is announced exactly once.
 
@@ -6,6 +6,7 @@ import { arrange, el, setText } from "../shared/dom.js";
 import { guessTag, tagFor } from "../shared/language.js";
 import { customerBubble, deskBubble, paragraphsOf, speaker } from "./bubbles.js";
 import { cardView } from "./card.js";
+import { formView } from "./form.js";
 import { t } from "./text.js";
 
 /** The reply's paragraphs, with each proposal in the place of its text, or else at the end. */
@@ -29,9 +30,12 @@ function replyView(text, proposals, lang, actions) {
   return { node: el("div", { class: "reply" }, speaker("desk"), nodes), cards };
 }
 
-function finishedView(turn, actions) {
+function finishedView(turn, conversation, actions) {
   const view = replyView(turn.reply, turn.proposals, tagFor(turn.language), actions);
-  if (turn.choices.length) view.choices = view.node.appendChild(choicesView(turn, actions.send));
+  if (turn.form) {
+    view.form = formView(turn, conversation, actions);
+    view.node.append(view.form.node);
+  } else if (turn.choices.length) view.choices = view.node.appendChild(choicesView(turn, actions.send));
   if (turn.reply) view.node.append(ratingView(turn, actions.rate));
   return view;
 }
@@ -67,11 +71,11 @@ export function turnView({ id, kind, text }, actions) {
     shown = signature;
   }
 
-  function update(turn, conversation, { latestCards, choosing, usable }) {
+  function update(turn, conversation, { latestCards, latest, choosing, usable }) {
     if (turn.silent) return arrange(node, said); // An operator answers it.
     const done = turn.status === "done";
     if (done) {
-      show(() => finishedView(turn, actions), turn.reply, turn.choices.length, turn.proposals.map((proposal) => proposal.id));
+      show(() => finishedView(turn, conversation, actions), turn.reply, turn.choices.length, turn.proposals.map((proposal) => proposal.id));
     } else {
       const draft = conversation.draft(id);
       const streamed = [...draft.paragraphs].sort(([a], [b]) => a - b).map(([, paragraph]) => paragraph);
@@ -82,10 +86,11 @@ export function turnView({ id, kind, text }, actions) {
     node.dataset.status = turn.status;
     for (const card of reply.cards) card.update(conversation, { latest: latestCards.get(card.id) === id, usable: usable && done });
     if (reply.choices) reply.choices.disabled = !(choosing && usable);
+    reply.form?.update({ latest, usable: choosing && usable });
     arrange(node, [...said, reply.node, ...(done ? [] : [waiting])]);
   }
 
-  return { node, update };
+  return { node, update, reply: () => reply };
 }
 
 // A turn's choices: buttons, or tick boxes when several may be picked. A pick is sent as its label.

@@ -9,8 +9,11 @@ export class Conversation {
   withStaff = false;
   /** By id, each in its current state. */
   proposals = new Map();
-  /** By proposal id: `{turnId, failed}` for a click on Confirm or Decline. */
+  /** By proposal id: `{turnId, failed}` for a click on Confirm, Edit or Decline. */
   decisions = new Map();
+  /** The customer pressed Edit or sent a form here, so the next form takes the focus. */
+  awaitsForm = false;
+  #entries = new Map();
   #turns = new Map();
   #drafts = new Map();
 
@@ -30,6 +33,16 @@ export class Conversation {
       this.#drafts.set(turnId, { started: false, steps: new Map(), paragraphs: new Map(), proposals: new Map() });
     }
     return this.#drafts.get(turnId);
+  }
+
+  /** What has been entered in a form, and how sending it stands. A form that is asked again unchanged keeps it. */
+  entry(form) {
+    const signature = JSON.stringify(form);
+    if (!this.#entries.has(signature)) {
+      const values = form.fields.map(({ name, kind, value }) => [name, value || (kind === "choices" ? [] : "")]);
+      this.#entries.set(signature, { values: Object.fromEntries(values), sending: false, failure: null, attempt: null });
+    }
+    return this.#entries.get(signature);
   }
 
   /** Whether a decision on this proposal is on its way or being carried out. */

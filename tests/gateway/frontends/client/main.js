@@ -1,4 +1,4 @@
-// AG-UI's own client, driven by lines of JSON: {say, resume} in, and what the run gave out.
+// AG-UI's own client, driven by lines of JSON: {say, resume, forwardedProps} in, and what the run gave out.
 import { createInterface } from "node:readline";
 import { HttpAgent } from "@ag-ui/client";
 
@@ -8,10 +8,10 @@ const agent = new HttpAgent({
 });
 
 for await (const line of createInterface({ input: process.stdin })) {
-  const { say, resume } = JSON.parse(line);
+  const { say, resume, forwardedProps } = JSON.parse(line);
   if (say) agent.addMessage({ id: crypto.randomUUID(), role: "user", content: say });
   const events = [];
-  const { newMessages } = await agent.runAgent({ resume }, { onEvent: ({ event }) => void events.push(event) });
+  const { newMessages } = await agent.runAgent({ resume, forwardedProps }, { onEvent: ({ event }) => void events.push(event) });
   const said = newMessages.filter((message) => message.role === "assistant" && message.content);
   console.log(JSON.stringify({ events, said: said.map((message) => message.content), open: agent.pendingInterrupts }));
 }

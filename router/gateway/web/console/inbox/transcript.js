@@ -14,8 +14,15 @@ const line = (who, at, text, ...links) =>
   el("div", { class: `line from-${who}` }, el("span", { class: "note" }, `${t(who)} · ${formatTime(at)}`, links), said("p", text));
 const aside = (text) => said("p", text, { class: "note line-aside" });
 
-function turnLines({ kind, text, reply, status, silent, choices, created_at, trace_id }) {
-  const answer = [reply, ...choices.map((choice, index) => `${index + 1}. ${choice.label}`)].join("\n");
+/** A field as the customer was shown it. A blank stands for one that is empty. */
+function fieldLine({ label, value, options, error }) {
+  const named = [value].flat().map((each) => options.find((option) => option.value === each)?.label ?? each);
+  return `${label}: ${named.join(", ") || "____"}${error && ` (${error})`}`;
+}
+
+function turnLines({ kind, text, reply, status, silent, choices, form, created_at, trace_id }) {
+  const offered = choices.map((choice, index) => `${index + 1}. ${choice.label}`);
+  const answer = [reply, ...offered, ...(form?.fields ?? []).map(fieldLine)].join("\n");
   return [
     kind === "message" ? line("customer", created_at, text) : aside(t(`kind.${kind}`)),
     !silent && (status === "done" ? line("bot", created_at, answer, " · ", el("a", { href: `#traces?id=${trace_id}` }, t("trace"))) : aside(t("working"))),

@@ -1,0 +1,54 @@
+import pytest
+from playwright.async_api import expect
+
+from router.core.form import Form, FormField, FormOption
+from tests.gateway.web.chat_page import PHONE, overflowing
+from tests.support.forms import plant, submitted
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+GOODS = tuple(FormOption(value=f"sku-{n}", label=f"<b>Mug</b> no. {n:03}", most=n % 3 + 1) for n in range(200))
+EVERY_KIND = Form(
+    id="f1",
+    fields=(
+        FormField(name="zip", label="Postcode", value="1", error="Too short.", autocomplete="postal-code"),
+        FormField(name="items", label="Items", kind="choices", options=GOODS, value=["sku-1", "sku-1"]),
+        FormField(name="few", label="One of a few", kind="choice", options=GOODS[:2]),
+        FormField(name="many", label="One of many", kind="choice", options=GOODS, value="sku-7", required=False),
+    ),
+)
+
+
+async def test_a_long_form_keeps_what_was_entered_and_sends_it_by_keyboard(desk, open_chat):
+    customer = desk.customer()
+    plant(desk, customer.say("hello"), EVERY_KIND)
+    chat = await open_chat(f"{desk.url}/?conversation={customer.conversation}", **PHONE)
+    postcode = chat.form.get_by_label("Postcode")
+    await expect(postcode).to_be_in_viewport()
+    await expect(postcode).to_have_accessible_description("Too short.")
+    await expect(postcode).to_have_attribute("aria-invalid", "true")
+    await expect(postcode).to_have_attribute("autocomplete", "postal-code")
+    assert await overflowing(chat.page) == []
+
+    await postcode.fill("62704")
+    await chat.form.get_by_role("searchbox").fill("mug 197")
+    await chat.page.keyboard.press("Enter")
+    boxes = chat.form.get_by_role("group", name="Items").get_by_role("checkbox")
+    await expect(boxes).to_have_count(2)
+    await chat.tab_to(chat.form.get_by_role("checkbox", name="<b>Mug</b> no. 197"))
+    for key in ("Space", "Tab", "3", "Tab", "ArrowDown"):
+        await chat.page.keyboard.press(key)
+
+    await chat.page.locator("#language").click()
+    await expect(chat.form.get_by_role("button", name="继续")).to_be_enabled()
+    async with chat.answered():
+        await postcode.press("Enter")
+    items = ["sku-1"] * 2 + ["sku-197"] * 3
+    assert submitted(desk, customer.conversation, 2) == {
+        "zip": "62704",
+        "items": items,
+        "few": "sku-1",
+        "many": "sku-7",
+    }
+    await expect(chat.said.last).to_contain_text("no. 197 × 3")
+    await expect(postcode).to_be_hidden()
