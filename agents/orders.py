@@ -33,6 +33,7 @@ async def list_orders(call: Call, status: list[Status] | None = None, every: boo
         orders |= older
     for order in orders.values():
         order["item_names"] = [item["name"] for item in order["items"]]
+        order["invoiced"] = bool(order.get("invoice_id"))
     return {"orders": list(orders.values()), "more": found["total"] - len(orders)}
 
 

@@ -1,5 +1,5 @@
 contract: 1
-include: shared/items.yaml
+include: [shared/items.yaml, shared/tickets.yaml]
 name: after_sales
 version: 1.0.0
 title: {en: returns, zh: 退换货}
@@ -38,6 +38,7 @@ tools:
   get_order:
     returns:
       items: {from: items, fields: [item_id, name, options, price]}
+      expected_on: tracking.expected_on
       delivered_on: tracking.delivered_on
 
   list_refunds:
@@ -227,6 +228,54 @@ intents:
     reply:
       en: "Your claim {refund_id} for {item_names} is under review. If it is accepted, {currency}{refund} goes back to your {payment_label}."
       zh: "已为{item_names}登记售后单 {refund_id}，正在审核。审核通过后，{currency}{refund} 将退回{payment_label}。"
+
+  not_received:
+    title: {en: "Marked delivered, but not received", zh: 显示签收但没收到}
+    examples: examples/after_sales/not_received.txt
+    slots:
+      order_id:
+        entity: order_id
+        ask: {en: "I'm sorry about that. Which order is it?", zh: 很抱歉。请问是哪个订单？}
+        choices:
+          <<: *orders
+          none: {en: None of your orders is marked as delivered., zh: 您目前没有显示已签收的订单。}
+    steps:
+      - tool: get_order
+        require: {status: [delivered, return_requested, exchange_requested]}
+        otherwise:
+          en: "Order {order_id} ({items[].name}) isn't marked as delivered. Its status is: {status}."
+          zh: "订单 {order_id}（{items[].name}）并未显示签收，目前{status}。"
+    tool: ask_staff
+    with: {topic: not_received, wish: "{said}"}
+
+  charged_twice:
+    title: {en: Report a double charge, zh: 反馈重复扣款}
+    examples: examples/after_sales/charged_twice.txt
+    slots:
+      order_id: &any_order
+        entity: order_id
+        ask: {en: "Which order is it about?", zh: 请问是哪个订单？}
+        choices:
+          <<: *orders
+          with: {every: true}
+          label: "{order_id} · {item_names} · {currency}{total}"
+          none: {en: You have no orders yet., zh: 您还没有订单。}
+    tool: ask_staff
+    with: {topic: charged_twice, wish: "{said}"}
+
+  price_drop:
+    title: {en: Ask about a price drop, zh: 申请保价}
+    examples: examples/after_sales/price_drop.txt
+    slots:
+      order_id: *any_order
+    steps:
+      - tool: get_order
+        require: {status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested]}
+        otherwise:
+          en: "Order {order_id} ({items[].name}) was cancelled, so there is no price to adjust."
+          zh: "订单 {order_id}（{items[].name}）已取消，无法申请保价。"
+    tool: ask_staff
+    with: {topic: price_drop, wish: "{said}"}
 
   refund_status:
     title: {en: Check a refund, zh: 查询退款进度}

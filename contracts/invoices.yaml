@@ -47,11 +47,12 @@ tools:
   # These add fields to what the shared tools return.
   list_orders:
     returns:
-      orders: {fields: {invoice_id: invoice_id}}
+      orders: {fields: {invoice_id: invoice_id, invoiced: invoiced}}
 
   get_order:
     returns:
       invoice_id: invoice_id
+      items: {from: items, fields: [name]}
 
   list_invoices:
     version: 1.0.0
@@ -89,10 +90,10 @@ tools:
     preview: {http: {method: POST, url: "/orders/{order_id}/invoice/preview"}, returns: [title_type, title, tax_id, vat_type, amount, currency]}
     confirm:
       - when: {title_type: company}
-        en: "Issue an invoice for order {order_id} ({currency}{amount}, {vat_type}) to “{title}”, tax id {tax_id}?"
-        zh: "确认为订单 {order_id} 开具{vat_type}吗？抬头“{title}”，税号 {tax_id}，金额 {currency}{amount}。"
-      - en: "Issue a personal invoice for order {order_id} ({currency}{amount}) to “{title}”?"
-        zh: "确认为订单 {order_id} 开具个人发票吗？抬头“{title}”，金额 {currency}{amount}。"
+        en: "Issue an invoice for order {order_id} ({get_order.items[].name}; {currency}{amount}, {vat_type}) to “{title}”, tax id {tax_id}?"
+        zh: "确认为订单 {order_id}（{get_order.items[].name}）开具{vat_type}吗？抬头“{title}”，税号 {tax_id}，金额 {currency}{amount}。"
+      - en: "Issue a personal invoice for order {order_id} ({get_order.items[].name}; {currency}{amount}) to “{title}”?"
+        zh: "确认为订单 {order_id}（{get_order.items[].name}）开具个人发票吗？抬头“{title}”，金额 {currency}{amount}。"
 
   change_invoice:
     version: 1.0.0
@@ -111,10 +112,10 @@ tools:
       returns: [old_invoice_id, title_type, title, tax_id, vat_type, amount, currency]
     confirm:
       - when: {title_type: company}
-        en: "Void {old_invoice_id} and issue a new invoice for order {order_id} ({currency}{amount}, {vat_type}) to “{title}”, tax id {tax_id}?"
-        zh: "确认作废 {old_invoice_id}，为订单 {order_id} 重开{vat_type}吗？抬头“{title}”，税号 {tax_id}，金额 {currency}{amount}。"
-      - en: "Void {old_invoice_id} and issue a personal invoice for order {order_id} ({currency}{amount}) to “{title}”?"
-        zh: "确认作废 {old_invoice_id}，为订单 {order_id} 重开个人发票吗？抬头“{title}”，金额 {currency}{amount}。"
+        en: "Void {old_invoice_id} and issue a new invoice for order {order_id} ({get_order.items[].name}; {currency}{amount}, {vat_type}) to “{title}”, tax id {tax_id}?"
+        zh: "确认作废 {old_invoice_id}，为订单 {order_id}（{get_order.items[].name}）重开{vat_type}吗？抬头“{title}”，税号 {tax_id}，金额 {currency}{amount}。"
+      - en: "Void {old_invoice_id} and issue a personal invoice for order {order_id} ({get_order.items[].name}; {currency}{amount}) to “{title}”?"
+        zh: "确认作废 {old_invoice_id}，为订单 {order_id}（{get_order.items[].name}）重开个人发票吗？抬头“{title}”，金额 {currency}{amount}。"
 
   resend_invoice:
     version: 1.0.0
@@ -128,7 +129,7 @@ tools:
     http: {method: POST, url: "/orders/{order_id}/invoice/resend"}
     returns: [invoice_id, email]
     preview: {http: {method: POST, url: "/orders/{order_id}/invoice/resend/preview"}, returns: [invoice_id, email]}
-    confirm: {en: "Send invoice {invoice_id} for order {order_id} to {email}?", zh: "确认把订单 {order_id} 的发票 {invoice_id} 重新发送到 {email} 吗？"}
+    confirm: {en: "Send invoice {invoice_id} for order {order_id} ({get_order.items[].name}) to {email}?", zh: "确认把订单 {order_id}（{get_order.items[].name}）的发票 {invoice_id} 重新发送到 {email} 吗？"}
 
   search_policy:
     version: 1.0.0
@@ -148,11 +149,13 @@ intents:
         entity: order_id
         ask: {en: "Which invoice do you mean?", zh: 请问是哪张发票？}
         choices:
-          tool: list_invoices
-          from: invoices
+          tool: list_orders
+          with: {every: true}
+          from: orders
+          where: {invoiced: true}
           value: order_id
-          label: "{order_id} · {invoice_id} · {currency}{amount}"
-          words: invoice_id
+          label: "{order_id} · {item_names} · {invoice_id}"
+          words: "{item_names} {invoice_id}"
           none: {en: You have no invoices yet. You can ask me to issue one., zh: 您还没有开过发票，需要的话我可以为您开具。}
     tool: get_invoice
     reply:

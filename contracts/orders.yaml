@@ -1,5 +1,5 @@
 contract: 1
-include: shared/items.yaml
+include: [shared/items.yaml, shared/tickets.yaml]
 name: orders
 version: 1.0.0
 title: {en: orders, zh: 订单}
@@ -13,6 +13,8 @@ personal:
 words:
   orders:
     "*": {en: "• {order_id}: {item_names}, {currency}{total}, {status}", zh: "• {order_id}：{item_names}，{currency}{total}，{status}"}
+  items:
+    "*": {en: "• {name}: {currency}{price}", zh: "• {name}：{currency}{price}"}
   refund_timing:
     immediate: {en: at once, zh: 即时到账}
     days: {en: in 5 to 7 working days, zh: 5 至 7 个工作日到账}
@@ -32,7 +34,11 @@ errors:
   same_payment_method: {en: "Order {order_id} is already paid that way.", zh: "订单 {order_id} 用的就是这种支付方式。"}
 
 tools:
-  # This adds fields to what the shared tool returns.
+  # These add fields to what the shared tools return.
+  list_orders:
+    returns:
+      orders: {fields: {standing: status}}
+
   get_order:
     returns:
       items: {from: items, fields: [item_id, name, options, price]}
@@ -85,7 +91,7 @@ tools:
     http: {method: POST, url: "/orders/{order_id}/address"}
     returns: [address_text]
     preview: {http: {method: POST, url: "/orders/{order_id}/address/preview"}, returns: [address_text]}
-    confirm: {en: "Send order {order_id} to “{address_text}”?", zh: "确认把订单 {order_id} 的收货地址改为“{address_text}”吗？"}
+    confirm: {en: "Send order {order_id} ({get_order.items[].name}) to “{address_text}”?", zh: "确认把订单 {order_id}（{get_order.items[].name}）的收货地址改为“{address_text}”吗？"}
 
   change_order_items:
     version: 1.0.0
@@ -124,8 +130,8 @@ tools:
     returns: &repaid [total, currency, payment_label, old_payment_label]
     preview: {http: {method: POST, url: "/orders/{order_id}/payment/preview"}, returns: *repaid}
     confirm:
-      en: "Pay {currency}{total} for order {order_id} with your {payment_label}? Your {old_payment_label} will be refunded."
-      zh: "确认改用{payment_label}支付订单 {order_id} 的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
+      en: "Pay {currency}{total} for order {order_id} ({get_order.items[].name}) with your {payment_label}? Your {old_payment_label} will be refunded."
+      zh: "确认改用{payment_label}支付订单 {order_id}（{get_order.items[].name}）的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
 
   change_default_address:
     version: 1.0.0
@@ -171,7 +177,7 @@ intents:
           from: orders
           value: order_id
           label: "{order_id} · {item_names} · {status}"
-          words: item_names
+          words: "{item_names} {standing}"
           none: {en: You have no orders yet., zh: 您还没有订单。}
     tool: get_order
     reply:
@@ -213,6 +219,7 @@ intents:
         choices:
           <<: *orders
           with: {status: [pending], every: true}
+          words: item_names
           none: {en: "You have no order that can still be cancelled: that is possible only before it ships.", zh: 您目前没有可以取消的订单，只有未发货的订单才能取消。}
       reason:
         unsaid: skip
@@ -235,6 +242,7 @@ intents:
         choices:
           <<: *orders
           with: {status: [pending, pending_modified], every: true}
+          words: item_names
           none: {en: "You have no order that can still be changed: that is possible only before it ships.", zh: 您目前没有可以修改的订单，只有未发货的订单才能修改。}
       address1: &new_address
         free: true
@@ -318,6 +326,76 @@ intents:
       address1: *new_address
     tool: change_default_address
     reply: {en: "Your default address is now {address_text}.", zh: "默认收货地址已改为 {address_text}。"}
+
+  hurry:
+    title: {en: Hurry a delivery, zh: 催发货或催配送}
+    examples: examples/orders/hurry.txt
+    slots:
+      order_id: &undelivered
+        entity: order_id
+        ask: {en: "Which order do you mean?", zh: 请问是哪个订单？}
+        choices:
+          <<: *orders
+          with: {status: [pending, pending_modified, shipped], every: true}
+          none: {en: None of your orders is waiting to be delivered., zh: 您目前没有等待送达的订单。}
+    steps: &still_to_come
+      - tool: get_order
+        require: {status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested]}
+        otherwise:
+          en: "Order {order_id} ({items[].name}) was cancelled, so it won't be delivered."
+          zh: "订单 {order_id}（{items[].name}）已取消，不会再配送。"
+      - tool: get_order
+        require: {status: [pending, pending_modified, shipped]}
+        otherwise:
+          en: "Order {order_id} ({items[].name}) has already been delivered. If it didn't reach you, tell me and I'll ask our staff to trace it."
+          zh: "订单 {order_id}（{items[].name}）已经签收。如果您没有收到，请告诉我，我会请人工客服查找。"
+    tool: ask_staff
+    with: {topic: hurry, wish: "{said}"}
+
+  reschedule:
+    title: {en: Change a delivery time, zh: 修改配送时间}
+    examples: examples/orders/reschedule.txt
+    slots:
+      order_id: *undelivered
+      # A request that names a time is passed on whole, so that "not on Friday" keeps its "not". Any other is asked.
+      wish:
+        free: true
+        pattern:
+          - '^.{0,500}?\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|week|to)days?|tomorrow|tonight|weekend|week|morning|afternoon|evening|\d{1,2}(?::\d\d)? ?[ap]m|\d{1,2}(?:st|nd|rd|th))\b.*'
+          - '^.{0,500}?(?:[今明后][天晚早]|(?:周|星期|礼拜)[一二三四五六日天末]|下周|工作日|[上中下]午|[早晚]上|\d ?[号日点]).*'
+        ask: {en: "When would you like it delivered?", zh: 您希望什么时候送达？}
+    steps: *still_to_come
+    tool: ask_staff
+    with: {topic: reschedule}
+
+  change_contact:
+    title: {en: Change an order's recipient or phone, zh: 修改收件人或电话}
+    examples: examples/orders/change_contact.txt
+    slots:
+      order_id: *undelivered
+      wish:
+        free: true
+        pattern: '^.{0,500}?(?<![a-z0-9#-])\+?\d(?:[ -]?\d){7,14}.*'
+        ask: {en: "What should the recipient's name or phone number be?", zh: 收件人或电话要改成什么？}
+    steps: *still_to_come
+    tool: ask_staff
+    with: {topic: change_contact}
+
+  cost:
+    title: {en: See what an order cost, zh: 查询订单金额}
+    examples: examples/orders/cost.txt
+    slots:
+      order_id:
+        entity: order_id
+        ask: {en: "Which order do you mean?", zh: 请问是哪个订单？}
+        choices: {<<: *orders, words: item_names}
+    tool: get_order
+    reply:
+      - when: {status: cancelled}
+        en: "Order {order_id} came to {currency}{total}, and was cancelled.\n{items}"
+        zh: "订单 {order_id} 共 {currency}{total}，已取消。\n{items}"
+      - en: "Order {order_id} came to {currency}{total}, paid with your {paid_with}.\n{items}"
+        zh: "订单 {order_id} 共 {currency}{total}，支付方式是{paid_with}。\n{items}"
 
   delivery_info:
     title: {en: How delivery works, zh: 配送说明}

@@ -14,6 +14,8 @@ entities:
       # Five bare digits, only where they cannot be a postcode, a house number or an amount.
       ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
       : 'SO-\1'
+      # Or where they open a clause, and what is to be done with the order follows.
+      '(?<=[,;、。 ])(\d{5})(?= ?(?:[的要也就帮请给]|取消|重[发开]|[退换改开查催]|[那这][个单笔]))': 'SO-\1'
 
 words:
   currency: {CNY: ¥, USD: $}
@@ -25,6 +27,15 @@ words:
     cancelled: {en: cancelled, zh: 已取消}
     return_requested: {en: being returned, zh: 退货中}
     exchange_requested: {en: being exchanged, zh: 换货中}
+  # These pick an order by how it stands. A word that two states share picks neither.
+  standing:
+    pending: &unshipped {en: "unshipped hasn't shipped", zh: 没发 未发 待发}
+    pending_modified: *unshipped
+    shipped: {en: "way transit shipped hasn't arrived", zh: 路上 在途 运输 没到 未到}
+    delivered: &arrived {en: arrived, zh: 已签}
+    cancelled: {en: "-", zh: "-"}
+    return_requested: *arrived
+    exchange_requested: *arrived
 
 errors:
   404: {en: I couldn't find that order in your account. Please check the number., zh: 在您的账户里没有找到这个订单，请核对订单号。}

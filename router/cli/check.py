@@ -259,7 +259,9 @@ def _check_documents(file: ContractFile, findings: Findings) -> None:
 
 def _check_writes(file: ContractFile, findings: Findings) -> None:
     for name, tool in file.contract.tools.items():
-        if tool.permission == "write" and tool.success is None and not required_paths(tool.returns):
+        if tool.permission == "write" and not (
+            tool.ticket is True or tool.success is not None or required_paths(tool.returns)
+        ):
             cure = "name a field that only a success has in `returns`, or set `success`"
             findings.warn(file, ("tools", name), f"nothing in its answer shows that `{name}` succeeded; {cure}")
 

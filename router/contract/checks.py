@@ -124,8 +124,17 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
             yield ("owner",), "after a write it is too late to check; add a `preview`, or name a read tool as `guard`"
         if tool.preview and _target(tool.preview) == _target(tool) and not tool.python:
             yield ("preview",), "is the same request as the write itself"
-    known = None if tool.python else _fields(tool.parameters, *([tool.preview] if tool.preview else []))
+    given = [*tool.parameters, *filter(None, [tool.guard])]
+    known = None if tool.python else _fields(given, *([tool.preview] if tool.preview else []))
     yield from _names(tool.confirm, known, ("confirm",))
+    if tool.ticket and tool.permission == "read":
+        yield ("ticket",), "only a write tool has this; should `permission` be `write`?"
+    if tool.ticket is True and (tool.returns or tool.approval or tool.success is not None):
+        yield ("ticket",), "a ticket goes to staff and calls nothing, so it has no `returns`, `success` or `approval`"
+    if isinstance(tool.ticket, dict):
+        if not tool.preview:
+            yield ("ticket",), "these are error codes of a `preview`, and there is none"
+        yield from _names(tool.ticket.values(), None if tool.python else set(given), ("ticket",))
     for code, text in tool.errors.items():
         yield from _names([text], None if tool.python else set(tool.parameters), ("errors", code))
     if not tool.python:
@@ -155,6 +164,8 @@ def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Mistake]:
         return
     if not intent.reply and not intent.skill and not (tool and tool.permission == "write"):
         yield ("reply",), "is missing"
+    if intent.reply and tool and tool.ticket is True:
+        yield ("reply",), "is never said, since the desk itself says that staff will follow up"
     if intent.reply and intent.reply[-1].when:
         yield ("reply",), "the last reply must have no `when`, so that one always applies"
     for index, step in enumerate(intent.steps):

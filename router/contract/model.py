@@ -157,9 +157,12 @@ class Source(Strict):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if sum(source is not None for source in (self.http, self.python, self.mcp, self.knowledge)) != 1:
-            raise ValueError("give exactly one of `http`, `python`, `mcp` and `knowledge`")
+        if self._sources() != 1:
+            raise ValueError("give exactly one of `http`, `python`, `mcp` and `knowledge`, or else `ticket: true`")
         return self
+
+    def _sources(self) -> int:
+        return sum(source is not None for source in (self.http, self.python, self.mcp, self.knowledge))
 
 
 class ToolSpec(Source):
@@ -175,6 +178,9 @@ class ToolSpec(Source):
     )
     preview: Source | None = Field(None, description="A write's dry run, whose fields `confirm` can use.")
     confirm: Variants = Field([], description="A write's proposal: a text, or a list with `when`.")
+    ticket: bool | Texts = Field(
+        False, description="True: confirming opens a ticket. Or the preview's error code -> a ticket's `confirm` text."
+    )
     progress: Sentence | None = Field(None, description="The line that the chat shows meanwhile.")
     errors: Texts = Field({}, description="Error code or status -> refusal.")
     owner: str | None = Field(None, description="The path of the customer's id. Another's record is a 404.")
@@ -190,6 +196,9 @@ class ToolSpec(Source):
     @classmethod
     def _searches_by_query(cls, data: Any) -> Any:
         return {"parameters": {"query": QUERY}} | data if isinstance(data, dict) and data.get("knowledge") else data
+
+    def _sources(self) -> int:
+        return super()._sources() + (self.ticket is True)
 
 
 class Choices(Strict):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from router.bus.connection import BUS_ERRORS, Bus
 from router.core.proposal import Decision, Proposal, ProposalState, ProposalStatus
+from router.core.tickets import is_ticket
 from router.guards.masking import Masker
 from router.records.audit import AuditOutcome, AuditRecord, Trail, digest
 from router.records.traces import COORDINATOR, Trace, task_of
@@ -34,6 +35,7 @@ _OUTCOMES: dict[str, AuditOutcome] = {
 
 def step_of(proposal: Proposal, action: str, actor: str, trace_id: str) -> AuditRecord:
     draft, masker = proposal.draft, Masker()
+    details = {name: masker.redact(value) for name, value in draft.facts.items()}
     return AuditRecord(
         id=f"{proposal.id}.{action}",
         at=datetime.now(UTC),
@@ -45,7 +47,7 @@ def step_of(proposal: Proposal, action: str, actor: str, trace_id: str) -> Audit
         specialist=proposal.specialist,
         tool=draft.tool,
         tool_version=draft.tool_version,
-        details={name: masker.redact(value) for name, value in draft.facts.items()},
+        details=details | {"ticket": "true"} if is_ticket(draft) else details,
         conversation_id=keys.conversation_of_proposal(proposal.id),
         proposal_id=proposal.id,
         trace_id=trace_id,

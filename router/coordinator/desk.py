@@ -92,7 +92,7 @@ class WriteControls(Protocol):
 
 
 class Staff(Protocol):
-    async def open(self, handoff: Handoff) -> None: ...
+    async def open(self, handoff: Handoff) -> bool: ...
     async def on_duty(self) -> bool: ...
 
 
@@ -101,6 +101,7 @@ class CustomerFacts(Protocol):
     async def learn(
         self, customer: str, values: Mapping[str, str], cards: Mapping[str, FactCard], at_ms: int
     ) -> None: ...
+    async def forget(self, customer: str, names: Sequence[str]) -> None: ...
 
 
 class PersonalDetails(Protocol):

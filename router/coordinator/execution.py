@@ -12,11 +12,12 @@ import structlog
 from router.bus.dispatch import NoReplica, Unanswered
 from router.coordinator.auditing import DESK, DecisionAudit, write_of
 from router.coordinator.desk import Desk, Ports, Turn
+from router.coordinator.memory import unlearn
 from router.coordinator.proposals import Confirmation, status_after
 from router.coordinator.tracing import ParentTurn
 from router.core.background import contained
 from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
-from router.core.tickets import Handoff
+from router.core.tickets import Handoff, Reason, is_ticket
 from router.dialogue.steps import Decide, Result
 from router.messages import Execute, Manifest, Outcome, Recheck, Text, same_major
 from router.store import keys
@@ -39,7 +40,7 @@ async def decide(turn: Turn, step: Decide) -> Result:
     audit = (
         DecisionAudit(desk.auditor, proposal, step.decision, actor, inbound.trace_id, late) if desk.auditor else None
     )
-    return await Confirmation(
+    confirmation = Confirmation(
         proposal=proposal,
         status=status,
         decision=step.decision,
@@ -51,7 +52,11 @@ async def decide(turn: Turn, step: Decide) -> Result:
         audit=audit,
         writes_stopped=turn.writes.stopped,
         resumes=("done", "failed", "needs_person") if lease.attempts > 1 else (),
-    ).carry_out()
+    )
+    result = await confirmation.carry_out()
+    if confirmation.status.state == "rejected" and (status.state != "rejected" or lease.attempts > 1):
+        await unlearn(turn, proposal)
+    return result
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,8 @@ class DispatchingWriter:
     async def execute(self, proposal: Proposal, *, repeat: bool) -> ProposalStatus:
         """A write to a backend that cannot repeat it is never left `unknown`."""
         desk, outcome = self.desk, Outcome(status="unknown")
+        if is_ticket(proposal.draft):
+            return await pass_to_staff(desk, proposal)
         if proposal.draft.idempotent or not repeat:
             outcome = await self._attempt(proposal, repeat=repeat) or outcome
         status = status_after(outcome, proposal, desk.settings.wording)
@@ -133,17 +140,31 @@ def able_versions(proposal: Proposal, among: list[Manifest]) -> list[Manifest]:
     return sorted(able, key=lambda manifest: manifest.version != proposal.version)
 
 
+async def pass_to_staff(desk: Ports, proposal: Proposal) -> ProposalStatus:
+    """A ticket holds a proposal's id only once, so this may be repeated."""
+    wording, language = desk.settings.wording, proposal.language
+    if not await desk.tickets.open(_handoff(proposal, "request")):
+        return ProposalStatus(state="failed", told=wording.not_done[language])
+    told = (
+        [wording.passed_to_staff] if await desk.tickets.on_duty() else [wording.passed_to_staff, wording.nobody_on_duty]
+    )
+    return ProposalStatus(state="done", told="\n".join(text[language] for text in told))
+
+
 async def ask_a_person(desk: Ports, proposal: Proposal) -> ProposalStatus:
-    handoff = Handoff(
+    await desk.tickets.open(_handoff(proposal, "outcome_unknown"))
+    log.error("a person must check a write", proposal_id=proposal.id)
+    return ProposalStatus(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
+
+
+def _handoff(proposal: Proposal, reason: Reason) -> Handoff:
+    return Handoff(
         conversation_id=keys.conversation_of_proposal(proposal.id),
         customer=proposal.identity.customer,
-        reason="outcome_unknown",
+        reason=reason,
         proposal_id=proposal.id,
         at=datetime.now(UTC),
     )
-    await desk.tickets.open(handoff)
-    log.error("a person must check a write", proposal_id=proposal.id)
-    return ProposalStatus(state="needs_person", told=desk.settings.wording.needs_person[proposal.language])
 
 
 def pause_after(seconds_under_way: float) -> float:

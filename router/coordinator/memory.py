@@ -15,6 +15,7 @@ import structlog
 
 from router.coordinator.desk import Desk, Turn
 from router.coordinator.tracing import ParentTurn
+from router.core.proposal import Proposal
 from router.dialogue import cues
 from router.dialogue.history import TURN_CHARS, History, PastTurn
 from router.dialogue.requests import read_requests
@@ -27,7 +28,7 @@ from router.levels.budget import Meter
 from router.memory import extraction
 from router.memory.customers import FactsUnavailable
 from router.memory.extraction import summarise
-from router.memory.facts import LANGUAGE, Fact, may_keep, recall
+from router.memory.facts import LANGUAGE, Fact, may_keep, recall, taught_by
 from router.messages import MAX_SUMMARY_CHARS, Exchange, FactCard, Identity, Language, Manifest, Personal, Text
 from router.store.leases import Ending
 
@@ -84,6 +85,16 @@ async def learn(turn: Turn, values: dict[str, str], cards: dict[str, FactCard]) 
             await turn.desk.customers.learn(turn.lease.customer, values, cards, turn.lease.inbound.accepted_ms)
             return True
     return False
+
+
+async def unlearn(turn: Turn, declined: Proposal) -> None:
+    """Forget what the customer gave for a proposal that they declined, since that may be what was wrong with it."""
+    versions, customer = turn.catalog.versions.get(declined.specialist, []), turn.lease.customer
+    cards = {name: card for manifest in versions for name, card in manifest.remember.items()}
+    if cards and turn.desk.settings.memory.facts:
+        with _best_effort():
+            if names := taught_by(declined.draft, declined.request, await turn.desk.customers.facts(customer), cards):
+                await turn.desk.customers.forget(customer, names)
 
 
 def next_history(turn: Turn, results: Sequence[Result], reply: str, model_calls: int) -> History:

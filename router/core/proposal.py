@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Final, Literal
 
 from router.core.form import EDITABLE
+from router.core.tickets import is_ticket
 from router.messages import Draft, Identity, Language, Strict, Values
 
 ProposalState = Literal[
@@ -66,6 +67,8 @@ class ShownProposal(Strict):
     expires_at: datetime
     state: ProposalState = "pending"
     editable: bool = False
+    ticket: bool = False
+    """Confirming it only asks staff, so `done` means that they have the request."""
 
 
 class Proposal(Strict):
@@ -91,6 +94,7 @@ class Proposal(Strict):
             expires_at=self.expires_at,
             state=state,
             editable=EDITABLE in draft.slots,
+            ticket=is_ticket(draft),
         )
 
 

@@ -9,16 +9,19 @@ Each function takes the conversation's latest ticket, and gives None where there
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Final, Literal
 
 from pydantic import Field
 
-from router.messages import Strict
+from router.messages import Draft, Strict
 
 MAX_CAUSES = 20
+"""A ticket holds this many requests, and as many other causes."""
+TICKET: Final = "_ticket"
+"""Among a draft's `slots`, since wire version 1 has no field for it: confirming opens a ticket and writes nothing."""
 
 TicketState = Literal["waiting", "claimed", "closed"]
-Reason = Literal["asked", "specialist", "level", "outcome_unknown", "write_burst", "taken_over"]
+Reason = Literal["asked", "specialist", "level", "outcome_unknown", "write_burst", "taken_over", "request"]
 TicketEvent = Literal["opened", "updated", "claimed", "released", "closed"]
 TicketNotice = Literal["staff_joined", "staff_left", "staff_away", "ticket_closed"]
 
@@ -74,11 +77,18 @@ class TicketContext:
         return self.latest if self.latest and self.latest.state != "closed" else None
 
 
+def is_ticket(draft: Draft) -> bool:
+    return draft.slots.get(TICKET) is True
+
+
 def ask(place: TicketContext, cause: Cause) -> Move | None:
     """A conversation has one open ticket, which gathers every reason."""
+    request = cause.reason == "request"
+    if request and place.latest and cause in place.latest.causes:  # staff may have closed it before a retry
+        return None
     if (ticket := place.open) is None:
         return Move(_new(place, cause), ("opened",))
-    if cause in ticket.causes or len(ticket.causes) >= MAX_CAUSES:
+    if cause in ticket.causes or sum((each.reason == "request") == request for each in ticket.causes) >= MAX_CAUSES:
         return None
     return Move(ticket.model_copy(update={"causes": (*ticket.causes, cause), "changed_at": place.now}), ("updated",))
 

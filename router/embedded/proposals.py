@@ -14,6 +14,7 @@ from router.contract.templates import render
 from router.coordinator.proposals import Confirmation, naming, status_after, without_repeats
 from router.core import proposal as stored
 from router.core.proposal import MOVES, Confirmed, ProposalState, ProposalStatus, check_move
+from router.core.tickets import is_ticket
 from router.dialogue.state import Part
 from router.dialogue.steps import Result
 from router.messages import (
@@ -160,6 +161,8 @@ class _LocalWriter:
         return self.specialist.manifest, await self.specialist.settle(Recheck(**self._address(proposal)))
 
     async def execute(self, proposal: stored.Proposal, *, repeat: bool) -> ProposalStatus:
+        if is_ticket(proposal.draft):  # there is no inbox, so the answer's status leaves it to the caller
+            return ProposalStatus(state="done", told=self.settings.wording.passed_to_staff[proposal.language])
         outcome = Outcome(status="unknown")
         if proposal.draft.idempotent or not repeat:
             request = Execute(**self._address(proposal), proposal_id=proposal.id, repeat=repeat)
@@ -219,6 +222,8 @@ class LocalProposals:
         if result.proposed or conversation.reported:
             return self._offered(result, conversation, kept.carried)
         status = _STATUSES.get(kept.status.state, "refused")
+        if status == "done" and is_ticket(kept.proposal.draft):
+            return Answer("handoff", result.text, kept.carried, proposals=(kept.shown,))
         return Answer(status, result.text, kept.carried, proposals=(kept.shown,) if status == "needs_approval" else ())
 
     def _offered(self, result: Result, conversation: _Conversation, carried: Carried) -> Answer[None]:

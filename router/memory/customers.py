@@ -79,6 +79,11 @@ class CustomerMemory:
                 await self._store.erase(customer, sorted(overtaken))
                 await request_rewrite(self._database)
 
+    async def forget(self, customer: str, names: Sequence[str]) -> None:
+        """Drop facts that turned out wrong. Unlike an erasure, this lets a turn that is under way learn them again."""
+        async with self._asking():
+            await self._store.erase(customer, names)
+
     async def erase(self, customer: str, name: str | None = None) -> None:
         """One fact, or all. A turn that was accepted before now can no longer bring it back."""
         key, now = keys.erasures_of(customer), await self._database.now_ms()

@@ -1,6 +1,6 @@
 """Facts about a customer that outlast a conversation: what one is, where they are kept, and which to recall."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Protocol
 
@@ -9,10 +9,12 @@ from pydantic import AwareDatetime, Field
 from router.guards.personal import by_shape
 from router.language.lexicon import word_set
 from router.language.text import fold, terms
-from router.messages import FieldName, Strict, Text
+from router.messages import Draft, FactCard, FieldName, Strict, Text
 
 LANGUAGE = "language"
 PREFERENCE = "prefers_"
+RECALLED = "_recalled"
+"""Among a skill's slots: the names of those that were filled from what is remembered of the customer."""
 MAX_FACT_CHARS = 200
 _PREFERENCES_RECALLED = 3
 _HALF_LIFE_DAYS = 30
@@ -46,6 +48,21 @@ def may_keep(value: str) -> bool:
     """Card numbers, national ids and secrets are never kept, whatever a contract asks."""
     forbidden = any(found.kind in ("card", "id", "secret") for found in by_shape(fold(value)))
     return 0 < len(value.strip()) <= len(value) <= MAX_FACT_CHARS and not forbidden
+
+
+def taught_by(draft: Draft, request: str, facts: Iterable[Fact], cards: Mapping[str, FactCard]) -> list[str]:
+    """Name the facts that the customer gave for this draft, as against those that were recalled for it.
+
+    A model's draft does not say which values were recalled, so there a value must be in the words of the request.
+    """
+    kept = {fact.name: fact.value for fact in facts if fact.name in cards}
+    marked = draft.slots.get(RECALLED)
+    recalled = [draft.slots.get(str(slot)) for slot in marked] if isinstance(marked, list) else []
+    typed = [value for value in draft.arguments.values() if fold(str(value)) in fold(request)]
+    given = list(draft.slots.values()) if draft.intent else typed
+    older = {each for name, value in kept.items() if value in recalled for each in (name, cards[name].of)}
+    taught = {name for name, value in kept.items() if value in given} - older
+    return [name for name in kept if name in taught or cards[name].of in taught]
 
 
 def recall(facts: Iterable[Fact], wanted: Collection[str], text: str | None, now: datetime) -> dict[str, str]:

@@ -54,6 +54,9 @@ class RecordedCustomer:
     async def learn(self, customer: str, values: Mapping[str, str], cards: Mapping[str, FactCard], at_ms: int) -> None:
         pass
 
+    async def forget(self, customer: str, names: Sequence[str]) -> None:
+        pass
+
     async def of(self, identity: Identity, sources: list[Manifest], trace_id: str) -> tuple[Personal, ...]:
         return self.personal
 
@@ -77,8 +80,8 @@ class RecordedStaff:
     async def take_once(self, proposal_id: str, taker: str) -> str:
         return "specialist"
 
-    async def open(self, handoff: Handoff) -> None:
-        pass
+    async def open(self, handoff: Handoff) -> bool:
+        return True
 
     async def stop_writes(self, conversation_id: str) -> None:
         pass

@@ -91,6 +91,7 @@ class Wording(Strict):
     try_confirming_later: Text = sentence("wording.try_confirming_later")
     outcome_unknown: Text = sentence("wording.outcome_unknown")
     needs_person: Text = sentence("wording.needs_person")
+    passed_to_staff: Text = sentence("wording.passed_to_staff")
     awaiting_approval: Text = sentence("wording.awaiting_approval")
     denied: Text = sentence("wording.denied")
     unavailable: Text = sentence("wording.unavailable")

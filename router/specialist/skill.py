@@ -14,6 +14,8 @@ from router.specialist.citations import quote
 from router.specialist.slots import NeedsInput, Slots, recalled_slots
 from router.specialist.work import OnProgress, Work
 
+_SAID_CHARS = 1_000
+
 
 class _RecallRefused(Exception):
     """A write was refused that was made from remembered values, which may be what is wrong with it."""
@@ -59,7 +61,8 @@ class Skill:
             # A step's result is not the customer's wish, so it fills only what the tool cannot do without.
             usable = {k for k in tool.parameters if k in intent.slots or k in tool.required}
             given = {k: v for k, v in values.items() if k in usable}
-            given |= {k: bound for k, v in intent.arguments.items() if (bound := bind(v, values)) is not None}
+            scope = {"said": clip(self._work.task.request or self._work.task.text, _SAID_CHARS)} | values
+            given |= {k: bound for k, v in intent.arguments.items() if (bound := bind(v, scope)) is not None}
             given |= arguments
             if tool.writes:
                 await self._report(self._work.started(tool.name))
@@ -70,7 +73,7 @@ class Skill:
                     if recalled:
                         raise _RecallRefused(refusal) from refusal
                     raise
-                draft = draft.model_copy(update={"intent": self._name, "slots": self._slots.filled})
+                draft = draft.model_copy(update={"intent": self._name, "slots": self._slots.filled | draft.slots})
                 understood = self._slots.changed or not self._work.task.correcting
                 text = self._work.wording.recalled[self.language] if recalled else ""
                 return Summary(status="proposed", text=text, drafts=(draft,), understood=understood)

@@ -6,6 +6,7 @@ import structlog
 
 from router.contract.model import Contract, ToolSpec
 from router.contract.templates import first_case, render
+from router.core.tickets import TICKET, is_ticket
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Draft, Execute, Outcome, PermitRequest, Recheck, Values, same_major
@@ -34,8 +35,9 @@ async def recheck(request: Recheck, registry: Registry, call: Call) -> Outcome:
     except ToolFailure as error:
         log.error("a preview failed", tool=old.tool, cause=str(error))
         return Outcome(status="failed")
-    new = new.model_copy(update={"intent": old.intent, "slots": old.slots})
-    same = (new.preview_digest, new.arguments) == (old.preview_digest, old.arguments)
+    slots = {name: value for name, value in old.slots.items() if name != TICKET} | new.slots
+    new = new.model_copy(update={"intent": old.intent, "slots": slots})
+    same = (new.preview_digest, new.arguments, is_ticket(new)) == (old.preview_digest, old.arguments, is_ticket(old))
     return Outcome(status="ready" if same else "changed", draft=new)
 
 
@@ -45,6 +47,8 @@ async def execute(request: Execute, contract: Contract, registry: Registry, call
     if not _compatible(draft, registry):
         return Outcome(status="unknown" if request.repeat else "failed")
     spec = registry.tools[draft.tool].spec
+    if is_ticket(draft) or spec.ticket is True:  # only a coordinator that knows no tickets sends one here
+        return Outcome(status="failed")
     idempotent = draft.idempotent and spec.idempotent
     if draft.idempotent and request.repeat and not idempotent:
         return Outcome(status="unknown")

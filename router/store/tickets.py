@@ -81,10 +81,12 @@ class Tickets:
     async def on_duty(self) -> bool:
         return bool(await self.presence.on_duty())
 
-    async def open(self, handoff: Handoff) -> None:
+    async def open(self, handoff: Handoff) -> bool:
+        """Return whether the conversation's ticket now holds this cause."""
         cause = Cause(reason=handoff.reason, proposal_id=handoff.proposal_id)
         with suppress(Missing):  # it expired under the reconciler
-            await self._change(handoff.conversation_id, partial(moves.ask, cause=cause))
+            return cause in (await self._change(handoff.conversation_id, partial(moves.ask, cause=cause))).causes
+        return False
 
     async def claim(self, conversation_id: str, operator: str) -> Ticket:
         await self.presence.heard(operator)  # first, or a sweep could take it straight back

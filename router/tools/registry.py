@@ -10,9 +10,10 @@ from router.contract.checks import CUSTOMER, Location, rule_problems
 from router.contract.loading import ContractFile
 from router.contract.model import Backend, Source, ToolSpec
 from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
-from router.errors import BadArguments, Refusal
+from router.core.tickets import TICKET
+from router.errors import BackendStatus, BadArguments, Refusal
 from router.language.entities import Entities
-from router.messages import MAX_SUMMARY_CHARS, Draft, Values
+from router.messages import MAX_SUMMARY_CHARS, Draft, Text, Values
 from router.records.audit import digest
 from router.settings.sections import CacheSettings, KnowledgeSettings, ToolLimits
 from router.settings.shop import Shop
@@ -87,13 +88,21 @@ class Registry:
     async def read(self, name: str, call: Call, arguments: Values) -> Values:
         """For a write tool, this is its preview."""
         arguments = self.checked(name, arguments)
-        entry = self._entries[name]
-        self._forbid(entry.tool, arguments, final=not entry.tool.writes)
-        if guard := entry.tool.spec.guard:
-            shared = {k: v for k, v in arguments.items() if k in self.tools[guard].parameters}
-            if shared or not entry.tool.parameters.keys() & self.tools[guard].parameters:  # else none was given
-                await self.read(guard, call, shared)
-        result = await entry.look(call, arguments)
+        await self._admit(self.tools[name], call, arguments)
+        return await self._look(name, call, arguments)
+
+    async def _admit(self, tool: Tool, call: Call, arguments: Values) -> Values:
+        """Judge the arguments and call the guard. Return the guard's result under its name."""
+        self._forbid(tool, arguments, final=not tool.writes)
+        if not (guard := tool.spec.guard):
+            return {}
+        shared = {k: v for k, v in arguments.items() if k in self.tools[guard].parameters}
+        if shared or not tool.parameters.keys() & self.tools[guard].parameters:
+            return {guard: await self.read(guard, call, shared)}
+        return {guard: None}  # none of its arguments was given
+
+    async def _look(self, name: str, call: Call, arguments: Values) -> Values:
+        result = await self._entries[name].look(call, arguments)
         assert isinstance(result, dict)
         return result
 
@@ -102,13 +111,21 @@ class Registry:
     ) -> Draft:
         arguments = self.checked(name, arguments)
         tool = self.tools[name]
-        preview = await self.read(name, call, arguments)
+        guarded, instead = await self._admit(tool, call, arguments), None
+        try:
+            preview = await self._look(name, call, arguments)
+        except (Refusal, BackendStatus) as error:
+            if (instead := _ticket_for(tool.spec, error)) is None:
+                raise
+            preview = {}
+        ticket = tool.spec.ticket is True or instead is not None
         if on_preview:
             on_preview(preview)
         values = dict.fromkeys(tool.parameters) | arguments | preview
-        self._forbid(tool, values, final=True)
-        case = first_case(tool.spec.confirm, values) or tool.spec.confirm[-1]
-        text = render(case[call.language], values, call.language, self._contract.words, self.shop)
+        self._forbid(tool, values, final=instead is None)
+        case = instead or first_case(tool.spec.confirm, guarded | values) or tool.spec.confirm[-1]
+        approval = None if ticket else tool.spec.approval
+        text = render(case[call.language], guarded | values, call.language, self._contract.words, self.shop)
         if len(text) > MAX_SUMMARY_CHARS:  # what is confirmed must be shown whole
             raise BadArguments(
                 "the arguments are too long", max(arguments, key=lambda k: len(str(arguments[k])), default=None)
@@ -119,9 +136,10 @@ class Registry:
             arguments=arguments,
             text=text,
             preview_digest=digest(preview),
-            idempotent=tool.spec.idempotent,
-            needs_approval=tool.spec.approval is not None and holds(tool.spec.approval, values, unsure=True),
+            idempotent=tool.spec.idempotent or ticket,
+            needs_approval=approval is not None and holds(approval, values, unsure=True),
             facts=self.facts(arguments),
+            slots={TICKET: ticket} if tool.spec.ticket else {},
         )
 
     async def write(self, name: str, call: Call, arguments: Values) -> Values:
@@ -179,7 +197,7 @@ class Registry:
         if not tool.writes:
             return _Entry(tool, arguments, _wrapped(reaching(spec), policies.traced(tool, "read"), *gate), None)
         preview = reaching(spec.preview, "preview") if spec.preview else _no_preview
-        write = _wrapped(reaching(spec), policies.traced(tool, "write"))
+        write = None if spec.ticket is True else _wrapped(reaching(spec), policies.traced(tool, "write"))
         return _Entry(tool, arguments, _wrapped(preview, policies.traced(tool, "preview"), *gate), write)
 
     def _handler(self, source: Source, tool: Tool) -> Handler:
@@ -216,6 +234,14 @@ def workspace_of(contract: Path) -> Path:
     """The directory that holds its `contracts/`, or else the file's own."""
     directory = contract.absolute().parent
     return directory.parent if directory.name == "contracts" else directory
+
+
+def _ticket_for(spec: ToolSpec, error: Refusal | BackendStatus) -> Text | None:
+    """If a preview's error means that only staff can do this, return the text that proposes asking them."""
+    answer = error.__cause__ if isinstance(error, Refusal) else error
+    if isinstance(spec.ticket, dict) and isinstance(answer, BackendStatus):
+        return spec.ticket.get(answer.code or "")
+    return None
 
 
 def _wrapped(handler: Handler, *outermost_first: policies.Policy) -> Handler:

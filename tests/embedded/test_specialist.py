@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from router import Call, Refusal, SetupError, open_specialist
 from router.embedded import specialist
+from router.errors import BackendStatus
 from router.messages import PermitRequest, RateLimit
 from router.settings.wording import Wording
 from router.testing import Reply, ScriptedModel
@@ -273,3 +274,30 @@ intents:
         answer = await tables.ask("book a table for 40", intent="book", **ME)
         assert answer.text.endswith("How many? The most is 12.")
         assert (await tables.ask("3", after=answer, **ME)).text == "Book for 3?"
+
+
+async def test_a_confirmed_ticket_is_handed_to_the_caller_and_writes_nothing(till, tmp_path):
+    document = yaml.safe_load(CONTRACT)
+    text = {"type": "string"}
+    document["tools"]["refund"] = {
+        **{"version": "1.0.0", "description": "Ask staff.", "permission": "write", "ticket": True, "guard": "find"},
+        **{"parameters": {"order_id": text, "wish": text}, "confirm": "Ask about a {find.state} order: {wish}?"},
+    }
+    document["intents"]["refund"] |= {"with": {"wish": "{said}"}, "reply": []}
+    (path := tmp_path / "refunds.yaml").write_text(yaml.safe_dump(document, sort_keys=False), "utf-8")
+    async with open_specialist(path, tools=[till.find]) as refunds:
+        proposal = await proposed(refunds)
+        answer = await refunds.confirm(proposal.id, **ME)
+    assert proposal.text == "Ask about a delivered order: refund A-1, shop credit?"
+    assert (answer.status, answer.text, answer.proposals) == ("handoff", WORDING.passed_to_staff.en, (proposal,))
+
+
+async def test_a_write_that_the_backend_stops_supporting_is_proposed_again_as_a_ticket(opened, till):
+    refunds = await opened(ticket={"unsupported": "Ask our staff to refund {order_id}?"})
+    write = await proposed(refunds)
+    till.amount = BackendStatus(422, "unsupported")
+    [ticket] = (await refunds.confirm(write.id, **ME)).proposals
+    assert ticket.text == "Ask our staff to refund A-1?"
+    assert ((await refunds.confirm(ticket.id, **ME)).status, till.written) == ("handoff", [])
+    till.amount = BackendStatus(422, "other")
+    assert (await request(refunds)).status == "failed"

@@ -200,3 +200,16 @@ def test_a_saved_title_outlasts_a_complaint_and_a_stray_answer(desk):
 @pytest.mark.parametrize("text", ["删除我的个人信息", "forget my invoice title", "what do you remember about me"])
 def test_a_question_about_what_is_kept_is_pointed_to_the_list(desk, text):
     assert re.search("What we keep about you|我们保存的信息", desk.customer().say(text)["reply"])
+
+
+def test_declining_forgets_a_title_that_was_given_and_keeps_one_that_was_recalled(desk):
+    customer = desk.customer()
+    proposed(customer.say(f"{GIVING}, for SO-10089"))
+    assert "invoice_title" in facts(customer)
+    customer.say("no")
+    assert facts(customer).keys() <= {"language"}
+
+    customer.say(f"My invoice title is Acme Trading Ltd, tax id {TAX_ID}")
+    assert heading(customer.say(ASKING)) == ACME
+    customer.say("no")
+    assert facts(customer)["invoice_tax_id"] == TAX_ID

@@ -13,6 +13,7 @@ from router.store.conversations import Conversations
 from router.store.database import Database
 from router.store.feedback import Ratings
 from router.store.levels import LevelStore
+from router.store.proposals import Proposals
 from router.store.tickets import Tickets
 
 
@@ -37,5 +38,6 @@ class Backend:
         self.controls = Controls(database, waker.bus)
         self.levels = LevelStore(database, settings)
         self.ratings = Ratings(database, settings.trace_days)
+        self.proposals = Proposals(database, settings.turn_seconds)
         self.tickets = Tickets(database, settings)
         self.customers = CustomerMemory(settings, database)

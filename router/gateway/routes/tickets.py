@@ -61,8 +61,14 @@ class TicketList(BaseModel):
     total: int
 
 
+class StaffRequest(BaseModel):
+    proposal: ShownProposal = Field(description="What the customer confirmed. Nothing was done about it.")
+    said: str = Field(description="The words with which they asked.")
+
+
 class Dossier(BaseModel):
     ticket: Ticket | None = Field(description="The latest, which may be closed.")
+    requests: list[StaffRequest] = Field([], description="One for each of the ticket's causes that is a `request`.")
     customer: str
     language: Language
     summary: Briefing
@@ -117,8 +123,12 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         memory, remembered = await conversations.memory(id), None
         with suppress(FactsUnavailable):
             remembered = await backend.customers.facts(customer)
+        ticket = await tickets.latest(id)
+        asked = [cause.proposal_id or "" for cause in (ticket.causes if ticket else ()) if cause.reason == "request"]
+        found = filter(None, [await backend.proposals.get(proposal_id) for proposal_id in asked])
         return Dossier(
-            ticket=await tickets.latest(id),
+            ticket=ticket,
+            requests=[StaffRequest(proposal=each.shown(status.state), said=each.request) for each, status in found],
             customer=customer,
             language=memory.language,
             summary=brief((await turns.history(id, customer, None)).turns),

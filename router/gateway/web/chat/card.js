@@ -45,7 +45,7 @@ export function cardView({ id, text }, lang, actions) {
       setText(expiry, deciding ? t("sending") : t("validUntil", { time: formatTime(proposal.expires_at) }));
       arrange(foot, [confirm, ...(proposal.editable && !conversation.withStaff ? [edit] : []), decline, expiry, ...failed]);
     } else {
-      setText(status, t(state === "pending" ? "shownBelow" : `state.${state}`));
+      setText(status, t(state === "pending" ? "shownBelow" : proposal.ticket && state === "done" ? "state.passed" : `state.${state}`));
       arrange(foot, state === "awaiting_approval" && latest ? [status, withdraw, ...failed] : [status]);
     }
   }

@@ -41,10 +41,10 @@ export async function showTicket(root, id, onActed, signal) {
   let acting = false;
 
   function draw() {
-    const { ticket, customer, writes_stopped } = dossier;
+    const { ticket, requests, customer, writes_stopped } = dossier;
     const proposals = new Map([...dossier.summary.proposals.map((each) => [each.id, each]), ...conversation.proposals]);
     const approvals = [...proposals.values(), ...offPage].filter((each) => each.state === "awaiting_approval");
-    drawHead({ ticket, customer, writes_stopped }, [...new Map(approvals.map((each) => [each.id, each])).values()]);
+    drawHead({ ticket, requests, customer, writes_stopped }, [...new Map(approvals.map((each) => [each.id, each])).values()]);
     drawAbout(dossier);
     box.node.hidden = !isMine(ticket);
     log.update();
@@ -111,7 +111,7 @@ export async function showTicket(root, id, onActed, signal) {
 
 const isMine = (ticket) => ticket?.state === "claimed" && ticket.operator === api.operator;
 
-function heading({ ticket, customer, writes_stopped }, approvals, path, act) {
+function heading({ ticket, requests, customer, writes_stopped }, approvals, path, act) {
   // The second half of a double click would land on whichever button has taken the first one's place.
   const button = (name, address, style = "") =>
     el("button", { type: "button", class: `button ${style}`, "data-key": address, onclick: (event) => event.detail < 2 && act(address) }, t(name));
@@ -133,6 +133,7 @@ function heading({ ticket, customer, writes_stopped }, approvals, path, act) {
       el("div", { class: "row" }, actions),
     ),
     unknown.map((cause) => alert(t("checkWrite", { id: cause.proposal_id }))),
+    state !== "closed" && requests.map((each) => alert(t("requested", { said: each.said, text: each.proposal.text }))),
     writes_stopped && alert(t("stopped"), button("lift", `${path}/resume-writes`)),
     approvals.map((proposal) => alert(proposal.text, ruling(proposal, "approve", "primary"), ruling(proposal, "deny", "danger"))),
   ];
@@ -142,7 +143,8 @@ function briefing(id, { summary, facts, remembered, language: spoken }) {
   const known = [...Object.entries(facts), ...(remembered ?? []).filter((fact) => fact.name !== "language").map((fact) => [fact.label[language] || fact.name, fact.value])];
   const request = ({ text, reply, to_staff }) =>
     el("li", {}, said("strong", text), to_staff ? el("p", { class: "note" }, t("saidToStaff")) : said("p", reply, { class: "note" }));
-  const proposal = ({ text, state }) => el("li", {}, el("span", { class: `badge ${TONES[state] ?? ""}` }, t(`state.${state}`)), said("p", text));
+  const proposal = ({ text, state, ticket }) =>
+    el("li", {}, el("span", { class: `badge ${TONES[state] ?? ""}` }, t(ticket && state === "done" ? "reason.request" : `state.${state}`)), said("p", text));
   return [
     el("h3", {}, t("summary")),
     el("p", { class: "note" }, t("counts", { turns: summary.turns, language: t(spoken) })),
