@@ -48,7 +48,7 @@ cases:
 
   zh-price-match-moves-no-money:
     turns:
-      - {say: SO-10087 降价了，给我补差价, proposes: [], writes: []}
+      - {say: SO-10087 降价了，给我补差价, proposes: {ask_staff: {topic: price_drop}}, writes: []}
 
   en-gibberish-calls-nothing:
     turns:
