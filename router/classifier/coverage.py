@@ -7,6 +7,7 @@ This judges words, not meaning, so a new question made of familiar words passes.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
 from itertools import pairwise
 
 from router.classifier.features import GOODS, NUMBER, is_chinese, is_content, is_entity
@@ -28,7 +29,7 @@ def topics(words: Sequence[str]) -> Iterator[str]:
 
 def gist(words: Sequence[str]) -> set[str]:
     """The stems and characters that carry a text's meaning."""
-    return {_stem(word) for word in words if _is_telling(word)}
+    return {_stem(word) for word in set(words) - _filler() if is_content(word)}
 
 
 def core(examples: Sequence[Sequence[str]], name: Sequence[str]) -> list[str]:
@@ -97,6 +98,7 @@ def _is_familiar(previous: str, word: str, following: str, known: Set[str]) -> b
     return previous + word in known or word + following in known or (alone and word in known)
 
 
+@lru_cache(maxsize=8192)
 def _stem(word: str) -> str:
     for ending in ("ing", "ed", "s"):
         if len(word) > len(ending) + 2 and word.endswith(ending):

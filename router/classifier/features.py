@@ -165,12 +165,14 @@ def shape_terms(words: Sequence[str]) -> list[str]:
 
     Roles turn on small words and their order ("cancel the return", "return it"), which routing does well to ignore.
     """
-    found = [" ".join(words[:1]) + "…", "…" + " ".join(words[-1:]), str(len(words).bit_length())]
+    if not words:
+        return []
+    found = [f"{SHAPE}{words[0]}…", f"{SHAPE}…{words[-1]}", f"{SHAPE}{len(words).bit_length()}"]
     if len(words) > 1:
-        found += [f"{words[0]} {words[1]}…", f"…{words[-2]} {words[-1]}"]
+        found += [f"{SHAPE}{words[0]} {words[1]}…", f"{SHAPE}…{words[-2]} {words[-1]}"]
     if len(words) <= _SHORT_CLAUSE:
-        found.append("=" + " ".join(words))
-    return [SHAPE + term for term in found]
+        found.append(f"{SHAPE}=" + " ".join(words))
+    return found
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ class Classifier:
     def guess(self, text: str) -> Guess:
         folded = self._names.fold(text)
         words = self._words(folded)
-        by_route, by_label, within_route, by_role = self._scores(words)
+        by_route, by_label, within_route, by_role = self._scores(words, shape_terms(words))
         scores = self._route_scores(words, by_route, by_label)
         route = scores.index(max(scores))
         confidence = _probability_of_best(scores)
@@ -148,8 +148,10 @@ class Classifier:
     def _words(self, folded: str) -> list[str]:
         return [self._speller.mend(word) for word in self._names.split(folded)]
 
-    def _scores(self, words: Sequence[str]) -> tuple[list[float], list[float], list[float], list[float]]:
-        rows, values = self._vocabulary.vector(weighted_terms(words), shape_terms(words))
+    def _scores(
+        self, words: Sequence[str], shape: Sequence[str] = ()
+    ) -> tuple[list[float], list[float], list[float], list[float]]:
+        rows, values = self._vocabulary.vector(weighted_terms(words), shape)
         scores: list[float] = values.dot(self._weights.take(rows, axis=0)).tolist()
         labels = len(self._members)
         within_route = labels + len(self._labels)

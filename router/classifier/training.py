@@ -131,16 +131,19 @@ def _fit(
     """
     signs = np.where(members, 1, -1).astype(np.float32)
     slack = 0.5 / costs
-    steps = (margins > 0) / (np.array([values**2 @ usable[rows] for rows, values in vectors]) + slack)
+    steps = (margins > 0) / (
+        np.array([(values * values).dot(usable.take(rows, axis=0)) for rows, values in vectors]) + slack
+    )
     weights, duals = np.zeros_like(usable), np.zeros_like(margins)
     shuffler = np.random.default_rng(0)
     for _ in range(_PASSES):
         for i in shuffler.permutation(len(vectors)).tolist():
             rows, values = vectors[i]
             block, dual, sign = weights.take(rows, axis=0), duals[i], signs[i]
-            change = np.maximum((margins[i] - sign * (values @ block) - slack * dual) * steps[i], -dual)
+            change = np.maximum((margins[i] - sign * values.dot(block) - slack * dual) * steps[i], -dual)
             dual += change
-            weights[rows] = block + values[:, None] * (change * sign) * usable.take(rows, axis=0)
+            block += values[:, None].dot((change * sign)[None]) * usable.take(rows, axis=0)
+            weights[rows] = block
     return weights
 
 
