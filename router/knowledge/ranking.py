@@ -21,8 +21,11 @@ _ALIKE = 0.88
 _ENDING = pattern("search.ending", re.NOFLAG)
 _EMPTY_WORDS = word_set("search.empty_words")
 _EMPTY_PHRASES = pattern("search.empty_phrases", re.NOFLAG)
+_CLAUSE_END = pattern("search.clause_end", re.NOFLAG)
+_ASKS = pattern("search.asks", re.NOFLAG)
 
 MAX_PASSAGES = 3
+_MAX_CLAUSES = 4
 
 _K1, _B = 1.2, 0.4
 _HEADING_WEIGHT = 3
@@ -99,6 +102,23 @@ def indexed(passage: Passage) -> Indexed:
 
 
 def best(
+    question: str, among: Sequence[Indexed], cosines: Mapping[Indexed, float], limits: KnowledgeSettings
+) -> list[Passage]:
+    """A message that finds nothing as a whole is searched clause by clause, so a story cannot hide its question."""
+    for text in (question, *_asking_clauses(question)):
+        if found := _lenient(text, among, cosines if text is question else {}, limits):
+            return found
+    return []
+
+
+def _asking_clauses(text: str) -> list[str]:
+    """Return the clauses that ask something, or all if none does. One word is too little to search by."""
+    clauses = [clause for clause in _CLAUSE_END.split(fold(text).casefold()) if clause and any(units(clause))]
+    asking = [clause for clause in clauses if "?" in clause or _ASKS.search(clause)] or clauses
+    return [clause for clause in asking if len(set(units(clause))) > 1][:_MAX_CLAUSES] if len(clauses) > 1 else []
+
+
+def _lenient(
     question: str, among: Sequence[Indexed], cosines: Mapping[Indexed, float], limits: KnowledgeSettings
 ) -> list[Passage]:
     """A question that finds nothing is read again, without its slips of the keyboard and the product that it names."""

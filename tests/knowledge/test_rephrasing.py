@@ -30,3 +30,19 @@ def test_a_slip_or_a_product_does_not_hide_the_passage(language, question, headi
 def test_asking_what_cancelling_costs_quotes_the_policy(desk, text):
     reply = desk.customer().say(text)["reply"]
     assert "full amount is refunded" in reply or "全额退款" in reply
+
+
+@pytest.mark.parametrize(
+    ("language", "message", "headings"),
+    [
+        ("en", "What is the return policy? My nephew's birthday is coming and he is picky.", ["Return policy"]),
+        ("en", "my sister recommended your shop, how long does a refund take", ["How long a refund takes"]),
+        ("en", "I read your return policy yesterday. Is there a loyalty scheme?", []),
+        ("zh", "想给家里老人买个按摩椅，退货政策是什么？", ["退货政策"]),
+        ("zh", "退货政策我看过了，有会员折扣吗？", []),
+    ],
+)
+def test_a_story_neither_hides_the_question_nor_answers_for_it(language, message, headings):
+    text = (ROOT / f"contracts/knowledge/returns.{language}.md").read_text()
+    among = [indexed(passage) for passage in passages_of(f"returns.{language}.md", text)]
+    assert [passage.headings[-1] for passage in best(message, among, {}, KnowledgeSettings())[:1]] == headings
