@@ -104,18 +104,32 @@ def indexed(passage: Passage) -> Indexed:
 def best(
     question: str, among: Sequence[Indexed], cosines: Mapping[Indexed, float], limits: KnowledgeSettings
 ) -> list[Passage]:
-    """A message that finds nothing as a whole is searched clause by clause, so a story cannot hide its question."""
-    for text in (question, *_asking_clauses(question)):
+    """A message that finds nothing as a whole is searched clause by clause, so a story cannot hide its question.
+
+    Failing that, a clause that names a passage gets it.
+    """
+    clauses = _asking_clauses(question)
+    for text in (question, *clauses):
         if found := _lenient(text, among, cosines if text is question else {}, limits):
             return found
-    return []
+    return [each.passage for each in among if any(_names(clause, each.passage) for clause in clauses)][:MAX_PASSAGES]
+
+
+def _names(clause: str, passage: Passage) -> bool:
+    """Whether the clause holds the passage's heading or first keyword whole, if that is more than a word."""
+    said = f" {' '.join(unit.word for unit in units(clause))} "
+    for name in (passage.headings[-1], passage.keywords.partition(",")[0]):
+        parts = [unit.word for unit in units(name)]
+        if len(parts) >= (2 if name.isascii() else 4) and f" {' '.join(parts)} " in said:
+            return True
+    return False
 
 
 def _asking_clauses(text: str) -> list[str]:
     """Return the clauses that ask something, or all if none does. One word is too little to search by."""
     clauses = [clause for clause in _CLAUSE_END.split(fold(text).casefold()) if clause and any(units(clause))]
     asking = [clause for clause in clauses if "?" in clause or _ASKS.search(clause)] or clauses
-    return [clause for clause in asking if len(set(units(clause))) > 1][:_MAX_CLAUSES] if len(clauses) > 1 else []
+    return [clause for clause in asking if len(set(units(clause))) > 1][:_MAX_CLAUSES]
 
 
 def _lenient(

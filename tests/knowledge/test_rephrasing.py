@@ -37,6 +37,7 @@ def test_asking_what_cancelling_costs_quotes_the_policy(desk, text):
     [
         ("en", "What is the return policy? My nephew's birthday is coming and he is picky.", ["Return policy"]),
         ("en", "my sister recommended your shop, how long does a refund take", ["How long a refund takes"]),
+        ("en", "I need help understanding the refund policy before buying boots", ["Return policy"]),
         ("en", "I read your return policy yesterday. Is there a loyalty scheme?", []),
         ("zh", "想给家里老人买个按摩椅，退货政策是什么？", ["退货政策"]),
         ("zh", "退货政策我看过了，有会员折扣吗？", []),
