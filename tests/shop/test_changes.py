@@ -67,7 +67,7 @@ def test_an_orders_address_is_replaced_whole_and_the_default_stays(shop):
 def test_the_default_address_changes_and_orders_keep_theirs(shop):
     placed = shop.read(f"/orders/{PENDING}")["address"]
     shop.post("/customer/address", {"address1": "示例路 1 号", "city": "北京市", "state": "北京市"})
-    assert shop.read("/customer")["address_text"] == "北京市 示例路 1 号"
+    assert shop.read("/customer")["address_text"] == "北京市示例路 1 号"
     assert shop.read(f"/orders/{PENDING}")["address"] == placed
 
 
@@ -128,3 +128,19 @@ def test_changing_items_settles_the_difference(shop, new, direction, difference,
 def test_a_replacement_is_another_variant_in_stock_of_an_item_in_the_order(shop, action, status, old, new, code):
     shop.arrange(f"UPDATE orders SET status = '{status}' WHERE id = '{DELIVERED}'")
     assert shop.refusal(DELIVERED, action, item_ids=old, new_item_ids=new) == code
+
+
+def test_an_address_keeps_its_recipient_and_phone(shop):
+    shop.write(PENDING, "address", address1="1 New Street", city="Leeds", recipient="Ana Ruiz", phone="0113 496 0000")
+    assert shop.read(f"/orders/{PENDING}")["address_text"] == "Ana Ruiz, 1 New Street, Leeds, 0113 496 0000"
+    parts = {
+        "address1": "南京市鼓楼区青松路27号",
+        "city": "南京市",
+        "state": "江苏省",
+        "recipient": "林晓",
+        "phone": "13900002222",
+    }
+    shop.post("/customer/address", parts)
+    customer = shop.read("/customer")
+    assert customer["address_text"] == "江苏省南京市鼓楼区青松路27号 林晓 13900002222"
+    assert parts.items() <= customer["address"].items()

@@ -42,6 +42,8 @@ class AddressBody(Body):
     state: Line | None = None
     zip: Line | None = None
     country: Line | None = None
+    recipient: Line | None = None
+    phone: Line | None = None
 
     def address(self) -> Address:
         return Address(**{name: value or "" for name, value in self})

@@ -32,14 +32,23 @@ class Address(BaseModel):
     state: str
     zip: str
     country: str
+    recipient: str = ""
+    phone: str = ""
 
     def text(self) -> str:
         """One line, in the order that the address's own script is written in."""
         if any("\u4e00" <= character <= "\u9fff" for character in self.address1):
-            state = "" if self.state == self.city else self.state
-            return " ".join(filter(None, (self.country, state, self.city, self.address1, self.address2, self.zip)))
+            area = self.country + ("" if self.state == self.city else self.state) + self.city
+            # The street may repeat the end of the area, but 南京 is not repeated by 南京路.
+            repeats = (area, self.state + self.city, self.city)
+            repeated = next((each for each in repeats if each.endswith("市") and self.address1.startswith(each)), "")
+            place = area + self.address1.removeprefix(repeated)
+            gap = " " if place[-1:].isascii() and self.address2[:1].isascii() else ""
+            place = f"{place}{gap}{self.address2}".strip()
+            return " ".join(filter(None, (place, self.zip, self.recipient, self.phone)))
         region = f"{self.state} {self.zip}".strip()
-        return ", ".join(filter(None, (self.address1, self.address2, self.city, region, self.country)))
+        lines = (self.recipient, self.address1, self.address2, self.city, region, self.country, self.phone)
+        return ", ".join(filter(None, lines))
 
 
 class PaymentMethod(BaseModel):
