@@ -1,0 +1,1 @@
+"""How postal addresses are read, for the `address` slot type."""

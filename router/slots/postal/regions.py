@@ -1,0 +1,78 @@
+"""Countries, their regions and their postcodes, from Google's address data."""
+
+import re
+from functools import cache
+from typing import Any
+
+from router.language import lexicon
+from router.slots.postal.reading import HAS_HAN, Parts, key, words
+
+_WITH_STATES = ("US", "CA", "AU")
+BRITISH_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}"
+POSTCODE = rf"(?:{BRITISH_POSTCODE}|[a-z]\d[a-z] ?\d[a-z]\d|\d{{4}} (?-i:[A-Z]{{2}})|\d{{3,5}}-\d{{3,4}}|\d{{4,7}})"
+
+
+@cache
+def _rules(country: str) -> dict[str, dict[str, Any]]:
+    from i18naddress import load_validation_data
+
+    rules: dict[str, dict[str, Any]] = load_validation_data(country.lower())
+    return rules
+
+
+@cache
+def countries() -> dict[str, str]:
+    """Map each name of a country, in lower case, to its code."""
+    from i18naddress import load_validation_data
+
+    everything = load_validation_data("all")
+    names = {key(rules["name"]): code for code, rules in everything.items() if len(code) == 2 and "name" in rules}
+    for table in lexicon.entries("address.countries"):
+        names |= {key(name): code for code, aliases in table.items() for name in aliases}
+    return names
+
+
+@cache
+def states() -> dict[str, list[tuple[str, str]]]:
+    """Map a state's name or code to each country that has such a state, and to how its postcodes begin there."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for country in _WITH_STATES:
+        columns = (_rules(country)[country][column].split("~") for column in ("sub_keys", "sub_names", "sub_zips"))
+        for code, name, start in zip(*columns, strict=True):
+            for spelling in (code, name):
+                found.setdefault(key(spelling), []).append((country, start))
+    return found
+
+
+@cache
+def chinese_regions() -> tuple[dict[str, str], dict[str, str]]:
+    """Return the provinces and the cities. Each maps a full or short name to the full name of its province."""
+    provinces: dict[str, str] = {}
+    cities: dict[str, str] = {}
+    for path in _rules("CN"):
+        _, *names = path.split("/")
+        if not names or len(names) > 2:
+            continue
+        is_municipality = bool(words("other_city").fullmatch(names[0]))
+        if len(names) == 2 and is_municipality:
+            continue
+        table = provinces if len(names) == 1 and not is_municipality else cities
+        table[names[-1]] = names[0]
+        if len(short := words("region_suffix").sub("", names[-1])) > 1:
+            table[short] = names[0]
+    return provinces, cities
+
+
+def postcode_fits(parts: Parts) -> bool:
+    """A postcode fits wherever the country cannot be told."""
+    postcode = key(parts["zip"]).upper()
+    country = countries().get(key(parts["country"])) if parts.get("country") else None
+    if not parts.get("country") and HAS_HAN.search(parts.get("city", "")):
+        country = "CN"
+    places = [place for place in states().get(key(parts.get("state", "")), []) if country in (None, place[0])]
+    if not places and country:
+        places = [(country, "")]
+    return not places or any(
+        re.fullmatch(_rules(code)[code].get("zip", ".*"), postcode) and re.match(start, postcode)
+        for code, start in places
+    )
