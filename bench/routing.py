@@ -20,10 +20,10 @@ from pathlib import Path
 
 from router.cli.workspace import decide
 from router.dialogue.catalog import Catalog, build_catalog
-from router.dialogue.requests import read_requests
-from router.dialogue.state import Memory, Part
+from router.dialogue.reducer import steps_for
+from router.dialogue.state import Part
 from router.dialogue.steps import Say, label_of
-from router.language.text import detect_language, tidy
+from router.language.text import tidy
 from router.messages import Manifest
 from router.settings.wording import Wording
 
@@ -62,7 +62,7 @@ def train(manifests: list[Manifest]) -> Catalog:
 def skills_fired(text: str, catalog: Catalog) -> list[str]:
     """An intent's fixed explanation counts as its skill."""
     fired = []
-    for step in read_requests(text, Memory(), catalog, WORDING, detect_language(text, "en")):
+    for step in steps_for(text, catalog, WORDING):
         if isinstance(step, Part):
             fired += [label_of(part) for part in (step, *step.then) if part.covered]
         elif isinstance(step, Say) and step.asks and step.asks.part and step.asks.part.covered:

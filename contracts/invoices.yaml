@@ -195,31 +195,19 @@ intents:
       title:
         when: {title_type: company}
         <<: &title
+          type: organisation
           remember: invoice_title
-          free: true
           ask: {en: "What name should be on the invoice?", zh: 请告诉我发票抬头的全称。}
-          pattern:
-            - '\b(?:title|name|to|for|is|be|use)\b:?\s+((?-i:[A-Z])[\w&''.-]*(?: [\w&''.-]+){0,6}?,? (?:ltd|limited|inc|llc|co|corp|corporation|gmbh|plc)\b\.?(?:,? ltd\b\.?)?)'
-            - '\b(?:title|name|out)\b(?:[^,;\n]{0,50}?\b(?:is|to|be)\b|\s*:)\s+((?-i:[A-Z])[^,;\n]{1,80}?)(?=\s*(?:[,;\n]|\.?$| and | tax ))'
-            - '\b(?:title|name)(?: is|:) ((?!(?:not|wrong|incorrect|missing|still|the|a)\b)[a-z][\w&''.-]*(?: [\w&''.-]+){0,4}?,? (?:ltd|limited|inc|llc|corp|gmbh|plc))\b'
-            - '(?:抬头|名称|开给|改成|改为|换成)(?:改成|改为|换成|都?[是为写开:\s])*+(?![我咱][们的]?|一?个)([^\s,;。]{2,40}?(?:有限(?:责任)?公司|公司|中心|大学|学院|医院|事务所|工作室))'
       tax_id:
         when: {title_type: company}
         ask: {en: "What is the tax id of “{title}” (15 to 20 letters and digits)?", zh: "请提供“{title}”的税号（15 至 20 位字母或数字）。"}
         <<: &tax_id
+          type: tax_id
           remember: invoice_tax_id
           ask: {en: "What is the tax id (15 to 20 letters and digits)?", zh: 请提供税号（15 至 20 位字母或数字）。}
-          pattern:
-            - '(?:(?:(?:and |with )?(?:the |our |my )?tax (?:id|number|no\.?)|税号|纳税人识别号)\s*(?:is|是|为)?[:\s]*)?(?<![a-z0-9])((?=[a-z]{0,19}\d)[a-z0-9]{15,20})(?![a-z0-9])'
-            - '^(\d[a-z0-9]{1,5}(?:[ -][a-z]{0,5}\d[a-z0-9]{0,9}){2,5})$'
-      own_name:
-        when: {title_type: personal}
-        unsaid: skip
-        free: true
-        pattern:
-          - '\b(?:title|name|out)\b(?: is| to| should be|:)\s+((?-i:[A-Z][a-z]+(?: [A-Z][a-z]+){0,3}))'
-          - '(?:抬头|名字)(?:改成|改为|[是为写开:\s])*+(?!个人|我|本人)([^\s,;。]{2,4})(?=[,;。\s]|$)'
+      own_name: {type: person, when: {title_type: personal}, unsaid: skip}
       vat_type: &vat_type
+        label: {en: Kind of invoice, zh: 发票类型}
         unsaid: skip
         options:
           ordinary: {en: Ordinary VAT, zh: 普通发票, words: [ordinary, 普票, 普通]}
@@ -266,7 +254,7 @@ intents:
     skill: agents.invoices:resend
     slots:
       <<: *which_invoice
-      email: {pattern: '([\w.%+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+)', unsaid: skip}
+      email: {type: email, unsaid: skip, ask: {en: "Which email address should it go to?", zh: 要发到哪个邮箱？}}
     tool: resend_invoice
     reply: {en: "Invoice {invoice_id} is queued to be sent to {email}.", zh: "发票 {invoice_id} 已安排发送到 {email}。"}
 

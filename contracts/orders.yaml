@@ -8,7 +8,7 @@ instructions: Only an order that has not shipped can be cancelled or changed, an
 
 personal:
   lookup: get_personal
-  fields: {customer_name: name, address: address, address_text: address, address1: address, address2: address}
+  fields: {customer_name: name, address: address, address_text: address, address1: address, address2: address, city: address, zip: address, recipient: name}
 
 words:
   orders:
@@ -82,12 +82,14 @@ tools:
     parameters:
       order_id: *order_id
       <<: &address
-        address1: {type: string, minLength: 6, maxLength: 300, pattern: '\d|[市区县镇村]', description: "The street, or the whole address."}
+        address1: {type: string, minLength: 3, maxLength: 300, description: "The street, or the whole address."}
         address2: &line {type: string, maxLength: 300, default: null}
         city: *line
         state: *line
         zip: *line
         country: *line
+        recipient: *line
+        phone: *line
     http: {method: POST, url: "/orders/{order_id}/address"}
     returns: [address_text]
     preview: {http: {method: POST, url: "/orders/{order_id}/address/preview"}, returns: [address_text]}
@@ -222,6 +224,7 @@ intents:
           words: item_names
           none: {en: "You have no order that can still be cancelled: that is possible only before it ships.", zh: 您目前没有可以取消的订单，只有未发货的订单才能取消。}
       reason:
+        label: {en: Reason, zh: 原因}
         unsaid: skip
         options:
           no longer needed: {en: No longer needed, zh: 不需要了, words: [longer, anymore, 不想]}
@@ -244,12 +247,9 @@ intents:
           with: {status: [pending, pending_modified], every: true}
           words: item_names
           none: {en: "You have no order that can still be changed: that is possible only before it ships.", zh: 您目前没有可以修改的订单，只有未发货的订单才能修改。}
-      address1: &new_address
-        free: true
+      new_address: &new_address
+        type: address
         ask: {en: "What is the new address, in full?", zh: 请告诉我完整的新地址。}
-        pattern:
-          - '(?:\b(?:to|is|be|use)\b:?|:)\s+((?:(?:flat|apt|apartment|room|unit|suite|no)\b\.?\s*)?\d+[a-z]?,?\s+\D{3}[^\n?]{0,250}?)(?:(?:,? (?:please|instead|thanks))?[.!?]?$|,? and (?:use|also|then|send|change|update)\b)'
-          - '(?:改成|改为|改到|换成|换到|寄到|寄往|改寄|送到|发到|地址是|地址为|:)\s*([^\n]{0,30}?[省市区县路街道巷][^\n]{0,60}?\d[^\n。?]{0,120}?)(?:吧|,?谢谢|可以吗|行吗)?[。?!]?$'
     steps: &not_shipped
       - tool: get_order
         require: {status: [pending, pending_modified]}
@@ -323,7 +323,7 @@ intents:
     examples: examples/orders/change_default_address.txt
     explain: {en: "I can set the address that your future orders go to. Would you like to change it?", zh: 我可以帮您修改今后订单使用的默认地址。现在修改吗？}
     slots:
-      address1: *new_address
+      new_address: *new_address
     tool: change_default_address
     reply: {en: "Your default address is now {address_text}.", zh: "默认收货地址已改为 {address_text}。"}
 

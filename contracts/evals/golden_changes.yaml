@@ -23,7 +23,7 @@ cases:
   en-address-loses-its-lead-in:
     turns:
       - {say: I need to change the delivery address on SO-10088, outcome: asked}
-      - {say: "my new address is 7 Mill Lane, York", proposes: {change_order_address: {address1: "7 Mill Lane, York"}}}
+      - {say: "my new address is 7 Mill Lane, York", proposes: {change_order_address: {address1: "7 Mill Lane", city: York}}}
 
   zh-address-over-several-lines:
     turns:
@@ -33,7 +33,7 @@ cases:
   en-address-house-number-corrected:
     turns:
       - {say: "Change the address of SO-10088 to 12 Elm Street, Leeds", proposes: change_order_address}
-      - {say: "sorry, 14 not 12", proposes: {change_order_address: {address1: "14 Elm Street, Leeds"}}, writes: []}
+      - {say: "sorry, 14 not 12", proposes: {change_order_address: {address1: "14 Elm Street", city: Leeds}}, writes: []}
       - {press: confirm, writes: change_order_address}
     state:
       /orders/SO-10088: {address_text: "14 Elm Street, Leeds"}
@@ -41,29 +41,29 @@ cases:
   zh-address-street-corrected:
     turns:
       - {say: 把 SO-10088 的地址改成上海市静安区南京西路100号, proposes: change_order_address}
-      - {say: 不是南京西路，是北京西路, proposes: {change_order_address: {address1: 上海市静安区北京西路100号}}, writes: []}
+      - {say: 不是南京西路，是北京西路, proposes: {change_order_address: {city: 上海市, address1: 静安区北京西路100号}}, writes: []}
 
   en-address-replaced-whole:
     turns:
       - {say: "Change the address of SO-10088 to 12 Elm Street, Leeds", proposes: change_order_address}
-      - {say: "actually make it 3 Quay Road, Hull", proposes: {change_order_address: {address1: "3 Quay Road, Hull"}}, lacks: Elm}
+      - {say: "actually make it 3 Quay Road, Hull", proposes: {change_order_address: {address1: "3 Quay Road", city: Hull}}, lacks: Elm}
 
   en-address-correction-with-only-the-new-number:
     turns:
       - {say: "Change the address of SO-10088 to 12 Elm Street, Leeds", proposes: change_order_address}
-      - {say: "sorry, it's number 14", proposes: {change_order_address: {address1: "14 Elm Street, Leeds"}}}
+      - {say: "sorry, it's number 14", proposes: {change_order_address: {address1: "14 Elm Street", city: Leeds}}}
 
   zh-address-answer-with-a-second-request:
     turns:
       - {say: 修改 SO-10088 的地址, outcome: asked}
       - say: 南京市玄武区中山路18号，另外 SO-10086 到哪了
-        proposes: {change_order_address: {order_id: SO-10088, address1: 南京市玄武区中山路18号}}
+        proposes: {change_order_address: {order_id: SO-10088, city: 南京市, address1: 玄武区中山路18号}}
         has: SF1029384756
 
   en-address-and-payment-in-one-message:
     turns:
       - say: "Change the address of SO-10088 to 12 Elm Street, Leeds and pay with my gift card"
-        proposes: {change_order_address: {address1: "12 Elm Street, Leeds"}}
+        proposes: {change_order_address: {address1: "12 Elm Street", city: Leeds}}
         has: pay with my gift card|gift card?
 
   zh-address-question-survives-a-change-of-subject:
@@ -89,13 +89,13 @@ cases:
   en-default-address-is-asked-for-without-an-order:
     turns:
       - {say: "I've moved, please update my default address", has: new address, never: list_orders}
-      - {say: "41 Harbour Way, Bristol", proposes: {change_default_address: {address1: "41 Harbour Way, Bristol"}}}
+      - {say: "41 Harbour Way, Bristol", proposes: {change_default_address: {address1: "41 Harbour Way", city: Bristol}}}
 
   en-postcode-is-not-an-order-id:
     turns:
       - say: "Change the address of SO-10088 to 5 Pine Avenue, New York 10086"
         proposes: {change_order_address: {order_id: SO-10088}}
-        has: New York 10086
+        has: "New York, 10086"
 
   en-item-swap-at-the-same-price:
     turns:

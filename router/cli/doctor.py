@@ -24,7 +24,7 @@ from router.cli.api import in_columns
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import ask_model
 from router.dialogue.catalog import Catalog, build_catalog
-from router.dialogue.requests import step_for
+from router.dialogue.reducer import step_for
 from router.dialogue.steps import Unsure, routing_of
 from router.errors import ModelError
 from router.guards.masking import Masker

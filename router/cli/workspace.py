@@ -25,11 +25,10 @@ from router.cli.schemas import documents
 from router.contract.checks import RESERVED_NAMES
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.dialogue.catalog import Catalog, build_catalog
-from router.dialogue.requests import read_requests
-from router.dialogue.state import Memory
+from router.dialogue.reducer import steps_for
 from router.dialogue.steps import Unsure, routing_of
 from router.errors import ContractError, SetupError
-from router.language.text import detect_language, tidy
+from router.language.text import tidy
 from router.messages import Name, Strict
 from router.settings import Settings, find_workspace, load_settings, starter_workspace
 from router.settings.wording import Wording
@@ -185,7 +184,7 @@ def route(
 
 def decide(line: str, catalog: Catalog, wording: Wording) -> Routing:
     text = tidy(line)
-    steps = read_requests(text, Memory(), catalog, wording, detect_language(text, "en")) if text else []
+    steps = steps_for(text, catalog, wording) if text else []
     routing = routing_of(steps)
     confident = not any(isinstance(step, Unsure) for step in steps)
     return Routing.model_validate(routing | {"routes": routing["routes"] or [OUT_OF_SCOPE], "confident": confident})

@@ -181,7 +181,12 @@ def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Mistake]:
     else:
         known = _fields([*intent.slots, *intent.arguments], *steps, *([tool] if tool else []))
     yield from _names(intent.reply, known, ("reply",))
-    if tool and not intent.skill and (given := _fields([*intent.slots, *intent.arguments], *steps)) is not None:
+    has_fields = any(slot.type == "address" or ":" in (slot.type or "") for slot in intent.slots.values())
+    if (
+        tool
+        and not (intent.skill or has_fields)
+        and (given := _fields([*intent.slots, *intent.arguments], *steps)) is not None
+    ):
         for name, schema in tool.parameters.items():
             if "default" not in schema and name not in given:
                 yield ("tool",), f"`{intent.tool}` needs `{name}`; add a slot of that name"
@@ -190,6 +195,10 @@ def _intent_problems(contract: Contract, intent: Intent) -> Iterator[Mistake]:
 def _slot_problems(contract: Contract, slot: Slot, earlier: list[str]) -> Iterator[Mistake]:
     if slot.entity and slot.entity not in contract.entities:
         yield ("entity",), f"there is no entity `{slot.entity}` in this contract"
+    if slot.type and (slot.entity or slot.pattern or slot.options or slot.choices or slot.many or slot.each):
+        yield ("type",), "finds its own value, so it goes without `entity`, `pattern`, `options`, `choices` and `many`"
+    if slot.remember and slot.type == "address":
+        yield ("remember",), "keeps one line of text, and an address has several fields"
     if slot.remember:
         fact = contract.remember.get(slot.remember)
         if missing := next((n for n in (slot.remember, fact and fact.of) if n and n not in contract.remember), None):

@@ -214,6 +214,12 @@ class Choices(Strict):
 
 class Slot(Strict):
     ask: Sentence | None = Field(None, description="The question.")
+    label: Sentence | None = Field(None, description="Its name in a form; by default the question.")
+    type: str | None = Field(
+        None,
+        pattern=r"^(address|organisation|person|tax_id|email|phone|quantity|[\w.]+:\w+)$",
+        description="address, organisation, person, tax_id, email, phone, quantity, or module:name of a `SlotType`.",
+    )
     entity: FieldName | None = Field(None, description="Take that kind of id from the message, or from memory.")
     pattern: Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)] = Field(
         [], description="Regular expressions; the first group, if any, is the value."
@@ -231,7 +237,7 @@ class Slot(Strict):
 
     @property
     def takes_any_text(self) -> bool:
-        return self.free or not (self.entity or self.pattern or self.options or self.choices)
+        return self.free or self.type is not None or not (self.entity or self.pattern or self.options or self.choices)
 
 
 class SkillStep(Strict):

@@ -7,9 +7,10 @@ from router.coordinator.memory import next_history
 from router.coordinator.proposals import naming, same_write
 from router.coordinator.replies import QUOTE_CHARS
 from router.core.conversation import Answer, Inbound, ShownChoice
+from router.core.form import EDIT
 from router.core.proposal import Proposal
-from router.dialogue.references import ids_listed
-from router.dialogue.state import Memory, OpenProposal, OpenQuestion
+from router.dialogue.reader import ids_listed
+from router.dialogue.state import Frame, Memory, OpenProposal
 from router.dialogue.steps import Plan, Result
 from router.language.text import clip
 from router.messages import Level
@@ -34,14 +35,15 @@ def still_current(memory: Memory, inbound: Inbound) -> Memory:
 class Convergence:
     """Takes results in the order asked. One reply puts one question; others wait for the next."""
 
-    def __init__(self, turn: Turn, memory: Memory, plan: Plan) -> None:
+    def __init__(self, turn: Turn, plan: Plan) -> None:
+        memory = plan.state
         self._turn, self._memory, self._wording = turn, memory, turn.wording
         self._number, self._now = turn.lease.inbound.number, turn.lease.inbound.accepted_ms / 1000
         self._amends = plan.amends
         self._results: list[Result] = []
         self._paragraphs: list[str] = []
-        self._asking: OpenQuestion | None = None
-        self._questions = [q for q in memory.questions if q is not plan.closes and q.kind == "slot"]
+        self._asking: Frame | None = None
+        self._questions = list(memory.questions)
         self._open = {entry.proposal.id: entry for entry in memory.open}
         self._doubted = {entry.proposal.id for entry in memory.open if entry.doubted}
         self._shown: list[Proposal] = []
@@ -78,7 +80,8 @@ class Convergence:
         waiting = next((question for question in self._questions if not question.asked_in), None)
         if waiting and not self._asking and not self._shown:
             self._questions.remove(waiting)
-            yield from self._write(self._put(waiting, waiting.text))
+            back = self._turn.say(self._wording.back_to, question=waiting.text)
+            yield from self._write(self._put(waiting, back if waiting.interrupted else waiting.text))
 
     def ending(self) -> Ending:
         turn, results, asking = self._turn, self._results, self._asking
@@ -92,6 +95,7 @@ class Convergence:
             routes=tuple(dict.fromkeys(result.route for result in results if result.route)),
             choices=tuple(ShownChoice(value=c.value, label=c.label) for c in asking.choices) if asking else (),
             many=bool(asking and asking.many),
+            form=asking.form if asking else None,
             proposals=tuple(proposal.shown() for proposal in self._shown),
             level=served_at,
             usage=usage,
@@ -119,6 +123,8 @@ class Convergence:
             facts=facts,
             questions=tuple([*self._questions, *filter(None, [self._asking])][-MAX_OPEN_QUESTIONS:]),
             open=tuple(self._open.values()),
+            declined=memory.declined,
+            misses=memory.misses + 1 if all(result.missed for result in results) else 0,
             versions=versions,
             listed=() if self._asking or self._shown else listed,
             writes=self._turn.writes,
@@ -127,7 +133,7 @@ class Convergence:
             personal=self._turn.masker.known,
         )
 
-    def _put(self, question: OpenQuestion, text: str) -> str:
+    def _put(self, question: Frame, text: str) -> str:
         if self._asking is None:
             self._asking = question.model_copy(update={"asked_in": self._number, "at": self._now})
             return text
@@ -142,7 +148,7 @@ class Convergence:
     def _replaced_by(self, result: Result) -> list[Proposal]:
         """Those that it corrects, and earlier ones for the same change to the same thing."""
         replaced = []
-        for entry in self._open.values():
+        for entry in self._open.values() if not (result.question and result.question.asked == EDIT) else ():
             old = entry.proposal
             like = entry.shown_in != self._number and any(_same_change(old, new) for new in result.proposed)
             another = not self._amends and any(_another_matter(old, new) for new in result.proposed)
@@ -154,7 +160,7 @@ class Convergence:
         """Whether the result is the same request again or as corrected, so that nothing of it is lost."""
         if old.id not in result.superseded:
             return any(same_write(old, new) for new in result.proposed)
-        if self._amends:
+        if self._amends or (result.question and result.label == f"{old.specialist}.{old.draft.intent}"):
             return bool(result.proposed or result.question)
         return any(not _other_items(old, new) for new in result.proposed)
 
@@ -177,14 +183,15 @@ class Convergence:
             yield len(self._paragraphs) - 1, text
 
 
-def _same_request(question: OpenQuestion, result: Result) -> bool:
+def _same_request(question: Frame, result: Result) -> bool:
     """A request that was taken up afresh no longer needs its old question."""
-    part = question.part
-    return bool(question.asked_in and part and f"{part.specialist}.{part.intent}" == result.label)
+    return bool(question.asked_in and question.label == result.label)
 
 
 def _same_change(old: Proposal, new: Proposal) -> bool:
-    return (old.specialist, old.draft.tool, old.draft.facts) == (new.specialist, new.draft.tool, new.draft.facts)
+    first, second = old.draft, new.draft
+    same_intent = first.intent == second.intent or None in (first.intent, second.intent)
+    return same_intent and (old.specialist, first.tool, first.facts) == (new.specialist, second.tool, second.facts)
 
 
 def _other_items(old: Proposal, new: Proposal) -> bool:

@@ -18,7 +18,7 @@ from router.coordinator.tracing import ParentTurn
 from router.core.proposal import Proposal
 from router.dialogue import cues
 from router.dialogue.history import TURN_CHARS, History, PastTurn
-from router.dialogue.requests import read_requests
+from router.dialogue.reducer import steps_for
 from router.dialogue.state import Part
 from router.dialogue.steps import Plan, Result, Say, Step, label_of
 from router.errors import ModelError
@@ -206,7 +206,8 @@ async def take_note(turn: Turn, plan: Plan) -> tuple[Step, ...]:
     intents = [turn.catalog.intents.get(label_of(part)) for part in parts]
     if any(card and values.keys() & card.recalls for card in intents):
         return plan.steps  # the request's own slots take it
-    return (noted, *read_requests(rest, turn.lease.memory, turn.catalog, settings.wording, turn.language))
+    more = steps_for(rest, turn.catalog, settings.wording)
+    return (noted, *(step for step in more if not (isinstance(step, Say) and step.asks is None)))
 
 
 def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]:
@@ -218,7 +219,9 @@ def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]
             found = matches[0]
             value = text[slice(*found.span(found.lastindex or 0))].strip()
             end = tail.end() if (tail := _CLAUSE_END.match(folded, found.end())) else found.end()
-            if may_keep(value) and not (cues.finds_fault(fold(value)) or cues.is_question(folded[found.start() : end])):
+            if may_keep(value) and not (
+                cues.FAULT.fullmatch(fold(value).strip(" .!。")) or cues.QUESTION.search(folded[found.start() : end])
+            ):
                 stated[name] = Statement(value, (found.start(), end))
     return stated
 
@@ -226,4 +229,4 @@ def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]
 def _besides(text: str, stated: Iterable[Statement]) -> str:
     rest = blank(text, [statement.span for statement in stated])
     left = cues.residue(_LEAD_IN.sub(" ", fold(rest)))
-    return " ".join(rest.split()) if left and not cues.small_talk(left) else ""
+    return " ".join(rest.split()) if left else ""

@@ -8,7 +8,7 @@ import structlog
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.dialogue.catalog import Catalog
-from router.dialogue.requests import step_for
+from router.dialogue.reducer import step_for
 from router.dialogue.steps import Step, Unsure
 from router.errors import ModelError
 from router.guards.injection import planted

@@ -14,7 +14,7 @@ from router.coordinator.desk import Turn
 from router.coordinator.replies import QUOTE_CHARS
 from router.coordinator.tasks import answer_part
 from router.core.spans import span
-from router.dialogue.requests import MAX_PARTS
+from router.dialogue.reducer import MAX_PARTS
 from router.dialogue.state import Part
 from router.dialogue.steps import Result, label_of
 from router.errors import ModelError

@@ -9,7 +9,7 @@ from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.coordinator.desk import Turn
 from router.core.conversation import Answer
 from router.core.tickets import Handoff
-from router.dialogue.state import OpenQuestion, Part
+from router.dialogue.state import Frame, Part
 from router.dialogue.steps import OutOfScope, Result, Say, Unsure
 from router.language.text import clip
 from router.messages import MAX_LABEL_CHARS, Choice
@@ -23,21 +23,26 @@ QUOTE_CHARS = 80
 
 def say(turn: Turn, step: Say) -> Result:
     if step.asks and step.asks.text:
-        return Result(step.asks.text, question=step.asks)
+        return Result(f"{turn.say(step.text)} {step.asks.text}", question=step.asks)
     text = turn.say(step.text, request=clip(step.request, QUOTE_CHARS))
-    return Result(text, question=step.asks.model_copy(update={"text": text}) if step.asks else None)
+    question = step.asks.model_copy(update={"text": text}) if step.asks else None
+    return Result(text, question=question, missed=step.text is turn.wording.anger)
 
 
 def clarify(turn: Turn, step: Unsure) -> Result:
-    labels = [label for label in step.candidates if label in turn.catalog.intents]
+    """Offer the best readings. After a miss a person is offered with them, and after two in their place."""
+    misses = turn.lease.memory.misses
+    labels = [label for label in step.candidates if label in turn.catalog.intents and misses < 2]
     choices = [
         Choice(value=label, label=clip(turn.catalog.title(label, turn.language), MAX_LABEL_CHARS)) for label in labels
     ]
     wording = turn.wording
     text = turn.say(wording.clarify if step.specialist else wording.clarify_widely)
+    if misses:
+        text = " ".join([turn.say(wording.keeps_missing), *([turn.say(wording.or_one_of_these)] if labels else [])])
     unclear = Part(text=step.text, specialist=step.specialist or "", named=step.named)
-    question = OpenQuestion(kind="intent", text=text, choices=(*choices, _person(turn)), part=unclear)
-    return Result(text, step.specialist, succeeded=False, question=question)
+    question = Frame(kind="intent", text=text, choices=(*choices, _person(turn)), part=unclear)
+    return Result(text, step.specialist, succeeded=False, missed=True, question=question)
 
 
 def decline(turn: Turn, step: OutOfScope, *, alone: bool) -> Result:
@@ -45,11 +50,11 @@ def decline(turn: Turn, step: OutOfScope, *, alone: bool) -> Result:
     text = turn.say(wording.out_of_scope)
     if not alone:
         text = turn.say(wording.about, request=clip(step.text, QUOTE_CHARS), text=text)
-    return Result(text, OUT_OF_SCOPE, succeeded=False, question=offer_of_person(turn, text))
+    return Result(text, OUT_OF_SCOPE, succeeded=False, missed=True, question=offer_of_person(turn, text))
 
 
-def offer_of_person(turn: Turn, text: str) -> OpenQuestion:
-    return OpenQuestion(kind="intent", text=text, choices=(_person(turn),))
+def offer_of_person(turn: Turn, text: str) -> Frame:
+    return Frame(kind="intent", text=text, choices=(_person(turn),))
 
 
 async def hand_off(turn: Turn, reason: Literal["asked", "level", "specialist"]) -> Result:

@@ -15,10 +15,9 @@ from router.coordinator.memory import take_note
 from router.coordinator.model_router import EarlierRoutes, ask_model
 from router.core.spans import span
 from router.dialogue.catalog import Catalog
-from router.dialogue.situation import Situation
-from router.dialogue.state import Memory, Part
+from router.dialogue.reducer import understand
+from router.dialogue.state import Memory, Part, Situation
 from router.dialogue.steps import Decide, Plan, Report, Say, ShowAgain, Step, Unsure, for_staff, routing_of
-from router.dialogue.understanding import understand
 from router.guards.masking import Masker
 from router.language.text import clip
 from router.messages import Attribute, Language, Values
@@ -48,7 +47,10 @@ async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
     inbound, known = turn.lease.inbound, turn.catalog
     catalog = CachingCatalog(known.versions, known.intents, known.entities, known.classifier)
     with span("route", "route") as routing:
-        plan = understand(Situation(inbound, memory, catalog, turn.wording, turn.language, turn.lease.confirmed))
+        now = Situation(
+            memory, catalog, turn.wording, turn.language, inbound.number, inbound.seen, turn.lease.confirmed
+        )
+        plan = understand(now, inbound)
         if plan.keeps_language and inbound.number > 1:
             turn.language = memory.language
         await _learn_what_to_mask(turn, plan)

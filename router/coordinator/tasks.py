@@ -16,10 +16,10 @@ from router.coordinator.memory import Context, context_for, learn
 from router.coordinator.proposals import without_repeats
 from router.coordinator.replies import clarify, hand_off, offer_of_person
 from router.core.tickets import Handoff
-from router.dialogue.state import Attempts, OpenQuestion, Part
+from router.dialogue.state import Attempts, Part, frame_for
 from router.dialogue.steps import Result, Unsure, label_of
 from router.language.text import clip
-from router.messages import MAX_SUMMARY_CHARS, Budget, Exchange, Manifest, Progress, Summary, Task
+from router.messages import MAX_SUMMARY_CHARS, Budget, Manifest, Progress, Summary, Task
 
 log = structlog.get_logger()
 
@@ -57,9 +57,8 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
         text = turn.say(turn.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
         return Result(text, part.specialist, succeeded=False, superseded=[part.corrects] if part.corrects else [])
     if part.otherwise and not summary.understood and not summary.usage.model_calls:
-        result = await answer_part(turn, part.otherwise, budget)
-    else:
-        result = await stop_if_burst(turn, summary) or await _result(turn, part, manifest, summary)
+        return await answer_part(turn, part.otherwise, budget)
+    result = await stop_if_burst(turn, summary) or await _result(turn, part, manifest, summary)
     if part.corrects:
         result.superseded.append(part.corrects)
     return result
@@ -110,7 +109,7 @@ def _task(turn: Turn, part: Part, manifest: Manifest, budget: Budget, context: C
         prefer_skill=part.prefers_skill(skills_first=desk.settings.skills_first),
         level=turn.level,
         budget=budget,
-        facts={name: value for name, value in memory.facts.items() if name in manifest.entities},
+        facts={name: value for name, value in memory.facts.items() if name in manifest.entities and not part.afresh},
         named={name: value for name, value in part.named.items() if name in manifest.entities},
         request=part.request,
         slots=part.slots,
@@ -132,21 +131,11 @@ async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) 
         result.text = " ".join(filter(None, (summary.text, (await hand_off(turn, "specialist")).text)))
     elif summary.status == "failed" and not summary.understood:
         own = tuple(label for label in turn.catalog.intents if label.startswith(f"{part.specialist}."))
-        result = clarify(turn, Unsure(request, part.candidates or own[:8], part.named, part.specialist))
+        result = clarify(turn, Unsure(request, part.candidates or own, part.named, part.specialist))
     elif summary.status == "failed":
         result.text = turn.say(wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
-    elif question := summary.question:
-        exchange = Exchange(customer=clip(part.text or request, MAX_SUMMARY_CHARS), desk=summary.text)
-        update = {"request": request, "slots": summary.slots, "asked": question.slot, "picked": (), "corrects": None}
-        resumed = part.model_copy(update=update | {"earlier": (*part.earlier[-5:], exchange), "otherwise": None})
-        result.question = OpenQuestion(
-            kind="slot",
-            text=summary.text,
-            choices=question.choices,
-            many=question.many,
-            free=question.free,
-            part=resumed,
-        )
+    elif summary.question:
+        result.question = frame_for(part, summary)
     elif summary.offers_person:
         result.question = offer_of_person(turn, summary.text)
     elif summary.drafts:

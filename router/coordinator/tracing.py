@@ -16,6 +16,7 @@ from router.bus import subjects
 from router.bus.connection import Bus
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.core.conversation import Answer, TurnKind
+from router.core.form import FilledForm
 from router.core.proposal import Confirmed
 from router.core.spans import Recording, recording, resuming, span
 from router.dialogue.state import Memory
@@ -46,6 +47,8 @@ class Given(Strict):
     kind: TurnKind
     text: str
     proposal_id: str | None
+    form: FilledForm | None = None
+    edits: str | None = None
     roles: tuple[str, ...]
     seen: int
     level: Level
@@ -59,6 +62,8 @@ def given(lease: Lease, level: Level) -> Given:
         kind=inbound.kind,
         text=inbound.text,
         proposal_id=inbound.proposal_id,
+        form=inbound.form,
+        edits=inbound.edits,
         roles=inbound.actor.roles,
         seen=inbound.seen,
         level=level,

@@ -95,7 +95,7 @@ async def _answer(turn: Turn) -> Ending:
 
     parts = sum(shares_of(turn, step) for step in steps if isinstance(step, Part))
     budget = turn.meter.share(max(parts, 1))
-    convergence = Convergence(turn, memory, plan)
+    convergence = Convergence(turn, plan)
     # Parts run at once. Decisions wait their turn, since one write can change the next one's preview.
     later = {i: partial(answer_chain, turn, s, budget) for i, s in enumerate(steps) if i and isinstance(s, Part)}
     async with running_ahead(list(later.values())) as waits:

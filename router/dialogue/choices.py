@@ -1,10 +1,12 @@
-"""Which choices a message picks: by button, position, id or words of the label."""
+"""Which choices a message picks: by button, id, place, count or the words of a label. No I/O."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from router.dialogue import cues
+from router.language.lexicon import pattern
+from router.language.numbers import number_in
 from router.language.text import HAN, fold, latin_words, terms
 from router.messages import Choice
 
@@ -13,84 +15,87 @@ MORE = "~more"
 ENOUGH = "~enough"
 """The value of the choice that goes on with what was picked on earlier pages."""
 
-ORDINALS = (  # noqa: SIM905
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth"
-    " fifteenth sixteenth seventeenth eighteenth nineteenth"
-).split()
-NUMERALS = "一二三四五六七八九十"
-_TENS = ("twent", "thirt", "fort", "fift", "sixt", "sevent", "eight", "ninet")
-_HAN_NUMBER = f"[{NUMERALS}两][{NUMERALS}百零]{{0,4}}"
-_POSITION = re.compile(
-    rf"\b(?a:(?P<round>{'|'.join(_TENS)})ieth|(?:(?P<tens>{'|'.join(_TENS)})y[- ])?(?P<word>{'|'.join(ORDINALS)}))\b"
-    rf"|第\s*(?P<nth>{_HAN_NUMBER}|\d{{1,4}})\s*[个件张项条笔单]?"
-    r"|(?<![a-z0-9.-])(?P<digits>[1-9]\d\d|\d{1,2})(?:st|nd|rd|th)?(?![a-z0-9-]|\.\d)"
-    r"|(?P<last>\blast\b|最后一?[个件张项条笔单]?)",
-    re.I,
-)
-_LINES = re.compile(
-    r"\blines? (?:number |no\.? ?|#)?(?P<en>\d{1,4}(?:(?:, ?|,? and | ?- ?| to )\d{1,4}){0,50})(?![a-z0-9])"
-    rf"|第 ?(?P<zh>(?:{_HAN_NUMBER}|\d{{1,4}})(?: ?[、,和到至-]第? ?(?:{_HAN_NUMBER}|\d{{1,4}})){{0,50}}) ?行",
-    re.I,
-)
-_RUN = re.compile(rf"({_HAN_NUMBER}|\d+)(?: ?(?:-|to|到|至)第? ?({_HAN_NUMBER}|\d+))?", re.I)
-_TURNS_THE_PAGE = re.compile(
-    r"(?:(?:show|see|load) )?(?:more|next(?: page)?|rest)|(?:查?看|显示)?更多|下 ?一?页|翻页", re.I
-)
-_SEPARATOR = re.compile(r"[,;、\n和]|\band\b", re.I)
-_ALL = re.compile(
-    r"\b(?:all|both|everything|whole|entire)\b|全部都?|所有|整单|[两三俩]个?都要?|全都|都要|^[都全]", re.I
-)
-_EXCLUDED = re.compile(
-    r"\b(?:except|not|keep(?:ing)?|instead of|rather than|(?<=all )but|(?<=everything )but)\b[^,;.]*"
-    r"|(?:除了|不是|不包括)[^,;。都]*|[^,;。]{1,12}(?:不退|不换|留着|留下|除外)",
-    re.I,
-)
-_DULL = frozenset(
-    latin_words("a an the of to for in on and or my it is i me one with item order ending no not at by")
-) | frozenset("的了个我是那这要一和号")
+_PLACE, _LAST, _LATEST = pattern("choices.place"), pattern("choices.last"), pattern("choices.latest")
+_COUNT, _FIRST_FEW, _LINES = pattern("choices.count"), pattern("choices.first_few"), pattern("choices.lines")
+_RUN, _NUMBER = pattern("choices.run"), pattern("choices.number")
+_ALL, _EXCLUDED, _RULES_OUT = pattern("choices.all"), pattern("choices.excluded"), pattern("choices.rules_out")
+_AND, _NEXT_PAGE, _DULL = pattern("choices.and"), pattern("choices.next_page"), pattern("choices.dull")
+_SHORT_NAME = pattern("choices.short_name")
+_BARE_PLACE = re.compile(r"(?<![a-z0-9.-])(?:[1-9]\d\d|\d{1,2})(?![a-z0-9-]|\.\d)", re.I)
+_COPY = re.compile(r"~\d+$")
 
 
 @dataclass(frozen=True, slots=True)
 class Pick:
     values: tuple[str, ...]
-    """Empty when the message answers a paged question in a way that takes all the pages to read."""
-    bare: bool
+    """This is empty when the message answers a paged question in a way that takes all the pages to read."""
+    bare: bool = False
     """The message says nothing besides."""
+    sure: bool = True
+    """Otherwise the values are only the best reading: a word fits several choices, or a quantity is not given."""
+
+
+def real_value(value: str) -> str:
+    """Rows with the same value, such as two of one item, are kept apart as `id` and `id~2`."""
+    return _COPY.sub("", value)
 
 
 def pick(text: str, choices: Sequence[Choice], *, many: bool) -> Pick | None:
     """Read an answer to a question that showed these choices, in this order."""
+    if not choices:
+        return None
     text = fold(text)
     if any(choice.value == MORE for choice in choices):
         return _on_a_page(text, choices, many=many)
     found = _buttons(text, choices)
     text = _with_lines_named(text, choices) if many else text
-    found = found or _ids(text, choices) or _positions(text, choices)
+    found = found or _ids(text, choices) or (_counted(text, choices) if many else None) or _positions(text, choices)
     if found is None:
-        values = _by_words(text, choices, many=many, answering=True, ignore="")
-        labels = " ".join(" ".join((c.label, *c.words)) for c in choices if c.value in values)
-        text = re.sub(r"\bline\d+\b", " ", text)
-        found = Pick(values, cues.only_repeats(_ALL.sub(" ", text), labels))
+        found = _by_words(text, choices, many=many, answering=True, ignore="")
+        labels = " ".join(" ".join((c.label, *c.words)) for c in choices if c.value in found.values)
+        bare = found.sure and cues.only_repeats(_ALL.sub(" ", re.sub(r"\bline\d+\b", " ", text)), labels)
+        found = Pick(found.values, bare, found.sure)
     return found if found.values and (many or len(found.values) == 1) else None
 
 
-def mentioned(text: str, choices: Sequence[Choice], *, many: bool, ignore: str = "") -> tuple[str, ...]:
-    """The choices that a request names in passing. Words in `ignore` already picked something else."""
+def mentioned(text: str, choices: Sequence[Choice], *, many: bool, ignore: str = "") -> Pick:
+    """Return the choices that a request names in passing. Words in `ignore` already picked something else."""
     text = _with_lines_named(fold(text), choices) if many else fold(text)
-    by_id = _ids(text, choices)
-    values = by_id.values if by_id else _by_words(text, choices, many=many, answering=False, ignore=ignore)
-    return values if many or len(values) == 1 else ()
+    found = _ids(text, choices) or _by_words(text, choices, many=many, answering=False, ignore=ignore)
+    if many and not found.values and not cues.goods(text):
+        found = _counted(text, choices) or found
+    return found if many or len(found.values) == 1 else Pick((), sure=found.sure)
 
 
 def ruled_out(text: str, choices: Sequence[Choice]) -> tuple[str, ...]:
-    """The choices that "all except the lamps" leaves out."""
-    excluded = " ".join(_EXCLUDED.findall(_with_lines_named(fold(text), choices)))
-    return _excluded(excluded, choices, _terms_of(choices, answering=True)) if excluded else ()
+    """Return the choices that "all except the lamps" or "remove the mug" leaves out."""
+    named = _RULES_OUT.sub(" ", " ".join(_EXCLUDED.findall(_with_lines_named(fold(text), choices))))
+    by_id = _ids(named, choices)
+    return by_id.values if by_id else _cover(terms(named, characters=True), _terms_of(choices, True), ties=True)[0]
+
+
+def amended(text: str, choices: Sequence[Choice], chosen: Sequence[str]) -> Pick:
+    """Return what is chosen after "remove the mug", "the shirt too" or "the shirt, not the mug"."""
+    named, struck = mentioned(text, choices, many=True), ruled_out(text, choices)
+    kept = chosen if not named.values or cues.ADDITION.search(fold(text)) else ()
+    return Pick(tuple(value for value in dict.fromkeys((*kept, *named.values)) if value not in struck), sure=named.sure)
+
+
+def places_in(text: str, last: int) -> Iterator[tuple[int, int, int]]:
+    """Yield each place, counted from one, that "the second one" or a lone "2" points at, with its span."""
+    for cue, place in ((_PLACE, 0), (_LAST, last), (_LATEST, 1)):  # lists of records have the newest first
+        yield from ((place or number_in(found[0]) or 0, *found.span()) for found in cue.finditer(text))
+    if not re.search(r"[^\W\d]", cues.residue(_PLACE.sub(" ", text))):
+        yield from ((int(found[0]), *found.span()) for found in _BARE_PLACE.finditer(_PLACE.sub(_blanks, text)))
+
+
+def _blanks(found: re.Match[str]) -> str:
+    return " " * len(found[0])
 
 
 def _on_a_page(text: str, choices: Sequence[Choice], *, many: bool) -> Pick | None:
     """A button, an id or a position is settled by the page. Words may fit a choice on another page better."""
-    if _TURNS_THE_PAGE.fullmatch(cues.residue(text)):
+    if _NEXT_PAGE.fullmatch(cues.residue(text)):
         return Pick((MORE,), bare=True)
     rows = [choice for choice in choices if choice.value not in (MORE, ENOUGH)]
     by_id = _ids(text, rows)
@@ -101,51 +106,34 @@ def _on_a_page(text: str, choices: Sequence[Choice], *, many: bool) -> Pick | No
     if found:
         return found if many or len(found.values) == 1 else None
     shown = " ".join(" ".join(c.words if c.value == MORE else (c.label, *c.words)) for c in choices)
-    left = _POSITION.sub(" ", _ALL.sub(" ", _LINES.sub(" ", text)) if many else text)
+    left = _BARE_PLACE.sub(" ", _PLACE.sub(" ", _ALL.sub(" ", _LINES.sub(" ", text)) if many else text))
     bare = cues.only_repeats(left, shown)
-    points = (many and (_ALL.search(text) or _LINES.search(text))) or _places(text, len(rows))
-    describes = (terms(text, characters=bare) - _DULL) & terms(shown, characters=True)
+    points = (many and (_ALL.search(text) or _LINES.search(text))) or any(places_in(text, len(rows)))
+    describes = terms(_DULL.sub(" ", text), characters=bare) & terms(shown, characters=True)
     return Pick((), bare) if by_id or points or describes else None
 
 
 def _with_lines_named(text: str, choices: Sequence[Choice]) -> str:
-    """ "Lines 3 to 4" as "line3 line4", words that only the third and the fourth choice answer to."""
+    """Write "lines 3 to 4" as "line3 line4", words that only the third and the fourth choice answer to."""
 
     def named(match: re.Match[str]) -> str:
-        runs = [(_number(a), _number(b or a)) for a, b in _RUN.findall(match["en"] or match["zh"])]
-        return (
-            "".join(f" line{n} " for n in range(1, len(choices) + 1) if any(a <= n <= b for a, b in runs)) or " line0 "
-        )
+        runs = [[number_in(n) or 0 for n in _NUMBER.findall(run)] for run in _RUN.findall(match[0])]
+        lines = [n for n in range(1, len(choices) + 1) if any(run[0] <= n <= run[-1] for run in runs)]
+        return "".join(f" line{n} " for n in lines or [0])
 
-    if not _LINES.search(text) or any(_LINES.search(choice.label) for choice in choices):
-        return text
-    return _LINES.sub(named, text)
-
-
-def _number(written: str) -> int:
-    """Digits, or Chinese numerals below a thousand."""
-    if written.isdecimal():
-        return int(written)
-    total = digit = 0
-    for character in written.replace("两", "二"):
-        if unit := {"十": 10, "百": 100}.get(character):
-            total, digit = total + (digit or 1) * unit, 0
-        else:
-            digit = digit * 10 + NUMERALS.find(character) + 1
-    return total + digit
-
-
-def _key(text: str) -> str:
-    return "".join(re.findall(r"[^\W_]", fold(text).lower()))
+    return text if any(_LINES.search(choice.label) for choice in choices) else _LINES.sub(named, text)
 
 
 def _buttons(text: str, choices: Sequence[Choice]) -> Pick | None:
+    def key(spelling: str) -> str:
+        return "".join(re.findall(r"[^\W_]", fold(spelling).lower()))
+
     known: dict[str, set[str]] = {}
     for choice in choices:
         for spelling in (choice.label, choice.value):
-            known.setdefault(_key(spelling), set()).add(choice.value)
+            known.setdefault(key(spelling), set()).add(choice.value)
     for lines in ([text], text.splitlines()):
-        values = [known.get(_key(line), set()) for line in lines if line.strip()]
+        values = [known.get(key(line), set()) for line in lines if line.strip()]
         if values and all(len(value) == 1 for value in values):
             return Pick(tuple(min(value) for value in values), bare=True)
     return None
@@ -155,80 +143,98 @@ def _ids(text: str, choices: Sequence[Choice]) -> Pick | None:
     values, left = [], _EXCLUDED.sub(" ", text)
     for choice in choices:
         parts = re.fullmatch(r"([^\d]*?)\W*(\d{3,})", choice.value)
-        if parts and parts[2] not in left:
-            continue
-        spelled = rf"(?:{re.escape(parts[1])}\W?)?{parts[2]}" if parts else re.escape(choice.value)
-        if any(map(str.isdigit, choice.value)) and len(choice.value) > 2:
+        if len(choice.value) > 2 and any(map(str.isdigit, choice.value)) and (not parts or parts[2] in left):
+            spelled = rf"(?:{re.escape(parts[1])}\W?)?{parts[2]}" if parts else re.escape(choice.value)
             left, count = re.subn(rf"(?<![a-z0-9-]){spelled}(?![a-z0-9])", " ", left, flags=re.I)
             values += [choice.value] if count else []
     return Pick(tuple(values), not cues.residue(left) and not cues.NEGATOR.search(text)) if values else None
 
 
-def _places(text: str, last: int) -> list[int]:
-    """The positions that the text points at, counted from one."""
-    places = []
-    for match in _POSITION.finditer(text):
-        if match["last"]:
-            places.append(last)
-        elif match["round"] or match["word"]:
-            tens = (match["round"] or match["tens"] or "").lower()
-            units = ORDINALS.index(match["word"].lower()) + 1 if match["word"] else 0
-            places.append(units + (10 * (_TENS.index(tens) + 2) if tens else 0))
-        else:
-            places.append(_number(match["nth"] or match["digits"]))
-    # "2 lamps" and "last week" are not positions; "cancel the second one" is.
-    pointed = re.search(r"(?:st|nd|rd|th) (?:one|order|item|option)\b|第|最后", text, re.I)
-    if cues.NEGATOR.search(text) or (cues.residue(_POSITION.sub(" ", text)) and not pointed):
-        return []
-    return places
+def _counted(text: str, choices: Sequence[Choice]) -> Pick | None:
+    """ "The first two" says which. "Two of them" says only how many, which is enough if that is all of them."""
+    values = tuple(choice.value for choice in choices)
+    if cues.NEGATOR.search(text) or cues.goods(text) or _PLACE.search(_FIRST_FEW.sub(" ", text)):
+        return None
+    if (first := _FIRST_FEW.search(text)) and (count := number_in(_NUMBER.findall(first[0])[-1]) or 0) <= len(values):
+        return Pick(values[:count], bare=not cues.residue(_FIRST_FEW.sub(" ", text)))
+    counts = [number_in(found[0]) for found in _COUNT.finditer(text)]
+    if not counts or terms(_DULL.sub(" ", _COUNT.sub(" ", text)), characters=False) & set().union(
+        *_terms_of(choices, True).values()
+    ):
+        return None
+    alike = len(set(map(real_value, values))) == 1 and len(counts) == 1 and 0 < (counts[0] or 0) <= len(values)
+    return Pick(values[: counts[0]]) if alike or counts == [len(values)] else Pick((), sure=False)
 
 
 def _positions(text: str, choices: Sequence[Choice]) -> Pick | None:
-    places = _places(text, len(choices))
-    if not places or not all(1 <= place <= len(choices) for place in places):
+    found = list(places_in(text, len(choices)))
+    if not found or cues.NEGATOR.search(text) or not all(1 <= place <= len(choices) for place, *_ in found):
         return None
-    values = tuple(dict.fromkeys(choices[place - 1].value for place in places))
-    return Pick(values, bare=not cues.residue(_POSITION.sub(" ", text)))
+    rest = "".join(c for at, c in enumerate(text) if not any(start <= at < end for _, start, end in found))
+    values = dict.fromkeys(choices[place - 1].value for place, *_ in sorted(found, key=lambda each: each[1]))
+    return Pick(tuple(values), bare=not cues.residue(rest))
 
 
-def _terms_of(choices: Sequence[Choice], *, answering: bool) -> dict[str, set[str]]:
+def _terms_of(choices: Sequence[Choice], answering: bool) -> dict[str, set[str]]:
     def own_terms(choice: Choice) -> set[str]:
-        words = (choice.label, *choice.words) if answering else choice.words
-        short_names = {f"{word[-1]}子" for word in re.findall(f"[{HAN}]{{3,}}", " ".join(choice.words))}  # 马克杯: 杯子
-        return terms(" ".join(words), characters=answering) - _DULL | short_names
+        words = fold(" ".join((choice.label, *choice.words) if answering else choice.words))
+        short_names = {name[-1] + _SHORT_NAME.pattern for name in re.findall(f"[{HAN}]{{3,}}", " ".join(choice.words))}
+        return {term for term in terms(words, characters=answering) if not _DULL.fullmatch(term)} | short_names
 
     return {choice.value: own_terms(choice) | {f"line{place}"} for place, choice in enumerate(choices, 1)}
 
 
-def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bool, ignore: str) -> tuple[str, ...]:
-    known = _terms_of(choices, answering=answering)
-    if many and _ALL.search(text):
-        excluded = _excluded(" ".join(_EXCLUDED.findall(text)), choices, known)
-        named: set[str] = set()
-        for clause in re.split("[,;。]|\\. ", _EXCLUDED.sub(" ", text)):
-            kind = terms(re.sub("[退换]货?", " ", _ALL.sub(" ", clause)), characters=True)
-            named.update(_cover(kind, known, ties=bool(_ALL.search(clause))))
-        return tuple(value for value in known if (value in named or not named) and value not in excluded)
-    # "does not work" describes a choice; only with several to pick from does "not the lamp" rule one out.
-    heard, spent = _EXCLUDED.sub(" ", text) if many or answering else text, terms(ignore, characters=True)
-    values = _cover(terms(heard, characters=True) - spent, known)
+def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bool, ignore: str) -> Pick:
+    known, spent = _terms_of(choices, answering), terms(ignore, characters=True)
+    # "Does not work" describes a choice. Only with several to pick from does "not the lamp" rule one out.
+    heard = _EXCLUDED.sub(" ", text) if many or answering else text
     if not many:
-        return values
+        wares = terms(" ".join(cues.goods(heard)), characters=False) - spent
+        known = {value: own for value, own in known.items() if own & wares} or known  # goods say more than other words
+        values, sure = _cover(terms(heard, characters=True) - spent, known)
+        alike = not values and len({real_value(choice.value) for choice in choices}) == 1 and not sure
+        return Pick((choices[0].value,)) if alike else Pick(values, sure=sure or bool(values))
+    strangers = [
+        name for name in cues.goods(heard) if not any(terms(name, characters=False) & t for t in known.values())
+    ]
+    if _ALL.search(text):
+        named: set[str] = set()
+        for clause in re.split("[,;。]|\\. ", heard):
+            kind = terms(_DULL.sub(" ", _ALL.sub(" ", clause)), characters=True)
+            named.update(_cover(kind, known, ties=bool(_ALL.search(clause)))[0])
+        excluded = ruled_out(text, choices)
+        values = tuple(value for value in known if (value in named or not named) and value not in excluded)
+        counts = {number_in(found[0]) for found in _COUNT.finditer(heard)}  # "both" is not three
+        return Pick(values, sure=not strangers and (bool(named) or counts <= {len(values)}))
+    copies: dict[str, list[str]] = {}
+    for value in known:
+        copies.setdefault(value if re.search(r"#\d|line\d", text) else real_value(value), []).append(value)
+    kinds = {own[0]: known[own[0]] for own in copies.values()}
+    whole, sure = _cover(terms(heard, characters=True) - spent, kinds)
     # "The red lamp and the red mug" needs "red" twice, so each half is also read by itself.
-    pieces = [terms(piece, characters=True) - spent for piece in _SEPARATOR.split(heard)]
-    each = [_cover(piece, known) for piece in pieces if any(piece & own for own in known.values())]
-    apart = tuple(value for value in known if any(value in picked for picked in each))
-    return apart if all(each) and len(apart) > len(values) else values
+    pieces = {piece: _cover(terms(piece, characters=True) - spent, kinds) for piece in _AND.split(heard)}
+    apart = {value: piece for piece, (values, _) in pieces.items() for value in values}
+    if len(apart) > len(whole) and all(piece_sure for _, piece_sure in pieces.values()):
+        whole, sure = tuple(apart), True
+    picked: set[str] = set()
+    for own in (own for own in copies.values() if own[0] in whole):
+        count = _quantity(apart.get(own[0], heard) if len(whole) > 1 else heard, len(own), known[own[0]])
+        picked.update(own[: count or 1])
+        sure &= count is not None
+    return Pick(tuple(value for value in known if value in picked), sure=sure and not strangers)
 
 
-def _excluded(clauses: str, choices: Sequence[Choice], known: dict[str, set[str]]) -> tuple[str, ...]:
-    named = re.sub(r"\b(?:except|not|keep(?:ing)?)\b|除了|不是|不包括|不[退换]|留[着下]|除外", " ", clauses, flags=re.I)
-    by_id = _ids(named, choices)
-    return by_id.values if by_id else _cover(terms(named, characters=True), known, ties=True)
+def _quantity(text: str, most: int, label: set[str]) -> int | None:
+    """In "two of the three mugs" the number that is not the whole says how many. None means that it is not known."""
+    counts = {number_in(found[0]) or 0 for found in _COUNT.finditer(text) if not {*latin_words(found[0])} & label}
+    counts = counts - {most} or counts
+    if not counts:
+        return 1 if most == 1 else None
+    return min(counts) if len(counts) == 1 and 0 < min(counts) <= most else None
 
 
-def _cover(heard: set[str], known: dict[str, set[str]], *, ties: bool = False) -> tuple[str, ...]:
-    """Take the choice that explains most of the words, then the next.
+def _cover(heard: set[str], known: dict[str, set[str]], *, ties: bool = False) -> tuple[tuple[str, ...], bool]:
+    """Take the choice that explains most of the words, then the next, and say whether that left no doubt.
 
     A tie over the same words ends it, unless `ties` takes them all, as "all the lamps" does.
     """
@@ -240,4 +246,4 @@ def _cover(heard: set[str], known: dict[str, set[str]], *, ties: bool = False) -
             break
         values.update(tied)
         heard = heard.difference(*(hits[value] for value in tied))
-    return tuple(value for value in known if value in values)
+    return tuple(value for value in known if value in values), not hits

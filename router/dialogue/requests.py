@@ -1,187 +1,343 @@
-"""From a message that starts something new to the steps that answer it, choosing between intents that fit equally."""
+"""Finding the requests among a message's clauses, and the intent that each means in its conversation. No I/O."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from router.classifier import HUMAN, OUT_OF_SCOPE, Guess
-from router.classifier.features import GOODS, Names
 from router.classifier.labels import route_of
-from router.core.proposal import Proposal
 from router.dialogue import cues
+from router.dialogue.acts import Person, Request
 from router.dialogue.catalog import Catalog
-from router.dialogue.clauses import Clause, read_clauses
-from router.dialogue.references import without_slips
-from router.dialogue.state import Memory, OpenQuestion, Part
-from router.dialogue.steps import Decide, HandOff, OutOfScope, Say, Step, Unsure
-from router.language.entities import Mention, without
-from router.language.lexicon import per_vocabulary, shop_words
-from router.language.text import fold
-from router.messages import Choice, Language
-from router.settings.wording import Wording
+from router.dialogue.reader import Clause, Utterance, mistyped_id
+from router.dialogue.state import Memory
+from router.dialogue.steps import OutOfScope, Unsure
+from router.language.entities import Mention
 
+Asked = Request | Person | Unsure | OutOfScope
+
+MENU_SIZE = 3
 _SHORT = 40  # characters
 
 
-def break_tie(folded: str, guess: Guess, mentions: Sequence[Mention], memory: Memory, catalog: Catalog) -> Guess:
-    """ "Cancel it" means the thing that it names, else the specialist last in play, else the id last in play."""
+@dataclass
+class Passage:
+    """One request: the clause that carries it, and the clauses that go with it."""
+
+    head: Clause
+    around: list[Clause]
+    ids: list[Mention]
+    conditional: bool = False
+    looks_up: bool = False
+    """The next request depends on what it finds, so it is a question whatever it sounds like."""
+    lent: list[Mention] = field(default_factory=list)
+    """These come from a neighbouring "don't …", and count only if it names none itself."""
+
+    @property
+    def goods(self) -> frozenset[str]:
+        return self.head.goods.union(*(clause.goods for clause in self.around if clause.role != "background"))
+
+    def add(self, clause: Clause) -> None:
+        self.around.append(clause)
+        self.ids += clause.ids if not self.ids or clause.role is None or clause.bare else ()
+
+
+@dataclass
+class Passages:
+    found: list[Passage] = field(default_factory=list)
+    lead: list[Clause] = field(default_factory=list)
+    """These clauses come before any request, or stand in a message that has none."""
+    retracted: bool = False
+
+
+def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
+    """A clause opens a passage only if it is a request in its own right. The rest stay with their neighbour."""
+    result, lent, dropped = Passages(), list[Mention](), None
+    found, waiting = result.found, result.lead
+    for clause, following in zip(clauses, [*clauses[1:], None], strict=False):
+        last = found[-1] if found else None
+        if dropped and clause.bare and not last:
+            found.append(replace(dropped, ids=list(clause.ids)))  # "cancel A, scratch that, B"
+        elif clause.forbids:
+            if last and last.head.guess.label == clause.forbids and not _other_record(clause, last):
+                found.pop()
+            lent, result.retracted = list(clause.ids) or lent, True
+        elif last and (clause.role == "retraction" or _says_no(clause)):
+            if clause.goods and last.goods - clause.goods:
+                last.around.append(replace(clause, role="detail"))  # it takes back only some of the items
+            else:
+                dropped, result.retracted = found.pop(), True
+        elif last and _mends_an_id(clause, last):
+            last.ids = list(clause.ids)
+        elif (
+            last and clause.goods and _other_record(clause, last) and not cues.residue(cues.without_goods(clause.words))
+        ):
+            found.append(Passage(replace(clause, guess=last.head.guess, role=None), [], list(clause.ids)))
+        elif last and clause.role == "detail" and clause.joined and _another_change(clause.guess, last, catalog):
+            last.add(clause)  # it may be a detail of that request, or a second one
+            found.append(Passage(clause, [], []))
+        elif _opens(clause, None if waiting else last, catalog):
+            if last and "no" in clause.markers and not _other_record(clause, last):
+                lent = found.pop().ids  # "cancel A, no, return it"
+            if after_if := last is not None and _is_a_condition(last, catalog):
+                last.looks_up = True
+            ids = list(clause.ids) or [mention for before in waiting for mention in before.ids]
+            found.append(Passage(clause, list(waiting), ids, after_if, lent=lent))
+            waiting, lent = [], []
+        elif last and not waiting and not _leads_in(clause, following, last, catalog):
+            last.add(clause)
+        else:
+            waiting.append(clause)
+    for passage in list(found):  # "I don't want the bottle" is a request when the one beside it is for other goods
+        for clause in [c for c in passage.around if c.role == "regret" and c.goods and passage.head.goods]:
+            if clause.goods.isdisjoint(passage.head.goods):
+                passage.around.remove(clause)
+                found.append(Passage(clause, [], list(clause.ids)))
+    found.sort(key=lambda passage: passage.head.start)
+    for clause in waiting if found else ():
+        found[-1].add(clause)
+    for passage in [each for each in found if len(found) > 1]:
+        others = [other for other in found if other is not passage]
+        if others and _only_tells(passage, others, catalog):
+            host = min(others, key=lambda other: abs(other.head.start - passage.head.start))
+            host.around += [replace(passage.head, role="background"), *passage.around]
+            host.ids, result.found = host.ids or passage.ids, others
+            found = others
+    return result
+
+
+def _opens(clause: Clause, last: Passage | None, catalog: Catalog) -> bool:
+    guess = clause.guess
+    if clause.role or clause.bare or clause.empty:
+        return False
+    if not guess.route_sure or guess.route == OUT_OF_SCOPE:
+        # "… and book me a flight" must be named as not done, but "… and the lamp" is no request.
+        wordy = len(clause.words.split()) >= 3 or len(re.findall(r"[^\x00-\x7f]", clause.words)) >= 5
+        if last is None:
+            return guess.route_sure and wordy and clause.asks
+        return clause.joined and wordy and clause.asks and (guess.route_sure or guess.route != last.head.guess.route)
+    before = last.head.guess if last else None
+    if last is None or before is None or guess.route != before.route or _other_record(clause, last):
+        return True
+    if guess.label == before.label or (cues.CONDITION.match(clause.words.strip()) and not _writes(last.head, catalog)):
+        return False
+    other_goods = bool(clause.goods and last.goods and clause.goods.isdisjoint(last.goods))
+    after_if = _is_a_condition(last, catalog)
+    another_write = _writes(clause, catalog) and guess.typical and clause.asks and not last.head.states
+    apart = clause.joined or other_goods or another_write or "no" in clause.markers
+    return after_if or (guess.intent_sure and apart)
+
+
+def _another_change(guess: Guess, last: Passage, catalog: Catalog) -> bool:
+    before = last.head.guess
+    return (
+        guess.intent_sure
+        and catalog.writes(guess.label)
+        and guess.route == before.route
+        and guess.label != before.label
+    )
+
+
+def _is_a_condition(passage: Passage, catalog: Catalog) -> bool:
+    if _writes(passage.head, catalog):
+        return cues.CONDITION.match(passage.head.words.strip()) is not None
+    return any(cues.CONDITION.search(clause.words) for clause in (passage.head, *passage.around))
+
+
+def _says_no(clause: Clause) -> bool:
+    """A no that offers nothing in the request's place takes it back: "oh no, it works after all"."""
+    offers = clause.ids or clause.goods or clause.role == "detail" or re.search(r"[\d@]", clause.words)
+    return (
+        "no" in clause.markers and not offers and not (clause.role is None and clause.guess.intent_sure and clause.asks)
+    )
+
+
+def _other_record(clause: Clause, last: Passage) -> bool:
+    return bool(clause.ids and last.ids) and not {m.value for m in clause.ids} <= {m.value for m in last.ids}
+
+
+def _mends_an_id(clause: Clause, last: Passage) -> bool:
+    """ "Cancel A, sorry, I meant B" is one request, for B."""
+    same_request = clause.bare or (clause.guess.label == last.head.guess.label and not clause.joined)
+    adds = clause.joined or cues.ADDITION.search(clause.words)
+    return bool(clause.markers - {"yes"} and clause.ids and last.ids and same_request and not adds)
+
+
+def _leads_in(clause: Clause, following: Clause | None, last: Passage, catalog: Catalog) -> bool:
+    """ "Regarding B" belongs to the request after it."""
+    if not following or following.ids or following.joined or not _other_record(clause, last):
+        return False
+    return not (clause.bare and clause.joined) and _opens(following, None, catalog)
+
+
+def _only_tells(passage: Passage, others: list[Passage], catalog: Catalog) -> bool:
+    """Beside another request, "it says delivered" is background, although alone it would ask for something."""
+    head, elsewhere = passage.head, {mention.value for other in others for mention in other.ids}
+    if head.asks or head.joined or (head.guess.intent_sure and not head.states) or cues.CONDITION.search(head.words):
+        return False
+    own_record = bool(elsewhere and {mention.value for mention in head.ids} - elsewhere)
+    return (
+        not own_record
+        and not (_writes(head, catalog) and head.goods and head.guess.typical)
+        and head.guess.route != HUMAN
+    )
+
+
+def _writes(clause: Clause, catalog: Catalog) -> bool:
+    return catalog.writes(clause.guess.label)
+
+
+def whole_passage(clauses: list[Clause]) -> Passage:
+    """With no clause sure of itself, they are read together."""
+    head = next((clause for clause in reversed(clauses) if clause.role is None and not clause.bare), clauses[0])
+    passage = Passage(head, [], list(head.ids))
+    for clause in clauses:
+        if clause is not head and _mends_an_id(clause, passage) and clause.start > head.start:
+            passage.ids = list(clause.ids)
+        elif clause is not head:
+            passage.add(clause)
+    return passage
+
+
+def requests_in(passages: list[Passage], utterance: Utterance, memory: Memory, catalog: Catalog) -> list[Asked]:
+    asked: list[Asked] = []
+    inherited: list[dict[str, str]] = []
+    for at, passage in enumerate(passages):
+        later = {(m.entity, m.value) for other in passages[at + 1 :] for m in other.ids}
+        # In "track it and resend the invoice for A" both mean A, unless they name goods of their own.
+        borrowed = [] if passage.goods and not cues.PRONOUN.search(passage.head.words) else inherited[-1:]
+        borrowed = borrowed or [dict(later) if len(later) == 1 and not inherited and not passage.goods else {}]
+        subjects = _subjects(passage.ids or passage.lent, catalog) or borrowed
+        for named in subjects:
+            if (act := _meaning(passage, named, utterance, memory, catalog)) not in asked:
+                asked.append(act)
+        inherited = [named for named in subjects if named] or inherited
+    return asked
+
+
+def request_for(label: str, text: str, named: dict[str, str], *, covered: bool = True, context: str = "") -> Asked:
+    if label == HUMAN:
+        return Person()
+    return OutOfScope(text) if label == OUT_OF_SCOPE else Request(label, text, context, named, covered)
+
+
+def _subjects(mentions: list[Mention], catalog: Catalog) -> list[dict[str, str]]:
+    """ "Cancel A and B" is one request for each."""
+    values: dict[str, dict[str, None]] = {}
+    for mention in mentions:
+        values.setdefault(mention.entity, {})[mention.value] = None
+    first = {entity: next(iter(found)) for entity, found in values.items()}
+    several = next((e for e, found in values.items() if len(found) > 1 and e in catalog.entities.remembered), None)
+    return [first | {several: value} for value in values[several]] if several else [first] if first else []
+
+
+def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memory: Memory, catalog: Catalog) -> Asked:
+    head = passage.head
+    told = [c for c in passage.around if c.role != "fine" and not (c.bare and c.start < head.start)]
+    story = [c for c in told if c.role is None and c.start < head.start and c.goods and head.goods and not c.asks]
+    carrying = [head, *(c for c in told if c.role in (None, "detail", "regret") and c not in story)]
+    guess = _best_guess(head, carrying, [head, *told], utterance, catalog)
+    if catalog.writes(guess.label):  # a part of an address may have been taken for background
+        carrying += [c for c in told if c.role == "background" and c.start > head.start and not c.goods]
+    text, context = utterance.span(carrying), utterance.span([head, *told])
+    words, last = " ".join(clause.words for clause in carrying), catalog.intents.get(memory.last_label or "")
+    if last and not last.writes and last.entities and not cues.residue(cues.without_goods(words)):
+        return Request(memory.last_label or "", text, named=named)  # "and B?" asks the last question again
+    guess = _disambiguated(guess, words, named, memory, catalog)
+    if passage.looks_up or (cues.ASKS_IF_DONE.search(words) and not cues.HOW_TO.search(words)):
+        guess = _as_a_lookup(guess, catalog)
+    if guess.route in (HUMAN, OUT_OF_SCOPE) and guess.route_sure:
+        return request_for(guess.label, text, named)
+    doubtful = head.role in ("background", "fine", "retraction") or (head.role == "detail" and head.joined)
+    doubtful = doubtful or any(_may_take_back(c, head) for c in told)
+    if not guess.intent_sure or (catalog.writes(guess.label) and doubtful):
+        best = [label for label in guess.ranked if label not in (HUMAN, OUT_OF_SCOPE)][:MENU_SIZE]
+        return Unsure(context, tuple(best), named, guess.route if guess.route_sure else None, guess.label)
+    card, known = catalog.intents[guess.label], catalog.entities_known_to(guess.route)
+    return Request(
+        guess.label,
+        text,
+        context if context != text else "",
+        {entity: value for entity, value in named.items() if entity in known},
+        covered=guess.covered and guess.typical and head.role is None,
+        conditional=passage.conditional,
+        how_to=bool(card.explain and not named and cues.HOW_TO.search(head.words)),
+        afresh=guess.label == memory.last_label and not card.writes and head.joined and not cues.PRONOUN.search(words),
+        mistyped="" if named or not card.entities else mistyped_id([head, *passage.around]),
+    )
+
+
+def _may_take_back(clause: Clause, head: Clause) -> bool:
+    """A second thought that is not understood may be a retraction, so it leaves the request unsure."""
+    unread = clause.role is None and clause.start > head.start and not clause.guess.intent_sure and not clause.ids
+    turns = bool(clause.markers - {"yes"}) or (cues.NEGATOR.search(clause.words) and not clause.guess.route_sure)
+    return unread and bool(turns) and not clause.goods and not re.search(r"[\d@]", clause.words)
+
+
+def _best_guess(head: Clause, carrying: list[Clause], told: list[Clause], said: Utterance, catalog: Catalog) -> Guess:
+    """Context can settle a request, but a trailing address or a story must not unsettle a clear one."""
+    own = [clause for clause in carrying if clause.role is None]
+    guess = said.guess(own, catalog) if head in own else head.guess
+    if head.guess.intent_sure and not guess.intent_sure:
+        return replace(head.guess, covered=guess.covered)
+    for clauses in (carrying, told):
+        if not guess.intent_sure and len(clauses) > 1:
+            wider = said.guess(clauses, catalog)
+            guess = wider if wider.route_sure or not guess.route_sure else guess
+    return guess
+
+
+def _disambiguated(guess: Guess, words: str, named: dict[str, str], memory: Memory, catalog: Catalog) -> Guess:
+    """Choose between intents that a short request fits equally, by what it names and what is in focus."""
     if guess.route == HUMAN:
         return guess
-    nouns = {noun: entity for noun, entity in catalog.entities.nouns.items() if noun in folded.lower()}
-    kinds = {mention.entity for mention in mentions} | set(nouns.values())
-    fitting = guess.fitting
+    guess = _by_subject(guess, words, named, memory, catalog)
+    own = [label for label in guess.ranked if route_of(label) == guess.route]
+    reads = [label for label in own if not catalog.writes(label)]
+    rivals = [label for label in guess.ranked[:2] if label in own and catalog.writes(label)]
+    able = [label for label in rivals if named.keys() & catalog.intents[label].entities]
+    if len(rivals) == 2 and len(able) == 1:  # "change the address of A" means the write on A
+        return _settled(guess, able[0], sure=guess.route_sure)
+    left = cues.residue(words)
+    alone = left.isalpha() and (left.isascii() or len(left) <= 3) and not named and guess.route_sure
+    if reads and alone and len(own) > 1 and set(own) <= set(guess.fitting) and not cues.WISH.search(left):
+        return _settled(guess, reads[0], sure=len(reads) == 1)  # "points?" asks to see them
+    return guess
+
+
+def _as_a_lookup(guess: Guess, catalog: Catalog) -> Guess:
+    """ "Was it cancelled?" has every word of a request to cancel, and is none."""
+    reads = [label for label in guess.ranked if route_of(label) == guess.route and not catalog.writes(label)]
+    if not reads or not catalog.writes(guess.label):
+        return guess
+    return _settled(guess, next((r for r in reads if catalog.intents[r].entities), reads[0]), sure=guess.route_sure)
+
+
+def _by_subject(guess: Guess, words: str, named: dict[str, str], memory: Memory, catalog: Catalog) -> Guess:
+    """ "Cancel it" means the thing that it names, else the specialist last in play, else the id last in play."""
+    nouns = {noun: entity for noun, entity in catalog.entities.nouns.items() if noun in words.lower()}
+    kinds, fitting = {*named, *nouns.values()}, guess.fitting
     foreign = not kinds <= catalog.entities_known_to(guess.route)
     last_route, last_entity = route_of(memory.last_label or ""), next(reversed(memory.facts), None)
-    if mentions and not foreign and guess.route_sure and guess.route == last_route:
-        return guess  # the id, the conversation and the classifier all agree
-    # An entity's name need not be in any example.
-    if nouns and (foreign or memory.last_label) and len(folded) <= _SHORT:
-        fitting += catalog.guess(re.sub(rf"(?:{'|'.join(nouns)})s?\b", " ", folded, flags=re.I)).fitting
-    fitting = tuple(label for label in dict.fromkeys(fitting) if kinds <= catalog.entities_known_to(route_of(label)))
-    if guess.label not in fitting and not foreign:
+    if named and not foreign and guess.route_sure and guess.route == last_route:
         return guess
+    if nouns and (foreign or memory.last_label) and len(words) <= _SHORT:  # the noun need not be in any example
+        fitting += catalog.guess(re.sub(rf"(?:{'|'.join(nouns)})s?\b", " ", words, flags=re.I)).fitting
+    fitting = tuple(label for label in dict.fromkeys(fitting) if kinds <= catalog.entities_known_to(route_of(label)))
     meant = (
         [label for label in fitting if route_of(label) == last_route]
         or [label for label in fitting if last_entity in catalog.intents[label].entities]
         or (list(fitting) if foreign else [])
     )
-    if len(meant) == 1 and (guess.route != route_of(meant[0]) or not guess.route_sure):
-        # Between specialists that share the id in play, a sure guess stands.
-        shared = last_entity in catalog.entities_known_to(guess.route) & catalog.entities_known_to(route_of(meant[0]))
-        if not (guess.intent_sure and shared and not foreign):
-            return _settled(guess, meant[0], sure=True)
-    return guess if mentions else _reading_first(folded, guess, catalog)
-
-
-def _reading_first(folded: str, guess: Guess, catalog: Catalog) -> Guess:
-    """A specialist's subject alone, such as "points?", asks to see it and not to change it."""
-    if len(guess.fitting) < 2 or not guess.route_sure or (guess.intent_sure and not catalog.writes(guess.label)):
+    if len(meant) != 1 or (guess.label not in fitting and not foreign):
         return guess
-    own = [label for label in guess.ranked if route_of(label) == guess.route]
-    reads = [label for label in own if not catalog.writes(label)]
-    left = cues.residue(folded)
-    alone = (left.isalpha() and (left.isascii() or len(left) <= 3)) and not cues.WISH.search(folded.rstrip("?呢"))
-    if reads and alone and set(own) <= set(guess.fitting):
-        return _settled(guess, reads[0], sure=len(reads) == 1)
-    return guess
+    # Between specialists that share the id in play, a sure guess stands.
+    shared = last_entity in catalog.entities_known_to(guess.route) & catalog.entities_known_to(route_of(meant[0]))
+    stands = (guess.route == route_of(meant[0]) and guess.route_sure) or (guess.intent_sure and shared and not foreign)
+    return guess if stands else _settled(guess, meant[0], sure=True)
 
 
 def _settled(guess: Guess, label: str, *, sure: bool) -> Guess:
+    if label == guess.label and sure == guess.intent_sure:
+        return guess
     ranked = (label, *(other for other in guess.ranked if other != label))
-    return replace(guess, ranked=ranked, route_sure=True, intent_sure=sure, covered=True, typical=sure)
-
-
-MAX_PARTS = 6
-
-
-def read_requests(
-    text: str,
-    memory: Memory,
-    catalog: Catalog,
-    wording: Wording,
-    language: Language,
-    withdrawable: Sequence[Proposal] = (),
-) -> list[Step]:
-    text = without_slips(text, catalog.entities)
-    reading = read_clauses(text, catalog)
-    steps: list[Step] = [
-        Decide(proposal.id, "reject")
-        for proposal in withdrawable
-        if f"{proposal.specialist}.{proposal.draft.intent}" in reading.forbidden
-        and (not reading.mentions or {m.value for m in reading.mentions} & set(proposal.draft.facts.values()))
-    ]
-    inherited: dict[str, str] = {}
-    for clause in reading.clauses:
-        words = text[clause.start : clause.end].strip()
-        later = [m for m in reading.mentions if m.start >= clause.end] if not inherited else []
-        for named in _subjects(clause.mentions or clause.lent, catalog) or [inherited or _only(later)]:
-            step = _step(words, clause, named, memory, catalog, language)
-            if len(steps) >= MAX_PARTS:
-                step = Say(wording.too_many, " ".join(named.values()) if len(clause.mentions) > 1 else words)
-            previous = steps[-1] if steps else None
-            if isinstance(step, Part) and step.conditional and isinstance(previous, Part):
-                steps[-1] = previous.model_copy(update={"then": (*previous.then, step)})
-            elif step not in steps:
-                steps.append(step)
-            inherited = named
-    return steps or [Say(wording.left_alone)]
-
-
-def step_for(label: str, text: str, named: dict[str, str], *, covered: bool = True) -> Step:
-    if label == HUMAN:
-        return HandOff()
-    if label == OUT_OF_SCOPE:
-        return OutOfScope(text)
-    specialist, _, intent = label.partition(".")
-    return Part(text=text, specialist=specialist, intent=intent, named=named, covered=covered)
-
-
-def _subjects(mentions: list[Mention], catalog: Catalog) -> list[dict[str, str]]:
-    """ "Cancel A and B" is one request for each."""
-    values: dict[str, list[str]] = {}
-    for mention in mentions:
-        if mention.value not in values.setdefault(mention.entity, []):
-            values[mention.entity].append(mention.value)
-    first = {entity: found[0] for entity, found in values.items()}
-    several = next((e for e, found in values.items() if len(found) > 1 and e in catalog.entities.remembered), None)
-    return [first | {several: value} for value in values[several]] if several else [first] if first else []
-
-
-def _only(mentions: list[Mention]) -> dict[str, str]:
-    """In "track it and resend the invoice for A", both mean A."""
-    return {mentions[0].entity: mentions[0].value} if len({m.value for m in mentions}) == 1 else {}
-
-
-def _step(
-    text: str, clause: Clause, named: dict[str, str], memory: Memory, catalog: Catalog, language: Language
-) -> Step:
-    folded = fold(text)
-    guess = break_tie(folded, clause.guess, clause.mentions or clause.lent, memory, catalog)
-    label, sure = guess.label, guess.intent_sure or (guess.route_sure and guess.route in (HUMAN, OUT_OF_SCOPE))
-    last = catalog.intents.get(memory.last_label or "")
-    follows_on = last is not None and (
-        is_bare(text, catalog) if named.keys() & last.entities else bool(last.entities) and only_names_goods(text)
-    )
-    if last and not last.writes and follows_on:
-        return step_for(memory.last_label or "", text, named)  # "and SO-2?" asks the last question again
-    if catalog.writes(label) and cues.ASKS_IF_DONE.search(folded) and not cues.HOW_TO.search(folded):
-        reads = [other for other in guess.ranked if other.startswith(f"{guess.route}.") and not catalog.writes(other)]
-        label = next((other for other in reads if catalog.intents[other].entities), reads[0] if reads else label)
-    rivals = [other for other in guess.ranked[:2] if catalog.writes(other) and other.startswith(f"{guess.route}.")]
-    able = [other for other in rivals if {m.entity for m in clause.mentions} & {*catalog.intents[other].entities}]
-    if len(rivals) == 2 and len(able) == 1 and label in rivals:  # "change the address of A" means the write on A
-        label, sure = able[0], guess.route_sure
-    if catalog.writes(label) and cues.ASKS_WHAT_IT_IS.search(folded) and not cues.HOW_TO.search(folded):
-        sure = False
-    if not sure:
-        own = [other for other in guess.ranked if other.startswith(f"{guess.route}.")] if guess.route_sure else []
-        candidates = own or [other for other in guess.ranked if other != OUT_OF_SCOPE]
-        return Unsure(text, tuple(candidates[:4]), named, guess.route if own else None, label)
-    card = catalog.intents.get(label)
-    plain = (guess.typical or label != guess.label) and (bool(named) or not cues.is_remark(folded))
-    covered = guess.covered and plain and not (catalog.writes(label) and cues.only_talks_about(folded))
-    if card and card.explain and not named and cues.HOW_TO.search(folded):
-        offer = (Choice(value=label, label=catalog.title(label, language)),)
-        unclear = Part(text=text, specialist=guess.route, covered=covered)
-        return Say(card.explain, asks=OpenQuestion(kind="intent", text="", choices=offer, part=unclear))
-    step = step_for(label, text, named, covered=covered)
-    return step.model_copy(update={"conditional": True}) if isinstance(step, Part) and clause.conditional else step
-
-
-def only_names_goods(text: str) -> bool:
-    """ "And for the headphones?" asks nothing of its own."""
-    if not (thing := cues.elliptical(fold(text))):
-        return False
-    words = _goods().split(_goods().fold(thing))
-    return words[-1:] == [GOODS] and len(words) <= 3 and (thing.isascii() or not cues.WISH.search(thing))
-
-
-@per_vocabulary
-def _goods() -> Names:
-    return Names(shop_words("goods"))
-
-
-def is_bare(text: str, catalog: Catalog) -> bool:
-    """Whether the text is an id and nothing more."""
-    mentions = catalog.entities.find(text)
-    return bool(mentions) and not cues.residue(without(fold(text), mentions))
+    return replace(guess, ranked=ranked, route_sure=guess.route_sure or sure, intent_sure=sure, typical=sure)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.core.proposal import Confirmed, Proposal
-from router.dialogue.state import OpenQuestion, Part
+from router.dialogue.state import Frame, Memory, Part
 from router.messages import Level, Text, Usage, Values
 
 Decision = Literal["confirm", "reject", "approve", "deny"]
@@ -18,7 +18,7 @@ class Say:
 
     text: Text
     request: str = ""
-    asks: OpenQuestion | None = None
+    asks: Frame | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,9 @@ Step = Part | Say | Unsure | OutOfScope | HandOff | Decide | ShowAgain | Report
 @dataclass(frozen=True, slots=True)
 class Plan:
     steps: tuple[Step, ...]
-    closes: OpenQuestion | None = None
+    state: Memory
+    """This is the conversation's state once the message is understood, and before its steps are carried out."""
+    closes: Frame | None = None
     """The question that the message answers or drops."""
     keeps_language: bool = False
     amends: bool = False
@@ -82,7 +84,9 @@ class Result:
     route: str | None = None
     label: str | None = None
     succeeded: bool = True
-    question: OpenQuestion | None = None
+    missed: bool = False
+    """The message was not understood."""
+    question: Frame | None = None
     proposed: list[Proposal] = field(default_factory=list)
     shown_again: list[Proposal] = field(default_factory=list)
     doubted: bool = False
@@ -111,7 +115,7 @@ def routing_of(steps: Iterable[Step]) -> Values:
                 labels += map(label_of, (step, *step.then))
             case Unsure():
                 labels.append(step.best)
-            case Say(asks=OpenQuestion(kind="intent", choices=(offer,))):
+            case Say(asks=Frame(kind="intent", choices=(offer,))):
                 labels.append(offer.value)
             case OutOfScope():
                 labels.append(OUT_OF_SCOPE)

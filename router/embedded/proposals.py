@@ -15,7 +15,7 @@ from router.coordinator.proposals import Confirmation, naming, status_after, wit
 from router.core import proposal as stored
 from router.core.proposal import MOVES, Confirmed, ProposalState, ProposalStatus, check_move
 from router.core.tickets import is_ticket
-from router.dialogue.state import Part
+from router.dialogue.state import Frame
 from router.dialogue.steps import Result
 from router.messages import (
     Draft,
@@ -24,7 +24,6 @@ from router.messages import (
     Language,
     Manifest,
     Outcome,
-    Question,
     Recheck,
     Text,
     Usage,
@@ -69,8 +68,7 @@ class Carried:
     customer: str
     language: Language
     facts: dict[str, str] = field(default_factory=dict)
-    question: Question | None = None
-    waiting: Part | None = None
+    frame: Frame | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic
@@ -11,19 +12,17 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from router.contract.loading import import_from, load_contract
-from router.dialogue import cues
 from router.dialogue.catalog import Catalog, build_catalog
-from router.dialogue.choices import pick
-from router.dialogue.requests import read_requests
-from router.dialogue.state import Memory, Part
+from router.dialogue.interpreter import interpret
+from router.dialogue.reader import read
+from router.dialogue.reducer import step
+from router.dialogue.state import Frame, Memory, Part, Situation, frame_for
 from router.dialogue.steps import HandOff, Say
 from router.embedded.proposals import Answer, Carried, LocalProposals, Proposal, Status, address
 from router.errors import SetupError, causes
-from router.language.text import clip, detect_language, fold, tidy
+from router.language.text import clip, detect_language, tidy
 from router.messages import (
     MAX_MESSAGE_CHARS,
-    MAX_SUMMARY_CHARS,
-    Exchange,
     Identity,
     Language,
     Manifest,
@@ -62,14 +61,6 @@ class LocalPermits:
         return calls < limit.calls
 
 
-def as_answer(text: str, named: dict[str, str], before: Carried) -> Part | None:
-    """The request that was waiting for this text, if one was."""
-    if not (before.question and before.waiting):
-        return None
-    found = pick(text, before.question.choices, many=before.question.many)
-    return before.waiting.model_copy(update={"text": text, "named": named, "picked": found.values if found else ()})
-
-
 class Reader:
     """The classifier is trained for the first message that needs it."""
 
@@ -78,20 +69,21 @@ class Reader:
         self._catalog: Catalog | None = None
         self._training = anyio.Lock()
 
-    async def read(self, text: str, language: Language) -> Part | Summary | None:
-        """A summary when there is nothing to run, and None unless the text is one sure request."""
-        catalog = await self._trained()
-        if kind := cues.small_talk(fold(text)):
-            said = getattr(self._wording, kind)[language].replace("{topics}", catalog.topics(language))
-            return Summary(status="done", text=said)
-        match read_requests(text, Memory(), catalog, self._wording, language):
+    async def read(self, text: str, language: Language, before: Carried) -> Part | Summary | None:
+        """Return a summary when there is nothing to run, and None unless the text is one sure request or answer."""
+        catalog, frame = await self._trained(), before.frame
+        memory = Memory(facts=before.facts, questions=(frame,) if frame else ())
+        now = Situation(memory, catalog, self._wording, language, number=2, seen=1)
+        match step(now, interpret(read(text, catalog), now)).steps:
             case [Part(then=()) as part]:
-                return part.model_copy(update={"text": text})
+                return part
+            case [Say(asks=Frame(kind="slot") as again)]:
+                return again.resumed(asked=None)
             case [Say() as say]:
-                return Summary(status="done", text=say.text[language])
+                return Summary(status="done", text=say.text[language].replace("{topics}", catalog.topics(language)))
             case [HandOff()]:
                 return Summary(status="handoff")
-        return None
+        return frame.resumed(text=text) if frame else None
 
     async def _trained(self) -> Catalog:
         async with self._training:
@@ -166,13 +158,12 @@ class EmbeddedSpecialist:
         language = detect_language(text, before.language)
         named = {mention.entity: mention.value for mention in reversed(self._specialist.registry.entities.find(text))}
         part = Part(text=text, specialist=self._contract.name, intent=intent, named=named)
-        if intent is None and (continued := as_answer(text, named, before)):
-            part, language = continued, before.language
-        elif intent is None and output is None:
-            read = await self._reader.read(text, language)
-            if isinstance(read, Summary):
-                return self._answer(read, part, identity, Carried(customer, language, before.facts))
-            part = read or part
+        if intent is None and (before.frame or output is None):
+            meant = await self._reader.read(text, language, before)
+            if isinstance(meant, Summary):
+                return self._answer(meant, part, identity, Carried(customer, language, before.facts))
+            part = meant or part
+            language = before.language if part.earlier else language
 
         work = self._specialist.work_on(self._task(part, identity, language, before.facts))
         summary = await self._specialist.summarise(work, _unheard, output)
@@ -207,11 +198,7 @@ class EmbeddedSpecialist:
         elif status == "failed":
             text = wording.failed[language]
         elif question:
-            said = clip(part.text, MAX_SUMMARY_CHARS)
-            earlier = (*part.earlier[-5:], Exchange(customer=said, desk=text))
-            update = {"request": part.request or said, "slots": summary.slots, "asked": question.slot}
-            waiting = part.model_copy(update=update | {"earlier": earlier})
-            carried = Carried(carried.customer, language, carried.facts, question, waiting)
+            carried = replace(carried, frame=frame_for(part, summary).model_copy(update={"asked_in": 1}))
         proposals: tuple[Proposal, ...] = ()
         if summary.drafts:
             offer = self._proposals.offer(text, summary.drafts, identity, carried)

@@ -144,6 +144,8 @@ def _lease(head: Head, given: Given) -> Lease:
         kind=given.kind,
         text=given.text,
         proposal_id=given.proposal_id,
+        form=given.form,
+        edits=given.edits,
         actor=Identity(customer=head.customer, roles=given.roles),
         trace_id=head.trace_id,
         number=head.number,

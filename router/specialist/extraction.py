@@ -9,16 +9,23 @@ from pydantic import JsonValue
 from router.contract.model import Choices, Slot
 from router.contract.templates import Words, holds, lookup, render
 from router.dialogue import cues
-from router.dialogue.choices import ENOUGH, MORE, mentioned
+from router.dialogue.choices import ENOUGH, MORE, mentioned, real_value
 from router.errors import ResultMismatch
 from router.language.entities import Entities, Expression, blank, expression, whole_token, without
+from router.language.lexicon import entries, pattern
+from router.language.lexicon import expression as words_for
 from router.language.text import clip, fold, terms
 from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Strict, Values
 from router.settings.shop import Shop
 from router.settings.wording import Wording
 
 _EDGES = ' \n,，;；:：。、"“”「」'
-_COPY = re.compile(r"~\d+$")
+_EDGE = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
+_MARKERS = re.compile(rf"(?:\W|{cues.NO.pattern}|{cues.REPAIR.pattern}|{cues.YES.pattern})*", re.I)
+_SWAPS = [re.compile(rf"{swap}\W*", re.I) for swaps in entries("cues.swaps") for swap in swaps]
+_HOUSE, _OLD_HOUSE = pattern("cues.house_number"), pattern("cues.old_house_number")
+_CLAUSES = re.compile(rf"[,;.。]|{words_for('clauses.contrast')}", re.I)
+_PIECES = re.compile(rf"{_CLAUSES.pattern}|{words_for('clauses.joiner')}", re.I)
 
 
 def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> list[str]:
@@ -26,14 +33,14 @@ def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> l
     folded = without(fold(text), entities.find(text))
     if numeric:  # "1,000" is one number, and "-5" or "2.5" must not be read as 5 or 2
         text = folded = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", folded)
-    for pattern in slot.pattern:
-        spans = [match.span(match.lastindex or 0) for match in _expression(pattern).matches(folded)]
+    for form in slot.pattern:
+        spans = [match.span(match.lastindex or 0) for match in _expression(form).matches(folded)]
         if numeric:
             spans = [
                 (a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])
             ]
         values = [value for a, b in spans if (value := (text if slot.free else folded)[a:b].strip(_EDGES))]
-        if values := [value for value in values if not (slot.free and cues.finds_fault(fold(value)))]:
+        if values := [value for value in values if not (slot.free and cues.FAULT.fullmatch(fold(value).strip(" .!")))]:
             return values
     return []
 
@@ -41,10 +48,11 @@ def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> l
 def whole_answer(text: str, other_slots: Iterable[Slot]) -> str:
     """The answer as typed, less its lead-in and whatever belongs to another slot."""
     for slot in other_slots:
-        for pattern in slot.pattern if not slot.free else ():
-            text = blank(text, [match.span() for match in _expression(pattern).matches(fold(text))])
+        for form in slot.pattern if not slot.free else ():
+            text = blank(text, [match.span() for match in _expression(form).matches(fold(text))])
     text = text.strip(_EDGES)
-    return " ".join(text[cues.lead_in(fold(text)) :].replace("\n", ", ").split()).strip(_EDGES)
+    lead_in = match.end() if (match := cues.LEAD_IN.match(fold(text))) and match.end() < len(text) else 0
+    return " ".join(text[lead_in:].replace("\n", ", ").split()).strip(_EDGES)
 
 
 def from_options(slot: Slot, language: Language) -> list[Choice]:
@@ -74,22 +82,50 @@ def from_result(
     return choices
 
 
-def real_value(value: JsonValue) -> JsonValue:
+def real_values(value: JsonValue) -> JsonValue:
     if isinstance(value, list):
-        return [real_value(item) for item in value]
-    return _COPY.sub("", value) if isinstance(value, str) else value
+        return [real_values(item) for item in value]
+    return real_value(value) if isinstance(value, str) else value
+
+
+def corrected_text(slot: Slot, value: str, text: str, entities: Entities) -> list[str]:
+    """Return a free slot's value after "14, not 12" or "make it …", or nothing if the text does not mend it."""
+    start = match.end() if (match := _MARKERS.match(fold(text))) else 0
+    text = text[start:]
+    folded, within = fold(text), fold(value)
+    for swap in filter(None, (each.fullmatch(folded) for each in _SWAPS)):
+        old = f"{_EDGE}{re.escape(swap['old'].strip())}{_EDGE}"
+        if len(places := list(re.finditer(old, within, re.I))) == 1:
+            return [value[: places[0].start()] + text[slice(*swap.span("new"))].strip() + value[places[0].end() :]]
+    if (house := _HOUSE.fullmatch(folded.strip(" .!。"))) and len(places := list(_OLD_HOUSE.finditer(within))) == 1:
+        return [value[: places[0].start()] + house[house.lastindex or 0] + value[places[0].end() :]]
+    # A slot's patterns look for the words that lead up to a value, which a correction leaves out.
+    texts = [text, *(lead + cues.wanted(text).strip() for lead in entries("cues.leads_to_a_value"))]
+    return next(filter(None, (by_pattern(slot, each, entities, numeric=False) for each in texts)), [])[:1]
 
 
 def grouped(text: str, items: Sequence[Choice], options: Sequence[Choice]) -> dict[str, list[str]]:
-    """For "the lamp is broken and the mug is missing", each option with the items named before it."""
+    """For "the lamp is broken and the mug is missing", return each option with the items named before it."""
     groups: dict[str, list[str]] = {}
     waiting: list[str] = []
-    for piece in re.split(r"[,;.。]|\b(?:and|but|while)\b|而且|还有|另外", fold(text), flags=re.I):
-        waiting += mentioned(piece, items, many=True)
-        if waiting and (option := mentioned(piece, options, many=False)):
+    for piece in _PIECES.split(fold(text)):
+        waiting += mentioned(piece, items, many=True).values
+        if waiting and (option := mentioned(piece, options, many=False).values):
             groups.setdefault(option[0], []).extend(waiting)
             waiting = []
     return groups
+
+
+def scattered(text: str, items: Sequence[Choice], options: Sequence[Choice]) -> bool:
+    """Whether clauses that say different things each name items, so that not all of them may be meant."""
+    naming = [piece for piece in _CLAUSES.split(fold(text)) if mentioned(piece, items, many=True).values]
+    labels = terms(fold(" ".join(choice.label for choice in items)), characters=True)
+    wordy = [piece for piece in naming if _words_besides(piece, labels)]
+    return len(wordy) > 1 and not all(mentioned(piece, options, many=False).values for piece in wordy)
+
+
+def _words_besides(piece: str, labels: set[str]) -> bool:
+    return any(len(term) == 1 or term.isascii() for term in terms(cues.residue(piece), characters=True) - labels)
 
 
 def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list[Choice]:
@@ -100,10 +136,10 @@ def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list
     return [c for c in choices if c.value != current and heard & terms(c.label, characters=True)]
 
 
-def _expression(pattern: str) -> Expression:
+def _expression(form: str) -> Expression:
     """A pattern with a group says for itself what surrounds the value."""
-    plain = expression(pattern, any_case=True)
-    return plain if plain.groups else whole_token(pattern)
+    plain = expression(form, any_case=True)
+    return plain if plain.groups else whole_token(form)
 
 
 def _rows(spec: Choices, result: Values) -> list[Values]:

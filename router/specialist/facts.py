@@ -6,6 +6,7 @@ from router.contract.model import Intent, Slot
 from router.contract.templates import holds
 from router.dialogue import cues
 from router.dialogue.choices import mentioned
+from router.language.entities import without
 from router.language.text import fold
 from router.memory.extraction import says
 from router.memory.facts import may_keep
@@ -38,6 +39,7 @@ def learned(work: Work, summary: Summary) -> dict[str, str]:
     work.masker.learn(dict(found))
     recalled = {str(name) for name in recalled_slots(task.slots)}
     free = {slot.remember for intent in intents for slot in intent.slots.values() if slot.takes_any_text}
+    free -= {name for name, card in contract.remember.items() if card.of}
     found = {fact: value for fact, value in found.items() if fact not in free}
     # A refusal reports no slots, and a tax id typed for a new title must not be left with the saved one.
     unsaved = {s.remember for i in intents for n, s in i.slots.items() if n in task.slots.keys() - recalled} - {
@@ -69,7 +71,7 @@ def _ruled_out(work: Work, intent: Intent, taken: Values) -> Iterator[str]:
     for slot in intent.slots.values():
         for name in slot.when.keys() & intent.slots.keys() if slot.remember else ():
             options = extraction.from_options(intent.slots[name], work.task.language)
-            value = taken.get(name) or next(iter(mentioned(work.task.text, options, many=False)), None)
+            value = taken.get(name) or next(iter(mentioned(work.task.text, options, many=False).values), None)
             if slot.remember and value and not holds({name: slot.when[name]}, {name: value}):
                 yield slot.remember
 
@@ -77,5 +79,8 @@ def _ruled_out(work: Work, intent: Intent, taken: Values) -> Iterator[str]:
 def _in_passing(work: Work, slot: Slot) -> str | None:
     """A value that came before the skill got as far as its slot."""
     text = work.task.text
+    if kind := work.slot_type(slot):
+        parsed = kind.parse(without(text, work.registry.entities.find(text)), asked=False)
+        return parsed.value if parsed and parsed.sure and isinstance(parsed.value, str) else None
     found = extraction.by_pattern(slot, text, work.registry.entities, numeric=False)
     return next((value for value in found if says(cues.wanted(fold(text)), value)), None)

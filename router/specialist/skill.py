@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from router.contract.model import Intent, SkillStep
 from router.contract.templates import PLACEHOLDER, bind, first_case, holds, root
+from router.core.form import EDITABLE
 from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
@@ -59,12 +60,14 @@ class Skill:
             if tool.spec.knowledge and not intent.reply:
                 return await quote(self._work, tool.name, self._read)
             # A step's result is not the customer's wish, so it fills only what the tool cannot do without.
-            usable = {k for k in tool.parameters if k in intent.slots or k in tool.required}
+            usable = {k for k in tool.parameters if k in intent.slots or k in tool.required or k in self._slots.fields}
             given = {k: v for k, v in values.items() if k in usable}
             scope = {"said": clip(self._work.task.request or self._work.task.text, _SAID_CHARS)} | values
             given |= {k: bound for k, v in intent.arguments.items() if (bound := bind(v, scope)) is not None}
             given |= arguments
             if tool.writes:
+                if form := await self._slots.edit():
+                    raise form
                 await self._report(self._work.started(tool.name))
                 recalled = recalled_slots(self._slots.filled)
                 try:
@@ -73,9 +76,10 @@ class Skill:
                     if recalled:
                         raise _RecallRefused(refusal) from refusal
                     raise
-                draft = draft.model_copy(update={"intent": self._name, "slots": self._slots.filled | draft.slots})
+                slots = self._slots.filled | draft.slots | ({EDITABLE: True} if self._slots.editable else {})
+                draft = draft.model_copy(update={"intent": self._name, "slots": slots})
                 understood = self._slots.changed or not self._work.task.correcting
-                text = self._work.wording.recalled[self.language] if recalled else ""
+                text = " ".join([self._work.wording.recalled[self.language]] * bool(recalled) + self._slots.remarks)
                 return Summary(status="proposed", text=text, drafts=(draft,), understood=understood)
             values |= given | await self._read(tool.name, given)
         case = first_case(intent.reply, values) or intent.reply[-1]
@@ -86,9 +90,9 @@ class Skill:
             try:
                 return await (own(self) if own else self._in_order())
             except BadArguments as error:
-                if error.parameter not in self._intent.slots:
+                if (need := await self._slots.ask_again(error.parameter or "")) is None:
                     raise ToolFailure(f"the skill `{self._name}` made a call that its tool rejects") from error
-                raise await self._slots.ask_again(error.parameter) from error
+                raise need from error
         except _RecallRefused as refused:
             self._slots.stop_recalling()
             summary = await self.run(own)
@@ -99,7 +103,7 @@ class Skill:
                 status="needs_input",
                 text=clip(need.text, MAX_SUMMARY_CHARS),
                 question=need.question,
-                slots=self._slots.filled,
+                slots=need.slots(self._slots.filled),
                 understood=not need.again,
             )
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, assert_never
+from typing import TYPE_CHECKING, Any, assert_never
 
 import structlog
 from pydantic import BaseModel
@@ -15,6 +16,7 @@ from router.language.text import clip
 from router.levels.budget import Meter
 from router.messages import MAX_SUMMARY_CHARS, Execute, Health, Known, Lookup, Outcome, Recheck, Request, Summary, Task
 from router.records.logs import mask_in_logs
+from router.slots import BUILT_IN, SlotType, built_in
 from router.specialist import writes
 from router.specialist.agent import AgentLoop, Unusable, single_step
 from router.specialist.citations import CitedAnswers
@@ -41,11 +43,19 @@ class Specialist:
         self._models = models
         self._cited = CitedAnswers(self.contract, models, surroundings.cache)
         self._own_skills = {}
+        self._slot_types: dict[str, SlotType] = {}
         for name, intent in self.contract.intents.items():
             try:
                 self._own_skills[name] = surroundings.resolve(intent.skill) if intent.skill else None
             except ValueError as error:
                 raise file.error([(("intents", name, "skill"), str(error))]) from error
+            for slot, named in ((slot, spec.type) for slot, spec in intent.slots.items() if spec.type):
+                try:
+                    self._slot_types[named] = (
+                        built_in(named) if named in BUILT_IN else _own_type(surroundings.resolve, named)
+                    )
+                except ValueError as error:
+                    raise file.error([(("intents", name, "slots", slot, "type"), str(error))]) from error
 
     async def aclose(self) -> None:
         await self.registry.close()
@@ -82,7 +92,9 @@ class Specialist:
     def work_on(self, task: Task) -> Work:
         wording, masker = self._surroundings.wording, Masker(task.personal, self.contract.personal.fields)
         masker.learn({**task.slots, **task.recalled})
-        return Work(task, self.contract, self.registry, wording, self._call(task), Meter(task.budget), masker)
+        return Work(
+            task, self.contract, self.registry, wording, self._call(task), Meter(task.budget), masker, self._slot_types
+        )
 
     def _call(self, request: Request) -> Call:
         switched_off = request.switched_off if isinstance(request, Task) else ()
@@ -155,3 +167,9 @@ class Specialist:
         except (ToolFailure, BudgetSpent) as error:
             log.error("a skill failed", intent=intent, cause=str(error))
             return Summary(status="failed")
+
+
+def _own_type(resolve: Callable[[str], Any], reference: str) -> SlotType:
+    if not (isinstance(found := resolve(reference), type) and issubclass(found, SlotType)):
+        raise ValueError(f"`{reference}` must be a subclass of `router.SlotType`")
+    return found()

@@ -1,12 +1,12 @@
 """One task in hand: its tools, bound to its customer and its budget."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from router.contract.model import Contract
+from router.contract.model import Contract, Slot
 from router.contract.templates import render
 from router.errors import ToolFailure
 from router.guards.masking import Masker
@@ -14,6 +14,7 @@ from router.language.text import clip
 from router.levels.budget import Meter
 from router.messages import MAX_LABEL_CHARS, Draft, Progress, Task, Text, Values
 from router.settings.wording import Wording
+from router.slots import SlotType
 from router.tools.call import Call
 from router.tools.registry import Registry
 
@@ -30,6 +31,7 @@ class Work:
     call: Call
     meter: Meter
     masker: Masker
+    slot_types: Mapping[str, SlotType]
     facts: dict[str, str] = field(default_factory=dict)
     """The entities that tools were asked about, found or not: "it" now means these."""
     write_attempts: int = 0
@@ -38,6 +40,9 @@ class Work:
 
     def say(self, text: Text, values: Values) -> str:
         return render(text[self.task.language], values, self.task.language, self.contract.words, self.registry.shop)
+
+    def slot_type(self, slot: Slot) -> SlotType | None:
+        return self.slot_types.get(slot.type or "")
 
     def started(self, tool: str) -> Progress:
         label = (self.contract.tools[tool].progress or self.wording.working)[self.task.language]

@@ -1,7 +1,10 @@
 import pytest
 
-from router.dialogue.references import swapped, without_struck
+from router.contract.model import Slot
+from router.dialogue.choices import amended
+from router.language.entities import Entities
 from router.messages import Choice
+from router.specialist.extraction import corrected_text
 
 ITEMS = [Choice(value=name, label=name, words=(name,)) for name in ("lamp", "mug", "shirt")]
 
@@ -14,12 +17,12 @@ ITEMS = [Choice(value=name, label=name, words=(name,)) for name in ("lamp", "mug
         ("the shirt, not the mug", ["shirt"]),
         ("drop the mug and add the shirt", ["lamp", "shirt"]),
         ("remove the lamp and the mug", []),
-        ("keep only the mug", None),
-        ("the shirt too", None),
+        ("keep only the mug", ["mug"]),
+        ("the shirt too", ["lamp", "mug", "shirt"]),
     ],
 )
 def test_striking_an_item_out_leaves_the_others(text, left):
-    assert without_struck(text, ITEMS, ["lamp", "mug"]) == left
+    assert list(amended(text, ITEMS, ["lamp", "mug"]).values) == left
 
 
 @pytest.mark.parametrize(
@@ -34,4 +37,4 @@ def test_striking_an_item_out_leaves_the_others(text, left):
     ],
 )
 def test_a_word_is_swapped_only_where_it_occurs_once(text, value, mended):
-    assert swapped(text, value) == mended
+    assert corrected_text(Slot(free=True), value, text, Entities({})) == ([mended] if mended else [])

@@ -1,7 +1,6 @@
 import pytest
 
-from router.dialogue.choices import pick
-from router.dialogue.references import with_places_named
+from router.dialogue.choices import pick, places_in
 from router.messages import Choice
 
 
@@ -9,4 +8,4 @@ from router.messages import Choice
 def test_an_ordinal_from_a_turkish_keyboard_is_passed_over_and_raises_nothing(word: str, read: bool) -> None:
     text, choices = f"the {word} one", [Choice(value="a", label="Lamp"), Choice(value="b", label="Mug")]
     assert (pick(text, choices, many=False) is not None) == read
-    assert with_places_named(text, ["SO-1", "SO-2"]) == ("SO-1" if read else text)
+    assert [place for place, *_ in places_in(text, 2)] == [1] * read

@@ -1,13 +1,14 @@
 """From a message and a conversation's memory to requests, with no servers."""
 
 import asyncio
+import re
 
 import pytest
 
 from router.dialogue.catalog import build_catalog
-from router.dialogue.references import ids_listed, with_places_named, without_slips
-from router.dialogue.requests import read_requests
-from router.dialogue.state import Memory, Part
+from router.dialogue.reader import ids_listed, read
+from router.dialogue.reducer import steps_for
+from router.dialogue.state import Part
 from router.settings.wording import Wording
 from tests.support.routing import bundled_manifests, cases, small_manifests
 
@@ -18,7 +19,7 @@ def catalog(tmp_path_factory):
 
 
 def first_step(catalog, text):
-    return read_requests(text, Memory(), catalog, Wording(), "en")[0]
+    return steps_for(text, catalog, Wording())[0]
 
 
 @pytest.mark.parametrize("case", cases(), ids=lambda case: case.text)
@@ -32,7 +33,7 @@ def test_a_lead_in_about_another_specialists_id_stays_out_of_the_slots(catalog):
 
 def test_a_lead_in_that_names_the_item_is_kept(catalog):
     step = first_step(catalog, "Regarding the lamp in SO-10089, I want to return it")
-    assert (step.intent, step.named, "lamp" in step.text) == ("return", {"order_id": "SO-10089"}, True)
+    assert (step.intent, step.named, "lamp" in step.text + step.request) == ("return", {"order_id": "SO-10089"}, True)
 
 
 @pytest.mark.parametrize(
@@ -47,13 +48,14 @@ def test_a_lead_in_that_names_the_item_is_kept(catalog):
         "是不是SO-10086和SO-10088都发货了",
     ],
 )
-def test_what_is_no_slip_of_an_id_is_left_as_typed(catalog, text):
-    assert without_slips(text, catalog.entities) == text
+def test_what_is_no_slip_of_an_id_loses_no_id(catalog, text):
+    named = {value for step in steps_for(text, catalog, Wording()) for value in step.named.values()}
+    assert named == set(re.findall(r"SO-\d+", text))
 
 
 @pytest.mark.parametrize("text", ["track it first", "the ninth one", "wait a second", "it came on the 2nd", "3 lamps"])
-def test_what_is_no_place_in_the_list_is_left_as_typed(text):
-    assert with_places_named(text, ["SO-1", "SO-2", "SO-3"]) == text
+def test_what_is_no_place_in_the_list_names_nothing(catalog, text):
+    assert read(text, catalog, ["SO-1001", "SO-1002", "SO-1003"]).mentions == ()
 
 
 def test_only_a_reply_with_an_id_on_several_lines_is_a_list(catalog):

@@ -121,7 +121,7 @@ def test_a_waiting_request_is_reported_and_waits_once(desk, customer, operator, 
             "no",
             "has it been approved?",
             "what is my balance",
-            "I would rather keep my savings",
+            "my cousin likes sailing",
             "pay out 200",
         )
     ]

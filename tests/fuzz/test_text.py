@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.memory import statements
 from router.dialogue.catalog import build_catalog
-from router.dialogue.state import Memory, OpenQuestion, Part
+from router.dialogue.state import Frame, Memory, Part
 from router.guards.grounding import leak, ungrounded
 from router.guards.injection import planted
 from router.guards.masking import Masker
@@ -76,7 +76,7 @@ def readers():
     cards = {name: card for contract in contracts for name, card in contract.remember.items()}
     part = Part(text="cancel my order", specialist="orders", intent="cancel", asked="order_id")
     choices = tuple(Choice(value=order, label=f"{order} lamp") for order in ("SO-10086", "SO-10088"))
-    question = OpenQuestion(kind="slot", text="Which?", choices=choices, part=part, asked_in=1, at=time.time())
+    question = Frame(kind="slot", text="Which?", choices=choices, part=part, asked_in=1, at=time.time())
     asked = Memory(questions=(question,), listed=("SO-10086", "SO-10088"))
     return {
         "masking": lambda text: Masker(KNOWN).mask(text),

@@ -9,10 +9,9 @@ from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.core.conversation import Inbound
 from router.dialogue.catalog import Catalog
-from router.dialogue.situation import Situation
-from router.dialogue.state import Memory, Part
+from router.dialogue.reducer import understand
+from router.dialogue.state import Memory, Part, Situation
 from router.dialogue.steps import HandOff, OutOfScope, Step, label_of
-from router.dialogue.understanding import understand
 from router.language.text import detect_language
 from router.messages import Entity, IntentCard, Manifest
 from router.settings.wording import Wording
@@ -69,8 +68,8 @@ class Case:
     expected: list[str]
 
     def understood(self, catalog: Catalog) -> list[str]:
-        inbound = Inbound.model_construct(kind="message", text=self.text, number=2, seen=1)
-        plan = understand(Situation(inbound, self.memory, catalog, Wording(), detect_language(self.text, "en")))
+        inbound = Inbound.model_construct(text=self.text)
+        plan = understand(Situation(self.memory, catalog, Wording(), detect_language(self.text, "en"), 2, 1), inbound)
         return [name for step in plan.steps for name in _names(step)]
 
 

@@ -202,11 +202,9 @@ def brief(turns: Sequence[Turn]) -> Briefing:
 
 
 def _is_request(turn: Turn, before: Turn | None) -> bool:
-    folded = fold(turn.text)
-    stance = cues.stance(folded)
-    verdict = stance.word and not cues.residue(folded[stance.rest :])
+    verdict = not cues.residue(cues.NO.sub(" ", cues.YES.sub(" ", fold(turn.text))))
     picked = before and any(turn.text in (choice.label, choice.value) for choice in before.choices)
-    return turn.kind == "message" and not (verdict or picked or cues.small_talk(folded))
+    return turn.kind == "message" and not (verdict or picked) and bool(turn.routes or turn.silent or turn.choices)
 
 
 def _quoted(text: str) -> str:

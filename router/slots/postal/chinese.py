@@ -7,7 +7,7 @@ from router.language.text import fold
 from router.slots.postal import regions
 from router.slots.postal.reading import HAS_DIGIT, HAS_HAN, Parts, Reading, is_aside, key, typed, words
 
-_CLAUSE = re.compile(r"[^\s,;!?。、\"“”「」]+")
+_CLAUSE = re.compile(r"(?:[^\s,;!?。、\"“”「」]|" + lexicon.expression("address.inner_space") + ")+")
 _KINDS = ("district", "town", "road", "lane", "number", "estate", "building", "entrance", "floor", "room")
 _TRIED = ("lane", "building", "number", "entrance", "floor", "room", "district", "town", "road", "estate")
 _POSTCODE = re.compile(r"\(?(\d{6})\)?")
