@@ -22,7 +22,6 @@ from router.classifier.parameters import Parameters
 _LABEL_SHARE = 0.4  # of a route's score, the part that comes from its best label
 _SHARPNESS = 4.0  # turns scores into probabilities
 _ROUTE_SURE = 0.85
-_OUT_OF_SCOPE_SURE = 0.92  # higher, since a request in unfamiliar words drifts there too
 _INTENT_SURE = 0.7
 _INTENT_PLAIN = 0.9
 _PLAIN_SCORE = -0.1  # of the intent against all others
@@ -102,8 +101,7 @@ class Classifier:
         merits[best] = math.inf
         order = sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
         says_something = len(words) > 2 or any(is_content(word) or is_entity(word) for word in words)
-        enough = _OUT_OF_SCOPE_SURE if route == self._out_of_scope else _ROUTE_SURE
-        route_sure = says_something and confidence >= enough and scores[route] >= _LEAST_SCORE
+        route_sure = says_something and confidence >= _ROUTE_SURE and scores[route] >= _LEAST_SCORE
         asked, about = questions(folded), gist(words)
         return Guess(
             ranked=tuple([self._labels[label] for label in order]),
