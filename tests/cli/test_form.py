@@ -1,7 +1,14 @@
-import pytest
+import io
+import threading
 
+import pytest
+from rich.console import Console
+
+from router.cli.api import Api
+from router.cli.chat import Dialogue
 from router.cli.form import fill_in, read_value
 from router.core.form import Form, FormField, FormOption
+from tests.support.forms import REDIRECT
 
 GOODS = (FormOption(value="sku-1", label="Mug", most=3), FormOption(value="sku-2", label="Lamp"))
 ITEMS = FormField(name="items", label="Items", kind="choices", options=GOODS)
@@ -39,3 +46,14 @@ def test_an_empty_line_keeps_a_value_and_a_bad_one_is_asked_again():
     assert values == {"items": ["sku-2"]}
     assert prompts == ["Postcode [1]: ", "Items: ", "Items: "]
     assert {"Too short.", "  1. Mug (up to 3)"} <= set(shown)
+
+
+def test_edit_asks_each_field_with_its_value_as_the_default(desk, monkeypatch):
+    monkeypatch.setattr("builtins.input", lambda prompt: "62704" if prompt == "Postcode [62701]: " else "")
+    api, screen = Api(desk.url, desk.token("customer-1")), io.StringIO()
+    console = Console(file=screen, soft_wrap=True)
+    dialogue = Dialogue(api, api.start_conversation(), console, threading.Lock(), interactive=True)
+    dialogue.take(REDIRECT)
+    assert "Type edit" in screen.getvalue()
+    dialogue.take("edit")
+    assert "Apt 4, Springfield, IL 62704" in screen.getvalue()

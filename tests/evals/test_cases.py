@@ -20,6 +20,7 @@ from router.messages import Span
 from router.records.traces import Head, Trace
 from router.testing import Reply, ScriptedModel
 from tests.support.desk import ROOT, eventually
+from tests.support.forms import REDIRECT
 
 HEAD = "evals: 1\ncustomer: c\ncases:\n  one:\n    turns:\n"
 NAMES = WorkspaceNames({"orders"}, {"get_order", "cancel_order"})
@@ -170,3 +171,10 @@ def test_a_bad_trace_becomes_a_case_that_fails_until_the_fault_is_gone(writable_
     assert run_against(desk, [entry]).results[0].failures == ["turn 2: works: get_order was answered 404"]
     hooks.reset(shop)
     assert run_against(desk, [entry]).results[0].passed
+
+
+def test_a_case_can_press_edit_and_fill_the_form(desk, tmp_path):
+    turns = [{"say": REDIRECT}, {"press": "edit"}, {"fill": {"new_address.zip": 62704}, "has": "IL 62704"}]
+    path = tmp_path / "case.yaml"
+    path.write_text(json.dumps({"evals": 1, "customer": "customer-1", "cases": {"edit": {"turns": turns}}}))
+    assert run_against(desk, load_cases(path)).results[0].failures == []

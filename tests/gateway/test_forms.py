@@ -4,14 +4,15 @@ from router.core.form import Form, FormField, FormOption
 from router.gateway.form_text import filled_text, form_text
 from router.gateway.forms import completed
 from router.gateway.problems import Problem
-from tests.support.forms import plant, submitted
+from tests.support.customer import proposed
+from tests.support.forms import REDIRECT, plant, submitted
 
 GOODS = (FormOption(value="sku-1", label="Mug", most=3), FormOption(value="sku-2", label="Lamp"))
 FORM = Form(
     id="f1",
     fields=(
         FormField(name="items", label="Items", kind="choices", options=GOODS),
-        FormField(name="address.zip", label="Postcode", value="10001"),
+        FormField(name="new_address.zip", label="Postcode", value="10001"),
         FormField(name="note", label="Note", required=False),
     ),
 )
@@ -31,8 +32,8 @@ def test_in_words_a_form_lists_what_is_filled_in_and_each_error_once():
 
 
 def test_a_field_that_is_left_out_keeps_its_value_and_an_empty_one_loses_it():
-    assert completed(FORM, {}) == {"items": [], "address.zip": "10001", "note": ""}
-    assert completed(FORM, {"address.zip": ""})["address.zip"] == ""
+    assert completed(FORM, {}) == {"items": [], "new_address.zip": "10001", "note": ""}
+    assert completed(FORM, {"new_address.zip": ""})["new_address.zip"] == ""
 
 
 @pytest.mark.parametrize(
@@ -57,8 +58,21 @@ def test_a_form_is_answered_once_and_only_by_its_customer(desk):
     values = {"items": ["sku-2"], "note": " by\u200b the door "}
     first, again = (customer.post_form(form, values, wait=45, key="k").json() for _ in range(2))
     assert first == again and first["text"] == "Items: Lamp; Postcode: 10001; Note: by the door"
-    assert submitted(desk, customer.conversation, 2) == values | {"address.zip": "10001", "note": "by the door"}
+    assert submitted(desk, customer.conversation, 2) == values | {"new_address.zip": "10001", "note": "by the door"}
     assert customer.post_form(form, {"note": "other"}, key="k").json()["code"] == "idempotency_mismatch"
     assert customer.post(first["text"], key="k").json()["code"] == "idempotency_mismatch"
     assert customer.post_form(form, values).json()["code"] == "form_closed"
     assert len(customer.history()["turns"]) == 2
+
+
+def test_only_its_customer_edits_a_proposal_and_only_while_it_is_pending(desk):
+    customer = desk.customer()
+    proposal = proposed(customer.say(REDIRECT))
+    path = f"/v1/proposals/{proposal['id']}/edit"
+    assert desk.customer("customer-2").http.post(path).status_code == 404
+    keyed = {"params": {"wait": 45}, "headers": {"Idempotency-Key": "k"}}
+    asked = customer.http.post(path, **keyed).json()
+    assert asked["text"] == "Edit" and customer.history()["proposals"] == [proposal]
+    assert "62704" in proposed(customer.submit(asked, {"new_address.zip": "62704"}))["text"]
+    assert customer.http.post(path).json()["code"] == "not_editable"
+    assert customer.http.post(path, **keyed).json()["id"] == asked["id"]

@@ -1,4 +1,4 @@
-"""Any form at all, put in a real conversation as though the desk had asked it."""
+"""An address to edit, and a way to put any form in a real conversation as though the desk had asked it."""
 
 import json
 import time
@@ -6,6 +6,8 @@ import time
 from redis import Redis
 
 from router.store import keys
+
+REDIRECT = "Change the address of SO-10088 to Dana Reyes, 742 Maple Street, Apt 4, Springfield, IL 62701, 217-555-0142"
 
 
 def _redis(desk):

@@ -10,6 +10,7 @@ import pytest
 from redis import Redis
 
 from tests.support.desk import eventually
+from tests.support.forms import REDIRECT
 
 BOTH = "cancel SO-10088 and resend the invoice for SO-10087"
 
@@ -20,6 +21,10 @@ def approve(interrupt, approved=True):
 
 def cancel(interrupt):
     return {"interruptId": interrupt["id"], "status": "cancelled"}
+
+
+def resolve(interrupt, payload):
+    return {"interruptId": interrupt["id"], "status": "resolved", "payload": payload}
 
 
 class Thread:
@@ -72,6 +77,13 @@ def test_the_real_client_completes_a_confirmed_cancellation(writable_desk, tmp_p
         assert "SF1029384756" in tracked["said"][0]
         calls = [event for event in tracked["events"] if event["type"] in ("TOOL_CALL_START", "TOOL_CALL_RESULT")]
         assert calls[0]["toolCallName"] and calls[-1]["content"] == "finished" and calls[-1]["subagentRunId"]
+
+        assert run(say="I want to return something from SO-10089")["open"] == []
+        [returning] = run(say="the lamp")["open"]
+        [form] = run(resume=[resolve(returning, {"edit": True})], forwardedProps={"forms": True})["open"]
+        [returning] = run(resume=[resolve(form, {"item_ids": ["IT-2401"]})])["open"]
+        assert returning["metadata"]["arguments"]["item_ids"] == ["IT-2401"]
+        assert run(resume=[cancel(returning)])["open"] == []
         assert run(say=" ")["events"][-1]["code"] == "empty_message"
         assert node.communicate() == ("", ""), "the client warns of what it has to drop or repair"
 
@@ -121,6 +133,20 @@ def test_a_yes_is_not_for_a_proposal_that_the_thread_has_not_been_sent(desk):
     elsewhere.say("cancel SO-10088")
     assert "haven't acted" in thread.run("yes").text
     assert len(thread.open) == 1 and desk.refunds("SO-10088") == []
+
+
+def test_a_form_is_an_interrupt_for_a_client_that_asks(desk):
+    thread, same = Thread(desk), {"text": REDIRECT, "message_id": "one", "forwardedProps": {"forms": True}}
+    [proposal] = thread.run(**same).open
+    [form] = thread.run(**same, resume=[resolve(proposal, {"edit": True})]).open
+    assert form["responseSchema"]["properties"]["new_address.zip"]["default"] == "62701"
+    assert thread.run(resume=[resolve(form, {"new_address.zip": 62704})]).end["code"] == "invalid_resume"
+    assert [still["id"] for still in thread.run(**same, resume=[cancel(form)]).open] == [proposal["id"]]
+    for _ in range(2):
+        [changed] = thread.run(**same, resume=[resolve(form, {"new_address.zip": "62704"})]).open
+        assert "62704" in changed["message"] and "haven't acted" not in thread.text
+    assert thread.run(resume=[resolve(form, {"new_address.zip": "62705"})]).end["code"] == "form_closed"
+    assert len(thread.http.get(f"/v1/conversations/{thread.run().conversation}").json()["turns"]) == 3
 
 
 def test_an_erased_thread_starts_afresh(desk):

@@ -57,6 +57,13 @@ def test_the_real_client_completes_a_confirmed_cancellation(writable_desk, clien
     assert len(writable_desk.refunds("SO-10088")) == 1
 
 
+def test_a_form_is_listed_and_answered_in_words(client):
+    chat = Chat(client)
+    assert "Street address: 742 Maple Street" in chat.say("Change the address of SO-10088 to 742 Maple Street")
+    assert "742 Maple Street, Springfield" in chat.say("Town or city: Springfield")
+    assert "Send order SO-10088" in chat.say("yes") and chat.turn["proposals"][0]["state"] == "pending"
+
+
 def test_a_history_that_is_not_ours_to_the_latest_reply_confirms_nothing(desk, client):
     chat = Chat(client)
     chat.say("where is SO-10086")

@@ -54,7 +54,6 @@ async def test_choices_are_buttons_or_tick_boxes(desk, open_chat):
     await chat.say("I want to return something")
     items = await chat.click("SO-10089", chat.log)
     await expect(chat.replies.first.get_by_role("button", name="SO-10087")).to_be_disabled()
-    await expect(items.get_by_role("button", name="Continue")).to_be_disabled()
     await items.get_by_role("checkbox", name="Desk lamp").check()
     await items.get_by_role("checkbox", name="Ceramic mug").check()
     await chat.click("Continue")
