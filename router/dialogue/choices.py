@@ -21,6 +21,7 @@ _RUN, _NUMBER = pattern("choices.run"), pattern("choices.number")
 _ALL, _EXCLUDED, _RULES_OUT = pattern("choices.all"), pattern("choices.excluded"), pattern("choices.rules_out")
 _AND, _NEXT_PAGE, _DULL = pattern("choices.and"), pattern("choices.next_page"), pattern("choices.dull")
 _SHORT_NAME = pattern("choices.short_name")
+_GAP = re.compile(rf"(?:{_ALL.pattern})(.*)", re.I)
 _BARE_PLACE = re.compile(r"(?<![a-z0-9.-])(?:[1-9]\d\d|\d{1,2})(?![a-z0-9-]|\.\d)", re.I)
 _COPY = re.compile(r"~\d+$")
 
@@ -70,7 +71,7 @@ def mentioned(text: str, choices: Sequence[Choice], *, many: bool, ignore: str =
 def ruled_out(text: str, choices: Sequence[Choice]) -> tuple[str, ...]:
     """Return the choices that "all except the lamps" or "remove the mug" leaves out."""
     named = _RULES_OUT.sub(" ", " ".join(_EXCLUDED.findall(_with_lines_named(fold(text), choices))))
-    by_id = _ids(named, choices)
+    by_id = _ids(named, choices) or _positions(named.strip(), choices)
     return by_id.values if by_id else _cover(terms(named, characters=True), _terms_of(choices, True), ties=True)[0]
 
 
@@ -168,7 +169,12 @@ def _counted(text: str, choices: Sequence[Choice]) -> Pick | None:
 
 def _positions(text: str, choices: Sequence[Choice]) -> Pick | None:
     found = list(places_in(text, len(choices)))
-    if not found or cues.NEGATOR.search(text) or not all(1 <= place <= len(choices) for place, *_ in found):
+    if (
+        not found
+        or cues.NEGATOR.search(text)
+        or _EXCLUDED.search(text)
+        or not all(1 <= place <= len(choices) for place, *_ in found)
+    ):
         return None
     rest = "".join(c for at, c in enumerate(text) if not any(start <= at < end for _, start, end in found))
     values = dict.fromkeys(choices[place - 1].value for place, *_ in sorted(found, key=lambda each: each[1]))
@@ -198,14 +204,16 @@ def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bo
         name for name in cues.goods(heard) if not any(terms(name, characters=False) & t for t in known.values())
     ]
     if _ALL.search(text):
-        named: set[str] = set()
+        named, stray = set[str](), False
         for clause in re.split("[,;。]|\\. ", heard):
+            gap = _GAP.search(clause)  # "everything … the lamp" with words between may mean all but the lamp
+            stray |= bool(gap and cues.goods(gap[1]) and len(cues.residue(cues.without_goods(gap[1])).split()) > 2)
             kind = terms(_DULL.sub(" ", _ALL.sub(" ", clause)), characters=True)
             named.update(_cover(kind, known, ties=bool(_ALL.search(clause)))[0])
         excluded = ruled_out(text, choices)
         values = tuple(value for value in known if (value in named or not named) and value not in excluded)
         counts = {number_in(found[0]) for found in _COUNT.finditer(heard)}  # "both" is not three
-        return Pick(values, sure=not strangers and (bool(named) or counts <= {len(values)}))
+        return Pick(values, sure=not (strangers or stray) and (bool(named) or counts <= {len(values)}))
     copies: dict[str, list[str]] = {}
     for value in known:
         copies.setdefault(value if re.search(r"#\d|line\d", text) else real_value(value), []).append(value)
@@ -227,6 +235,8 @@ def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bo
 def _quantity(text: str, most: int, label: set[str]) -> int | None:
     """In "two of the three mugs" the number that is not the whole says how many. None means that it is not known."""
     counts = {number_in(found[0]) or 0 for found in _COUNT.finditer(text) if not {*latin_words(found[0])} & label}
+    if most == 1 and not any(cues.goods(_AND.split(text[found.end() :])[0][:12]) for found in _COUNT.finditer(text)):
+        return 1
     counts = counts - {most} or counts
     if not counts:
         return 1 if most == 1 else None

@@ -121,6 +121,8 @@ def _taken_back(said: list[Clause], passages: Passages, text: str, now: Situatio
     """Return what the message takes back of earlier turns. What it takes back of itself is already gone."""
     forbidding = [clause for clause in said if clause.forbids]
     stops = [c for c in passages.lead if c.role == "retraction" and not _strikes_an_item(c, now)]
+    if stops and now.shown and _has_a_value([clause for clause in passages.lead if clause.start > stops[0].start]):
+        stops = []  # "scrap that, use 5 Elm Street" is a correction
     if named := [each for clause in forbidding for each in about(now.withdrawable, [clause])]:
         return [Decline(tuple(named))]
     if forbidding and not passages.found and (frame := now.asked) and frame.label == forbidding[0].forbids:
@@ -147,8 +149,9 @@ def _content(passages: Passages, lead: list[Clause], utterance: Utterance, now: 
     if now.shown and not (now.asked and now.asked.kind == "slot" and not first[0].markers):
         return _after_a_proposal(first, asked, utterance, now, sure=bool(found))
     frame = next((frame for frame in reversed(memory.questions) if frame.asked_in and frame.kind == "slot"), None)
-    if now.asked and now.asked.kind == "intent" and now.asked.part and len(asked) == 1:
-        return [_after_a_menu(now.asked, first, asked[0], utterance, now)]
+    menu = now.asked if now.asked and now.asked.kind == "intent" and now.asked.part and len(asked) == 1 else None
+    if menu and (picked := _after_a_menu(menu, first, asked[0], utterance, now)):
+        return [picked]
     if frame and found and lead and _asks_for_more(found[0].head, asked[0], now):  # "5 Elm Street. Also, where is B?"
         answer = _answer(frame, lead, None, utterance, now)
         if isinstance(answer, Select) or (answer and frame.free and _has_a_value(lead)):
@@ -180,7 +183,8 @@ def _answer(frame: Frame, clauses: list[Clause], request: Asked | None, said: Ut
         if foreign.route == OUT_OF_SCOPE and foreign.route_sure and asks and not picked:
             return None
         if question and (frame.free or not current) and not _has_a_value(clauses):
-            return Chat("why_asked", frame) if current and not foreign.route_sure else None
+            about_it = not foreign.route_sure or frame.label.startswith(f"{foreign.route}.")
+            return Chat("why_asked", frame) if current and about_it else None
         fits = current or picked or ((frame.free or not frame.choices) and not asks and _has_a_value(clauses))
         return (selection or Inform(frame, text, {} if frame.free else named)) if fits else None
     if not isinstance(request, Request) or not current or named or (question and not _has_a_value(clauses)):
@@ -209,7 +213,10 @@ def _after_a_proposal(
     writes = request is not None and now.catalog.writes(request.label)
     if sure and not own:
         on_it = writes and not named and "no" not in markers and _same_record(request, proposal, first, now)
-        amends = not elsewhere and not question and (value or on_it or ({"yes", "repair"} <= markers and writes))
+        adds = bool(cues.ADDITION.search(text) and any(c.goods for c in first)) and not (writes and first[0].asks)
+        amends = (
+            not elsewhere and not question and (value or on_it or adds or ({"yes", "repair"} <= markers and writes))
+        )
     else:
         amends = (explicit or not (question or (elsewhere and sure))) and not (own and named and not explicit)
         amends &= explicit or not isinstance(asked[0], OutOfScope) or not any(clause.asks for clause in first)
@@ -232,7 +239,7 @@ def _same_record(request: Request | None, proposal: Proposal, clauses: list[Clau
     return bool(card and proposal.draft.facts.keys() & card.entities) and not any(clause.goods for clause in clauses)
 
 
-def _after_a_menu(menu: Frame, clauses: list[Clause], act: Asked, said: Utterance, now: Situation) -> Act:
+def _after_a_menu(menu: Frame, clauses: list[Clause], act: Asked, said: Utterance, now: Situation) -> Act | None:
     """Words that lean to one of the menu's readings pick it, and keep what the first message said."""
     assert menu.part is not None
     text, offered = said.span(clauses), [choice.value for choice in menu.choices if choice.value != HUMAN]
@@ -241,7 +248,7 @@ def _after_a_menu(menu: Frame, clauses: list[Clause], act: Asked, said: Utteranc
         label = both.label
     named = {mention.entity: mention.value for clause in clauses for mention in clause.ids}
     if label not in offered or (named and menu.part.named and named != menu.part.named):
-        return act
+        return None
     return Select(menu, (label,), text, named)
 
 

@@ -81,6 +81,8 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
             if after_if := last is not None and _is_a_condition(last, catalog):
                 last.looks_up = True
             ids = list(clause.ids) or [mention for before in waiting for mention in before.ids]
+            if last and last.goods and not (ids or clause.goods or last.ids):  # "it" is the goods before
+                waiting = [replace(last.head, role="background"), *waiting]
             found.append(Passage(clause, list(waiting), ids, after_if, lent=lent))
             waiting, lent = [], []
         elif last and not waiting and not _leads_in(clause, following, last, catalog):
@@ -93,6 +95,9 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
                 passage.around.remove(clause)
                 found.append(Passage(clause, [], list(clause.ids)))
     found.sort(key=lambda passage: passage.head.start)
+    if lent and not found and any(clause.role == "detail" or clause.asks for clause in waiting):
+        found, waiting = [replace(whole_passage(waiting), lent=lent)], []  # "don't send A there, send it here"
+        result.found = found
     for clause in waiting if found else ():
         found[-1].add(clause)
     for passage in [each for each in found if len(found) > 1]:
@@ -114,7 +119,9 @@ def _opens(clause: Clause, last: Passage | None, catalog: Catalog) -> bool:
         wordy = len(clause.words.split()) >= 3 or len(re.findall(r"[^\x00-\x7f]", clause.words)) >= 5
         if last is None:
             return guess.route_sure and wordy and clause.asks
-        return clause.joined and wordy and clause.asks and (guess.route_sure or guess.route != last.head.guess.route)
+        other = guess.route != last.head.guess.route and clause.asks
+        rival = _writes(clause, catalog) and _writes(last.head, catalog) and guess.label != last.head.guess.label
+        return clause.joined and wordy and (other or (rival and not clause.goods and not clause.states))
     before = last.head.guess if last else None
     if last is None or before is None or guess.route != before.route or _other_record(clause, last):
         return True
@@ -206,6 +213,7 @@ def requests_in(passages: list[Passage], utterance: Utterance, memory: Memory, c
         # In "track it and resend the invoice for A" both mean A, unless they name goods of their own.
         borrowed = [] if passage.goods and not cues.PRONOUN.search(passage.head.words) else inherited[-1:]
         borrowed = borrowed or [dict(later) if len(later) == 1 and not inherited and not passage.goods else {}]
+        borrowed = [{}] if mistyped_id([passage.head]) else borrowed
         subjects = _subjects(passage.ids or passage.lent, catalog) or borrowed
         for named in subjects:
             if (act := _meaning(passage, named, utterance, memory, catalog)) not in asked:
@@ -233,7 +241,8 @@ def _subjects(mentions: list[Mention], catalog: Catalog) -> list[dict[str, str]]
 def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memory: Memory, catalog: Catalog) -> Asked:
     head = passage.head
     told = [c for c in passage.around if c.role != "fine" and not (c.bare and c.start < head.start)]
-    story = [c for c in told if c.role is None and c.start < head.start and c.goods and head.goods and not c.asks]
+    story = [c for c in told if c.role is None and c.start < head.start and not c.asks]
+    story = [c for c in story if (c.goods and head.goods) or cues.NEGATOR.search(c.words)]
     carrying = [head, *(c for c in told if c.role in (None, "detail", "regret") and c not in story)]
     guess = _best_guess(head, carrying, [head, *told], utterance, catalog)
     if catalog.writes(guess.label):  # a part of an address may have been taken for background
@@ -244,7 +253,7 @@ def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memo
         return Request(memory.last_label or "", text, named=named)  # "and B?" asks the last question again
     guess = _disambiguated(guess, words, named, memory, catalog)
     if passage.looks_up or (cues.ASKS_IF_DONE.search(words) and not cues.HOW_TO.search(words)):
-        guess = _as_a_lookup(guess, catalog)
+        guess = _as_a_lookup(guess, catalog, needed=passage.looks_up)
     if guess.route in (HUMAN, OUT_OF_SCOPE) and guess.route_sure:
         return request_for(guess.label, text, named)
     doubtful = head.role in ("background", "fine", "retraction") or (head.role == "detail" and head.joined)
@@ -268,9 +277,13 @@ def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memo
 
 def _may_take_back(clause: Clause, head: Clause) -> bool:
     """A second thought that is not understood may be a retraction, so it leaves the request unsure."""
-    unread = clause.role is None and clause.start > head.start and not clause.guess.intent_sure and not clause.ids
-    turns = bool(clause.markers - {"yes"}) or (cues.NEGATOR.search(clause.words) and not clause.guess.route_sure)
-    return unread and bool(turns) and not clause.goods and not re.search(r"[\d@]", clause.words)
+    if clause.start < head.start or clause.ids or clause.goods or re.search(r"[\d@]", clause.words):
+        return False
+    turns, denies = bool(clause.markers - {"yes"}), cues.NEGATOR.search(clause.words) is not None
+    unread = (
+        clause.role is None and not clause.guess.intent_sure and (turns or (denies and not clause.guess.route_sure))
+    )
+    return unread or (clause.role != "regret" and ((turns and denies) or cues.FORBIDS.match(clause.words) is not None))
 
 
 def _best_guess(head: Clause, carrying: list[Clause], told: list[Clause], said: Utterance, catalog: Catalog) -> Guess:
@@ -293,9 +306,12 @@ def _disambiguated(guess: Guess, words: str, named: dict[str, str], memory: Memo
     guess = _by_subject(guess, words, named, memory, catalog)
     own = [label for label in guess.ranked if route_of(label) == guess.route]
     reads = [label for label in own if not catalog.writes(label)]
-    rivals = [label for label in guess.ranked[:2] if label in own and catalog.writes(label)]
+    rivals = [label for label in guess.ranked[:MENU_SIZE] if label in own and catalog.writes(label)]
     able = [label for label in rivals if named.keys() & catalog.intents[label].entities]
-    if len(rivals) == 2 and len(able) == 1:  # "change the address of A" means the write on A
+    if guess.label in rivals and named.keys() & catalog.entities_known_to(guess.route) and able[:1] != rivals[:1]:
+        # "A needs a new address" means the write on A, and never one that would pass A over.
+        return _settled(guess, (able or rivals)[0], sure=bool(able) and guess.route_sure)
+    if len(able) == 1 and list(guess.ranked[:2]) == rivals[:2]:
         return _settled(guess, able[0], sure=guess.route_sure)
     left = cues.residue(words)
     alone = left.isalpha() and (left.isascii() or len(left) <= 3) and not named and guess.route_sure
@@ -304,10 +320,10 @@ def _disambiguated(guess: Guess, words: str, named: dict[str, str], memory: Memo
     return guess
 
 
-def _as_a_lookup(guess: Guess, catalog: Catalog) -> Guess:
+def _as_a_lookup(guess: Guess, catalog: Catalog, *, needed: bool) -> Guess:
     """ "Was it cancelled?" has every word of a request to cancel, and is none."""
     reads = [label for label in guess.ranked if route_of(label) == guess.route and not catalog.writes(label)]
-    if not reads or not catalog.writes(guess.label):
+    if not reads or (not catalog.writes(guess.label) and (guess.intent_sure or not needed)):
         return guess
     return _settled(guess, next((r for r in reads if catalog.intents[r].entities), reads[0]), sure=guess.route_sure)
 

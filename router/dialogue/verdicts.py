@@ -114,9 +114,12 @@ def one_by_one(now: Situation, clauses: Sequence[Clause]) -> list[Act]:
         refuses = bool(clause.forbids or clause.role == "retraction" or "no" in clause.markers)
         refuses |= cues.NEGATOR.search(clause.words) is not None
         answers = refuses or "yes" in clause.markers or cues.ONLY.search(clause.words)
-        if not answers or clause.question or len(meant := about(_proposals(now.memory.open), [clause])) != 1:
+        meant = about(_proposals(now.memory.open), [clause])
+        if clause.question or (clause.ids and not meant):
             return []
-        (declined if refuses else agreed).extend(meant)
+        (declined if refuses else agreed).extend(meant if answers and len(meant) == 1 else ())
+    if not agreed and not declined:
+        return []
     agreed = [each for each in agreed if each not in declined]
     return (
         [Decline(tuple(declined)), Hedge(tuple(agreed), False)] if declined else [Ambiguous(tuple(agreed), "confirm")]

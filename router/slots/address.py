@@ -48,7 +48,9 @@ class Address(SlotType):
         reading = (_answer(parts, end, field) if field else None) or _correct(parts, end)
         if reading is None:
             return None
-        return _parsed(reading, len(text) <= _MAX_CHARS and not _town_moved_alone(parts, reading.parts))
+        town = fold(reading.parts.get("city", "")).lower()
+        a_label = reading.parts.get("city") != parts.get("city") and any(town.startswith(name) for name in self.names)
+        return _parsed(reading, len(text) <= _MAX_CHARS and not (a_label or _town_moved_alone(parts, reading.parts)))
 
     def check(self, value: JsonValue) -> list[Flaw]:
         parts, flaws = _parts(value), []

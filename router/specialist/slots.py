@@ -127,7 +127,7 @@ class Slots:
         heard, unchanged = fold(self._task.text).lower(), self._amending and not self.changed
         types = {name: kind for name, slot in self._intent.slots.items() if (kind := self._work.slot_type(slot))}
         named = [name for name, kind in types.items() if name in self.filled and any(n in heard for n in kind.names)]
-        if not unchanged or not (self.editing or named or self._task.asked == EDIT):
+        if not unchanged or cues.is_yes(heard) or not (self.editing or named or self._task.asked == EDIT):
             return None
         fields = [field for name, slot in self._intent.slots.items() for field in await self._fields(name, slot)]
         if named:
@@ -235,7 +235,10 @@ class Slots:
             field = next((flaw.field for flaw in kind.check(reading) if flaw.blocking), "")
             parsed = Parsed(reading) if cues.is_yes(fold(texts[0])) else kind.merge(reading, texts[0], field=field)
         else:
-            parsed = next(filter(None, (kind.parse(text, asked=answering) for text in texts)), None)
+            found = [kind.parse(text, asked=answering) for text in texts]
+            parsed = next(filter(None, found), None)
+            if parsed and _WORDS in self.filled and not any(found[:-1]) and len(found) > 1:
+                parsed = Parsed(parsed.value, sure=False)  # it stands only in the background
         if parsed is None and current is not None:
             if self._amending and name in recalled_slots(self.filled) and cues.OTHER.search(fold(self._task.text)):
                 self.stop_recalling()
@@ -316,7 +319,8 @@ class Slots:
             if (known := self._recall(name, slot, choices)) is not None:
                 self._set(name, known, recalled=slot.remember is not None)
                 return known
-            found = await self._named_elsewhere(slot, scope, texts) or self._unsaid(slot, choices, read)
+            found = self._implied(name, texts) or await self._named_elsewhere(slot, scope, texts)
+            found = found or self._unsaid(slot, choices, read)
         if found:
             spent = " ".join(choice.label for choice in choices if choice.value in found and not slot.entity)
             self.filled[_SPENT] = f"{self.filled.get(_SPENT, '')} {spent}".strip()[-1_000:]
@@ -358,6 +362,16 @@ class Slots:
                     return Pick(read.values, sure=False)
                 return read
         return Pick(())
+
+    def _implied(self, name: str, texts: list[str]) -> list[str]:
+        """A value that only one option has a slot for, such as a company's name, picks that option."""
+        options = {
+            str(slot.when[name])
+            for slot in self._intent.slots.values()
+            if name in slot.when and (kind := self._work.slot_type(slot))
+            if any((parsed := kind.parse(self._without_ids(text), asked=False)) and parsed.sure for text in texts)
+        }
+        return list(options) if len(options) == 1 and options <= self._intent.slots[name].options.keys() else []
 
     def _options(self) -> list[Choice]:
         return [c for slot in self._intent.slots.values() for c in extraction.from_options(slot, self._language)]
@@ -472,6 +486,8 @@ class Slots:
             self.stop_recalling()
         elif not found:
             return
+        if slot.options and found and found != [current]:
+            self._leave_out_earlier_items()
         if not found or len(others) > 1 or (slot.many and not read.sure):
             self.changed = True
             self._set(name, None)
@@ -481,6 +497,16 @@ class Slots:
             list(found) if slot.many else found[0],
             recalled=found == [current] and name in recalled_slots(self.filled),
         )
+
+    def _leave_out_earlier_items(self) -> None:
+        """ "And the lamp is cracked too" says nothing new of the shirt, so the shirt keeps its own proposal."""
+        for name, before in self._task.slots.items():
+            if (
+                isinstance(before, list)
+                and name in self._intent.slots
+                and isinstance(now := self.filled.get(name), list)
+            ):
+                self.filled[name] = [value for value in now if value not in before] or now
 
     async def _choices(self, slot: Slot, scope: Values) -> list[Choice]:
         if slot.choices is None:
