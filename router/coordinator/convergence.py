@@ -159,7 +159,7 @@ class Convergence:
     def _goes_on(self, old: Proposal, result: Result) -> bool:
         """Whether the result is the same request again or as corrected, so that nothing of it is lost."""
         if old.id not in result.superseded:
-            return any(same_write(old, new) for new in result.proposed)
+            return self._amends or any(same_write(old, new) for new in result.proposed)
         if self._amends or (result.question and result.label == f"{old.specialist}.{old.draft.intent}"):
             return bool(result.proposed or result.question)
         return any(not _other_items(old, new) for new in result.proposed)
@@ -185,7 +185,7 @@ class Convergence:
 
 def _same_request(question: Frame, result: Result) -> bool:
     """A request that was taken up afresh no longer needs its old question."""
-    return bool(question.asked_in and question.label == result.label)
+    return bool((question.asked_in and question.label == result.label) or (question.asked == EDIT and result.closed))
 
 
 def _same_change(old: Proposal, new: Proposal) -> bool:

@@ -75,7 +75,8 @@ def step(now: Situation, acts: Sequence[Act]) -> Plan:
         _next_state(now, acts, closed),
         closes=answering[0].frame if answering else None,
         keeps_language=all(isinstance(act, Inform | Select | Correct | Ambiguous) for act in acts),
-        amends=any(isinstance(act, Correct) and act.explicit for act in acts),
+        amends=any(isinstance(act, Correct) and act.explicit for act in acts)
+        or any(act.frame and act.frame.asked == EDIT for act in answering),
     )
 
 

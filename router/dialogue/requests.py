@@ -57,6 +57,12 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
         last = found[-1] if found else None
         if dropped and clause.bare and not last:
             found.append(replace(dropped, ids=list(clause.ids)))  # "cancel A, scratch that, B"
+        elif (
+            dropped
+            and clause.guess.label == dropped.head.guess.label
+            and not (clause.ids or clause.goods or clause.asks)
+        ):
+            continue  # it explains the retraction
         elif clause.forbids:
             if last and last.head.guess.label == clause.forbids and not _other_record(clause, last):
                 found.pop()
@@ -290,8 +296,11 @@ def _best_guess(head: Clause, carrying: list[Clause], told: list[Clause], said: 
     """Context can settle a request, but a trailing address or a story must not unsettle a clear one."""
     own = [clause for clause in carrying if clause.role is None]
     guess = said.guess(own, catalog) if head in own else head.guess
-    if head.guess.intent_sure and not guess.intent_sure:
+    rivals = guess.label != head.guess.label and catalog.writes(guess.label) and _writes(head, catalog)
+    if head.guess.intent_sure and (rivals or not guess.intent_sure):
         return replace(head.guess, covered=guess.covered)
+    if rivals and head.guess.route_sure and head.ids:
+        return head.guess
     for clauses in (carrying, told):
         if not guess.intent_sure and len(clauses) > 1:
             wider = said.guess(clauses, catalog)
