@@ -203,7 +203,11 @@ def _after_a_proposal(
     """Words that follow a proposal amend it, unless they plainly ask for something else. They never confirm it."""
     proposal, markers, request = now.shown[-1], first[0].markers, asked[0] if isinstance(asked[0], Request) else None
     text, words = said.span(first, opening=True), " ".join(clause.words for clause in first)
-    named = {mention.entity: mention.value for clause in first for mention in clause.ids}
+    # After a proposal, bare digits in a sentence are more likely its postcode than another order.
+    ids = (m for c in first for m in c.ids if c.bare or c.asks or not said.folded[m.start : m.end].isdecimal())
+    named = {mention.entity: mention.value for mention in ids}
+    if any(clause.role == "fine" for clause in said.clauses):
+        text = said.text  # which items are meant is then for the customer to tick
     own = request is not None and request.label == f"{proposal.specialist}.{proposal.draft.intent}"
     explicit = bool(markers - {"yes"} or cues.INSTEAD.search(words) or any(c.role == "mistake" for c in first))
     elsewhere = bool(set(named.values()) - set(proposal.draft.facts.values()))
@@ -244,7 +248,7 @@ def _after_a_menu(menu: Frame, clauses: list[Clause], act: Asked, said: Utteranc
     assert menu.part is not None
     text, offered = said.span(clauses), [choice.value for choice in menu.choices if choice.value != HUMAN]
     label = act.label if isinstance(act, Request) else None
-    if isinstance(act, Unsure) and (both := now.catalog.guess(f"{menu.part.text}, {text}")).intent_sure:
+    if isinstance(act, Unsure | OutOfScope) and (both := now.catalog.guess(f"{menu.part.text}, {text}")).intent_sure:
         label = both.label
     named = {mention.entity: mention.value for clause in clauses for mention in clause.ids}
     if label not in offered or (named and menu.part.named and named != menu.part.named):

@@ -64,8 +64,10 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
         ):
             continue  # it explains the retraction
         elif clause.forbids:
-            if last and last.head.guess.label == clause.forbids and not _other_record(clause, last):
-                found.pop()
+            vague = not clause.goods and (clause.role == "retraction" or clause.states or len(clause.words) < 8)
+            same = last and (last.head.guess.label == clause.forbids or (vague and _writes(last.head, catalog)))
+            if last and same and not _other_record(clause, last):
+                dropped = found.pop()
             lent, result.retracted = list(clause.ids) or lent, True
         elif last and (clause.role == "retraction" or _says_no(clause)):
             if clause.goods and last.goods - clause.goods:
@@ -101,7 +103,7 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
                 passage.around.remove(clause)
                 found.append(Passage(clause, [], list(clause.ids)))
     found.sort(key=lambda passage: passage.head.start)
-    if lent and not found and any(clause.role == "detail" or clause.asks for clause in waiting):
+    if lent and not (found or dropped) and any(clause.role == "detail" or clause.asks for clause in waiting):
         found, waiting = [replace(whole_passage(waiting), lent=lent)], []  # "don't send A there, send it here"
         result.found = found
     for clause in waiting if found else ():

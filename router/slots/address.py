@@ -25,6 +25,7 @@ _AUTOCOMPLETE = {
     "phone": "tel",
 }
 _CHINESE_ORDER = ("recipient", "phone", "state", "city", "address1", "address2", "zip", "country")
+_DOUBLED = re.compile(r"\b([A-Za-z]+) \1\b")
 _MAX_CHARS = 1_000
 """Only the end of a longer message is read, and the reading is not sure."""
 
@@ -48,6 +49,8 @@ class Address(SlotType):
         reading = (_answer(parts, end, field) if field else None) or _correct(parts, end)
         if reading is None:
             return None
+        if "address1" in reading.parts and not _DOUBLED.search(parts.get("address1", "")):
+            reading.parts["address1"] = _DOUBLED.sub(r"\1", reading.parts["address1"])  # "Elm Court, not Street"
         town = fold(reading.parts.get("city", "")).lower()
         a_label = reading.parts.get("city") != parts.get("city") and any(town.startswith(name) for name in self.names)
         return _parsed(reading, len(text) <= _MAX_CHARS and not (a_label or _town_moved_alone(parts, reading.parts)))

@@ -439,11 +439,14 @@ class Slots:
         return tool.parameters.get(name) if tool else None
 
     def _mentioned(self, slot: Slot, choices: list[Choice], text: str) -> Pick:
-        """A word inside a value that was typed, as "Special" in a company's name, picks no option."""
+        """A word inside a value that was typed, as "Special" in a company's name, picks nothing."""
         spent = "" if self._amending or slot.options else str(self.filled.get(_SPENT, ""))
         for name, other in self._intent.slots.items():
             if other.takes_any_text and isinstance(typed := self.filled.get(name), str):
                 text = text.replace(typed, " ")
+            parsed = kind.parse(text, asked=False) if slot.choices and (kind := self._work.slot_type(other)) else None
+            for part in (parsed.value.values() if isinstance(parsed.value, dict) else [parsed.value]) if parsed else ():
+                text = text.replace(str(part), " ")
         return mentioned(text, choices, many=slot.many, ignore=spent) if choices and text else Pick(())
 
     def _recall(self, name: str, slot: Slot, choices: list[Choice]) -> str | None:
@@ -479,7 +482,9 @@ class Slots:
         if slot.takes_any_text and isinstance(current, str):
             found = extraction.corrected_text(slot, current, text, self._work.registry.entities)
         if isinstance(current, list) and choices:
-            found = list((read := amended(text, choices, [str(value) for value in current])).values)
+            read = amended(text, choices, [str(value) for value in current])
+            found, plain = list(read.values), ruled_out(text, choices) or not extraction.scattered(text, choices, [])
+            read = Pick(read.values, sure=read.sure and bool(plain))
         elif isinstance(current, list) and found and cues.ADDITION.search(fold(text)):
             found = list(dict.fromkeys(map(str, (*current, *found))))
         elif not found and name in recalled_slots(self.filled) and not self.changed and cues.OTHER.search(fold(text)):
