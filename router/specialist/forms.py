@@ -56,3 +56,14 @@ def submitted_choices(given: JsonValue, choices: Sequence[Choice]) -> list[str]:
             wanted[value] -= 1
             picked.append(choice.value)
     return [] if wanted.total() else picked
+
+
+def staying_first(old: Sequence[JsonValue], new: Sequence[JsonValue]) -> tuple[list[JsonValue], list[int]]:
+    """Return the new list, led by the elements that the old one also had, and the places that those had in it."""
+    added, staying, places = list(new), [], []
+    for place, element in enumerate(old):
+        if same := next((each for each in added if real_value(str(each)) == real_value(str(element))), None):
+            added.remove(same)
+            staying.append(same)
+            places.append(place)
+    return staying + added, places

@@ -103,7 +103,7 @@ class Skill:
                 status="needs_input",
                 text=clip(need.text, MAX_SUMMARY_CHARS),
                 question=need.question,
-                slots=need.slots(self._slots.filled),
+                slots=need.slots(self._slots.unfinished),
                 understood=not need.again,
             )
 

@@ -15,10 +15,10 @@ from router.dialogue import cues
 from router.dialogue.choices import ENOUGH, MORE, Pick, amended, mentioned, pick, ruled_out
 from router.errors import Refusal
 from router.language.entities import without
-from router.language.text import fold, terms
+from router.language.text import fold
 from router.messages import Choice, Question, Text, Values
 from router.slots import Flaw, Parsed, SlotType
-from router.specialist import extraction, forms
+from router.specialist import defaults, extraction, forms
 from router.specialist.extraction import Page, shown
 from router.specialist.work import Work
 from router.tools.validation import json_type
@@ -36,6 +36,8 @@ _WORDS = "_words"
 """Kept among the slots: the clause that carried the request, when the request also has background."""
 _READING = "_reading"
 """Kept among the slots while a form shows a value that is unsure or incomplete."""
+_WAITING = "_waiting"
+"""Kept among the slots: what a form held for later slots, while an earlier one is asked about."""
 
 
 def recalled_slots(filled: Values) -> list[JsonValue]:
@@ -57,7 +59,8 @@ class Slots:
         self._asked, self._language = work.task.asked, work.task.language
         self.filled: Values = dict(work.task.slots)
         submitted, self._reading = self.filled.pop(VALUES, None), self.filled.pop(_READING, None)
-        self._submitted = submitted if isinstance(submitted, dict) else {}
+        waiting = self.filled.pop(_WAITING, None)
+        self._submitted = {k: v for form in (waiting, submitted) if isinstance(form, dict) for k, v in form.items()}
         self._mistyped, self.editing = self.filled.pop(MISTYPED, ""), bool(self.filled.pop(EDIT, False))
         self.filled.pop(EDITABLE, None)
         self._amending = work.task.correcting or work.task.asked == EDIT
@@ -84,6 +87,11 @@ class Slots:
         return {name: part for value in whole for name, part in value.items() if part}
 
     @property
+    def unfinished(self) -> Values:
+        """Return what to keep while a question is open."""
+        return self.filled | {_WAITING: self._submitted} if self._submitted else self.filled
+
+    @property
     def editable(self) -> bool:
         return any(not slot.entity and holds(slot.when, self.values) for slot in self._intent.slots.values())
 
@@ -100,7 +108,7 @@ class Slots:
         elif kind := self._work.slot_type(slot):
             self._fill_typed(name, slot, kind)
         elif name in self._submitted:
-            self._set(name, await self._from_form(name, slot, self.values, self._submitted.pop(name)))
+            await self._fill_submitted(name, slot)
         elif name not in self.filled:
             if (value := await self._first_value(name, slot, self.values)) is not None:
                 self.filled[name] = value
@@ -244,7 +252,7 @@ class Slots:
                 self.stop_recalling()
                 raise self._question(name, slot, [], self.values, again=False)
             parsed = Parsed(current)
-        elif parsed is None and not answering and fields is None and (known := self._recall(name, slot, [])):
+        elif parsed is None and not answering and fields is None and (known := self._recall(name, [])):
             return self._set(name, known, recalled=True)
         elif parsed is None:
             if slot.unsaid == "skip" and (not answering or fields is not None):
@@ -259,6 +267,23 @@ class Slots:
             self.changed = True
             self._set(name, parsed.value)
         return None
+
+    async def _fill_submitted(self, name: str, slot: Slot) -> None:
+        """An element that stays in a list keeps what was chosen for it, so only new ones are asked about."""
+        try:
+            value = await self._from_form(name, slot, self.values, self._submitted.pop(name))
+        except NeedsInput:
+            self._set(name, None)  # or the old value would stand, whatever the answer
+            raise
+        kept: Values = {}
+        if isinstance(old := self.filled.get(name), list) and isinstance(value, list):
+            value, places = forms.staying_first(old, value)
+            for later, spec in self._intent.slots.items():
+                if spec.each == name and isinstance(chosen := self.filled.get(later), list):
+                    given = [self._submitted.pop(f"{later}.{i}", None) or pick for i, pick in enumerate(chosen)]
+                    kept |= {f"{later}.{i}": given[place] for i, place in enumerate(places) if place < len(given)}
+        self._set(name, value)
+        self._submitted |= {key: extraction.real_values(each) for key, each in kept.items()}
 
     async def _from_form(self, name: str, slot: Slot, scope: Values, given: JsonValue) -> JsonValue:
         self._answers(name)
@@ -281,11 +306,13 @@ class Slots:
         chosen = self.filled[name] = list(chosen) if isinstance(chosen, list) else []
         for index, element in enumerate(elements):
             scope = self.values | {each: element}
-            if index >= len(chosen):
+            if given := self._submitted.pop(f"{name}.{index}", None):
+                self._submitted = {f"{name}.{i}": v for i, v in enumerate(chosen) if i > index} | self._submitted
+                del chosen[index:]  # if this one is refused, it is the next to be asked for
+                chosen.append(await self._from_form(name, slot, scope, given))
+            elif index >= len(chosen):
                 chosen.append(await self._first_value(name, slot, scope))
                 self.changed = True
-            elif given := self._submitted.pop(f"{name}.{index}", None):
-                chosen[index] = await self._from_form(name, slot, scope, given)
             elif self._amending:
                 found = self._mentioned(slot, await self._choices(slot, scope), self._task.text).values
                 if found and found[0] != chosen[index]:
@@ -316,11 +343,12 @@ class Slots:
             raise self._question(name, slot, choices, scope, again=False, reading=list(read.values))
         found = list(read.values)
         if not found and not answering:
-            if (known := self._recall(name, slot, choices)) is not None:
+            if (known := self._recall(name, choices)) is not None:
                 self._set(name, known, recalled=slot.remember is not None)
                 return known
             found = self._implied(name, texts) or await self._named_elsewhere(slot, scope, texts)
-            found = found or self._unsaid(slot, choices, read)
+            words = str(self.filled.get(_WORDS, ""))
+            found = found or defaults.assumed(task, words, slot, choices, sure=read.sure)
         if found:
             spent = " ".join(choice.label for choice in choices if choice.value in found and not slot.entity)
             self.filled[_SPENT] = f"{self.filled.get(_SPENT, '')} {spent}".strip()[-1_000:]
@@ -390,29 +418,6 @@ class Slots:
             self._said(slot, await self._choices(slot.model_copy(update={"choices": wider}), scope), texts).values
         )
 
-    def _unsaid(self, slot: Slot, choices: list[Choice], read: Pick) -> list[str]:
-        """Return the value to take when the customer named none. Goods that fit no choice rule that out."""
-        text = fold(str(self.filled.get(_WORDS) or self._task.text or self._task.request))
-        if slot.unsaid == "first":
-            others = extraction.the_others(text, choices, choices[0].value) if choices else []
-            return [] if len(others) > 1 else [choice.value for choice in (others or choices)[:1]]
-        remembered = self._task.facts.get(slot.entity or "")
-        offered = terms(
-            " ".join(fold(c.label) for c in choices if c.value == remembered or not remembered), characters=False
-        )
-        if (
-            choices
-            and (slot.entity or slot.many)
-            and any(not terms(g, characters=False) & offered for g in cues.goods(text))
-        ):
-            return []
-        if remembered:
-            fits = not slot.choices or any(choice.value == remembered for choice in choices)
-            return [remembered] if not cues.OTHER.search(text) and (fits or cues.PRONOUN.search(text)) else []
-        if slot.many and not slot.entity and cues.NAMES_A_PART.search(text):
-            return []
-        return [choices[0].value] if len(choices) == 1 and slot.unsaid == "ask" and read.sure else []
-
     def _page(self, name: str) -> Page:
         kept = self.filled.get(_PAGE)
         return Page.model_validate(kept) if isinstance(kept, dict) and kept.get("slot") == name else Page(slot=name)
@@ -449,22 +454,10 @@ class Slots:
                 text = text.replace(str(part), " ")
         return mentioned(text, choices, many=slot.many, ignore=spent) if choices and text else Pick(())
 
-    def _recall(self, name: str, slot: Slot, choices: list[Choice]) -> str | None:
-        """Return a remembered value, or the one option under which the later slots are all remembered."""
-        task = self._task
-        if not task.recalled or _NO_RECALL in self.filled or slot.unsaid == "always_ask":
+    def _recall(self, name: str, choices: list[Choice]) -> str | None:
+        if _NO_RECALL in self.filled:
             return None
-        if cues.OTHER.search(fold(f"{task.request} {task.text}")):
-            return None
-        if slot.remember is None:
-            later = [other for other in self._intent.slots.values() if other.remember and name in other.when]
-            implied = [option for option in slot.options if all(other.when[name] == option for other in later)]
-            return implied[0] if later and implied and all(o.remember in task.recalled for o in later) else None
-        value, owner = task.recalled.get(slot.remember), self._work.contract.remember[slot.remember].of
-        owners = [n for n, other in self._intent.slots.items() if owner and other.remember == owner]
-        if any(self.filled.get(n) != task.recalled.get(owner or "") for n in owners):
-            return None
-        return value if not (slot.choices or slot.options) or any(c.value == value for c in choices) else None
+        return defaults.recalled(self._work, self._intent, self.filled, name, choices)
 
     def _drop_recalled(self, belonging_to: str | None = None) -> None:
         for name in map(str, recalled_slots(self.filled)):
@@ -534,8 +527,10 @@ class Slots:
             return forms.typed_fields(name, kind, value, [], self._language, required=required)
         if slot.each and isinstance(value, list) and isinstance(elements := self.values[slot.each], list):
             offers = [await self._choices(slot, self.values | {slot.each: element}) for element in elements]
+            names = {c.value: c.label for c in await self._choices(self._intent.slots[slot.each], self.values)}
             return [
-                forms.choice_field(f"{name}.{i}", label, each, value[i], many=False) for i, each in enumerate(offers)
+                forms.choice_field(f"{name}.{i}", f"{names.get(str(e), e)}: {label}", offers[i], value[i], many=False)
+                for i, e in enumerate(elements)
             ]
         if slot.choices or slot.options:
             choices = await self._choices(slot, self.values)
