@@ -1,8 +1,8 @@
-"""Sending a task's writes through a desk: a turn, a scripted tool call, a proposal, and the customer's confirmation."""
+"""Sending a task's writes through a desk: a request, a proposal, and the customer's confirmation."""
 
 import sqlite3
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from agents.shop.data.database import connect
 from agents.shop.data.dataset import DataSet
 from router.testing import ModelRequest, Reply, ScriptedModel, ThrowawayDesk
 
+from .clicking import Lost, click_through
 from .comparing import differences, expected_records
 from .records import read_records
 from .tasks import ACTIONS, Task, Write
@@ -22,11 +23,13 @@ _ANY_RATE = {"SWITCHDESK_ADMISSION__PER_MINUTE": "1000000"}
 _WAIT = "?wait=45"
 
 
-def replay_tasks(tasks: Sequence[Task], data: DataSet) -> Generator[tuple[Task, list[str]], None, None]:
+def replay_tasks(
+    tasks: Sequence[Task], data: DataSet, *, with_model: bool = True
+) -> Generator[tuple[Task, list[str]], None, None]:
     """Each task with what went wrong in it. They share one desk, and each starts from a fresh copy of the data."""
     with (
-        ScriptedModel() as model,
-        ThrowawayDesk(env=model.environment | _THROUGH_THE_MODEL | _ANY_RATE) as desk,
+        ScriptedModel() if with_model else nullcontext() as model,
+        ThrowawayDesk(env=(model.environment | _THROUGH_THE_MODEL if model else {}) | _ANY_RATE) as desk,
         closing(connect(Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite")) as shop,
         closing(sqlite3.connect(":memory:")) as original,
     ):
@@ -48,7 +51,7 @@ def replay_tasks(tasks: Sequence[Task], data: DataSet) -> Generator[tuple[Task, 
 @dataclass(frozen=True)
 class _Customer:
     desk: ThrowawayDesk
-    model: ScriptedModel
+    model: ScriptedModel | None
     shop: sqlite3.Connection
     token: str
     conversation_id: str
@@ -56,24 +59,32 @@ class _Customer:
     def make(self, write: Write) -> Iterator[str]:
         """Yields what did not go as the write says."""
         before = self._commits()
-        turn, results = self._ask_for(write)
+        try:
+            turn, refused, said = self._ask_model(self.model, write) if self.model else self._click(write)
+        except Lost as lost:
+            yield str(lost)
+            return
         if self._commits() != before:
             yield "the shop was changed before the customer confirmed"
-        if not results:
-            yield f"the model was never asked to make the call; the desk said: {turn['reply']}"
-        elif write.refused:
-            if turn["proposals"] or not results[-1].startswith("Refused:"):
-                yield f"it should have been refused, but the tool said: {results[-1]}"
+        if write.refused:
+            if turn["proposals"] or not refused:
+                yield f"it should have been refused, but {said}"
         elif len(turn["proposals"]) != 1:
-            yield f"{len(turn['proposals'])} proposals were made, and the tool said: {results[-1]}"
+            yield f"{len(turn['proposals'])} proposals were made, and {said}"
         else:
             done = self._request("POST", f"/v1/proposals/{turn['proposals'][0]['id']}/confirm{_WAIT}")
             state = self._request("GET", f"/v1/turns/{turn['id']}")["proposals"][0]["state"]
             if state != "done":
                 yield f"once confirmed, the proposal was {state}; the desk said: {done['reply']}"
 
-    def _ask_for(self, write: Write) -> tuple[Any, list[str]]:
-        """The finished turn, and what the model was told of its call."""
+    def _click(self, write: Write) -> tuple[Any, bool, str]:
+        """The last turn, whether the write's own specialist turned it down, and what was said."""
+        turn = click_through(write, self.conversation_id, lambda path, body: self._request("POST", path + _WAIT, body))
+        specialist = ACTIONS[write.action].intent.partition(".")[0]
+        return turn, turn["routes"] == [specialist] and not turn["proposals"], f"the desk said: {turn['reply']}"
+
+    def _ask_model(self, model: ScriptedModel, write: Write) -> tuple[Any, bool, str]:
+        """The finished turn, whether the tool refused, and what the model was told of its call."""
         action = ACTIONS[write.action]
         arguments = {name: value for name, value in write.arguments.items() if name != "user_id"}
 
@@ -82,10 +93,12 @@ class _Customer:
                 return Reply.route(action.intent)
             return "That is all." if request.results else Reply.calls((action.tool, arguments))
 
-        self.model.play(script)
-        message = {"text": action.message.format(arguments.get("order_id", ""))}
+        model.play(script)
+        message = {"text": action.sentence.format(arguments.get("order_id", ""))}
         turn = self._request("POST", f"/v1/conversations/{self.conversation_id}/turns{_WAIT}", message)
-        return turn, [str(result) for request in self.model.requests for result in request.results]
+        if not (results := [str(result) for request in model.requests for result in request.results]):
+            raise Lost(f"the model was never asked to make the call; the desk said: {turn['reply']}")
+        return turn, results[-1].startswith("Refused:"), f"the tool said: {results[-1]}"
 
     def _request(self, method: str, path: str, body: object = None) -> Any:
         return self.desk.request(self.token, method, path, body)

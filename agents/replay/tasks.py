@@ -14,24 +14,28 @@ from agents.shop.domain.views import Address
 class Action(NamedTuple):
     intent: str
     tool: str
-    message: str
+    sentence: str
 
 
 ACTIONS = {
-    "cancel_pending_order": Action("orders.cancel", "cancel_order", "Cancel order {}"),
+    "cancel_pending_order": Action("orders.cancel", "cancel_order", "I want to cancel order {}"),
     "modify_pending_order_address": Action(
-        "orders.change_address", "change_order_address", "Change the delivery address of order {}"
+        "orders.change_address", "change_order_address", "I want to change the delivery address of order {}"
     ),
-    "modify_pending_order_items": Action("orders.change_items", "change_order_items", "Change the items in order {}"),
+    "modify_pending_order_items": Action(
+        "orders.change_items", "change_order_items", "I want to change some items in order {}"
+    ),
     "modify_pending_order_payment": Action(
-        "orders.change_payment", "change_order_payment", "Change the payment method of order {}"
+        "orders.change_payment", "change_order_payment", "I want to change the payment method of order {}"
     ),
     "modify_user_address": Action(
-        "orders.change_default_address", "change_default_address", "Change my default address"
+        "orders.change_default_address", "change_default_address", "I want to change my default address"
     ),
-    "return_delivered_order_items": Action("after_sales.return", "request_return", "Return items from order {}"),
+    "return_delivered_order_items": Action(
+        "after_sales.return", "request_return", "I want to return some items from order {}"
+    ),
     "exchange_delivered_order_items": Action(
-        "after_sales.exchange", "request_exchange", "Exchange items from order {}"
+        "after_sales.exchange", "request_exchange", "I want to exchange some items in order {}"
     ),
 }
 

@@ -48,8 +48,9 @@ def replay(
     file: Annotated[Path, Argument(help="One task a line: its writes, and the records that they should change.")],
     data: Annotated[Path | None, Option(help="What each task starts from.", show_default="db.json beside FILE")] = None,
     task: Annotated[list[str] | None, Option(help="Only this task. May be repeated.")] = None,
+    no_model: Annotated[bool, Option("--no-model", help="Script a customer who uses choices and forms.")] = False,
 ) -> None:
-    """Drive each task's writes through a throwaway desk with a scripted model, then compare every record."""
+    """Drive each task's writes through a throwaway desk with a scripted model or none, then compare every record."""
     from agents.replay.driving import replay_tasks
     from agents.replay.tasks import read_tasks
 
@@ -58,13 +59,16 @@ def replay(
         records = read_dataset(data or file.with_name("db.json"))
         tasks = read_tasks(file, records, only=task or ())
     passed = 0
-    with closing(replay_tasks(tasks, records)) as results:
+    with closing(replay_tasks(tasks, records, with_model=not no_model)) as results:
         for played, differences in results:
             passed += not differences
             print(f"task {played.task}: {'FAILED' if differences else 'ok'}", *differences, sep="\n  ", flush=True)
     writes = sum(len(played.writes) for played in tasks)
     print(f"{passed} of {len(tasks)} tasks ({writes} writes) ended in the expected state, with nothing else changed.")
-    print("The model was scripted: this checks the plumbing and the shop's rules, not a model.")
+    if no_model:
+        print("There was no model, and the customer was scripted: this checks choices and forms, not understanding.")
+    else:
+        print("The model was scripted: this checks the plumbing and the shop's rules, not a model.")
     raise typer.Exit(0 if passed == len(tasks) else 1)
 
 
