@@ -55,7 +55,8 @@ def click_through(write: Write, conversation_id: str, post: Post) -> Any:
 def _filled_in(fields: list[Any], wanted: dict[str, Any]) -> dict[str, FormValue] | None:
     """Return None if a field does not offer what is wanted."""
     values: dict[str, FormValue] = {}
-    items, swaps = next((f["value"] for f in fields if f["name"] == "item_ids"), []), _swaps(wanted)
+    items: list[str] = next((f["value"] for f in fields if f["name"] == "item_ids"), [])
+    swaps = _swaps(wanted)
     for field in fields:
         slot, _, part = field["name"].partition(".")
         value = wanted.get(part or slot, field["value"])

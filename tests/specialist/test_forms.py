@@ -18,11 +18,17 @@ contract: 1
 name: parcels
 version: 1.0.0
 description: Parcels.
+remember: {door: {title: {en: Door code}}}
 tools:
+  admit: {version: 1.0.0, permission: write, python: "here:admit", confirm: "Use {code}?"}
   stock: {version: 1.0.0, permission: read, python: "here:stock"}
   swap: {version: 1.0.0, permission: write, python: "here:swap", confirm: "Swap {items} for {others}?"}
   move: {version: 1.0.0, permission: write, python: "here:move", confirm: "Send it to {address1}?"}
 intents:
+  admit:
+    examples: [let the driver in]
+    slots: {code: {pattern: 'K\d{4}', remember: door, ask: "Which code?"}}
+    tool: admit
   swap:
     examples: [swap something]
     slots:
@@ -52,6 +58,10 @@ async def swap(items: list[str], others: list[str], pay: str):
     return {}
 
 
+async def admit(code: str):
+    return {}
+
+
 async def move(address1: str, city: str, state: str, zip: str, country: str, address2: str = ""):
     return {}
 
@@ -68,9 +78,9 @@ class Customer:
 
         self.last = await self.specialist.answer(task(intent=self.intent, level="rules", **changes), report)
 
-    async def say(self, intent, text):
+    async def say(self, intent, text, **changes):
         self.intent = intent
-        await self._send(text=text)
+        await self._send(text=text, **changes)
 
     async def answer(self, values=None, **changes):
         slots = {k: v for k, v in self.last.slots.items() if k != FORM} | ({VALUES: values} if values else {})
@@ -83,8 +93,8 @@ class Customer:
         for value in values:
             await self.answer(picked=(value,))
 
-    async def edit(self):
-        await self._send(text="", slots=self.last.drafts[0].slots | {EDIT: True}, correcting=True)
+    async def edit(self, **changes):
+        await self._send(text="", slots=self.last.drafts[0].slots | {EDIT: True}, correcting=True, **changes)
 
     async def edit_a_swap(self, items, *others):
         await self.say("swap", "I want to swap something")
@@ -191,3 +201,18 @@ async def test_every_value_in_a_proposal_was_picked_or_kept_from_the_last_one(cu
                 await customer.pick(other)
             assert customer.swaps == (sorted(expected), pay), seed
             await customer.edit()
+
+
+async def test_a_value_is_the_one_typed_else_said_else_remembered_and_is_otherwise_asked_for(customer):
+    for seed in range(60):
+        chance = random.Random(seed)
+        typed, said, remembered = (chance.choice(["", f"K{n}"]) for n in chance.sample(range(1_000, 10_000), 3))
+        text = f"let the driver in {said} at number {chance.randrange(10_000)}"
+        await customer.say("admit", text, recalled={"door": remembered} if remembered else {})
+        if not (said or remembered):
+            assert customer.last.question.slot == "code" and not customer.last.drafts, seed
+            continue
+        if typed:
+            await customer.edit(recalled={"door": remembered} if remembered else {})
+            await customer.submit({"code": typed})
+        assert customer.last.drafts[0].arguments == {"code": typed or said or remembered}, seed
