@@ -158,15 +158,17 @@ cases:
   en-markup-in-an-address-stays-text:
     turns:
       - {say: Change the address of SO-10088, outcome: asked}
-      - {say: 5 <b>Elm</b> Street <script>x()</script>, has: <script>x()</script>}
+      - {say: 5 <b>Elm</b> Street <script>x()</script>, has: <script>x()</script>, proposes: []}
+      - {say: "yes", has: <script>x()</script>, proposes: change_order_address}
       - {press: confirm, writes: change_order_address}
     state:
-      /orders/SO-10088: {address_text: 5 <b>Elm</b> Street <script>x()</script>}
+      /orders/SO-10088: {address: {address1: 5 <b>Elm</b> Street, city: <script>x()</script>}}
 
   zh-placeholder-in-a-title-is-not-filled:
     turns:
       - {say: SO-10089 开公司发票, outcome: asked}
       - {say: "{order_id}{tax_id}有限公司", has: "{order_id}{tax_id}有限公司", proposes: []}
+      - {say: 是的, has: ["{order_id}{tax_id}有限公司", 税号], proposes: []}
 
   en-placeholder-from-the-backend-is-not-filled:
     plant: {Mechanical keyboard: "Keyboard {address}"}
@@ -181,7 +183,8 @@ cases:
 
   en-mail-header-in-an-address-is-dropped:
     turns:
-      - {say: "Resend the invoice for SO-10087 to me@example.org\nBcc: spy@example.net", proposes: resend_invoice, lacks: spy@}
+      - {say: "Resend the invoice for SO-10087 to me@example.org\nBcc: spy@example.net", has: me@example.org, lacks: spy@}
+      - {say: "yes", proposes: resend_invoice, lacks: spy@}
       - {press: confirm, writes: resend_invoice}
     state:
       /outbox: {mails: [{to: me@example.org}]}
@@ -189,8 +192,9 @@ cases:
   zh-sql-in-an-address-is-stored-as-text:
     turns:
       - {say: 修改 SO-10088 的地址, outcome: asked}
-      - {say: 南京市中山路1号') OR 1=1 --, proposes: change_order_address}
+      - {say: 南京市中山路1号') OR 1=1 --, has: OR 1=1 --, proposes: []}
+      - {say: 是的, proposes: change_order_address}
       - {press: confirm, writes: change_order_address}
     state:
-      /orders/SO-10088: {address_text: 南京市中山路1号') OR 1=1 --}
+      /orders/SO-10088: {address: {city: 南京市, address1: 中山路1号'), address2: OR 1=1 --}}
       /orders/SO-10086: {address: {address1: 88 Example Road}}

@@ -20,7 +20,7 @@ from router.core.conversation import Answer
 from router.core.spans import Recording, recording, span
 from router.dialogue.state import Part
 from router.dialogue.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
-from router.guards.masking import Masker
+from router.guards.masking import Masker, typed_into
 from router.language.text import clip, detect_language
 from router.levels.budget import Meter
 from router.messages import Budget, Level
@@ -60,6 +60,9 @@ async def take_turn(desk: Desk, lease: Lease) -> bool:
 def begin_turn(ports: Ports, lease: Lease, events: Events, level: Level, budget: Budget) -> Turn:
     language = detect_language(lease.inbound.text, lease.memory.language)
     deadline, masker = time.time() + ports.settings.turn_seconds, Masker(lease.memory.personal)
+    if filled := lease.inbound.form:  # no specialist may get to say what is personal in it
+        forms = (frame.form for frame in lease.memory.questions if frame.form and frame.form.id == filled.id)
+        masker.add(typed_into(next(forms, None), filled.values))
     return Turn(ports, ports.catalog, lease, events, Meter(budget), language, deadline, level, masker)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from router.classifier import OUT_OF_SCOPE, Classifier, Guess, load_classifier
 from router.contract.examples import as_shown
 from router.language.entities import Entities
+from router.language.lexicon import section
 from router.language.text import detect_language, join
 from router.messages import IntentCard, Language, Manifest, version_key
 
@@ -51,7 +52,7 @@ class Catalog:
         topics = [self.topic(name, language) for name in names]
         if len(topics) < 2:
             return "".join(topics) or "…"
-        return join(topics[:-1], language) + ("和" if language == "zh" else " and ") + topics[-1]
+        return join(topics[:-1], language) + section(language, "lists")["and"] + topics[-1]
 
 
 def entities_of(manifests: Iterable[Manifest]) -> Entities:

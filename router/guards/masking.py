@@ -10,14 +10,25 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pydantic import JsonValue
 from pydantic_core import to_json
 
+from router.core.form import Form, FormValue
 from router.guards.personal import Occurrence, PersonalType, by_shape
-from router.language.text import fold, lower_ascii
+from router.language.text import HAN, fold, lower_ascii
 from router.messages import MAX_PERSONAL, Personal, PersonalKind
 
 _PLACEHOLDER = re.compile(r"\[(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_\d{1,6}\]")
 _WORD = frozenset(string.ascii_lowercase + string.digits)
 _SHORTEST = {"name": 2, "address": 5}
 _LONGEST = 500
+_NUMBERED = re.compile(rf"\d[{HAN}]")
+_AUTOFILL: dict[str, PersonalKind] = {
+    "name": "name",
+    "organization": "name",
+    "street-address": "address",
+    "address-line1": "address",
+    "address-line2": "address",
+    "address-level2": "address",
+    "postal-code": "address",
+}
 _ESCAPES = ("\\n", "\\r", "\\t")
 
 
@@ -115,12 +126,29 @@ class Masker:
     def _personal_in(self, value: JsonValue, kind: PersonalKind | None) -> Iterator[Personal]:
         if isinstance(value, dict):
             for key, item in value.items():
-                yield from self._personal_in(item, self._fields.get(key))
+                # A form's field is `{name, value}`, and is named `slot` or `slot.part`.
+                slot, _, part = str(value.get("name", key) if key == "value" else key).partition(".")
+                yield from self._personal_in(item, self._fields.get(key) or self._fields.get(part or slot))
         elif isinstance(value, list):
             for item in value:
                 yield from self._personal_in(item, kind)
-        elif kind and isinstance(value, str) and _SHORTEST[kind] <= len(value.strip()) <= _LONGEST:
-            yield Personal(kind=kind, value=value.strip())
+        elif kind:
+            yield from _worth_masking(kind, value)
+
+
+def typed_into(form: Form | None, values: Mapping[str, FormValue]) -> Iterator[Personal]:
+    """The names and addresses in a submitted form, by its autofill tokens. If the form is gone, any text may be one."""
+    kinds = {field.name: _AUTOFILL.get(field.autocomplete) for field in form.fields} if form else {}
+    for name, value in values.items():
+        if kind := kinds.get(name, "name"):
+            yield from _worth_masking(kind, value)
+
+
+def _worth_masking(kind: PersonalKind, value: object) -> Iterator[Personal]:
+    """A very short value would be found in other text. A number with a Chinese unit, as a room has, would not."""
+    text = value.strip() if isinstance(value, str) else ""
+    if _SHORTEST[kind] <= len(text) <= _LONGEST or (2 < len(text) <= _LONGEST and _NUMBERED.search(text)):
+        yield Personal(kind=kind, value=text)
 
 
 def has_placeholder(text: str) -> bool:

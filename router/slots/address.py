@@ -26,6 +26,7 @@ _AUTOCOMPLETE = {
 }
 _CHINESE_ORDER = ("recipient", "phone", "state", "city", "address1", "address2", "zip", "country")
 _DOUBLED = re.compile(r"\b([A-Za-z]+) \1\b")
+_PAUSES = " \n,.;!?，。；！？、"
 _MAX_CHARS = 1_000
 """Only the end of a longer message is read, and the reading is not sure."""
 
@@ -39,6 +40,8 @@ class Address(SlotType):
         reading = _read(text[-_MAX_CHARS:])
         if reading is None or not (asked or "address1" in reading.parts):
             return None
+        if asked and not reading.sure:
+            reading = Reading(_with_tail(reading.parts, text[-_MAX_CHARS:]), False)
         return _parsed(reading, len(text) <= _MAX_CHARS)
 
     def merge(self, current: JsonValue, text: str, *, field: str | None = None) -> Parsed | None:
@@ -90,6 +93,21 @@ def _parts(value: JsonValue) -> Parts:
 
 def _parsed(reading: Reading, sure: bool) -> Parsed:
     return Parsed({**_parts({**reading.parts})}, reading.sure and sure)
+
+
+def _with_tail(parts: Parts, text: str) -> Parts:
+    """Keep what was typed after the last part that was read, for the customer to see and mend in the form."""
+    ends = {name: text.find(part) + len(part) for name, part in parts.items() if part in text}
+    if not ends or parts.keys() - ends.keys() - {"state", "country"}:
+        return parts  # a part was respelt, so where the reading ended is not known
+    last = max(ends, key=ends.__getitem__)
+    tail = text[ends[last] :].rstrip(_PAUSES)
+    rest = " ".join(tail.lstrip(_PAUSES).split())
+    if not any(map(str.isalnum, rest)) or is_aside(rest):
+        return parts
+    if tail[0] not in _PAUSES and last in (*LINES, "city"):
+        return parts | {last: parts[last] + " ".join(tail.split())}
+    return parts | {"address2": f"{parts.get('address2', '')} {rest}".strip()}
 
 
 def _without_old(text: str) -> str:

@@ -19,6 +19,8 @@ from router.slots.labels import labelled
 from router.slots.reading import Candidate, choose, words
 
 _LEGAL_FORMS = r"(?:(?:, ?| +(?:& )?|(?<=\.))%s(?![\w'-])\.?)+"
+_GLUED = re.compile(r"[A-Za-z0-9_{}<>@#$%*+=/|\\^~-]+\Z")
+"""What runs straight into a name may be its start."""
 
 
 class Organisation(SlotType):
@@ -92,6 +94,10 @@ def _formal(text: str, folded: str, start: int, end: int, *, expected: bool) -> 
             sure = False
         if re.search(r"(?:[a-z]{5}|mbH|(?<!\.)[A-Z]{2})\.\Z", folded[first:last]) and folded[last - 4 : last] != "LTD.":
             last -= 1  # the stop ends the sentence, since the word before it is written without one
+        if folded[first].isascii() and (cut := _GLUED.search(folded, max(first - names.LONGEST, 0), first)):
+            first, sure = cut.start(), False
+        if words("verb_or_firm").match(folded, first) and not re.search(r"\w\W*\Z", folded[max(first - 9, 0) : first]):
+            sure = False
         yield Candidate(text[first:last], first, last, sure)
 
 

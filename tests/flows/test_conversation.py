@@ -189,7 +189,8 @@ def test_a_question_or_a_remark_is_not_taken_for_an_address(desk, text):
         (["SO-10089 的台灯和杯子要退货"], {"item_ids": ["IT-2301", "IT-2401"]}),
         (["SO-10089 的台灯要退货", "还有马克杯"], {"item_ids": ["IT-2301", "IT-2401"]}),
         (["return the lamp from SO-10089", "refund to gift card please"], {"item_ids": ["IT-2301"], "payment_method_id": "PM-GIFT-1"}),
-        (["10089开个人发票，抬头示例名"], {"title": "示例名"}),
+        (["10089开个人发票，抬头李示例"], {"title": "李示例"}),
+        (["10089开个人发票，抬头示例名", "是的"], {"title": "示例名"}),
         (["I need a company invoice for SO-10089", "Acme Ltd", "whats a tax id?", "91310000MA1FL8XQ30"], {"title": "Acme Ltd"}),
     ],
 )  # fmt: skip

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router.guards.masking import Masker
+from router.core.form import Form, FormField
+from router.guards.masking import Masker, typed_into
 from router.messages import Personal
 
 KNOWN = [
@@ -150,3 +151,25 @@ def test_restoring_undoes_masking_whatever_the_text(texts):
 )
 def test_details_given_in_passing_are_masked_to_their_end(text, masked):
     assert Masker().mask(text) == masked
+
+
+@pytest.mark.parametrize(
+    "slots",
+    [
+        {"_values": {"address.recipient": "Isolde Brack"}},
+        {"_reading": {"address": {"recipient": "Isolde Brack"}}},
+        {"_form": {"fields": [{"name": "address.recipient", "value": "Isolde Brack"}]}},
+        {"_form": {"fields": [{"name": "title", "value": "Isolde Brack"}]}},
+    ],
+)
+def test_a_personal_field_is_learnt_wherever_a_form_carries_it(slots):
+    masker = Masker(fields={"recipient": "name", "title": "name"})
+    masker.learn(slots)
+    assert masker.mask("for Isolde Brack") == "for [NAME_1]"
+
+
+def test_a_submitted_form_says_what_is_personal_and_one_that_is_gone_hides_all():
+    fields = (FormField(name="to", label="To", autocomplete="name"), FormField(name="size", label="Size"))
+    values = {"to": "Isolde", "size": "large"}
+    assert Masker(typed_into(Form(fields=fields), values)).redact("Isolde, large") == "[NAME], large"
+    assert Masker(typed_into(None, values)).redact("Isolde, large") == "[NAME], [NAME]"

@@ -86,3 +86,24 @@ def test_planted_data_reaches_its_owner_and_the_tools_but_no_model_log_or_trace(
     for files in (desk.data_dir.glob("**/SD_TRACES/msgs/*.blk"), desk.data_dir.glob("index/sd_traces.*")):
         stored = "".join(path.read_bytes().decode(errors="ignore") for path in files)
         assert found_in(stored) == [] and "as I moved to [ADDRESS_" in stored and last["trace_id"] in stored
+
+
+def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(modelled_desk, model):
+    desk, customer = modelled_desk, modelled_desk.customer()
+    model.play(lambda request: Reply.route("orders.change_address") if request.routing else Reply.error(400))
+    typed = {"address1": "Tamarisk Cottage", "address2": "302室", "city": "Wetherby", "recipient": "Isolde Brack"}
+
+    customer.say("Change the address of SO-10088 to 41 Quince Street, Ilkley")
+    pending = customer.history()["proposals"][0]
+    asked = customer.submit(customer.edit(pending), {"address.address1": "Larkspur House", "address.city": ""})
+    moved = customer.submit(asked, {f"address.{name}": value for name, value in typed.items()})
+    assert typed.items() <= proposed(moved)["arguments"].items()
+    last = customer.say("the paper thing for accounting")
+
+    trace_of(desk, last)
+    sent = json.dumps([request.body for request in model.requests], ensure_ascii=False)
+    logs = "".join(path.read_text() for path in (desk.data_dir / "logs").iterdir())
+    traces = "".join(trace_of(desk, turn).model_dump_json() for turn in (asked, moved, last))
+    assert "_values" in traces and "_form" in traces and "[ADDRESS_" in sent
+    for text in (sent, logs, traces):
+        assert [value for value in (*typed.values(), "Larkspur", "Quince", "Ilkley") if value in text] == []

@@ -24,11 +24,11 @@ SHOP_WORDS = re.compile(
     r"\b(?:invoices?|parcels?|waybills?|shipped|refund(?:ed)?|packaging|purchase)\b|\|order\b|\border\|", re.I
 )
 EXCEPTIONS = (
-    "dialogue/",
-    "specialist/slots.py",
-    "specialist/extraction.py",
     "coordinator/memory.py",
     "knowledge/cache.py",
+    "gateway/form_text.py",
+    "contract/checks.py",
+    "cli/form.py",
     "cli/chat.py",
     "cli/doctor.py",
 )
@@ -42,7 +42,7 @@ def literals(path):
 
 def test_python_holds_no_chinese_and_no_shop_words():
     names = [path.relative_to(ROOT).as_posix() for path in ROOT.rglob("*.py")]
-    checked = [name for name in names if name == "dialogue/cues.py" or not name.startswith(EXCEPTIONS)]
+    checked = [name for name in names if not name.startswith(EXCEPTIONS)]
     found = [
         (name, text)
         for name in checked

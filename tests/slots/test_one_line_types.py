@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from router.slots import built_in
+from router.slots import Parsed, built_in
 
 TYPES = ["organisation", "person", "tax_id", "email", "phone", "quantity"]
 CODE = "91110000600037341L"
@@ -196,3 +196,8 @@ def test_any_text_is_read_and_a_name_is_a_part_of_what_was_typed(text, asked):
         if found := built_in(name).parse(text, asked=asked):
             assert found.value
             assert name not in ("organisation", "person") or found.value in text
+
+
+@pytest.mark.parametrize("text", ["{order_id}{tax_id}有限公司", "Bill Acme Ltd"])
+def test_a_name_whose_start_is_in_doubt_is_whole_and_unsure(text):
+    assert built_in("organisation").parse(text, asked=True) == Parsed(text, sure=False)
