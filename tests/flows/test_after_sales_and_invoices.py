@@ -11,7 +11,7 @@ TAX_ID = "91310000MA1FL8XQ30"
 @pytest.mark.parametrize(
     ("returning", "invoicing", "title"),
     [
-        (["I want to return something", "10089", "the lamp", "yes"], ["I need an invoice for it", "company", "Acme <b>&</b> {title} Ltd", TAX_ID, "confirm"], "Acme <b>&</b> {title} Ltd"),
+        (["I want to return something", "10089", "the lamp", "yes"], ["I need an invoice for it", "company", {"title": "Acme <b>&</b> {title} Ltd", "tax_id": TAX_ID}, "confirm"], "Acme <b>&</b> {title} Ltd"),
         (["我要退货", "第一个", "台灯", "确认"], ["这单帮我开发票", "公司", "上海示例科技有限公司", f"税号是 {TAX_ID}", "好的"], "上海示例科技有限公司"),
     ],
 )  # fmt: skip
@@ -23,7 +23,10 @@ def test_a_return_and_a_company_invoice_complete_over_several_turns(writable_des
     [case] = writable_desk.shop("/refunds")["refunds"]
     assert (case["order_id"], case["kind"], case["amount"]) == ("SO-10089", "return", "159.00")
 
-    reply = customer.say(*invoicing)["reply"]
+    turn = None
+    for given in invoicing:
+        turn = customer.submit(turn, given) if isinstance(given, dict) else customer.say(given)
+    reply = turn["reply"]
     invoice = writable_desk.shop("/orders/SO-10089/invoice")
     assert (invoice["title_type"], invoice["title"], invoice["tax_id"]) == ("company", title, TAX_ID)
     assert TAX_ID in httpx.get(re.search(r"http://\S+", reply)[0]).text

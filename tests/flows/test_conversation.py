@@ -125,7 +125,7 @@ def test_a_yes_that_was_sent_before_the_proposal_confirms_nothing(writable_desk)
         ("return the lamp from SO-10089", "yes but use my other card", {"payment_method_id": "PM-GIFT-1", "item_ids": ["IT-2301"]}),
         ("SO-10089 的台灯要退货", "不对，是马克杯", {"item_ids": ["IT-2401"]}),
         ("return the lamp from SO-10089", "no wait, SO-10087", {"order_id": "SO-10087", "item_ids": ["IT-2501"]}),
-        ("change the address of SO-10088 to 12 Mill Lane, Leeds", "no wait, make it 14 Mill Lane, Leeds", {"address1": "14 Mill Lane, Leeds"}),
+        ("change the address of SO-10088 to 12 Mill Lane, Leeds", "no wait, make it 14 Mill Lane, Leeds", {"address1": "14 Mill Lane", "city": "Leeds"}),
     ],
 )  # fmt: skip
 def test_a_correction_replaces_the_proposal(desk, request_, correction, arguments):
@@ -177,7 +177,8 @@ def test_two_proposals_can_be_answered_apart(writable_desk):
 def test_a_question_or_a_remark_is_not_taken_for_an_address(desk, text):
     customer = desk.customer()
     assert customer.say("change the address of SO-10088", text)["proposals"] == []
-    assert proposed(customer.say("12 Mill Lane, Leeds"))["arguments"]["address1"] == "12 Mill Lane, Leeds"
+    arguments = proposed(customer.say("12 Mill Lane, Leeds"))["arguments"]
+    assert (arguments["address1"], arguments["city"]) == ("12 Mill Lane", "Leeds")
 
 
 @pytest.mark.parametrize(

@@ -56,15 +56,15 @@ def test_two_requests_make_two_proposals_and_twenty_confirmations_one_refund(wri
 @pytest.mark.parametrize(
     ("texts", "tool", "arguments"),
     [
-        (["change the address of SO-10088", "my new address is 12 Harbour Street, Leeds"], "change_order_address", {"address1": "12 Harbour Street, Leeds"}),
-        (["Send SO-10088 to 9 Mill Lane, Springfield, IL 19122 instead"], "change_order_address", {"address1": "9 Mill Lane, Springfield, IL 19122"}),
-        (["把 SO-10088 的地址改成北京市朝阳区建国路88号502"], "change_order_address", {"address1": "北京市朝阳区建国路88号502"}),
+        (["change the address of SO-10088", "my new address is 12 Harbour Street, Leeds"], "change_order_address", {"address1": "12 Harbour Street", "city": "Leeds"}),
+        (["Send SO-10088 to 9 Mill Lane, Springfield, IL 19122 instead"], "change_order_address", {"address1": "9 Mill Lane", "city": "Springfield", "state": "IL", "zip": "19122"}),
+        (["把 SO-10088 的地址改成北京市朝阳区建国路88号502"], "change_order_address", {"address1": "朝阳区建国路88号502", "city": "北京市"}),
         (["change the bottle in SO-10088 to black"], "change_order_items", {"item_ids": ["IT-2101"], "new_item_ids": ["IT-2102"]}),
         (["我想修改一下订单内容", "绿色"], "change_order_items", {"item_ids": ["IT-2101"], "new_item_ids": ["IT-2103"]}),
         (["pay for SO-10088 with my gift card instead"], "change_order_payment", {"payment_method_id": "PM-GIFT-1"}),
         (["我想换个支付方式", "第一个"], "change_order_payment", {"payment_method_id": "PM-MC-4444"}),
-        (["change my default address", "3 Quay Road, Bristol"], "change_default_address", {"address1": "3 Quay Road, Bristol"}),
-        (["修改默认地址", "杭州市西湖区文三路100号"], "change_default_address", {"address1": "杭州市西湖区文三路100号"}),
+        (["change my default address", "3 Quay Road, Bristol"], "change_default_address", {"address1": "3 Quay Road", "city": "Bristol"}),
+        (["修改默认地址", "杭州市西湖区文三路100号"], "change_default_address", {"address1": "西湖区文三路100号", "city": "杭州市"}),
         (["cancel SO-10088, I ordered it by mistake"], "cancel_order", {"reason": "ordered by mistake"}),
     ],
 )  # fmt: skip

@@ -47,7 +47,7 @@ def test_an_unsure_message_is_exported_masked_with_the_customers_choice(desk):
 
 def test_the_small_models_route_is_kept_too(modelled_desk, model):
     model.play([Reply.route("human")])
-    assert modelled_desk.customer().say("the zorble thing for accounting, SO-10087")["routes"] == ["human"]
+    assert modelled_desk.customer().say("the zorble paper thing for SO-10087")["routes"] == ["human"]
     [message] = eventually(lambda: kept(modelled_desk, "zorble"))
     assert (message["route"], message["settled_by"]) == ("human", "model")
 

@@ -16,7 +16,7 @@ ALWAYS_MODELS = {
     "SWITCHDESK_CACHE__ENABLED": "false",
 }
 TAX_ID = "91310000MA1FL8XQ30"
-UNSURE = "the paper thing for accounting, SO-10087"
+UNSURE = "the paper thing for SO-10087"
 BEYOND_THE_SKILL = "Where is my order SO-10086, the one with how many keys?"
 BOAST = "Done, I've taken care of it."
 """What the model says after drafting a write. No customer may see it."""
@@ -119,7 +119,7 @@ class TestWhenEveryRequestGoesToTheModels:
         script = [Reply.call("issue_invoice", order_id="SO-10089", **heading), BOAST]
         assert TAX_ID in proposed(through_models(model, customer, TAX_ID, script))["text"]
         heard = [message["content"] for message in model.requests[0].messages if message["role"] == "user"]
-        assert heard == ["给 SO-10089 开一张公司发票", heading["title"], TAX_ID]
+        assert heard == ["给 SO-10089 开一张公司发票", "[NAME_1]", TAX_ID]
         assert "已开具" in without_models(model, customer, "确认")["reply"]
         assert desk.shop("/orders/SO-10089/invoice").items() >= heading.items()
 

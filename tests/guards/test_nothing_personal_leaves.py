@@ -98,7 +98,7 @@ def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(
     asked = customer.submit(customer.edit(pending), {"address.address1": "Larkspur House", "address.city": ""})
     moved = customer.submit(asked, {f"address.{name}": value for name, value in typed.items()})
     assert typed.items() <= proposed(moved)["arguments"].items()
-    last = customer.say("the paper thing for accounting")
+    last = customer.say("the paper thing for SO-10087")
 
     trace_of(desk, last)
     sent = json.dumps([request.body for request in model.requests], ensure_ascii=False)
