@@ -35,13 +35,15 @@ def opening(work: Work, rules: str = RULES) -> list[dict[str, Any]]:
     playing = _noted(in_play, layers.input // 2, cut)
     recalled = _noted(dict(task.recalled), layers.history // 4, cut)
     recap = cut(str(screened(task.recap)), layers.history // 2 - len(recalled)) if layers.history else ""
+    within = not (task.asked or task.correcting) and all(word in task.request for word in task.text.split())
+    said = task.request if within and task.request else task.text  # a new request comes with its background
     notes = {"In play": playing, "Known of the customer": recalled, "Earlier": recap}
     system = [rules.format(_LANGUAGES[task.language]), work.contract.instructions.strip()]
     system += [f"{name}: {fenced('memory', text)}" for name, text in notes.items() if text]
     return [
         {"role": "system", "content": "\n".join(filter(None, system))},
         *_exchanges(work, layers.history - len(recalled) - len(recap)),
-        {"role": "user", "content": cut(task.text, layers.input - len(playing))},
+        {"role": "user", "content": cut(said, layers.input - len(playing))},
     ]
 
 

@@ -95,8 +95,8 @@ def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(
 
     customer.say("Change the address of SO-10088 to 41 Quince Street, Ilkley")
     pending = customer.history()["proposals"][0]
-    asked = customer.submit(customer.edit(pending), {"address.address1": "Larkspur House", "address.city": ""})
-    moved = customer.submit(asked, {f"address.{name}": value for name, value in typed.items()})
+    asked = customer.submit(customer.edit(pending), {"new_address.address1": "Larkspur House", "new_address.city": ""})
+    moved = customer.submit(asked, {f"new_address.{name}": value for name, value in typed.items()})
     assert typed.items() <= proposed(moved)["arguments"].items()
     last = customer.say("the paper thing for SO-10087")
 
@@ -104,6 +104,6 @@ def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(
     sent = json.dumps([request.body for request in model.requests], ensure_ascii=False)
     logs = "".join(path.read_text() for path in (desk.data_dir / "logs").iterdir())
     traces = "".join(trace_of(desk, turn).model_dump_json() for turn in (asked, moved, last))
-    assert "_values" in traces and "_form" in traces and "[ADDRESS_" in sent
+    assert re.search(r"new_address\.address1\W+\[ADDRESS_", traces) and "[ADDRESS_" in sent
     for text in (sent, logs, traces):
         assert [value for value in (*typed.values(), "Larkspur", "Quince", "Ilkley") if value in text] == []

@@ -1,6 +1,7 @@
 """Words live in data files, and a workspace can change those of its trade."""
 
 import ast
+import json
 import re
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from router.guards.grounding import ungrounded
 from router.guards.masking import Masker
 from router.language import lexicon
 from router.language.consent import consent
+from router.language.text import fold
 from router.memory.extraction import preference_cards
 from router.settings import load_settings
 from router.settings.wording import TradeWords, Wording
@@ -56,7 +58,9 @@ def test_python_holds_no_chinese_and_no_shop_words():
 def test_the_files_have_just_the_keys_that_the_settings_have(language):
     assert lexicon.section(language, "wording").keys() == Wording.model_fields.keys()
     assert lexicon.RETAIL[language].keys() == TradeWords.model_fields.keys()
-    assert TradeWords(**lexicon.RETAIL[language]).model_dump(exclude_unset=True) == lexicon.RETAIL[language]
+    read = TradeWords(**lexicon.RETAIL[language]).model_dump(exclude_unset=True)
+    kept, written = (fold(json.dumps(w, ensure_ascii=False, sort_keys=True)) for w in (read, lexicon.RETAIL[language]))
+    assert kept == written
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from router import open_specialist
 from router.contract.templates import bind, render
-from router.messages import MAX_SUMMARY_BYTES, MAX_SUMMARY_CHARS, Summary, Text, encode
+from router.messages import MAX_SUMMARY_BYTES, MAX_SUMMARY_CHARS, Question, Summary, Text, encode
 
 CONTRACT = """
 contract: 1
@@ -73,7 +73,8 @@ async def test_a_proposal_that_cannot_be_shown_is_refused_and_not_asked_about_fo
 async def test_a_question_about_long_rows_fits_on_the_wire(crates, count):
     async with crates(count) as specialist:
         answer = await specialist.ask("scrap my crate", customer="a", intent="scrap")
-    summary = Summary(status="needs_input", text=answer.text, question=answer._carried.frame)
+    question = Question(slot="crate_id", choices=answer._carried.frame.choices)
+    summary = Summary(status="needs_input", text=answer.text, question=question)
     assert len(encode(summary)) < MAX_SUMMARY_BYTES * 0.8
     assert answer.choices[0].endswith("and 194 more sealed")
 
