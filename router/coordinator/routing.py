@@ -98,7 +98,7 @@ async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
     if turn.models is None:
         return step
     if isinstance(step, Part) and fresh and not step.corrects and not turn.desk.settings.local_routing:
-        unsure = Unsure(step.text, (), step.named)
+        unsure = Unsure(step.request or step.text, (), step.named)
         if (chosen := await _by_model(turn, unsure)) is unsure:
             return step
         return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else chosen

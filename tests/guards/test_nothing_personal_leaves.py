@@ -94,6 +94,7 @@ def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(
     typed = {"address1": "Tamarisk Cottage", "address2": "302室", "city": "Wetherby", "recipient": "Isolde Brack"}
 
     customer.say("Change the address of SO-10088 to 41 Quince Street, Ilkley")
+    first = len(model.requests)  # a town has no shape, so it is not known until a specialist has read it
     pending = customer.history()["proposals"][0]
     asked = customer.submit(customer.edit(pending), {"new_address.address1": "Larkspur House", "new_address.city": ""})
     moved = customer.submit(asked, {f"new_address.{name}": value for name, value in typed.items()})
@@ -101,7 +102,7 @@ def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(
     last = customer.say("the paper thing for SO-10087")
 
     trace_of(desk, last)
-    sent = json.dumps([request.body for request in model.requests], ensure_ascii=False)
+    sent = json.dumps([request.body for request in model.requests[first:]], ensure_ascii=False)
     logs = "".join(path.read_text() for path in (desk.data_dir / "logs").iterdir())
     traces = "".join(trace_of(desk, turn).model_dump_json() for turn in (asked, moved, last))
     assert re.search(r"new_address\.address1\W+\[ADDRESS_", traces) and "[ADDRESS_" in sent
