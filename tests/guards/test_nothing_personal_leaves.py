@@ -99,7 +99,8 @@ def test_what_is_read_into_a_form_or_typed_in_one_reaches_no_model_log_or_trace(
     asked = customer.submit(customer.edit(pending), {"new_address.address1": "Larkspur House", "new_address.city": ""})
     moved = customer.submit(asked, {f"new_address.{name}": value for name, value in typed.items()})
     assert typed.items() <= proposed(moved)["arguments"].items()
-    last = customer.say("the paper thing for SO-10087")
+    customer.reject(proposed(moved))
+    last = customer.say("Where is my order SO-10088, is it going to Tamarisk Cottage in Wetherby?")
 
     trace_of(desk, last)
     sent = json.dumps([request.body for request in model.requests[first:]], ensure_ascii=False)
