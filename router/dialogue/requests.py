@@ -139,7 +139,7 @@ def _opens(clause: Clause, last: Passage | None, catalog: Catalog) -> bool:
     after_if = _is_a_condition(last, catalog)
     another_write = _writes(clause, catalog) and guess.typical and clause.asks and not last.head.states
     apart = clause.joined or other_goods or another_write or "no" in clause.markers
-    return after_if or (guess.intent_sure and apart)
+    return after_if or (guess.intent_sure and apart) or (clause.joined and clause.question)
 
 
 def _another_change(guess: Guess, last: Passage, catalog: Catalog) -> bool:
