@@ -1,7 +1,7 @@
 """Routing is a cascade: the conversation's state and the local classifier come first, then the small model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Literal
@@ -12,12 +12,14 @@ from router.classifier import HUMAN, Guess
 from router.contract.examples import MAX_EXAMPLE_CHARS
 from router.coordinator.desk import Turn, running_ahead
 from router.coordinator.memory import take_note
-from router.coordinator.model_router import EarlierRoutes, ask_model
+from router.coordinator.model_router import EarlierRoutes, SecondReader
 from router.core.spans import span
 from router.dialogue.catalog import Catalog
+from router.dialogue.reducer import step as apply
 from router.dialogue.reducer import understand
-from router.dialogue.state import Memory, Part, Situation
-from router.dialogue.steps import Decide, Plan, Report, Say, ShowAgain, Step, Unsure, for_staff, routing_of
+from router.dialogue.second_reading import acts_for, after_atypical, after_unsure, doubt_about
+from router.dialogue.state import Frame, Memory, Part, Situation
+from router.dialogue.steps import Decide, HandOff, Plan, Report, Say, ShowAgain, Step, Unsure, for_staff, routing_of
 from router.guards.masking import Masker
 from router.language.text import clip
 from router.messages import Attribute, Language, Values
@@ -55,10 +57,13 @@ async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
             turn.language = memory.language
         await _learn_what_to_mask(turn, plan)
         read = await take_note(turn, plan)
-        settling = [partial(_settle, turn, step, fresh=plan.closes is None) for step in read]
+        settling = [partial(_settle, turn, now, step, fresh=plan.closes is None, alone=len(read) == 1) for step in read]
         async with running_ahead(settling[1:] if turn.models else []) as ahead:
-            steps = [await settle() for settle in (*settling[:1], *(ahead or settling[1:]))]
+            settled = [await settle() for settle in (*settling[:1], *(ahead or settling[1:]))]
+        steps = [each.steps[0] if isinstance(each, Plan) else each for each in settled]
         why = reasons(plan, read, steps, catalog.guesses)
+        if settled and isinstance(settled[0], Plan):
+            plan, steps = settled[0], list(settled[0].steps)
         if turn.level == "human":
             steps = for_staff(steps)
         decision = routing_of(steps)
@@ -93,29 +98,38 @@ def _is_routine(step: Step) -> bool:
     return not isinstance(step, Unsure | Say)
 
 
-async def _settle(turn: Turn, step: Step, *, fresh: bool) -> Step:
-    """With a model, doubt about the route goes to the small model, and doubt about the intent to the agent loop."""
+async def _settle(turn: Turn, now: Situation, step: Step, *, fresh: bool, alone: bool) -> Step | Plan:
+    """With a model, every doubt goes to the second reader. A plan comes back if the message was no request."""
     if turn.models is None:
         return step
-    if isinstance(step, Part) and fresh and not step.corrects and not turn.desk.settings.local_routing:
-        unsure = Unsure(step.request or step.text, (), step.named)
-        if (chosen := await _by_model(turn, unsure)) is unsure:
-            return step
-        return chosen.model_copy(update={"then": step.then}) if isinstance(chosen, Part) else chosen
-    if isinstance(step, Say) and step.asks and step.asks.part and not step.asks.part.covered:
-        return step.asks.part  # it asks more than the intent's explanation tells
-    if not isinstance(step, Unsure):
-        return step
-    if step.specialist:
-        return Part(text=step.text, specialist=step.specialist, candidates=step.candidates, named=step.named)
-    return await _by_model(turn, step)
-
-
-async def _by_model(turn: Turn, step: Unsure) -> Step:
-    assert turn.models is not None
+    inbound, settings, catalog = turn.lease.inbound, turn.desk.settings, now.catalog
+    earlier = EarlierRoutes(turn.desk.routes, inbound.actor.roles, turn.language)
     last = turn.lease.memory.last_exchange
-    earlier = EarlierRoutes(turn.desk.routes, turn.lease.inbound.actor.roles, turn.language)
-    return await ask_model(step, last, turn.catalog, turn.models, turn.masker, turn.meter, turn.deadline, earlier)
+    reader = SecondReader(catalog, turn.models, turn.masker, turn.meter, turn.deadline, last, earlier)
+    match step:
+        case Part(corrects=None) if fresh and not settings.local_routing:
+            unread = Unsure(step.request or step.text, (), step.named)
+            chosen = after_unsure(unread, await reader.read(unread), catalog)
+            if isinstance(chosen, Part):
+                return chosen.model_copy(update={"then": step.then, "covered": step.covered or step.atypical})
+            return step if chosen is unread else chosen
+        case Part(atypical=True) if settings.skills_first and not (step.asked or step.slots or step.earlier):
+            return after_atypical(step, await reader.read(doubt_about(step)), catalog)
+        case Say() if step.text is turn.wording.other_language:
+            named = {mention.entity: mention.value for mention in catalog.entities.find(inbound.text)}
+            foreign = Unsure(inbound.text, (), named)
+            chosen = after_unsure(foreign, await reader.read(foreign), catalog)
+            return chosen if isinstance(chosen, Part | HandOff) else step
+        case Say(asks=Frame(part=Part(covered=False) as part)):
+            return part  # it asks more than the intent's explanation tells
+        case Unsure():
+            acts = acts_for(step, now) if alone else {}
+            doubt = step if settings.local_routing else replace(step, candidates=())
+            reading = await reader.read(doubt, acts)
+            if reading and reading.choice in acts:
+                return apply(now, [acts[reading.choice]])
+            return step if (chosen := after_unsure(doubt, reading, catalog)) is doubt else chosen
+    return step
 
 
 def reasons(plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess]) -> list[Values]:
@@ -145,7 +159,7 @@ def _stage(plan: Plan, before: Step, after: Step, *, guessed: bool) -> RoutingSt
     if isinstance(after, Unsure):
         return "unsure"
     if after is not before:
-        left_to_the_loop = isinstance(before, Say) or (isinstance(before, Unsure) and before.specialist)
+        left_to_the_loop = isinstance(before, Say) and before.asks and before.asks.part
         return "classifier" if left_to_the_loop else "model"
     if plan.closes or isinstance(before, Decide | ShowAgain | Report) or (isinstance(before, Part) and before.corrects):
         return "state"
@@ -186,7 +200,7 @@ def unsure_messages(plan: Plan, settled: Sequence[Step], language: Language) -> 
     if asked and asked.kind == "intent" and asked.part and any(choice.value == HUMAN for choice in asked.choices):
         return [message(asked.part.text, ending, "customer") for ending in settled[:1]]
     return [
-        message(step.text, ending, "classifier" if step.specialist else "model", step.best)
+        message(step.text, ending, "model", step.best)
         for step, ending in zip(plan.steps, settled, strict=False)
         if isinstance(step, Unsure)
     ]

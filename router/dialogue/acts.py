@@ -31,6 +31,8 @@ class Request:
     afresh: bool = False
     """It is not about the record in focus."""
     mistyped: str = ""
+    candidates: tuple[str, ...] = ()
+    """These are the best labels, when unusual words are all that keeps it from being covered."""
 
 
 @dataclass(frozen=True, slots=True)

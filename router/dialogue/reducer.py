@@ -85,7 +85,9 @@ def _effects(act: Act, now: Situation) -> Iterator[Step]:
     match act:
         case Request(how_to=True):
             offer = (Choice(value=act.label, label=now.catalog.title(act.label, now.language)),)
-            unclear = Part(text=act.text, specialist=act.label.partition(".")[0], covered=act.covered)
+            unclear = Part(
+                text=act.text, specialist=act.label.partition(".")[0], covered=act.covered or bool(act.candidates)
+            )
             explanation = now.catalog.intents[act.label].explain or wording.clarify
             yield Say(explanation, asks=Frame(kind="intent", text="", choices=offer, part=unclear))
         case Request():
@@ -140,6 +142,7 @@ def part_for(request: Request) -> Part:
         request=clip(request.context, MAX_SUMMARY_CHARS),
         named=request.named,
         covered=request.covered,
+        candidates=request.candidates,
         conditional=request.conditional,
         afresh=request.afresh,
         slots={MISTYPED: request.mistyped} if request.mistyped else {},

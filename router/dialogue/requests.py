@@ -264,18 +264,20 @@ def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memo
         guess = _as_a_lookup(guess, catalog, needed=passage.looks_up)
     if guess.route in (HUMAN, OUT_OF_SCOPE) and guess.route_sure:
         return request_for(guess.label, text, named)
-    doubtful = head.role in ("background", "fine", "retraction") or (head.role == "detail" and head.joined)
-    doubtful = doubtful or any(_may_take_back(c, head) for c in told)
-    if not guess.intent_sure or (catalog.writes(guess.label) and doubtful):
-        best = [label for label in guess.ranked if label not in (HUMAN, OUT_OF_SCOPE)][:MENU_SIZE]
-        return Unsure(context, tuple(best), named, guess.route if guess.route_sure else None, guess.label)
+    doubtful = head.role == "background" or (head.role == "detail" and head.joined)
+    second_thought = head.role in ("fine", "retraction") or any(_may_take_back(c, head) for c in told)
+    best = tuple(label for label in guess.ranked if label not in (HUMAN, OUT_OF_SCOPE))[:MENU_SIZE]
+    if not guess.intent_sure or (catalog.writes(guess.label) and (doubtful or second_thought)):
+        return Unsure(context, best, named, guess.route if guess.route_sure else None, guess.label, second_thought)
+    typical = guess.typical and head.role is None
     card, known = catalog.intents[guess.label], catalog.entities_known_to(guess.route)
     return Request(
         guess.label,
         text,
         context if context != text else "",
         {entity: value for entity, value in named.items() if entity in known},
-        covered=guess.covered and guess.typical and head.role is None,
+        covered=guess.covered and typical,
+        candidates=best if guess.covered and not typical else (),
         conditional=passage.conditional,
         how_to=bool(card.explain and not named and cues.HOW_TO.search(head.words)),
         afresh=guess.label == memory.last_label and not card.writes and head.joined and not cues.PRONOUN.search(words),

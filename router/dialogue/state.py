@@ -56,6 +56,11 @@ class Part(Strict):
     then: tuple["Part", ...] = ()
     """Conditional parts that wait for this one."""
 
+    @property
+    def atypical(self) -> bool:
+        """Its intent is sure and it asks nothing more, but its words are unlike the examples."""
+        return bool(self.intent and self.candidates and not self.covered)
+
     def is_routine(self, *, skills_first: bool) -> bool:
         """Say whether a skill is expected to answer it, with no model."""
         return skills_first and self.covered and not self.earlier

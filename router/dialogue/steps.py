@@ -29,6 +29,8 @@ class Unsure:
     specialist: str | None = None
     """Set when only the intent is in doubt."""
     best: str = OUT_OF_SCOPE
+    second_thought: bool = False
+    """A later clause may take the request back."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -212,9 +212,15 @@ class TestWithDefaultSettings:
         assert "queued" in without_models(model, customer, "yes")["reply"]
 
     def test_an_unsure_message_goes_to_the_small_model(self, desk, model):
-        script = [Reply.route("invoices.view"), Reply.call("get_invoice", order_id="SO-10087"), "That is INV-5001."]
-        turn = through_models(model, desk.customer(), UNSURE, script)
-        assert (turn["routes"], turn["reply"]) == (["invoices"], "That is INV-5001.")
+        turn = through_models(model, desk.customer(), UNSURE, [Reply.route("invoices.view")])
+        assert turn["routes"] == ["invoices"] and "INV-5001" in turn["reply"]
+
+    def test_the_small_model_reads_another_language_and_its_write_is_only_proposed(self, desk, model):
+        customer = desk.customer()
+        turn = through_models(model, customer, "Отмените мой заказ SO-10088", [Reply.route("orders.cancel")])
+        assert proposed(turn)["arguments"] == {"order_id": "SO-10088"}
+        through_models(model, customer, "Да, подтверждаю", [Reply.route("confirm")])
+        assert desk.refunds("SO-10088") == []
 
     def test_the_desk_asks_when_the_small_model_is_unsure_too(self, desk, model):
         assert through_models(model, desk.customer(), UNSURE, [Reply.route("unclear")])["choices"]
