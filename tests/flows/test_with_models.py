@@ -212,8 +212,10 @@ class TestWithDefaultSettings:
         assert "queued" in without_models(model, customer, "yes")["reply"]
 
     def test_an_unsure_message_goes_to_the_small_model(self, desk, model):
-        turn = through_models(model, desk.customer(), UNSURE, [Reply.route("invoices.view")])
-        assert turn["routes"] == ["invoices"] and "INV-5001" in turn["reply"]
+        customer = desk.customer()  # the classifier leans to a write, so the customer is asked
+        choices = through_models(model, customer, UNSURE, [Reply.route("invoices.view")])["choices"]
+        (label,) = (choice["label"] for choice in choices if choice["value"] == "invoices.view")
+        assert "INV-5001" in without_models(model, customer, label)["reply"]
 
     def test_the_small_model_reads_another_language_and_its_write_is_only_proposed(self, desk, model):
         customer = desk.customer()
