@@ -19,13 +19,12 @@ from router.store.leases import Ending
 MAX_OPEN_PROPOSALS = 10
 MAX_OPEN_QUESTIONS = 6
 _MAX_LISTED = 30
-QUESTION_SECONDS = 1_800
 
 
 def still_current(memory: Memory, inbound: Inbound) -> Memory:
     """The memory without the questions and proposals that have lapsed."""
     now = inbound.accepted_ms / 1000
-    questions = tuple(question for question in memory.questions if now - question.at < QUESTION_SECONDS)
+    questions = tuple(question for question in memory.questions if not question.lapsed(now))
     # One that the last reply showed lingers past its expiry, so that a late yes is told why nothing happens.
     open_ = tuple(e for e in memory.open if now < e.proposal.expires_at.timestamp() or e.shown_in == inbound.number - 1)
     unchanged = (len(questions), len(open_)) == (len(memory.questions), len(memory.open))

@@ -16,6 +16,8 @@ from router.messages import MAX_SUMMARY_CHARS, Choice, Exchange, Language, Perso
 from router.settings.sections import WriteBurst
 from router.settings.wording import Wording
 
+QUESTION_SECONDS = 1_800
+
 
 class Attempts(Strict):
     """A conversation's latest calls of write tools, whether they were proposed or refused."""
@@ -102,6 +104,9 @@ class Frame(Strict):
     def resumed(self, **changes: object) -> Part:
         assert self.part is not None
         return self.part.model_copy(update={"text": "", "named": {}, "picked": (), **changes})
+
+    def lapsed(self, now: float) -> bool:
+        return now - self.at >= QUESTION_SECONDS
 
 
 class OpenProposal(Strict):

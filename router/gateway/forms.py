@@ -1,5 +1,6 @@
 """A filled form and a press of Edit each become a message, with a text that any transcript can show."""
 
+import time
 from collections.abc import Mapping
 
 from router.core.conversation import Inbound, Submission
@@ -42,7 +43,8 @@ class Forms:
             if first.form is None or first.form != FilledForm(id=form_id, values={**first.form.values, **given}):
                 raise key_reused()
             return _message(caller, key, first.text, form=first.form)
-        form = next((asked.form for asked in memory.questions if asked.form and asked.form.id == form_id), None)
+        current = (asked for asked in memory.questions if not asked.lapsed(time.time()))
+        form = next((asked.form for asked in current if asked.form and asked.form.id == form_id), None)
         if form is None:
             raise Problem(409, "form_closed", "That form is no longer open. Answer the latest turn, or ask again.")
         values = completed(form, given)

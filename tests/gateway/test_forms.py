@@ -1,6 +1,7 @@
 import pytest
 
 from router.core.form import Form, FormField, FormOption
+from router.dialogue.state import QUESTION_SECONDS
 from router.gateway.form_text import filled_text, form_text
 from router.gateway.forms import completed
 from router.gateway.problems import Problem
@@ -63,6 +64,12 @@ def test_a_form_is_answered_once_and_only_by_its_customer(desk):
     assert customer.post(first["text"], key="k").json()["code"] == "idempotency_mismatch"
     assert customer.post_form(form, values).json()["code"] == "form_closed"
     assert len(customer.history()["turns"]) == 2
+
+
+def test_a_form_closes_when_its_question_lapses(desk):
+    customer = desk.customer()
+    refused = customer.post_form(plant(desk, customer.say("hello"), FORM, age=QUESTION_SECONDS), {})
+    assert (refused.status_code, refused.json()["code"]) == (409, "form_closed")
 
 
 def test_only_its_customer_edits_a_proposal_and_only_while_it_is_pending(desk):

@@ -14,13 +14,13 @@ def _redis(desk):
     return Redis.from_url(desk.state["environment"]["SWITCHDESK_REDIS_URL"])
 
 
-def plant(desk, turn, form, **answer):
+def plant(desk, turn, form, age=0, **answer):
     """Gives a finished turn the form, and makes it the open question."""
     key, out, form = keys.conversation(turn["conversation_id"]), f"out:{turn['number']}", form.model_dump(mode="json")
     question = {"kind": "slot", "text": "", "form": form, "part": {"text": "", "specialist": "orders"}}
     with _redis(desk) as redis:
         stored, memory = (json.loads(each or "{}") for each in redis.hmget(key, out, "memory"))
-        memory["questions"] = [question | {"asked_in": turn["number"], "at": time.time()}]
+        memory["questions"] = [question | {"asked_in": turn["number"], "at": time.time() - age}]
         redis.hset(key, mapping={out: json.dumps(stored | answer | {"form": form}), "memory": json.dumps(memory)})
     return form
 
