@@ -5,18 +5,16 @@ from collections.abc import Callable
 
 from router.core.form import MAX_PICKED, Form, FormField, FormValue
 from router.gateway.form_text import readable_value
+from router.language.lexicon import sentence
 from router.language.text import fold
-from router.messages import Language, Text
+from router.messages import Language
 
-_HOW = Text(
-    en="Enter keeps the value in brackets, - empties it, and Ctrl-D leaves the form.",
-    zh="直接回车保留括号里的内容，输入 - 清空，按 Ctrl-D 退出填写。",
-)
-_ONE = Text(en="Type one of the numbers.", zh="请输入其中一个序号。")
-_SEVERAL = Text(en="Type the numbers, such as 1, 2.", zh="请输入序号，如 1, 2。")
-_QUANTITIES = Text(en="1x2 is two of the first.", zh="1x2 表示第一项两件。")
-_UP_TO = Text(en=" (up to {most})", zh="（最多 {most} 件）")
-_TOO_LONG = Text(en="That is over {most} characters.", zh="不能超过 {most} 个字。")
+_HOW = sentence("forms.how")
+_ONE = sentence("forms.one")
+_SEVERAL = sentence("forms.several")
+_QUANTITIES = sentence("forms.quantities")
+_UP_TO = sentence("forms.up_to")
+_TOO_LONG = sentence("forms.too_long")
 _MAX_CHARS = 500
 _PICK = re.compile(r"([0-9]{1,4})(?:x([0-9]{1,4}))?")
 

@@ -7,6 +7,7 @@ from router.contract.model import Condition, Contract, Intent, Slot, Source, Too
 from router.contract.patterns import nested_repeat
 from router.contract.templates import PLACEHOLDER, root
 from router.language.entities import BAD_PATTERN, Entities, expression, whole_token
+from router.language.lexicon import entries
 from router.messages import Text
 
 Location = tuple[str | int, ...]
@@ -81,7 +82,7 @@ def runaway(pattern: str) -> str | None:
         elif token["close"] and starts:
             group = pattern[starts.pop() : token.end("close")]
             if token["repeat"]:
-                units = {*"aA1 \u4e00", *re.findall(r"(?<!\\)[^\W_]+", group)}
+                units = {*"aA1 ", *entries("script.sample"), *re.findall(r"(?<!\\)[^\W_]+", group)}
                 if any(_times_out(group + token["repeat"], unit) and not _times_out(group, unit) for unit in units):
                     return group + token["repeat"]
     return None

@@ -4,17 +4,15 @@ from collections import Counter
 from collections.abc import Mapping
 
 from router.core.form import Form, FormField, FormValue
+from router.language.lexicon import sentence
 from router.language.text import clip, join
-from router.messages import MAX_MESSAGE_CHARS, Language, Text
+from router.messages import MAX_MESSAGE_CHARS, Language
 
-EDIT = Text(en="Edit", zh="修改")
-_NOTHING = Text(en="(nothing filled in)", zh="（未填写）")
-_COLON = Text(en=": ", zh="：")
-_TO_CHANGE = Text(
-    en="To change one, reply with its name and the new value, such as “{label}: …”.",
-    zh="如需修改某一项，请回复名称和新内容，如“{label}：……”。",
-)
-_BETWEEN = Text(en="; ", zh="；")
+EDIT = sentence("forms.edit")
+_NOTHING = sentence("forms.nothing")
+_COLON = sentence("forms.colon")
+_TO_CHANGE = sentence("forms.to_change")
+_BETWEEN = sentence("forms.between")
 
 
 def readable_value(field: FormField, value: FormValue, language: Language) -> str:

@@ -105,8 +105,8 @@ def _with_tail(parts: Parts, text: str) -> Parts:
     rest = " ".join(tail.lstrip(_PAUSES).split())
     if not any(map(str.isalnum, rest)) or is_aside(rest):
         return parts
-    if tail[0] not in _PAUSES and last in (*LINES, "city"):
-        return parts | {last: parts[last] + " ".join(tail.split())}
+    if (tail[0] not in _PAUSES or rest[0] == ":") and last in (*LINES, "city"):
+        return parts | {last: " ".join((parts[last] + tail).split())}
     return parts | {"address2": f"{parts.get('address2', '')} {rest}".strip()}
 
 

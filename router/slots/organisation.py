@@ -39,6 +39,8 @@ class Organisation(SlotType):
                 spans = list(zip(starts, ends, strict=True))
             expected = asked or kind == "title"
             found = [name for span in spans for name in _candidates(text, folded, *span, expected=expected)]
+            if kind:
+                found = [_with_link(name, text, folded) for name in found]
             if chosen := choose(found, folded):
                 return chosen
         return None
@@ -55,6 +57,14 @@ class Organisation(SlotType):
 
     def check(self, value: JsonValue) -> list[Flaw]:
         return names.flaws(value)
+
+
+def _with_link(name: Candidate, text: str, folded: str) -> Candidate:
+    """A linking word that stands apart from the label and runs into the name may be the name's first character."""
+    link = words("link_or_name", r"%s\Z").search(folded, 0, name.start)
+    if not link or words("place").match(folded, name.start):
+        return name
+    return Candidate(text[link.start() : name.end], link.start(), name.end, sure=False)
 
 
 def _has_form(name: str) -> bool:

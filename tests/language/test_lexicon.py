@@ -28,9 +28,6 @@ SHOP_WORDS = re.compile(
 EXCEPTIONS = (
     "coordinator/memory.py",
     "knowledge/cache.py",
-    "gateway/form_text.py",
-    "contract/checks.py",
-    "cli/form.py",
     "cli/chat.py",
     "cli/doctor.py",
 )

@@ -280,3 +280,16 @@ def test_every_field_was_typed(text):
 @pytest.mark.parametrize("text", [text for text, _ in PLAIN])
 def test_a_field_of_a_plain_address_is_a_span_of_the_text(text):
     assert all(part in text for part in TYPE.parse(text, asked=True).value.values())
+
+
+@pytest.mark.parametrize(
+    "text", ["5 Elm Street: rear, Springfield, IL 62701", "Rose Cottage: 5 Elm Street, Springfield, IL 62701"]
+)
+def test_a_colon_within_an_address_makes_it_unsure(text):
+    found = TYPE.parse(text, asked=True)
+    assert not found.sure and "5 Elm Street" in found.value["address1"]
+
+
+def test_the_label_of_the_form_answers_for_a_missing_town():
+    found = TYPE.merge({"address1": "5 Elm Street"}, "Town or city: Springfield", field="city")
+    assert (found.value["city"], found.sure) == ("Springfield", True)

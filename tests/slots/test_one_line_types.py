@@ -17,6 +17,7 @@ BLOCK = (
 )
 
 UNASKED = [
+    ("organisation", "抬头 是非文化传媒有限公司", "?是非文化传媒有限公司"),
     ("organisation", BLOCK, "苏州白鹭食品有限公司"),
     ("organisation", f"开公司发票，抬头是成都求是科技有限公司重庆分公司，税号{CODE}", "成都求是科技有限公司重庆分公司"),
     ("organisation", "抬头：白鹭（苏州）投资中心（有限合伙），要专票", "白鹭（苏州）投资中心（有限合伙）"),
@@ -67,6 +68,7 @@ UNASKED = [
     ("quantity", "the blue one", None),
 ]
 ASKED = [
+    ("organisation", f"{CODE} 广东明理律师事务所", "广东明理律师事务所"),
     ("organisation", f"It's for Red Kite Co., Ltd. and the tax number is {CODE}", "Red Kite Co., Ltd."),
     ("organisation", "我们公司叫上海白鹭贸易有限公司", "上海白鹭贸易有限公司"),
     ("organisation", "Sure, Smith, Jones & Partners LLP", "Smith, Jones & Partners LLP"),

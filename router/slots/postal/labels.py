@@ -34,14 +34,14 @@ def value_of(name: str, text: str) -> str:
         clause = text[: len(re.split(r"[\s,;!?。、\d]", folded)[0])]
         start, end = chinese.core(clause)
         return "" if start or words("sentence").search(folded[:end]) else clause[:end]
-    found = latin.pieces(text)
-    return found[0].text if found and not found[0].start and not text[0].isdigit() else ""
+    pieces = latin.pieces(text)
+    return pieces[0].text if pieces and not pieces[0].start and not text[0].isdigit() else ""
 
 
 def take_named(text: str) -> tuple[Parts, str]:
     """Return the named parts, and the text with a line break where each was. A street stays, without its label."""
     folded = fold(text)
-    labels = list(_label().finditer(folded))
+    labels = [label for label in _label().finditer(folded) if not _ends_a_street(text, label)]
     parts: Parts = {}
     rest, position = "", 0
     for index, label in enumerate(labels):
@@ -68,6 +68,14 @@ def take_named(text: str) -> tuple[Parts, str]:
     if "phone" not in parts and (phone := _find_phone(fold(rest))):
         parts["phone"], rest = rest[phone[0] : phone[1]], f"{rest[: phone[0]]}\n{rest[phone[1] :]}"
     return parts, rest
+
+
+def _ends_a_street(text: str, label: re.Match[str]) -> bool:
+    """In "5 Elm Street: rear door", the word before the colon is no label."""
+    if not label["address1"] or not words("street_type").fullmatch(label["address1"]):
+        return False
+    before = text[: label.start()].rstrip(" ")
+    return any(piece.end == len(before) and re.search(r"\d\S* [^\W\d]", piece.text) for piece in latin.pieces(before))
 
 
 def _find_phone(text: str) -> tuple[int, int] | None:

@@ -158,6 +158,7 @@ def read(text: str) -> Reading | None:
     if earlier and _NAME.fullmatch(earlier[-1].text) and key(before[earlier[-1].end :]).strip(", ") == "at":
         parts["recipient"] = earlier.pop().text
     lost = any(ranks[index] > 2 or HAS_DIGIT.search(piece.text) for index, piece in enumerate(earlier))
+    lost |= bool(earlier and ranks[first - 1] and before[found[first - 1].end :].strip() == ":")
     after = re.split(r"[,.;!?\n]", folded[found[last].end :])
     reading.sure &= not lost and not words("doubt").search(before) and all(map(is_aside, after))
     return reading

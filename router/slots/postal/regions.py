@@ -1,6 +1,7 @@
 """Countries, their regions and their postcodes, from Google's address data."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -61,6 +62,17 @@ def chinese_regions() -> tuple[dict[str, str], dict[str, str]]:
         if len(short := words("region_suffix").sub("", names[-1])) > 1:
             table[short] = names[0]
     return provinces, cities
+
+
+def sample_postcodes(place: Parts) -> Iterator[str]:
+    """Yield postcodes that fit a place, made from the examples in the data."""
+    named = countries().get(key(place.get("country", "")))
+    likely = ("CN",) if HAS_HAN.search(place.get("city", "")) else _WITH_STATES
+    for country in (named,) if named else likely:
+        for rules in _rules(country).values():
+            for example in filter(None, rules.get("zipex", "").split(",")):
+                codes = (re.sub(r"\d(?=\D*$)", digit, example) for digit in "123456789")
+                yield from (code for code in codes if postcode_fits(place | {"zip": code}))
 
 
 def postcode_fits(parts: Parts) -> bool:
