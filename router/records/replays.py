@@ -18,6 +18,7 @@ PLACEHOLDER = re.compile(r"\[(NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_(\d{
 Aspect = Literal["route", "model", "tool", "arguments", "reply", "choices"]
 MAX_TURNS = 60
 _MASK = r"\[[A-Z]+_\d+\]"
+_ADDRESS_PARTS = re.compile(r"\[ADDRESS\](?:[, ]*\[ADDRESS\])+")
 _UNSTEADY = re.compile(rf"{_MASK}|\||\n|\d{{4}}-\d\d-\d\d|https?://\S+")
 
 
@@ -54,9 +55,9 @@ def calls(spans: Sequence[Span], kind: str) -> dict[str, list[Span]]:
 
 
 def comparable(value: Any) -> str:
-    """Placeholders lose their numbers, which depend on the order of masking."""
+    """Placeholders lose their numbers, which depend on the order of masking. An address is one, whole or in parts."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
-    return PLACEHOLDER.sub(r"[\1]", text)
+    return _ADDRESS_PARTS.sub("[ADDRESS]", PLACEHOLDER.sub(r"[\1]", text))
 
 
 def departures(recorded: Sequence[Span], replayed: Sequence[Span]) -> tuple[Departure, ...]:
@@ -141,13 +142,13 @@ def as_case(traces: Sequence[Trace]) -> str:
     if roles := _turn(bad, "input").get("roles"):
         case["roles"] = roles
     case["turns"] = turns
-    if any(span.attributes.get("action") == "write" for t in kept for span in t.spans) or turns[-1].get("press"):
+    if any(span.attributes.get("action") == "write" for t in kept for span in t.spans) or bad.head.kind != "message":
         case["changes"] = "*"
     notes = [
         "Save this in contracts/evals/. Its last turn fails while the desk does what it did in the trace.",
         "Add what should happen instead. Cases run on fresh data, so use a customer and ids that it has.",
     ]
-    if any(re.search(_MASK, turn.get("say", "")) for turn in turns):
+    if any(re.search(_MASK, str(turn.get("say") or turn.get("fill"))) for turn in turns):
         notes.append("Personal details were masked: put invented ones in their place.")
     if len({trace.head.number for trace in traces}) < bad.head.number:
         notes.append("Some earlier turns are missing.")
@@ -162,7 +163,12 @@ def _is_customers(trace: Trace) -> bool:
 def _action(trace: Trace) -> dict[str, Any]:
     if trace.head.kind != "message":
         return {"press": trace.head.kind}
-    if not (text := _turn(trace, "input").get("text")):
+    given = _turn(trace, "input")
+    if given.get("form"):
+        return {"fill": given["form"]["values"]}
+    if given.get("edits"):
+        return {"press": "edit"}
+    if not (text := given.get("text")):
         raise Unplayable(f"The words of turn {trace.head.number} were not kept, so it cannot be played again.")
     return {"say": text}
 

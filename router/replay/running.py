@@ -21,7 +21,8 @@ from router.messages import Identity, PermitRequest
 from router.records.replays import Replay, departures, output_of, parsed
 from router.records.traces import COORDINATOR, Head, Trace
 from router.replay.ports import InProcess, NoEvents, RecordedCustomer, RecordedProposals, RecordedStaff
-from router.replay.tape import StandIns, Tape
+from router.replay.stand_ins import StandIns
+from router.replay.tape import Tape
 from router.settings import Settings
 from router.specialist.specialist import Specialist
 from router.store.leases import Lease
@@ -60,7 +61,7 @@ async def replay(trace: Trace, settings: Settings, files: list[ContractFile], ca
     head = trace.head
     if why := _obstacle(trace, catalog):
         return Replay(trace_id=head.trace_id, impossible=why)
-    stand_ins = StandIns(head.language)
+    stand_ins = StandIns(head.language, trace.spans)
     tape = Tape(trace.spans, stand_ins)
     try:
         given = Given.model_validate_json(tape.spans[0].input)

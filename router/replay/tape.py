@@ -1,52 +1,15 @@
 """A trace's model and tool results, handed out once each, with made-up values for its placeholders."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pydantic import JsonValue
 
 from router.core.spans import OpenSpan, span
 from router.errors import BackendStatus, ModelError, Refusal, ResultMismatch, ToolFailure
-from router.language.lexicon import section
-from router.messages import Language, Personal, Span, Values
-from router.records.replays import PLACEHOLDER, calls, comparable, parsed, without_fallen
+from router.messages import Span, Values
+from router.records.replays import calls, comparable, parsed, without_fallen
+from router.replay.stand_ins import StandIns
 from router.tools.call import Call, Handler
-
-
-class StandIns:
-    def __init__(self, language: Language) -> None:
-        self._language = language
-        self._placeholders: dict[str, str] = {}
-        self.personal: dict[Personal, None] = {}
-
-    def filled(self, span: Span) -> Span:
-        return _rewritten(span, lambda text: PLACEHOLDER.sub(self._value, text))
-
-    def masked(self, span: Span) -> Span:
-        if not self._placeholders:
-            return span
-        values = re.compile("|".join(map(re.escape, sorted(self._placeholders, key=len, reverse=True))))
-        return _rewritten(span, lambda text: values.sub(lambda found: self._placeholders[found[0]], text))
-
-    def _value(self, found: re.Match[str]) -> str:
-        kind, number, forms = found[1], found[2].zfill(2), section(self._language, "stand_ins")
-        value: str = {
-            "NAME": forms["name"].format(number.translate(str.maketrans("0123456789", forms["digits"]))),
-            "ADDRESS": forms["address"].format(number),
-            "PHONE": f"13800{number:0>6}",
-            "EMAIL": f"standin{number}@example.com",
-            "CARD": f"4000000000{number:0>6}",
-            "ID": f"110101199001{number:0>6}",
-            "SECRET": f"standin-{number}x",
-        }.get(kind, found[0])
-        self._placeholders[value] = found[0]
-        if kind in ("NAME", "ADDRESS"):
-            self.personal[Personal(kind="name" if kind == "NAME" else "address", value=value)] = None
-        return value
-
-
-def _rewritten(span: Span, change: Callable[[str], str]) -> Span:
-    return span.model_copy(update={"input": change(span.input), "output": change(span.output)})
 
 
 class Tape:

@@ -4,15 +4,19 @@ import sys
 from dataclasses import replace
 
 import pytest
+import yaml
 
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.dialogue.catalog import build_catalog
+from router.evals.cases import CaseTurn
 from router.messages import Text
+from router.records.replays import as_case
 from router.replay.running import replay
 from router.settings import Settings
 from router.testing import Reply
 from tests.support.customer import proposed
 from tests.support.desk import CLASSIFIERS, ROOT
+from tests.support.forms import REDIRECT
 from tests.support.traces import trace_of
 
 SETTINGS = Settings(workspace=ROOT)
@@ -67,6 +71,22 @@ def test_a_conversation_replays_as_it_went_and_writes_nothing(writable_desk, aga
         result = again(trace)
         assert (result.impossible, result.departures, result.unrecorded) == ("", (), ()), trace.head.text
     assert result.reply == turns[-1]["reply"] and writable_desk.refunds("SO-10088") == []
+
+
+def test_an_address_replays_in_its_fields_and_so_does_a_form(desk, again):
+    customer = desk.customer()
+    turns = [customer.say(REDIRECT)]
+    turns.append(customer.edit(proposed(turns[0])))
+    turns.append(customer.submit(turns[1], {"new_address.zip": "62704"}))
+    turns.append(desk.customer().say("把 SO-10088 的地址改成江苏省苏州市姑苏区人民路5号"))
+    traces = [trace_of(desk, turn) for turn in turns]
+
+    for trace in traces:
+        result = again(trace)
+        assert (result.impossible, result.departures, result.unrecorded) == ("", (), ()), trace.head.text
+    (case,) = yaml.safe_load(as_case(traces[:3]))["cases"].values()
+    _, edit, fill = map(CaseTurn.model_validate, case["turns"])
+    assert edit.press == "edit" and fill.fill["new_address.zip"].startswith("[ADDRESS_")
 
 
 def test_it_shows_where_todays_code_departs(desk, again, files):
