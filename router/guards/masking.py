@@ -38,7 +38,7 @@ class Masker:
     def __init__(self, known: Iterable[Personal] = (), fields: Mapping[str, PersonalKind] | None = None) -> None:
         """`fields` names those fields of arguments and results whose values are personal."""
         self._fields = fields or {}
-        self._known: dict[Personal, None] = {}
+        self._known: dict[tuple[PersonalKind, str], Personal] = {}
         self._spellings: dict[str, tuple[PersonalType, bool]] = {}
         self._unspelt: list[Personal] = []
         """Most turns only carry what is known, and mask nothing with it."""
@@ -50,13 +50,13 @@ class Masker:
     @property
     def known(self) -> tuple[Personal, ...]:
         """As many as a message can carry: the first, which came from the backends, and the latest."""
-        known, half = tuple(self._known), MAX_PERSONAL // 2
+        known, half = tuple(self._known.values()), MAX_PERSONAL // 2
         return known if len(known) <= MAX_PERSONAL else known[:half] + known[-half:]
 
     def add(self, known: Iterable[Personal]) -> None:
         for personal in known:
-            if personal not in self._known:
-                self._known[personal] = None
+            if (key := (personal.kind, personal.value)) not in self._known:
+                self._known[key] = personal
                 self._unspelt.append(personal)
                 self._masked.clear()
 

@@ -14,7 +14,7 @@ _SPOKEN = re.compile("[{0}](?:[ -]?[{0}]){{6,}}".format("".join(map(chr, _DIGITS
 _RUN = re.compile(r"\d(?:[ ().·-]{0,3}\d){6,}(?=([ -]?[a-z]*.?))", re.I | re.S)
 # Letters before digits make an id, as in SF1029384756, unless they are a label or JSON's escape for a line break.
 _LABELS = (r"\\[nrt]", "tel", "tel-", "phone", "phone-", "mobile", "cell", "card", "ssn", "vx", "wx", "qq")
-_START = r"(?=[\d+(])(?:(?<![a-z0-9])(?<![a-z][-_])|" + "|".join(f"(?<={label})" for label in _LABELS) + ")"
+_START = r"(?=[\d+(])(?<![0-9])(?:(?<![a-z0-9])(?<![a-z][-_])|" + "|".join(f"(?<={label})" for label in _LABELS) + ")"
 _END = r"(?!\d)(?![a-z]{1,2}(?![a-z]))(?![a-z]+\d)"
 _SHAPED = re.compile(
     rf"{_START}(?:"
@@ -29,6 +29,8 @@ _SHAPED = re.compile(
     re.I,
 )
 _GROUPED_ANYHOW = re.compile(rf"{_START}\(?\d(?:[ ().·-]{{0,3}}\d){{6,39}}x?{_END}", re.I)
+# Most runs are the digits of an id or a date alone, in which neither expression can find anything.
+_HARMLESS = re.compile(rf"(?!{_START})[0-9]+|(?<!\+)(?<!\+ )(?:19|20)[0-9][0-9]-[0-9][0-9]-[0-9][0-9]", re.I)
 _DATE_OR_AMOUNT = re.compile(r"(?<!\d)(?:19|20)\d\d[.-]\d\d?[.-]\d\d?(?!\d)|(?<![\d.])\d+\.\d\d?(?![\d.])")
 _BY_DIGITS: dict[NumberKind, re.Pattern[str]] = {
     "phone": re.compile(r"(?:(?:00)?86)?1[3-9]\d{9}"),
@@ -55,7 +57,8 @@ _CUED = [
 def personal_numbers(folded: str) -> Iterator[tuple[int, int, NumberKind]]:
     """Spans, which may overlap."""
     text = folded if folded.isascii() else _SPOKEN.sub(lambda spoken: spoken[0].translate(_DIGITS), folded)
-    if not (runs := [(max(run.start() - 2, 0), run.end(1)) for run in _RUN.finditer(text)]):
+    doubtful = (run for run in _RUN.finditer(text) if not _HARMLESS.fullmatch(text, *run.span()))
+    if not (runs := [(max(run.start() - 2, 0), run.end(1)) for run in doubtful]):
         return
     for pattern in (_SHAPED, _GROUPED_ANYHOW):
         phone_end = None

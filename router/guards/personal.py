@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from router.guards.numbers import personal_numbers
-from router.language.lexicon import expression, expressions, pattern, per_vocabulary, shop_pattern, word_set
+from router.language.lexicon import expression, expressions, per_vocabulary, shop_pattern, word_set
 from router.language.text import lower_ascii
 
 PersonalType = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
@@ -20,13 +20,40 @@ _EMAIL = re.compile(
 _EMAIL_SIGNS = ("@", "%40", *word_set("personal.email_signs"))
 _LABELLED: tuple[PersonalType, ...] = ("secret", "id", "card", "name", "phone", "address")
 
-# A kind's expression cannot match unless its sign does in the lower-case text, and looking for that is far quicker.
-_SIGNS = {
-    kind: pattern(f"personal.{kind}_sign", re.A if kind in ("id", "address") else re.NOFLAG) for kind in _LABELLED
-}
 _ASCII_ANY_CASE = re.I | re.A
 _REACH = 100
 """No match starts further than this before its sign."""
+
+
+class Sign:
+    """A kind's expression cannot match unless its sign does in the lower-case text, which is far quicker to look for.
+
+    Each alternative is looked for alone, since `re` would try them all at every character.
+    """
+
+    def __init__(self, source: str, flags: int) -> None:
+        alternatives, depth = [""], 0
+        for token in re.findall(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.", source, re.S):
+            depth += (token == "(") - (token == ")")
+            if token == "|" and not depth:
+                alternatives.append("")
+            else:
+                alternatives[-1] += token
+        self._words = [each for each in alternatives if set(each).isdisjoint(r".^$*+?{}[]\()")]
+        self._patterns = [re.compile(each, flags) for each in alternatives if each not in self._words]
+
+    def first_in(self, text: str) -> int | None:
+        starts = [text.find(word) for word in self._words if word in text]
+        for each in self._patterns:
+            if found := each.search(text):
+                starts.append(found.start())
+        return min(starts) if starts else None
+
+
+_SIGNS = {
+    kind: Sign(expression(f"personal.{kind}_sign"), re.A if kind in ("id", "address") else re.NOFLAG)
+    for kind in _LABELLED
+}
 
 
 class Occurrence(NamedTuple):
@@ -42,10 +69,10 @@ def by_shape(folded: str) -> Iterator[Occurrence]:
     yield from (Occurrence(*span) for span in personal_numbers(folded))
     lowered = lower_ascii(folded)
     for kind in _LABELLED:
-        if not (sign := _SIGNS[kind].search(lowered)):
+        if (sign := _SIGNS[kind].first_in(lowered)) is None:
             continue
         labelled = shop_pattern(f"personal.{kind}", re.NOFLAG if kind == "name" else _ASCII_ANY_CASE)
-        for match in labelled.finditer(folded, max(sign.start() - _REACH, 0)):
+        for match in labelled.finditer(folded, max(sign - _REACH, 0)):
             start, end = match.span(match.lastindex or 0)
             rest = _after_street().match(folded, end) if kind == "address" else None
             yield Occurrence(start, rest.end() if rest else end, kind)

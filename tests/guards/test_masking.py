@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from router.core.form import Form, FormField
 from router.guards.masking import Masker, typed_into
+from router.guards.personal import Sign
+from router.language.lexicon import expression
 from router.messages import Personal
 
 KNOWN = [
@@ -173,3 +175,17 @@ def test_a_submitted_form_says_what_is_personal_and_one_that_is_gone_hides_all()
     values = {"to": "Isolde", "size": "large"}
     assert Masker(typed_into(Form(fields=fields), values)).redact("Isolde, large") == "[NAME], large"
     assert Masker(typed_into(None, values)).redact("Isolde, large") == "[NAME], [NAME]"
+
+
+@pytest.mark.parametrize("kind", ["secret", "id", "address", "name"])
+def test_a_sign_is_found_where_its_whole_expression_finds_it(kind):
+    source = expression(f"personal.{kind}_sign") + r"|[|(]x|\|y"
+    sign, whole = Sign(source, re.A), re.compile(source, re.A)
+    pieces = ["", "pin", "pine", " code", "ghp_", "12(a)", "12 b", " road", "3号", "我叫", "my name", "|x", "|y", "z"]
+    for text in (first + second for first in pieces for second in pieces):
+        assert sign.first_in(text) == (found.start() if (found := whole.search(text)) else None)
+
+
+def test_a_date_and_an_id_are_left_but_the_same_digits_after_a_plus_or_a_label_are_masked():
+    text = "SO-13800138000 on 2026-12-31, +2026-12-31, tel-13800138000"
+    assert Masker().mask(text) == "SO-13800138000 on 2026-12-31, [PHONE_1], tel-[PHONE_2]"
