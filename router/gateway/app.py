@@ -17,6 +17,7 @@ from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
 from router.gateway.routes import Backend, customer, operator, records, service, tickets
+from router.gateway.shortcut import MessageShortcut
 from router.gateway.turns import Waker
 from router.settings import Settings
 from router.store.database import Database
@@ -86,7 +87,8 @@ def build_app(
     service.add_health_routes(api, backend, expected)
     service.add_sign_in_routes(api, settings, demo=demo)
     add_pages(app, settings.shop)
-    return shared_with(settings.shop.origins, problems.RefuseLargeBodies(app))
+    shortcut = MessageShortcut(app, app.state.verifier, backend.turns)
+    return shared_with(settings.shop.origins, problems.RefuseLargeBodies(shortcut))
 
 
 class _Api(FastAPI):

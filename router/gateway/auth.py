@@ -60,6 +60,12 @@ class Verifier:
         self._keys = jwt.PyJWKClient(settings.jwks_url, timeout=3) if settings.jwks_url else None
         self._verified: TTLCache[str, Caller] = TTLCache(_REMEMBERED, _REMEMBER_SECONDS)
 
+    async def bearer(self, authorization: str) -> Caller:
+        scheme, _, token = authorization.partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Problem(401, "no_token", "Send the header `Authorization: Bearer TOKEN`.")
+        return await self.caller(token.strip())
+
     async def caller(self, token: str) -> Caller:
         if (known := self._verified.get(token)) and time.time() < known.expires:
             return known
@@ -101,11 +107,8 @@ class Verifier:
 
 class _Bearer(HTTPBearer):
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
-            raise Problem(401, "no_token", "Send the header `Authorization: Bearer TOKEN`.")
         verifier: Verifier = request.app.state.verifier
-        return await verifier.caller(token.strip())
+        return await verifier.bearer(request.headers.get("authorization", ""))
 
 
 Customer = Annotated[Caller, Depends(_Bearer(scheme_name="token", bearerFormat="JWT"))]

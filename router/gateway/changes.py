@@ -7,7 +7,6 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from router.core.background import wait_for
 from router.store import keys
 from router.store.database import Database
 
@@ -20,15 +19,22 @@ class Watcher:
         """The JSON of answers that came with the news, by turn number."""
         self.deaf = False
         """News may have been missed."""
-        self._changed = asyncio.Event()
+        self._changed = False
+        self._woken = asyncio.Event()
 
     def wake(self) -> None:
-        self._changed.set()
+        self._changed = True
+        self._woken.set()
 
     async def changed(self, seconds: float) -> bool:
         """Return False after that long without news."""
-        if changed := await wait_for(self._changed, seconds):
-            self._changed.clear()
+        timer = asyncio.get_running_loop().call_later(seconds, self._woken.set)  # far cheaper than a cancel scope
+        try:
+            await self._woken.wait()
+        finally:
+            timer.cancel()
+        self._woken.clear()
+        changed, self._changed = self._changed, False
         return changed
 
 

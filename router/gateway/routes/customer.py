@@ -27,6 +27,7 @@ log = structlog.get_logger()
 
 
 MAX_WAIT_SECONDS = 120
+MAX_KEY_CHARS = 200
 
 Wait = Annotated[
     float,
@@ -37,7 +38,7 @@ Wait = Annotated[
 ]
 Before = Annotated[int | None, Query(ge=1)]
 Key = Annotated[
-    str | None, Header(alias="Idempotency-Key", max_length=200, description="A repeat gives the same turn.")
+    str | None, Header(alias="Idempotency-Key", max_length=MAX_KEY_CHARS, description="A repeat gives the same turn.")
 ]
 After = Annotated[int | None, Header(alias="Last-Event-ID", ge=0, lt=2**53)]
 
@@ -58,6 +59,13 @@ def started(turn: shapes.Turn, wait: float) -> Response:
     return Response(turn.model_dump_json(), 200 if wait and turn.status == "done" else 202, None, "application/json")
 
 
+async def submit_message(
+    turns: Turns, caller: Caller, conversation_id: str, body: shapes.NewTurn, wait: float, key: str | None
+) -> Response:
+    submission = Submission(text=body.text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
+    return started(await turns.submit(conversation_id, caller.customer, submission, wait), wait)
+
+
 async def decision(
     turns: Turns, kind: TurnKind, proposal_id: str, caller: Caller, customer: str, wait: float
 ) -> Response:
@@ -69,14 +77,13 @@ async def decision(
 def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
     conversations, turns, streams = backend.conversations, backend.turns, backend.streams
 
-    # Routes are tried in order, so the busiest comes first.
+    # Most messages take `MessageShortcut` instead, so a new parameter or dependency must be added there too.
     @api.post("/v1/conversations/{id}/turns", tags=["turns"], **STARTS_A_TURN)
     async def send_message(
         caller: Customer, id: str, body: shapes.NewTurn, wait: Wait = 0, key: Key = None
     ) -> Response:
         """Once accepted, a turn is stored and will be answered, after any that came before it."""
-        submission = Submission(text=body.text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
-        return started(await turns.submit(id, caller.customer, submission, wait), wait)
+        return await submit_message(turns, caller, id, body, wait, key)
 
     @api.get("/v1/turns/{id}", tags=["turns"])
     async def get_turn(caller: Customer, id: str, wait: Wait = 0) -> shapes.Turn:
