@@ -62,4 +62,6 @@ def without_goods(text: str) -> str:
 @per_vocabulary
 def _goods() -> re.Pattern[str]:
     names = "|".join(map(re.escape, sorted(shop_words("goods"), key=len, reverse=True))) or "(?!)"
-    return re.compile(rf"(?:(?<![a-z])|(?![a-z]))({names})(?:e?s)?(?:(?![a-z])|(?<![a-z]))", re.I)
+    initials = "".join(sorted({re.escape(name[:1]) for name in shop_words("goods")}))
+    ahead = f"(?=[{initials}])" if initials else ""  # or every name is tried at every space and digit
+    return re.compile(rf"{ahead}(?:(?<![a-z])|(?![a-z]))({names})(?:e?s)?(?:(?![a-z])|(?<![a-z]))", re.I)

@@ -40,7 +40,7 @@ def interpret(utterance: Utterance, now: Situation) -> list[Act]:
         return acts
     if not (now.asked and now.asked.free) and is_foreign(utterance.folded, now.catalog.classifier.knows):
         return [Chat("other_language")]
-    clauses = [replace(clause, role=_role_in(clause, now)) for clause in utterance.clauses]
+    clauses = [c if (role := _role_in(c, now)) == c.role else replace(c, role=role) for c in utterance.clauses]
     talk = [kind for role, kind in _SMALL_TALK.items() if any(clause.role == role for clause in clauses)]
     said = [clause for clause in clauses if clause.role not in _SMALL_TALK]
     if all(clause.empty for clause in said):
@@ -76,7 +76,7 @@ def _role_in(clause: Clause, now: Situation) -> Role | None:
     """Return the clause's role if there is something for it to be about. Otherwise it may yet be a request."""
     role, frame = clause.role, now.asked if now.asked and now.asked.kind == "slot" else None
     names_something = bool(clause.ids or clause.goods)
-    cancels = cues.CANCEL.fullmatch(cues.residue(clause.words) or "-")
+    cancels = cues.CANCEL.fullmatch(clause.residue or "-")
     if cancels and not clause.ids and (shown := [frame.text] if frame else [p.draft.text for p in now.shown]):
         return "detail" if any(cancels[0].lower() in text.lower() for text in shown) else "retraction"
     if now.unsettled and cues.WITHDRAW.search(clause.words) and not re.search(r"\d", clause.words):

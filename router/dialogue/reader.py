@@ -44,15 +44,18 @@ class Clause:
     """It follows "and", "also" or the like."""
     forbids: str | None
     """For "don't cancel it", this is the label of the write."""
+    residue: str
+    """These are its words without politeness and pointing words."""
+    goods: frozenset[str]
 
     @property
     def empty(self) -> bool:
-        return not self.ids and not cues.residue(self.words)
+        return not self.ids and not self.residue
 
     @property
     def bare(self) -> bool:
         """It is an id and nothing more."""
-        return bool(self.ids) and not cues.residue(self.words)
+        return bool(self.ids) and not self.residue
 
     @property
     def question(self) -> bool:
@@ -66,10 +69,6 @@ class Clause:
     @property
     def states(self) -> bool:
         return not self.asks and cues.STATEMENT.search(self.words) is not None
-
-    @property
-    def goods(self) -> frozenset[str]:
-        return cues.goods(self.words)
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +118,8 @@ def read(text: str, catalog: Catalog, listed: Sequence[str] = ()) -> Utterance:
         guess = _guess(folded, own, start, end, catalog)
         role = "detail" if any(a <= start < b for a, b in blocks) else guess.role
         joined = bool(gap and gap["joiner"])
-        clause = Clause(start, end, words, guess, role, ids, frozenset(markers), joined, _forbidden(words, catalog))
+        forbids, residue, goods = _forbidden(words, catalog), cues.residue(words), cues.goods(words)
+        clause = Clause(start, end, words, guess, role, ids, frozenset(markers), joined, forbids, residue, goods)
         if clause.empty and opened and end < len(folded.rstrip(" .!,。~")):
             continue  # a marker alone belongs to the clause after it
         clauses.append(clause)
