@@ -171,6 +171,8 @@ def _answer(frame: Frame, clauses: list[Clause], request: Asked | None, said: Ut
     text, current = said.span(clauses), frame is now.asked
     named = {mention.entity: mention.value for clause in clauses for mention in clause.ids}
     question, asks = any(clause.question for clause in clauses), any(clause.asks for clause in clauses)
+    if current and isinstance(request, Request) and request.mistyped and not asks:
+        request = None  # a number that is no id is what was asked for
     picked = pick(text, frame.choices, many=frame.many)
     selection = Select(frame, picked.values, text, named) if picked and picked.sure else None
     if isinstance(request, Request) and request.label == frame.label and not frame.by_a_model:

@@ -64,7 +64,7 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
         ):
             continue  # it explains the retraction
         elif clause.forbids:
-            vague = not clause.goods and (clause.role == "retraction" or clause.states or len(clause.words) < 8)
+            vague = not clause.goods and (clause.role == "retraction" or len(clause.words.strip()) < 5)
             same = last and (last.head.guess.label == clause.forbids or (vague and _writes(last.head, catalog)))
             if last and same and not _other_record(clause, last):
                 dropped = found.pop()
@@ -293,7 +293,7 @@ def _may_take_back(clause: Clause, head: Clause) -> bool:
     unread = (
         clause.role is None and not clause.guess.intent_sure and (turns or (denies and not clause.guess.route_sure))
     )
-    return unread or (clause.role != "regret" and ((turns and denies) or cues.FORBIDS.match(clause.words) is not None))
+    return unread or (clause.role != "regret" and turns and denies)
 
 
 def _best_guess(head: Clause, carrying: list[Clause], told: list[Clause], said: Utterance, catalog: Catalog) -> Guess:
