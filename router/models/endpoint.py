@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,21 +14,37 @@ import openai
 from pydantic_core import to_json
 
 from router.errors import SetupError
+from router.guards.masking import Masker
 from router.models.completion import Completion
+from router.models.responses import REASONING, Unfinished, chunk_of, request_of
 from router.models.steps import tokens_in
-from router.settings.models import LengthKey, Profile
+from router.settings.models import Profile
 
 FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
 """All but the first two come of an answer that is not in the protocol's shape."""
 _OPENAI = "https://api.openai.com/v1"
 _MAX_ANSWER_CHUNKS = 20_000
+_MAX_MESSAGE_CHARS = 400
+_KEY = re.compile(r"\bsk-[\w*.-]{6,}")
+_GONE = re.compile(
+    r"model_not_found|deploymentnotfound|\bmodel\b[^,;]{0,80}?"
+    r"(?:not exist|not found|no longer|(?:is|been|was) (?:deprecated|decommissioned|retired|shut down))",
+    re.I,
+)
+_HINTS = {401: "check the key", 403: "check the key", 404: "check the model's name, and that the URL ends in /v1"}
 
 
 def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], options: dict[str, Any]) -> dict[str, Any]:
+    if profile.api == "chat" and any(REASONING in message for message in messages):  # as after a fallback
+        messages = [{key: value for key, value in message.items() if key != REASONING} for message in messages]
+    if profile.typed_enums:
+        options = _typed(options)
     body = {"model": model, "messages": messages, "stream": True, **options}
     body.pop("temperature", None)
     if profile.temperature is not None:
         body["temperature"] = options.get("temperature", profile.temperature)
+    if profile.reasoning_effort:
+        body["reasoning_effort"] = profile.reasoning_effort
     if profile.stream_options:
         body["stream_options"] = {"include_usage": True}
     if wanted := options.get("response_format", {}).get("json_schema"):
@@ -40,6 +57,19 @@ def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], opti
             lax = {key: value for key, value in wanted.items() if key != "strict"}
             body["response_format"] = {"type": "json_schema", "json_schema": lax}
     return body | profile.extra_body
+
+
+def _typed(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_typed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    typed = {key: _typed(value) for key, value in schema.items()}
+    if isinstance(choices := schema.get("enum"), list) and "type" not in schema:
+        for name, kinds in (("string", {str}), ("boolean", {bool}), ("integer", {int}), ("number", {int, float})):
+            if set(map(type, choices)) - {type(None)} <= kinds:
+                return typed | {"type": name}
+    return typed
 
 
 def _told(messages: list[dict[str, Any]], schema: dict[str, Any]) -> list[dict[str, Any]]:
@@ -88,7 +118,8 @@ class Endpoint:
             max_retries=0,
             http_client=openai.DefaultAioHttpClient(follow_redirects=False),
         )
-        self._chat_url = f"{address.url}/chat/completions"
+        self.address = address
+        self._chat_url, self._responses_url = f"{address.url}/chat/completions", f"{address.url}/responses"
         # What the client tells of itself and this machine is half of the headers, and each is copied many times.
         told = [*map(str.lower, self._client.default_headers), "x-stainless-retry-count", "x-stainless-read-timeout"]
         self._headers: dict[str, Any] = {name: openai.omit for name in told if name.startswith("x-stainless-")}
@@ -97,19 +128,15 @@ class Endpoint:
             own = {"authorization": f"Bearer {address.key or 'none'}", "content-type": "application/json"}
             self._headers = dict.fromkeys(told, openai.omit) | own
 
-    @property
-    def length_key(self) -> LengthKey:
-        """OpenAI's reasoning models reject `max_tokens`; many other servers know nothing else."""
-        return "max_completion_tokens" if self._client.base_url.host == "api.openai.com" else "max_tokens"
-
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def chat(self, step: str, body: dict[str, Any], cut_at: int | None = None) -> Completion:
+    async def chat(self, step: str, body: dict[str, Any], cut_at: int | None = None, api: str = "chat") -> Completion:
         """With `cut_at`, the stream is dropped after about that many tokens, as the endpoint takes no limit."""
+        responses = api == "responses"
         stream = await self._client.post(
-            self._chat_url,
-            content=to_json(body),
+            self._responses_url if responses else self._chat_url,
+            content=to_json(request_of(body) if responses else body),
             options={"headers": self._headers | {"X-Switchdesk-Step": step}},
             cast_to=object,
             stream=True,
@@ -120,7 +147,7 @@ class Endpoint:
             async for chunk in stream:
                 if not isinstance(chunk, dict) or (chunks := chunks + 1) > _MAX_ANSWER_CHUNKS:
                     raise ValueError("not a chat completion")
-                completion.add(chunk)
+                completion.add(chunk_of(chunk) if responses else chunk)
                 if cut_at and completion.finish_reason is None and tokens_in(completion.written) >= cut_at:
                     completion.finish_reason = "length"
                     break
@@ -138,6 +165,39 @@ class Endpoint:
         if len(vectors) != len(body["input"]) or not all(v and math.isfinite(math.hypot(*v)) for v in vectors):
             raise ValueError("not one vector of numbers for each text")
         return vectors, answer.get("usage")
+
+    def explained(self, error: BaseException, model: str) -> str:
+        """Say why a call failed, with the provider's own words. They are masked, and may have quoted the key."""
+        status, said = status_of(error), _said(error)
+        if status in (400, 404, 410) and _GONE.search(said):
+            hint = f"the model {model} is gone, misspelt or closed to this key; name another in SWITCHDESK_MODEL"
+        else:
+            hint = _HINTS.get(status or 0, "")
+        why = ": ".join(filter(None, [f"HTTP {status}" if status else cause(error), hint]))
+        if self.address.key:
+            said = said.replace(self.address.key, "[SECRET]")
+        masker = Masker()
+        said = masker.redact(masker.clip(_KEY.sub("[SECRET]", said), _MAX_MESSAGE_CHARS))
+        return f"{why}. It said: {said}" if said else why
+
+
+def _said(error: BaseException) -> str:
+    """Return the provider's message on one line, after the parameter and the code that it gives."""
+    body = error.body if isinstance(error, openai.APIError) else str(error) if isinstance(error, Unfinished) else None
+    match body:
+        case [{"error": inner}]:  # as Gemini sends it
+            body = inner
+    if isinstance(body, dict) and body.get("message"):
+        body = ": ".join(
+            part for key in ("param", "code", "message") if isinstance(part := body.get(key), str) and part
+        )
+    return " ".join("".join(c if c.isprintable() else " " for c in str(body or "")[:10_000]).split())
+
+
+def complaint_in(error: BaseException) -> str:
+    """Return what the endpoint found wrong with the request, unmasked. It is empty for any other failure."""
+    said = _said(error)
+    return said if (status := status_of(error)) in (400, 413, 422) or (status == 404 and "/responses" in said) else ""
 
 
 def cause(error: BaseException) -> str:

@@ -55,8 +55,18 @@ def believable(tokens: int, text: str | bytes) -> bool:
     return 0 <= tokens <= 4 * tokens_in(text) + _UNSEEN_TOKENS
 
 
-def priced(price: Price | None, sent: int, written: int, *, estimated: bool = False) -> Usage:
+def cached_in(usage: object, sent: int) -> int:
+    """Return how many of the `sent` tokens the endpoint says that it read from its cache."""
+    match usage:
+        case {"prompt_tokens_details": {"cached_tokens": int(cached)}} | {"prompt_cache_hit_tokens": int(cached)}:
+            return cached if 0 <= cached <= sent else 0
+    return 0
+
+
+def priced(price: Price | None, sent: int, written: int, *, cached: int = 0, estimated: bool = False) -> Usage:
     cost = (sent * price.input + written * price.output) / _PER if price else Decimal(0)
+    if cached and price and price.cached_input is not None:
+        cost -= cached * (price.input - price.cached_input) / _PER
     return Usage(model_calls=1, tokens=sent + written, cost=cost, estimated=estimated)
 
 

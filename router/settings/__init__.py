@@ -30,7 +30,8 @@ from router.settings.sections import (
 from router.settings.shop import Shop
 from router.settings.wording import Vocabulary, Wording
 
-DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
+DEFAULT_OPENAI_MODEL = "gpt-6-luna"
+_FORMER_DEFAULT = "gpt-4.1-mini"
 
 
 class Price(Strict):
@@ -38,6 +39,7 @@ class Price(Strict):
 
     input: Decimal = Field(ge=0, description="The price of a million tokens sent.")
     output: Decimal = Field(ge=0, description="The price of a million tokens written.")
+    cached_input: Decimal | None = Field(None, ge=0, description="In place of `input`, for tokens read from a cache.")
 
 
 class BackendApp(Strict):
@@ -137,8 +139,15 @@ class Settings(BaseSettings):
     def model_for(self, tier: Tier) -> str | None:
         """The tier's model, else the nearest one that is set. None means that the desk runs without models."""
         own = {"small": self.model_small, "medium": self.model_medium, "main": self.model_main}[tier]
-        default = DEFAULT_OPENAI_MODEL if os.environ.get("OPENAI_API_KEY") else None
-        return own or self.model or self.model_main or self.model_medium or self.model_small or default
+        return own or self.model or self.model_main or self.model_medium or self.model_small or self._default_model()
+
+    def _default_model(self) -> str | None:
+        """Settings that describe only the former default keep it: with no price, its successor would count as free."""
+        if not os.environ.get("OPENAI_API_KEY"):
+            return None
+        described = self.prices.keys() | self.models.profiles.keys()
+        kept = _FORMER_DEFAULT in described and DEFAULT_OPENAI_MODEL not in described
+        return _FORMER_DEFAULT if kept else DEFAULT_OPENAI_MODEL
 
 
 def find_workspace(given: Path | None) -> Path:

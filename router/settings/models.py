@@ -27,7 +27,7 @@ class StepRow(Strict):
 
 
 class Profile(Strict):
-    """One model's endpoint and quirks. The defaults suit OpenAI's API."""
+    """One model's endpoint and quirks. What it leaves out comes from what is known of the provider."""
 
     base_url: str | None = Field(None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$", description="Its endpoint.")
     key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$", description="The variable with its key.")
@@ -40,6 +40,10 @@ class Profile(Strict):
     temperature: float | None = Field(None, ge=0, le=2, description="Not sent if unset.")
     length_key: LengthKey | None = Field(None, description="The request's field for the longest answer.")
     answer_tokens: int = Field(2_000, ge=1, le=16_000, description="The longest answer.")
+    api: Literal["chat", "responses"] = Field("chat", description="Chat completions, or the Responses API.")
+    reasoning_effort: str | None = Field(None, min_length=1, description="Such as `none` or `low`. Not sent if unset.")
+    typed_enums: bool = Field(False, description="Give a `type` to each `enum` that has none.")
+    embedding_batch: int = Field(64, ge=1, le=64, description="The most texts in one request for embeddings.")
     extra_body: dict[str, JsonValue] = Field({}, description="More fields for each request.")
 
     @model_validator(mode="after")
