@@ -5,7 +5,7 @@ import json
 import logging
 import random
 import time
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -21,6 +21,7 @@ from typer import Option
 from router.classifier import OUT_OF_SCOPE
 from router.cli import DataDir, Workspace
 from router.cli.api import in_columns
+from router.cli.rehearsal import rehearse
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import ask_model
 from router.dialogue.catalog import Catalog, build_catalog
@@ -30,10 +31,11 @@ from router.errors import ModelError
 from router.guards.masking import Masker
 from router.levels.budget import Meter
 from router.messages import Budget, Usage
-from router.models.client import Models
+from router.models.client import BATCH, Models
 from router.models.completion import Completion, Prompt
 from router.models.endpoint import Endpoint, address_of
-from router.models.probing import Capabilities, Probe, explained
+from router.models.probing import Capabilities, Probe
+from router.models.providers import notes_on
 from router.models.steps import chat_models, models_in_use, row_for
 from router.settings import Settings, environment, load_settings
 from router.settings.models import ModelUse, Profile, StepRow, Tier
@@ -42,6 +44,13 @@ app = typer.Typer()
 
 _PASS_MARK = 0.8
 _AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
+_SERVER_FLAGS = "vLLM needs --enable-auto-tool-choice and --tool-call-parser, and llama.cpp needs --jinja."
+_WITHOUT_TOOLS = {
+    "rejected": _SERVER_FLAGS,
+    "ignored": _SERVER_FLAGS,
+    "cut short": "It ran out of tokens: lower its thinking with reasoning_effort or extra_body.",
+    "no answer": "If it is slow or thinks at length, raise model_seconds.",
+}
 
 
 @dataclass
@@ -51,6 +60,8 @@ class Score:
     unlabelled: int = 0
     failed: int = 0
     """The call gave no answer at all, or was not made because the breaker had opened."""
+    why: str = ""
+    """What went wrong with the first call that failed."""
     seconds: list[float] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
 
@@ -58,17 +69,24 @@ class Score:
         return (
             f"{self.right} right, {self.wrong} wrong, {self.unlabelled} with no label, {self.failed} failed; "
             f"median {median(self.seconds):.2f} s; {self.usage.tokens:,} tokens, cost {self.usage.cost:.4f}"
-        )
+        ) + (f"\n    {self.why}" if self.why else "")
 
 
 class _Watched(Models):
     """Routing hides why it got no label, and a model that is too slow needs another cure than one that rambles."""
 
     answered = False
+    why = ""
 
     async def complete(self, prompt: Prompt, meter: Meter, deadline: float) -> Completion:
         self.answered = False
-        completion = await super().complete(prompt, meter, deadline)
+        try:
+            completion = await super().complete(prompt, meter, deadline)
+        except ModelError as error:
+            self.why = self.why or str(error)
+            raise
+        if completion.finish_reason == "length":
+            self.why = self.why or "an answer was cut short: raise answer_tokens, to leave room for thinking"
         self.answered = True
         return completion
 
@@ -123,19 +141,28 @@ async def _probe(model: str, settings: Settings, problems: list[str]) -> bool:
     address = address_of(model, profile, environment(settings.workspace))
     host = urlsplit(address.url).netloc.rpartition("@")[2]
     print(f"\n{model} at {host}, {'with a' if address.key else 'with no'} key", flush=True)
+    for note in notes_on(address.url, model):
+        print(f"  Note: {note}")
+    rehearsal = await rehearse(model, settings)
     seconds = max(row_for(step, settings).seconds for step in get_args(ModelUse))
     async with aclosing(Endpoint(address)) as endpoint:
         try:
-            found = await Probe(endpoint, model, profile, seconds).run()
+            found = await Probe(endpoint, model, rehearsal.profile, profile, seconds).run()
         except ModelError as error:
             print(f"  no answer: {error}")
             problems.append(f"{model} does not answer ({error}).")
             return False
+    for name, value in rehearsal.learnt.items():
+        print(f"  {'adapts itself':<23}{name} = {'(not sent)' if value is None else _toml(value)}")
+    print(f"  {'real requests':<23}{rehearsal.passed} of {rehearsal.requests} answered")
     print(_report(model, profile, found), flush=True)
+    if rehearsal.problem:
+        problems.append(f"{model} {rehearsal.problem}")
     if found.unusable:
         problems.append(f"{model} rejects what the desk sends. Use the profile above.")
-    elif model == row_for("agent", settings).model and profile.tools and found.results["tools"] != "yes":
-        problems.append(f"{model} called no tool, so it cannot run the agent loop: skills will answer in its place.")
+    elif model == row_for("agent", settings).model and profile.tools and found.results["tools"] in _WITHOUT_TOOLS:
+        cure = _WITHOUT_TOOLS[found.results["tools"]]
+        problems.append(f"{model} called no tool, so it cannot run the agent loop, and skills will answer. {cure}")
     return True
 
 
@@ -144,7 +171,7 @@ def _report(model: str, profile: Profile, found: Capabilities) -> str:
     lines += [f"  {name:<23}{verdict}" for name, verdict in found.results.items()]
     if found.advice:
         lines += ["", "  Its profile, for switchdesk.toml:", "", f"  [models.profiles.{_toml(model)}]"]
-        fields = profile.model_dump(exclude_defaults=True) | found.advice
+        fields = profile.model_dump(exclude_unset=True) | found.advice
         lines += [f"  {name} = {_toml(value)}" for name, value in fields.items() if value is not None]
     return "\n".join(lines)
 
@@ -161,10 +188,15 @@ async def _try_embedding(settings: Settings, problems: list[str]) -> None:
     print(f"\n{settings.model_embedding}", flush=True)
     async with aclosing(Models(settings)) as models:
         try:
-            vector, _ = await models.embed(["hello", "你好"], Masker(), Meter(Budget()), time.time() + _AMPLE_SECONDS)
-            print(f"  embeds in {len(vector)} dimensions")
+            texts = [f"hello 你好 {number}" for number in range(BATCH)]
+            vector, *_ = await models.embed(texts, Masker(), Meter(Budget()), time.time() + _AMPLE_SECONDS)
+            size = models.profiles[settings.model_embedding or ""].embedding_batch
+            print(f"  embeds in {len(vector)} dimensions, {size} texts a request")
         except ModelError as error:
-            why = explained(error.__cause__) if error.__cause__ else str(error)
+            why = str(error)
+            with suppress(ModelError):
+                await models.embed(texts[:1], Masker(), Meter(Budget()), time.time() + _AMPLE_SECONDS)
+                why += "; one text alone is embedded, so lower embedding_batch in its profile"
             print(f"  no answer: {why}")
             problems.append(f"{settings.model_embedding} gives no embeddings ({why}).")
 
@@ -220,4 +252,5 @@ async def _score(settings: Settings, catalog: Catalog, sample: list[tuple[str, s
                 score.right += 1
             else:
                 score.wrong += 1
+        score.why = models.why
     return score

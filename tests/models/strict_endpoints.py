@@ -108,7 +108,9 @@ class StrictEndpoint:
         if path == "embeddings":
             return web.json_response(embeddings_body("", body["input"], [[len(text), 1] for text in body["input"]]))
         events = self._events(body) if path == "responses" else self._chunks(body)
-        return web.Response(text="".join(f"data: {json.dumps(e)}\n\n" for e in events), content_type="text/event-stream")
+        return web.Response(
+            text="".join(f"data: {json.dumps(e)}\n\n" for e in events), content_type="text/event-stream"
+        )
 
     def _chunks(self, body):
         check_history(request := ModelRequest(body))

@@ -1,5 +1,6 @@
 """`switchdesk doctor`, against endpoints with known faults."""
 
+import asyncio
 import re
 import textwrap
 
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from router.cli.main import app
 from router.testing import Reply
+from tests.models import strict_endpoints as mocks
 
 CONTRACT = """
 contract: 1
@@ -106,3 +108,42 @@ def test_with_no_model_it_says_how_to_set_one(doctor, model, monkeypatch):
         monkeypatch.delenv(name)
     result = doctor()
     assert result.exit_code == 1 and "SWITCHDESK_MODEL" in result.output
+
+
+@pytest.fixture
+def examined(doctor, monkeypatch):
+    async def examining(mock):
+        async with mock.serving() as url:
+            monkeypatch.setenv("OPENAI_BASE_URL", url)
+            monkeypatch.setenv("SWITCHDESK_MODEL_EMBEDDING", "vectors")
+            return await asyncio.to_thread(doctor)
+
+    return examining
+
+
+@pytest.mark.parametrize(
+    ("rules", "thinks", "printed"),
+    [
+        ((), 1_500, "No problems"),
+        ((mocks.no_max_tokens, mocks.always_reasons, mocks.tools_need_no_reasoning), 0, 'api = "responses"'),
+        ((mocks.ten_texts,), 0, "10 texts a request"),
+    ],
+)
+async def test_what_the_desk_copes_with_is_no_problem(examined, rules, thinks, printed):
+    result = await examined(mocks.StrictEndpoint(rules, thinks))
+    assert result.exit_code == 0 and printed in result.output and "[models" not in result.output
+
+
+@pytest.mark.parametrize(
+    ("rule", "thinks", "printed"),
+    [
+        (lambda _: None, 5_000, "answer_tokens = 16000"),
+        (lambda body: mocks.tools_need_no_reasoning(body) and "Bad request.", 0, 'reasoning_effort = "none"'),
+        (lambda body: len(body.get("input", ())) > 10 and "Bad request.", 0, "lower embedding_batch"),
+        (lambda body: "get_points" in str(body) and "Bad tool.", 0, "the tools of loyalty"),
+        (lambda body: "$defs" in str(body) and "No references.", 0, "It said: No references."),
+    ],
+)
+async def test_it_names_the_cure_or_the_real_schema_and_never_turns_tools_off(examined, rule, thinks, printed):
+    result = await examined(mocks.StrictEndpoint((rule,), thinks))
+    assert result.exit_code == 1 and printed in result.output and "tools = false" not in result.output

@@ -129,7 +129,7 @@ async def test_a_profile_that_asks_for_reasoning_gets_it_through_the_responses_a
 
 @pytest.mark.parametrize(
     ("message", "requests"),
-    [("'max_tokens' is too large for this context", 1), ("max_tokens or max_completion_tokens?", 2), ("no tools", 1)],
+    [("'max_tokens' is too large for this context", 1), ("max_tokens or max_completion_tokens?", 3), ("no tools", 1)],
 )
 async def test_a_refusal_that_no_change_cures_teaches_nothing(opened, message, requests):
     async with opened(mock := StrictEndpoint((lambda _: message,))) as models:
@@ -152,7 +152,7 @@ async def test_the_providers_words_reach_the_log_and_the_trace_masked(opened, mo
 @pytest.mark.parametrize("said", ["The model `gpt-4.1-mini` does not exist.", "The model `m` has been deprecated."])
 async def test_a_model_that_is_gone_is_said_to_be(opened, said):
     async with opened(StrictEndpoint((lambda _: said,), status=404)) as models:
-        with pytest.raises(ModelError, match="the model m is gone.*SWITCHDESK_MODEL"):
+        with pytest.raises(ModelError, match=r"the model m is gone.*SWITCHDESK_MODEL"):
             await ask(models)
 
 
