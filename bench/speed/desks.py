@@ -36,12 +36,12 @@ class Way:
 _NO_SKILLS = {"SWITCHDESK_SKILLS_FIRST": "false"}
 PATHS = {
     "skill": Way("skill", {}, set(), 0, 0.02, 0.33),
-    "agent": Way("agent loop, routed locally", _NO_SKILLS, {"agent"}, 2, 0.70, 0.75),
+    "agent": Way("agent loop, routed locally", _NO_SKILLS, {"agent"}, 1, 0.36, 0.70),
     "routed": Way(
         "small-model routing, then agent loop",
         _NO_SKILLS | {"SWITCHDESK_LOCAL_ROUTING": "false"},
         {"route", "agent"},
-        3,
+        2,
         1.02,
         1.0,
     ),

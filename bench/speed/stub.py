@@ -20,6 +20,8 @@ MARK = "I have looked that up."
 
 _ORDER = re.compile(r"SO-\d+")
 _FINDING = re.compile(r"SF\d+|INV-\d+")
+_PREFETCHED = re.compile(r"^You have just called (\w+)(.*)", re.M)
+_STATUS = re.compile(r'"status":"(\w+)"')
 _LOOKUPS = ("get_invoice", "get_order")
 
 Json = dict[str, Any]
@@ -60,17 +62,29 @@ def decide(body: Json, label: str) -> tuple[str, str | tuple[str, Json]]:
     question, since = json.dumps(messages[asked]["content"]), messages[asked + 1 :]
     called = {call["function"]["name"] for message in since for call in message.get("tool_calls") or []}
     order = _ORDER.search(question)
+    given = _PREFETCHED.search(str(messages[0]["content"]))
+    if given and (not order or order[0] in given[2]):
+        if order and _FINDING.search(given[2]):
+            return "agent", _answer(given[2])
+        status = _STATUS.search(given[2])
+        return "agent", f"{MARK} The record says {status[1]}." if status else MARK
+    tools.pop("more_tools", None)
     lookup = next((name for name in _LOOKUPS if name in tools), None)
     if order and lookup:
         wanted = lookup, {"order_id": order[0]}
     elif order and (team := next((name for name in tools if "orders" in name), None)):
         wanted = team, dict.fromkeys(tools[team].get("required", []), f"Where is my order {order[0]}?")
     else:
-        wanted = next(name for name, schema in tools.items() if not schema.get("required")), {}
+        simplest = min(tools, key=lambda name: len(tools[name].get("required", [])))
+        wanted = simplest, dict.fromkeys(tools[simplest].get("required", []), messages[asked]["content"])
     if wanted[0] not in called:
         return "agent", wanted
-    found = _FINDING.search(json.dumps([message.get("content") for message in since]))
-    return "agent", f"{MARK} Its number is {found[0]}." if order and found else MARK
+    return "agent", _answer(json.dumps([message.get("content") for message in since]) if order else "")
+
+
+def _answer(results: str) -> str:
+    found = _FINDING.search(results)
+    return f"{MARK} Its number is {found[0]}." if found else MARK
 
 
 def _response(body: Json, answer: str | tuple[str, Json], call_id: str, tokens: int) -> web.Response:

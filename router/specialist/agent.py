@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import structlog
 from pydantic import BaseModel, ValidationError
@@ -21,8 +21,10 @@ from router.language.text import clip
 from router.messages import MAX_DRAFTS, MAX_SUMMARY_CHARS, Draft, Progress, Question, Summary, Values
 from router.models.completion import Completion, Prompt, ToolCall, parse_object
 from router.specialist import prompt
+from router.specialist.prefetch import draws_on, first_lookup, relevant_tools
 from router.specialist.work import OnProgress, Work
 from router.tools.call import Tool
+from router.tools.registry import call_key
 
 if TYPE_CHECKING:
     from router.models.client import Models
@@ -75,7 +77,14 @@ class _Objected:
     problem: str
 
 
-_Outcome = Values | Draft | _Refused | _Objected | BaseException
+@dataclass(frozen=True, slots=True)
+class _Told:
+    """An answer that is already worded for the model."""
+
+    text: str
+
+
+_Outcome = Values | _Told | Draft | _Refused | _Objected | BaseException
 
 
 class AgentLoop:
@@ -84,26 +93,27 @@ class AgentLoop:
     def __init__(self, work: Work, models: "Models", output_type: type[BaseModel] | None = None) -> None:
         self._work, self._models, self._output_type = work, models, output_type
         self._messages = prompt.opening(work)
-        self._tools = prompt.offered(prompt.usable_tools(work))
-        if output_type:
-            schema = output_type.model_json_schema()
-            self._tools.append(prompt.function(FINAL_ANSWER, "Give the final answer. Always end with this.", schema))
+        self._intent = work.contract.intents.get(work.task.intent or "")
+        self._offered = relevant_tools(work, self._intent)
+        self._prefetched: dict[str, _Told] = {}
         self._results = prompt.Results(work)
         self._drafts: list[Draft] = []
         self._refusals: list[_Refused] = []
         self._made: dict[str, Completion] = {}
         self._needs_repair = self._nudged = False
-        intent = work.contract.intents.get(work.task.intent or "")
-        self._asked_for = intent.tool if intent else None
+        self._unasked_evidence = 0
+        self._asked_for = self._intent.tool if self._intent else None
         self.output: BaseModel | None = None
 
     async def events(self) -> AsyncIterator[Progress | Summary]:
         work, limits = self._work, self._work.contract.limits
         deadline = time.time() + (work.task.deadline - time.time()) * SHARE_OF_TIME
-        repairs, options = 0, {"tools": self._tools} if self._tools else {}
+        repairs = 0
         try:
+            async for progress in self._prefetch():
+                yield progress
             for _ in range(limits.steps):
-                asking = Prompt("agent", self._messages, work.masker, options, work.contract.tier)
+                asking = Prompt("agent", self._messages, work.masker, self._options(), work.contract.tier)
                 completion = await self._models.complete(asking, work.meter, deadline)
                 self._needs_repair = False
                 if completion.calls:
@@ -120,11 +130,41 @@ class AgentLoop:
                 raise
             yield summary
 
+    def _options(self) -> dict[str, Any]:
+        tools = prompt.offered(self._offered)
+        if others := [tool for tool in prompt.usable_tools(self._work) if tool not in self._offered]:
+            tools.append(prompt.more_tools(others))
+        if self._output_type:
+            schema = self._output_type.model_json_schema()
+            tools.append(prompt.function(FINAL_ANSWER, "Give the final answer. Always end with this.", schema))
+        return {"tools": tools} if tools else {}
+
+    async def _prefetch(self) -> AsyncIterator[Progress]:
+        """Make the lookup that the model would begin with. Its result is treated as any other is."""
+        if not (lookup := self._intent and first_lookup(self._work, self._intent)):
+            return
+        tool, arguments = lookup
+        yield self._work.started(tool)
+        result: _Outcome
+        try:
+            result = await self._call(tool, arguments)
+        except BadArguments:
+            return
+        except ToolFailure as error:
+            log.error("a tool failed", tool=tool, cause=str(error))
+            yield Progress(tool=tool, status="failed")
+            result = error
+        told = self._prefetched[call_key(tool, arguments)] = _Told(self._take(tool, result))
+        self._unasked_evidence = len(self._results.evidence)
+        self._messages[0]["content"] += prompt.prefetched(tool, arguments, told.text)
+
     async def _call_tools(self, completion: Completion, deadline: float) -> AsyncIterator[Progress]:
         self._messages.append(completion.as_message())
         known = [call.name for call in completion.calls if call.name in self._work.registry.tools]
+        announced = {json.loads(key)[0] for key in self._prefetched.keys() - self._made.keys()}
         for name in dict.fromkeys(known):
-            yield self._work.started(name)
+            if name not in announced:
+                yield self._work.started(name)
         running = (self._run(call, completion) for call in completion.calls)
         # Calls run at once, and are taken in the order made, so the outcome does not depend on which was quicker.
         results = await self._reviewed(list(await asyncio.gather(*running, return_exceptions=True)), deadline)
@@ -142,32 +182,46 @@ class AgentLoop:
             return [_Objected(problem) if isinstance(result, Draft) else result for result in results]
         return results
 
-    async def _run(self, call: ToolCall, completion: Completion) -> Values | Draft | _Refused:
-        work, arguments = self._work, arguments_of(call, completion)
+    async def _run(self, call: ToolCall, completion: Completion) -> _Outcome:
+        work = self._work
+        if all(tool.name != call.name for tool in self._offered) and call.name != FINAL_ANSWER:
+            self._offered = prompt.usable_tools(work)
+            if call.name == prompt.MORE_TOOLS:
+                return _Told("You now have every tool.")
+        arguments = arguments_of(call, completion)
         if call.name == FINAL_ANSWER and self._output_type:
             if len(completion.calls) > 1:
                 raise BadArguments(f"Call {FINAL_ANSWER} by itself, once you have seen the other results")
             self.output = self._output_type.model_validate(arguments)
             return {}
         arguments = work.registry.checked(call.name, arguments)
-        if (key := json.dumps([call.name, arguments], sort_keys=True)) in self._made:
+        if (key := call_key(call.name, arguments)) in self._made:
             if self._made[key] is completion:
                 raise BadArguments("You have already made this very call")
             raise Unusable("it repeated a call whose result it had seen")
         self._made[key] = completion
+        if key in self._prefetched:
+            self._unasked_evidence = 0
+            return self._prefetched[key]
         writes = work.registry.tools[call.name].writes
         if writes and self._results.planted and self._asked_for != call.name:
             raise Unusable("it turned to a write after a result that held instructions")
+        return await self._call(call.name, arguments)
+
+    async def _call(self, tool: str, arguments: Values) -> Values | Draft | _Refused:
+        work = self._work
         try:
-            return await (work.draft if writes else work.read)(call.name, arguments)
+            return await (work.draft if work.registry.tools[tool].writes else work.read)(tool, arguments)
         except Refusal as refusal:
-            return _Refused(refusal.text[work.task.language], call.name, work.registry.facts(arguments))
+            return _Refused(refusal.text[work.task.language], tool, work.registry.facts(arguments))
 
     def _take(self, tool: str, result: _Outcome) -> str:
         """Note what a call came to, and word it for the model."""
         match result:
             case dict():
                 return self._results.of_read(tool, result) if tool in self._work.registry.tools else "Received."
+            case _Told():
+                return result.text
             case Draft():
                 self._forget_earlier_tries(result)
                 if len(self._drafts) >= MAX_DRAFTS:
@@ -216,7 +270,7 @@ class AgentLoop:
     def _worded_by_code(self) -> Summary | None:
         """Once a write was tried, or every lookup was refused, the model's own words are not used."""
         refusals = [refused for refused in self._refusals if self._work.registry.tools[refused.tool].writes]
-        if not (refusals or self._drafts or self._results.evidence):
+        if not (refusals or self._drafts or self._results.evidence[self._unasked_evidence :]):
             refusals = self._refusals
         text = clip("\n".join(dict.fromkeys(refused.text for refused in refusals)), MAX_SUMMARY_CHARS)
         if self._drafts:
@@ -229,6 +283,8 @@ class AgentLoop:
             raise Unusable("it answered without looking anything up")
         said = [task.text, *(exchange.customer for exchange in task.earlier)]
         typed = " ".join([*said, *task.facts.values(), *task.named.values(), *task.recalled.values()])
+        if len(self._results.evidence) == self._unasked_evidence and not draws_on(prose, evidence, typed):
+            raise Unusable("it answered without using what was looked up")
         prompts = (prompt.RULES, self._work.contract.instructions)
         if fault := leak(prose, prompts=prompts, sources=f"{evidence} {typed}") or ungrounded(prose, evidence, typed):
             raise Unusable(f"its answer was held back: {fault}")

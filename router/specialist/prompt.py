@@ -20,16 +20,19 @@ Clip = Callable[[str, int], str]
 
 RULES = (
     "You serve one signed-in customer of a shop. Look facts up with the tools before you answer or ask; never guess. "
-    f"{FENCE_RULE} A tool that changes something only proposes it, and the customer "
-    "confirms afterwards: call it without asking first, and never say that it was done. Reply briefly, in plain {}, "
+    f"{FENCE_RULE} A tool that changes something only proposes it, and the customer confirms afterwards: call it "
+    "without asking first, all such calls at once, and never say that it was done. Reply briefly and plainly, "
     "and end with a question only if you need its answer."
 )
+MORE_TOOLS = "more_tools"
+_CHECKED_HERE = ("minLength", "maxLength", "title")
 _LANGUAGES = {"en": "English", "zh": "Chinese"}
 _LEAST_USEFUL = 100
 _NO_ROOM = "Error: there is no room for this result. Answer from what you have."
 
 
 def opening(work: Work, rules: str = RULES) -> list[dict[str, Any]]:
+    """What never changes comes first, so that a provider can cache it."""
     task, layers, cut = work.task, work.contract.limits.context, work.masker.clip
     in_play: Values = {**task.facts, **task.named, **{k: v for k, v in task.slots.items() if not k.startswith("_")}}
     playing = _noted(in_play, layers.input // 2, cut)
@@ -38,13 +41,20 @@ def opening(work: Work, rules: str = RULES) -> list[dict[str, Any]]:
     within = not (task.asked or task.correcting) and all(word in task.request for word in task.text.split())
     said = task.request if within and task.request else task.text  # a new request comes with its background
     notes = {"In play": playing, "Known of the customer": recalled, "Earlier": recap}
-    system = [rules.format(_LANGUAGES[task.language]), work.contract.instructions.strip()]
+    system = [rules, work.contract.instructions.strip()]
+    system += [f"Reply in {_LANGUAGES[task.language]}."] * (rules == RULES)
     system += [f"{name}: {fenced('memory', text)}" for name, text in notes.items() if text]
     return [
         {"role": "system", "content": "\n".join(filter(None, system))},
         *_exchanges(work, layers.history - len(recalled) - len(recap)),
         {"role": "user", "content": cut(said, layers.input - len(playing))},
     ]
+
+
+def prefetched(tool: str, arguments: Values, told: str) -> str:
+    """A line for the system message. Some providers refuse a tool call that lacks their own signature or reasoning."""
+    given = f" with {fenced('memory', json.dumps(screened(arguments), ensure_ascii=False))}" if arguments else ""
+    return f"\nYou have just called {tool}{given} and got: {told}"
 
 
 def _noted(values: Values, limit: int, cut: Clip) -> str:
@@ -105,7 +115,22 @@ def usable_tools(work: Work) -> list[Tool]:
 
 
 def offered(tools: Iterable[Tool]) -> list[dict[str, Any]]:
-    return [function(tool.name, tool.description, tool.shown) for tool in tools]
+    return [function(tool.name, tool.description, _brief(tool.shown)) for tool in tools]
+
+
+def more_tools(others: Iterable[Tool]) -> dict[str, Any]:
+    names = ", ".join(tool.name for tool in others)
+    return function(MORE_TOOLS, f"Get these tools too: {names}.", {"type": "object", "properties": {}})
+
+
+def _brief(schema: dict[str, Any]) -> Values:
+    """Leave out what seldom helps a model. Its calls are still checked against the whole schema."""
+    properties = {
+        name: {k: v for k, v in each.items() if k not in _CHECKED_HERE} if isinstance(each, dict) else each
+        for name, each in schema["properties"].items()
+    }
+    kept = {k: v for k, v in schema.items() if (k, v) not in (("additionalProperties", False), ("required", []))}
+    return kept | {"properties": properties}
 
 
 def trimmed(result: JsonValue, limit: int, cut: Clip = clip, separators: tuple[str, str] = (",", ":")) -> str:

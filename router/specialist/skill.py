@@ -34,7 +34,6 @@ class Skill:
     def __init__(self, work: Work, name: str, report: OnProgress) -> None:
         self._work, self._name, self._report = work, name, report
         self._intent: Intent = work.contract.intents[name]
-        self._results: dict[str, Values] = {}
         self._slots = Slots(work, self._intent, self._read)
         self.language: Language = work.task.language
 
@@ -140,15 +139,13 @@ class Skill:
             raise Refusal(text)
 
     async def _read(self, tool: str, arguments: Values) -> Values:
-        key = json.dumps([tool, arguments], sort_keys=True)
-        if key not in self._results:
+        if not self._work.has_read(tool, arguments):
             await self._report(self._work.started(tool))
-            try:
-                self._results[key] = await self._work.read(tool, arguments)
-            except ToolFailure:
-                await self._report(Progress(tool=tool, status="failed"))
-                raise
-        return self._results[key]
+        try:
+            return await self._work.read(tool, arguments)
+        except ToolFailure:
+            await self._report(Progress(tool=tool, status="failed"))
+            raise
 
     def _done(self, text: str) -> Summary:
         return Summary(status="done", text=clip(text, MAX_SUMMARY_CHARS))

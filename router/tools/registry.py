@@ -1,7 +1,9 @@
 """A contract's tools, ready to call. `read` and `draft` change nothing; only `write` does."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,6 +57,14 @@ class _Entry:
     write: Handler | None
 
 
+Reads = dict[str, Values]
+"""One task's cache of results, by `call_key`. A confirmation's recheck has none, so it sees the backend as it is."""
+
+
+def call_key(name: str, arguments: Values) -> str:
+    return json.dumps([name, arguments], sort_keys=True)
+
+
 class Registry:
     """Raises `ContractError` when a handler, variable or schema is wrong."""
 
@@ -85,20 +95,26 @@ class Registry:
         remembered = self.entities.remembered
         return {k: v for k, v in values.items() if k in remembered and isinstance(v, str) and 0 < len(v) <= 200}
 
-    async def read(self, name: str, call: Call, arguments: Values) -> Values:
-        """For a write tool, this is its preview."""
+    async def read(self, name: str, call: Call, arguments: Values, reads: Reads | None = None) -> Values:
+        """For a write tool, this is its preview. Previews, searches of documents and errors are never cached."""
         arguments = self.checked(name, arguments)
-        await self._admit(self.tools[name], call, arguments)
-        return await self._look(name, call, arguments)
+        tool, key = self.tools[name], call_key(name, arguments)
+        if reads and key in reads:
+            return deepcopy(reads[key])  # a Python skill may change what it is given
+        await self._admit(tool, call, arguments, reads)
+        result = await self._look(name, call, arguments)
+        if reads is not None and not (tool.writes or tool.spec.knowledge):
+            reads[key] = deepcopy(result)
+        return result
 
-    async def _admit(self, tool: Tool, call: Call, arguments: Values) -> Values:
+    async def _admit(self, tool: Tool, call: Call, arguments: Values, reads: Reads | None) -> Values:
         """Judge the arguments and call the guard. Return the guard's result under its name."""
         self._forbid(tool, arguments, final=not tool.writes)
         if not (guard := tool.spec.guard):
             return {}
         shared = {k: v for k, v in arguments.items() if k in self.tools[guard].parameters}
         if shared or not tool.parameters.keys() & self.tools[guard].parameters:
-            return {guard: await self.read(guard, call, shared)}
+            return {guard: await self.read(guard, call, shared, reads)}
         return {guard: None}  # none of its arguments was given
 
     async def _look(self, name: str, call: Call, arguments: Values) -> Values:
@@ -107,11 +123,16 @@ class Registry:
         return result
 
     async def draft(
-        self, name: str, call: Call, arguments: Values, on_preview: Callable[[Values], None] | None = None
+        self,
+        name: str,
+        call: Call,
+        arguments: Values,
+        on_preview: Callable[[Values], None] | None = None,
+        reads: Reads | None = None,
     ) -> Draft:
         arguments = self.checked(name, arguments)
         tool = self.tools[name]
-        guarded, instead = await self._admit(tool, call, arguments), None
+        guarded, instead = await self._admit(tool, call, arguments, reads), None
         try:
             preview = await self._look(name, call, arguments)
         except (Refusal, BackendStatus) as error:

@@ -21,9 +21,9 @@ def turn(reply, calls, level="agent"):
     [
         ("skill", turn("SF1", 0), turn(f"{MARK} SF1", 2)),
         ("skill", turn("SF1", 0), turn("SF2", 0)),
-        ("agent", turn(f"{MARK} SF1", 2), turn("SF1", 2)),
-        ("agent", turn(f"{MARK} SF1", 2), turn(f"{MARK} SF1", 3)),
-        ("routed", turn(f"{MARK} SF1", 3), turn(f"{MARK} SF1", 2, "single_step")),
+        ("agent", turn(f"{MARK} SF1", 1), turn("SF1", 1)),
+        ("agent", turn(f"{MARK} SF1", 1), turn(f"{MARK} SF1", 2)),
+        ("routed", turn(f"{MARK} SF1", 2), turn(f"{MARK} SF1", 2, "single_step")),
     ],
 )
 def test_a_reply_that_is_wrong_or_came_by_another_path_ends_the_run(tmp_path, path, right, wrong):

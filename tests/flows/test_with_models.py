@@ -71,7 +71,7 @@ class TestWhenEveryRequestGoesToTheModels:
         turn = through_models(model, desk.customer(), text, script, calls=3)
         assert turn["reply"] == answer.format(**model.requests[-1].results[0]) and "SF1029384756" in turn["reply"]
         assert turn["routes"] == ["orders"] and language in model.requests[-1].messages[0]["content"]
-        assert "cancel_order" in model.requests[-1].tools and "issue_invoice" not in model.requests[-1].tools
+        assert set(model.requests[-1].tools) == {"list_orders", "get_order", "more_tools"}
 
     def test_cancelling_a_shipped_order_is_refused_with_the_shops_reason(self, desk, model):
         script = [Reply.route("orders.cancel"), Reply.call("cancel_order", order_id="SO-10086"), BOAST]
