@@ -52,7 +52,7 @@ class Catalog:
         topics = [self.topic(name, language) for name in names]
         if len(topics) < 2:
             return "".join(topics) or "…"
-        return join(topics[:-1], language) + section(language, "lists")["and"] + topics[-1]
+        return join(topics[:-1], language) + str(section(language, "lists")["and"]) + topics[-1]
 
 
 def entities_of(manifests: Iterable[Manifest]) -> Entities:
