@@ -39,7 +39,7 @@ def found_in(text):
 def script(request):
     if request.routing:
         return Reply.route(next((label for word, label in ROUTES.items() if word in request.text), "orders.status"))
-    if request.step != "agent":
+    if "change_order_address" not in json.dumps(request.body.get("tools")):  # offered, or named by `more_tools`
         return "{}"
     if not request.results:
         return Reply.call("get_order", order_id="SO-10088")
