@@ -115,6 +115,11 @@ def best(
     return [each.passage for each in among if any(_names(clause, each.passage) for clause in clauses)][:MAX_PASSAGES]
 
 
+def nearest(question: str, among: Sequence[Indexed], limits: KnowledgeSettings) -> list[Passage]:
+    """Return the passages that fall short of answering, but by no more than half."""
+    return _ranked(question, among, {}, limits.model_copy(update={"coverage": limits.coverage / 2}))
+
+
 def _names(clause: str, passage: Passage) -> bool:
     """Whether the clause holds the passage's heading or first keyword whole, if that is more than a word."""
     said = f" {' '.join(unit.word for unit in units(clause))} "

@@ -8,6 +8,7 @@ from router.models.embedding import Embedder
 
 if TYPE_CHECKING:
     from router.knowledge.passages import Passage
+    from router.models.client import Models
 
 _MAX_SOURCES = 3
 
@@ -17,6 +18,9 @@ class Searches:
     embedder: Embedder | None = None
     searches: int = 0
     passages: "list[Passage]" = field(default_factory=list)
+    near: "list[Passage]" = field(default_factory=list)
+    """These came nearest in the last search, if it found nothing."""
+    models: "Models | None" = None
 
     def sources_of(self, answer: str) -> list[str]:
         """Those of the passages that the answer has most words from. Only what was retrieved can be cited."""

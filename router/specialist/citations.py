@@ -15,6 +15,7 @@ from router.language.text import clip, fold
 from router.messages import MAX_SUMMARY_CHARS, Summary, Task, Values
 from router.models.embedding import Embedder
 from router.settings.sections import CacheSettings
+from router.specialist.passage_choice import choose_passage
 from router.specialist.work import Work
 
 if TYPE_CHECKING:
@@ -28,9 +29,15 @@ async def quote(work: Work, tool: str, read: Callable[[str, Values], Awaitable[V
     earlier = len(research.passages)
     try:
         await read(tool, {"query": without(fold(text), work.registry.entities.find(text)).strip() or text})
-    except Refusal as refusal:  # not understood, so that a model, if there is one, may search in other words
-        return Summary(status="refused", text=refusal.text[work.task.language], understood=False, offers_person=True)
-    passage = research.passages[earlier]
+        passage = research.passages[earlier]
+    except Refusal as refusal:
+        refused = Summary(status="refused", text=refusal.text[work.task.language], offers_person=True)
+        if not (research.models and research.near and work.task.prefer_skill):
+            return refused.model_copy(update={"understood": False})  # an agent loop may search in other words
+        chosen = await choose_passage(text, research.near, research.models, work.masker, work.meter, work.task.deadline)
+        if chosen is None:
+            return refused
+        passage = chosen
     return Summary(status="done", text=_cited(work, passage.text, [passage.source]))
 
 
@@ -46,7 +53,7 @@ class CitedAnswers:
         if self._tools:
             models = self._models if work.task.level in ("agent", "single_step") else None
             embedder = Embedder(models, work.masker, work.meter, work.task.deadline)
-            work.call = replace(work.call, research=Searches(embedder))
+            work.call = replace(work.call, research=Searches(embedder, models=models))
 
     async def of(self, work: Work, run_loop: Callable[[], Awaitable[Summary | None]]) -> Summary | None:
         """The agent loop's answer with its sources, or the one that it gave to the same question before."""

@@ -71,7 +71,7 @@ class Reply:
 
     @classmethod
     def route(cls, label: str) -> "Reply":
-        """`specialist.intent`, `human`, `out_of_scope` or `unclear`."""
+        """`specialist.intent`, `human`, `out_of_scope`, `unclear`, or `more` for the agent loop."""
         return cls.json(intent=label)
 
     @classmethod

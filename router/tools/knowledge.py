@@ -13,7 +13,7 @@ from router.errors import Refusal
 from router.guards.injection import planted
 from router.knowledge.cache import Cache, Scope, key_of
 from router.knowledge.passages import Passage, passages_of
-from router.knowledge.ranking import Indexed, best, indexed
+from router.knowledge.ranking import Indexed, best, indexed, nearest
 from router.knowledge.searches import Searches
 from router.language.text import detect_language
 from router.messages import Text, Values
@@ -75,12 +75,16 @@ class Library:
         research.searches += 1
         research.passages += found
         if not found:
+            research.near = nearest(query, self._open_to(scope), self._limits)
             raise Refusal(self._no_match.en, self._no_match.zh)
         return {"passages": [{"source": passage.source, "text": passage.text} for passage in found]}
 
-    async def _search(self, query: str, scope: Scope, embedder: Embedder | None) -> list[Passage]:
+    def _open_to(self, scope: Scope) -> list[Indexed]:
         permitted = [each for each in self._index if each.passage.open_to(scope.roles)]
-        among = [each for each in permitted if each.passage.language == scope.language] or permitted
+        return [each for each in permitted if each.passage.language == scope.language] or permitted
+
+    async def _search(self, query: str, scope: Scope, embedder: Embedder | None) -> list[Passage]:
+        among = self._open_to(scope)
         if embedder is None or not embedder.usable or not among:
             return best(query, among, {}, self._limits)
         key = key_of(scope, query, embedder.masker)

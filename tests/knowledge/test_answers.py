@@ -39,6 +39,19 @@ async def test_a_skill_quotes_the_best_passage_or_offers_a_person(serve):
         assert (summary.status, summary.offers_person) == ("refused", True)
 
 
+@pytest.mark.parametrize(
+    ("reply", "quoted"),
+    [(Reply.json(passage=1), True), (Reply.json(passage=0), False), (Reply.json(passage=9), False), ("Yes!", False)],
+)
+async def test_the_small_model_picks_a_passage_for_an_unsure_search(serve, model, models_of, reply, quoted):
+    question = "wash blankets of wool with scarves"
+    unaided = await serve()(question)
+    model.play([reply])
+    summary = await serve(await models_of(model.environment))(question)
+    assert unaided.status == "refused" and summary.text == (WOOL if quoted else unaided.text)
+    assert [request.model for request in model.requests] == ["scripted-small"]
+
+
 async def test_a_labelled_passage_is_like_one_that_does_not_exist(serve, model, models_of):
     model.play([], by_meaning)
     for ask in (serve(), serve(await models_of(model.embedding_environment))):
