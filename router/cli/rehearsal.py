@@ -22,7 +22,8 @@ from router.models.steps import row_for
 from router.settings import Settings
 from router.settings.models import ModelUse, Profile
 from router.specialist.agent import _Review
-from router.specialist.prompt import function
+from router.specialist.prompt import more_tools, offered
+from router.tools.call import Tool
 from router.tools.python import PythonHandler
 from router.tools.validation import object_schema, without_nulls
 
@@ -80,16 +81,16 @@ def _requests(model: str, settings: Settings, *, tools: bool) -> Iterator[tuple[
     for path in contract_paths(settings.workspace) if tools else ():
         contract = load_contract(path).contract
         if model in ((row := row_for("agent", settings, contract.tier)).model, row.fallback):
-            own = {name: spec for name, spec in contract.tools.items() if name != contract.personal.lookup}
-            if offered := [_offered(name, spec, settings) for name, spec in own.items()]:
-                yield f"the tools of {contract.name}", "agent", {"tools": offered}
+            if own := [_tool(name, spec, settings) for name, spec in contract.tools.items()]:
+                shown = [tool for tool in own if tool.name != contract.personal.lookup]
+                yield f"the tools of {contract.name}", "agent", {"tools": [*offered(shown), more_tools(shown)]}
 
 
-def _offered(name: str, spec: ToolSpec, settings: Settings) -> dict[str, Any]:
+def _tool(name: str, spec: ToolSpec, settings: Settings) -> Tool:
     schema = object_schema(spec.parameters)
     if spec.python and not spec.parameters:
         try:
             schema = PythonHandler(import_from(settings.workspace, spec.python)).schema
         except ValueError as error:
             raise SetupError(f"The tool {name} cannot be shown to a model: {error}") from error
-    return function(name, spec.description or name, without_nulls(schema))
+    return Tool(name, spec, spec.description or name, schema, without_nulls(schema))
