@@ -80,10 +80,10 @@ def _requests(model: str, settings: Settings, *, tools: bool) -> Iterator[tuple[
             yield f"the {step} schema", step, {"response_format": {"type": "json_schema", "json_schema": schema}}
     for path in contract_paths(settings.workspace) if tools else ():
         contract = load_contract(path).contract
-        if model in ((row := row_for("agent", settings, contract.tier)).model, row.fallback):
-            if own := [_tool(name, spec, settings) for name, spec in contract.tools.items()]:
-                shown = [tool for tool in own if tool.name != contract.personal.lookup]
-                yield f"the tools of {contract.name}", "agent", {"tools": [*offered(shown), more_tools(shown)]}
+        row = row_for("agent", settings, contract.tier)
+        if contract.tools and model in (row.model, row.fallback):
+            shown = [_tool(n, spec, settings) for n, spec in contract.tools.items() if n != contract.personal.lookup]
+            yield f"the tools of {contract.name}", "agent", {"tools": [*offered(shown), more_tools(shown)]}
 
 
 def _tool(name: str, spec: ToolSpec, settings: Settings) -> Tool:
