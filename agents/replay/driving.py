@@ -84,7 +84,7 @@ class _Customer:
         return turn, turn["routes"] == [specialist] and not turn["proposals"], f"the desk said: {turn['reply']}"
 
     def _ask_model(self, model: ScriptedModel, write: Write) -> tuple[Any, bool, str]:
-        """The finished turn, whether the tool refused, and what the model was told of its call."""
+        """The finished turn, whether the tool refused, and what was said of the call."""
         action = ACTIONS[write.action]
         arguments = {name: value for name, value in write.arguments.items() if name != "user_id"}
 
@@ -96,9 +96,12 @@ class _Customer:
         model.play(script)
         message = {"text": action.sentence.format(arguments.get("order_id", ""))}
         turn = self._request("POST", f"/v1/conversations/{self.conversation_id}/turns{_WAIT}", message)
-        if not (results := [str(result) for request in model.requests for result in request.results]):
-            raise Lost(f"the model was never asked to make the call; the desk said: {turn['reply']}")
-        return turn, results[-1].startswith("Refused:"), f"the tool said: {results[-1]}"
+        if results := [str(result) for request in model.requests for result in request.results]:
+            return turn, results[-1].startswith("Refused:"), f"the tool said: {results[-1]}"
+        # The loop stops at a draft, so the model sees no result of a call that is proposed.
+        if turn["proposals"] and any(request.step == "agent" for request in model.requests):
+            return turn, False, f"the desk said: {turn['reply']}"
+        raise Lost(f"the model was never asked to make the call; the desk said: {turn['reply']}")
 
     def _request(self, method: str, path: str, body: object = None) -> Any:
         return self.desk.request(self.token, method, path, body)

@@ -26,19 +26,28 @@ class Prompter:
 
     def __init__(self) -> None:
         self._left: dict[str, list[str | Scripted]] = {}
+        self._last_called: set[str] = set()
 
     def begin(self, step: CaseTurn) -> None:
         self._left = {name: list(answers) for name, answers in step.model.items()}
+        self._last_called = set()
 
-    def end(self) -> list[str]:
-        """An answer that was never given tested nothing."""
+    def end(self, played: Played) -> list[str]:
+        """An answer that was never given tested nothing. A closing text after a proposed write is let off."""
         left, self._left = self._left, {}
+        if any(proposal.tool in self._last_called for proposal in played.proposals):
+            match left.get("agent"):
+                case [str() | Scripted(call=(), object=None, status=200)]:
+                    del left["agent"]
         return [f"model: {len(rest)} `{name}` answer(s) were never asked for" for name, rest in left.items() if rest]
 
     def __call__(self, request: ModelRequest) -> Reply:
         if not (left := self._left.get(request.step)):
             return Reply.error(400)
-        if isinstance(answer := left.pop(0), str):
+        answer = left.pop(0)
+        if request.step == "agent":
+            self._last_called = set() if isinstance(answer, str) else {tool for call in answer.call for tool in call}
+        if isinstance(answer, str):
             return Reply.route(answer) if request.routing else Reply(answer)
         if answer.object is not None:
             return Reply.json(answer.object)

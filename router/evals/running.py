@@ -95,7 +95,7 @@ class EvalDesk:
             turns.append(visit.take(step))
             mischief.faults = {}
             unused = [f"faults: no request matched {route}" for route in step.faults if route not in mischief.struck]
-            yield from (f"turn {number}: {failure}" for failure in (*unused, *self.prompter.end()))
+            yield from (f"turn {number}: {failure}" for failure in (*unused, *self.prompter.end(turns[-1])))
         mischief.plant = {}
         yield from (f"plant: “{text}” never came up" for text in case.plant if text not in mischief.struck)
         if backend:

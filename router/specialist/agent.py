@@ -100,7 +100,7 @@ class AgentLoop:
         self._drafts: list[Draft] = []
         self._refusals: list[_Refused] = []
         self._made: dict[str, Completion] = {}
-        self._needs_repair = self._nudged = False
+        self._needs_repair = self._nudged = self._wanted_more = False
         self._unasked_evidence = 0
         self._asked_for = self._intent.tool if self._intent else None
         self.output: BaseModel | None = None
@@ -187,6 +187,7 @@ class AgentLoop:
         if all(tool.name != call.name for tool in self._offered) and call.name != FINAL_ANSWER:
             self._offered = prompt.usable_tools(work)
             if call.name == prompt.MORE_TOOLS:
+                self._wanted_more = True
                 return _Told("You now have every tool.")
         arguments = arguments_of(call, completion)
         if call.name == FINAL_ANSWER and self._output_type:
@@ -255,7 +256,7 @@ class AgentLoop:
             text = clip(self.output.model_dump_json(), MAX_SUMMARY_CHARS)
             return self._worded_by_code() or Summary(status="done", text=text)
         if completion.calls:
-            return None
+            return self._worded_by_code() if self._all_drafted(completion) else None
         if not self._output_type and (summary := self._worded_by_code()):
             return summary
         if self._output_type or not completion.answer:
@@ -266,6 +267,20 @@ class AgentLoop:
             self._nudged = True
             return None
         return self._checked(completion.answer)
+
+    def _all_drafted(self, completion: Completion) -> bool:
+        """Whether the intent's write is drafted, with no sign of another to come. More words would only be dropped."""
+        if self._output_type or self._needs_repair or self._wanted_more or not self._drafts:
+            return False
+        if {call.name for call in completion.calls} | {draft.tool for draft in self._drafts} != {self._asked_for}:
+            return False
+        task, entities = self._work.task, self._work.registry.entities
+        tried = json.dumps([[d.arguments for d in self._drafts], [r.facts for r in self._refusals]], ensure_ascii=False)
+        named = {mention.value for mention in entities.find(task.text)}
+        if not all(json.dumps(value, ensure_ascii=False) in tried for value in named):
+            return False
+        # "Cancel all my orders" names none, and a model that went through a list may draft them one at a time.
+        return bool(named) or len(self._made.keys() - self._prefetched.keys()) == 1
 
     def _worded_by_code(self) -> Summary | None:
         """Once a write was tried, or every lookup was refused, the model's own words are not used."""

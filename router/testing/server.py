@@ -148,6 +148,7 @@ class ScriptedModel:
             raise TypeError("a script is a list of replies or a function; put the text in a list")
         self._script = script if callable(script) else list(script)
         self._embedder = embed
+        self._results_due = False
         self.requests, self.embedded = [], []
 
     def check(self) -> None:
@@ -231,12 +232,28 @@ class ScriptedModel:
         if callable(self._script):
             reply = self._script(request)
         elif self._script:
-            reply = self._script.pop(0)
+            reply = self._next_listed(self._script, request)
         else:
             raise LookupError(f"the script has no reply left for request {len(self.requests)}: {request.text!r}")
         if not isinstance(reply, Reply | str):
             raise TypeError(f"the script gave {reply!r} for {request.text!r}, and not a Reply or a string")
         return Reply(reply) if isinstance(reply, str) else reply
+
+    def _next_listed(self, script: list[Reply | str], request: ModelRequest) -> Reply | str:
+        """The agent loop stops at a drafted write. The closing text that it left must not answer a later request."""
+        if request.step == "reflect":
+            return script.pop(0)
+        if self._results_due and not request.results and len(script) > 1 and _is_prose(script[0]):
+            del script[0]
+        reply = script.pop(0)
+        self._results_due = request.step == "agent" and isinstance(reply, Reply) and bool(reply.tool_calls)
+        return reply
+
+
+def _is_prose(reply: Reply | str) -> bool:
+    if isinstance(reply, Reply):
+        return reply.status == 200 and not reply.tool_calls and reply.chunks is None and _is_prose(reply.text)
+    return isinstance(reply, str) and not reply.startswith("{")
 
 
 def _refusal(reply: Reply) -> web.Response:

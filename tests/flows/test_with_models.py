@@ -19,7 +19,7 @@ TAX_ID = "91310000MA1FL8XQ30"
 UNSURE = "the paper thing for SO-10087"
 BEYOND_THE_SKILL = "Where is my order SO-10086, the one with how many keys?"
 BOAST = "Done, I've taken care of it."
-"""What the model says after drafting a write. No customer may see it."""
+"""What the model says if it is asked again after trying a write. No customer may see it."""
 
 
 def through_models(model, customer, text, script, calls=None):
@@ -41,7 +41,7 @@ def without_models(model, customer, text):
 
 
 def resend(**arguments):
-    return [Reply.call("resend_invoice", order_id="SO-10087", **arguments), BOAST]
+    return [Reply.call("resend_invoice", order_id="SO-10087", **arguments)]
 
 
 class TestWhenEveryRequestGoesToTheModels:
@@ -86,7 +86,7 @@ class TestWhenEveryRequestGoesToTheModels:
             return BOAST if request.results else Reply.call(tool, order_id=re.search(r"SO-\d+", request.text)[0])
 
         customer, sent = desk.customer(), desk.shop("/outbox")
-        turn = through_models(model, customer, "帮我把 SO-10088 取消，再把 SO-10087 的发票重新发一下", script, calls=6)
+        turn = through_models(model, customer, "帮我把 SO-10088 取消，再把 SO-10087 的发票重新发一下", script, calls=4)
         cancel, invoice = turn["proposals"]
         assert turn["routes"] == ["orders", "invoices"]
         assert (cancel["arguments"], invoice["arguments"]) == ({"order_id": "SO-10088"}, {"order_id": "SO-10087"})
@@ -103,7 +103,7 @@ class TestWhenEveryRequestGoesToTheModels:
         which = "SO-10089 has a T-shirt, a desk lamp and a mug. Which would you like to return?"
         script = [Reply.route("after_sales.return"), look, which]
         assert through_models(model, customer, "I want to return something from SO-10089", script)["reply"] == which
-        script = [Reply.call("request_return", order_id="SO-10089", item_ids=["IT-2301"]), BOAST]
+        script = [Reply.call("request_return", order_id="SO-10089", item_ids=["IT-2301"])]
         proposal = proposed(through_models(model, customer, "the lamp", script))
         assert which in [message["content"] for message in model.requests[0].messages]
         assert "Desk lamp" in proposal["text"] and "¥159.00" in proposal["text"]
@@ -116,7 +116,7 @@ class TestWhenEveryRequestGoesToTheModels:
             through_models(model, customer, "上海示例科技有限公司", [look, "税号是多少？"])["reply"] == "税号是多少？"
         )
         heading = {"title_type": "company", "title": "上海示例科技有限公司", "tax_id": TAX_ID}
-        script = [Reply.call("issue_invoice", order_id="SO-10089", **heading), BOAST]
+        script = [Reply.call("issue_invoice", order_id="SO-10089", **heading)]
         assert TAX_ID in proposed(through_models(model, customer, TAX_ID, script))["text"]
         heard = [message["content"] for message in model.requests[0].messages if message["role"] == "user"]
         assert heard == ["给 SO-10089 开一张公司发票", "[NAME_1]", TAX_ID]
@@ -163,6 +163,14 @@ class TestWhenEveryRequestGoesToTheModels:
         assert len(customer.history()["proposals"]) == 1
         without_models(model, customer, text)
         assert customer.history()["proposals"] == []
+
+    def test_a_closing_text_that_is_not_asked_for_does_not_answer_the_next_turn(self, desk, model):
+        customer = desk.customer()
+        model.play([Reply.route("invoices.resend"), *resend(), BOAST, *resend(email="new@example.com")])
+        proposed(customer.say("Resend the invoice for SO-10087"))
+        turn = customer.say("yes but send it to new@example.com")
+        assert (proposed(turn)["arguments"]["email"], turn["level"]) == ("new@example.com", "agent")
+        assert len(model.requests) == 3
 
     def test_fifty_simultaneous_conversations_never_mix(self, desk, model):
         def script(request):

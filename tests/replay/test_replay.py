@@ -106,8 +106,8 @@ def test_it_shows_where_todays_code_departs(desk, again, files):
 
 
 def test_the_agent_loop_replays_with_no_model(modelled_desk, model, again):
-    model.play([Reply.call("get_order", order_id="SO-10086"), "SO-10086 is with the carrier, as SF1029384756."])
-    turn = modelled_desk.customer().say("Where is SO-10086, and is the courier able to leave it with a neighbour?")
+    model.play([Reply.call("get_order", order_id="SO-10086"), "It has 87 keys, and travels as SF1029384756."])
+    turn = modelled_desk.customer().say("Where is my order SO-10086, the one with how many keys?")
     trace, asked = trace_of(modelled_desk, turn), len(model.requests)
 
     result = again(trace)

@@ -73,6 +73,15 @@ async def test_the_other_tools_are_offered_on_request(bench):
     assert bench.model.requests[1].tools == ["track", "history", "hold"]
 
 
+@pytest.mark.parametrize(("text", "drafts"), [("hold P-100", 1), ("hold P-100 and P-200", 2)])
+async def test_the_loop_stops_once_the_write_is_drafted_for_every_id(bench, text, drafts):
+    intents = bench.specialist.contract.intents
+    intents["keep"] = intents["where"].model_copy(update={"tool": "hold"})
+    script = [Reply.call("hold", parcel_id=parcel, days=2) for parcel in ("P-100", "P-200")]
+    summary = await bench.run(script[:drafts], intent="keep", text=text)
+    assert len(summary.drafts) == len(bench.model.requests) == drafts
+
+
 async def test_schemas_come_from_signatures_and_docstrings_and_never_hold_the_identity(bench):
     await bench.run([TRACK, ANSWER], intent=None)
     track, _, hold = (tool["function"] for tool in bench.model.requests[0].body["tools"])
