@@ -11,6 +11,7 @@ from router.guards.injection import planted
 from router.knowledge.cache import Cache, Scope
 from router.knowledge.searches import Searches
 from router.language.entities import without
+from router.language.foreign import is_foreign
 from router.language.text import clip, fold
 from router.messages import MAX_SUMMARY_CHARS, Summary, Task, Values
 from router.models.embedding import Embedder
@@ -32,7 +33,7 @@ async def quote(work: Work, tool: str, read: Callable[[str, Values], Awaitable[V
         passage = research.passages[earlier]
     except Refusal as refusal:
         refused = Summary(status="refused", text=refusal.text[work.task.language], offers_person=True)
-        if not (research.models and research.near and work.task.prefer_skill):
+        if not (research.models and work.task.prefer_skill) or is_foreign(fold(text), lambda _: False):
             return refused.model_copy(update={"understood": False})  # an agent loop may search in other words
         chosen = await choose_passage(text, research.near, research.models, work.masker, work.meter, work.task.deadline)
         if chosen is None:

@@ -27,6 +27,8 @@ async def choose_passage(
     question: str, near: Sequence[Passage], models: "Models", masker: Masker, meter: Meter, deadline: float
 ) -> Passage | None:
     """A failure, or an answer that is none of the numbers, counts as no passage."""
+    if not near:
+        return None
     shown = (f"{n}. {each.headings[-1]}: {clip(each.text, _PASSAGE_CHARS)}" for n, each in enumerate(near, 1))
     messages = [{"role": "system", "content": "\n".join((_TASK, *shown))}, {"role": "user", "content": question}]
     numbers = [*range(len(near) + 1)]

@@ -58,7 +58,9 @@ async def test_a_labelled_passage_is_like_one_that_does_not_exist(serve, model, 
         assert "behind the till" in (await ask(KEY, roles=("staff",))).text
         model.play(searching(KEY, "unused"), by_meaning)
         for roles in ((), ("member",)):
-            assert (await ask(KEY, roles=roles)).text.startswith("I couldn't find an answer")
+            for prefer_skill in (True, False):
+                summary = await ask(KEY, roles=roles, prefer_skill=prefer_skill)
+                assert summary.text.startswith("I couldn't find an answer")
     assert model.requests and "till" not in str([request.body for request in model.requests])
 
 
