@@ -43,7 +43,7 @@ class Prompter:
 
     def __call__(self, request: ModelRequest) -> Reply:
         if not (left := self._left.get(request.step)):
-            return Reply.error(400)
+            return Reply.route("more") if request.routing and self._left.get("agent") else Reply.error(400)
         answer = left.pop(0)
         if request.step == "agent":
             self._last_called = set() if isinstance(answer, str) else {tool for call in answer.call for tool in call}

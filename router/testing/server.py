@@ -243,6 +243,8 @@ class ScriptedModel:
         """The agent loop stops at a drafted write. The closing text that it left must not answer a later request."""
         if request.step == "reflect":
             return script.pop(0)
+        if request.step == "route" and isinstance(script[0], Reply) and script[0].tool_calls:
+            return Reply.route("more")  # a script that goes straight to a tool call means the agent loop
         if self._results_due and not request.results and len(script) > 1 and _is_prose(script[0]):
             del script[0]
         reply = script.pop(0)
