@@ -35,7 +35,7 @@ class Way:
 
 _NO_SKILLS = {"SWITCHDESK_SKILLS_FIRST": "false"}
 PATHS = {
-    "skill": Way("skill", {}, set(), 0, 0.02, 0.33),
+    "skill": Way("skill", {}, set(), 0, 0.02, 0.35),
     "agent": Way("agent loop, routed locally", _NO_SKILLS, {"agent"}, 1, 0.36, 0.70),
     "routed": Way(
         "small-model routing, then agent loop",

@@ -34,6 +34,8 @@ class Taken:
     language: str
     path: str
     calls: int
+    main_calls: int
+    prompt_bytes: int
     wrong_skill: bool | None
     loop_unused: bool
 
@@ -67,7 +69,8 @@ def judged(message: Message, seen: Counter[str], routing: dict[str, Any], reply:
     if path == SKILL and message.fair is not None:
         readings = [{f"{route}.{intent}" for route in routing["routes"]} for intent in routing["intents"]]
         wrong = not all(reading & message.fair for reading in readings)
-    return Taken(message.language, path, seen["calls"], wrong, bool(seen["agent"]) and MARK not in reply)
+    unused = bool(seen["agent"]) and MARK not in reply
+    return Taken(message.language, path, seen["calls"], seen["agent"], seen["bytes"], wrong, unused)
 
 
 async def send(desk: Desk, stub: Stub, messages: list[Message]) -> list[Taken]:
@@ -77,13 +80,13 @@ async def send(desk: Desk, stub: Stub, messages: list[Message]) -> list[Taken]:
         for message, token in zip(messages, desk.new_customers(len(messages), 2, invoiced=True), strict=True):
             late = await asyncio.to_thread(stub.play, label=message.label)
             turn = await post(http, token, await open_conversation(http, token), {"text": message.text})
-            if turn["level"] not in ("agent", None):
+            if turn["level"] not in ("agent", None) and not turn["usage"]["model_calls"]:
                 raise WrongRun(f"The desk left the agent level, which would understate its model calls: {turn}")
             async with http.get(f"/v1/turns/{turn['id']}/events", headers={"Authorization": f"Bearer {token}"}) as sent:
                 lines = (await sent.text()).split("\n")
             events = [json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:")]
             routing = next(event for event in events if event["type"] == "routing")
             seen = await asyncio.to_thread(stub.play)
-            seen["calls"] += late["calls"]
+            seen.update(calls=late["calls"], bytes=late["bytes"])
             taken.append(judged(message, seen, routing, turn["reply"]))
     return taken

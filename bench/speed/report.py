@@ -9,7 +9,8 @@ from bench.speed.peers import PEERS
 from bench.speed.rounds import Sample
 from bench.speed.starting import UP
 
-_MOST_FOR_TWO, _MOST_MEAN_CALLS, _MOST_START_SECONDS = 1.15, 0.8, 5
+_MOST_FOR_TWO, _MOST_START_SECONDS = 1.15, 5
+_MOST_MEAN_CALLS, _MOST_MEAN_MAIN_CALLS = 0.45, 0.15
 
 Samples = Mapping[tuple[str, str], list[Sample]]
 
@@ -73,9 +74,14 @@ class Report:
         groups = {"all": taken} | {name: [t for t in taken if t.language == name] for name in languages}
         rows = [["messages", *(len(own) for own in groups.values())]]
         rows += [[path, *(f"{fmean(t.path == path for t in own):.1%}" for own in groups.values())] for path in TAKEN]
-        calls = [fmean(t.calls for t in own) for own in groups.values()]
-        overall = f"{calls[0]:.2f}{self._verdict('mean model calls', calls[0], _MOST_MEAN_CALLS)}"
-        rows.append(["mean model calls a turn", overall, *(f"{mean:.2f}" for mean in calls[1:])])
+        for title, field, most in (
+            ("mean model calls a turn", "calls", _MOST_MEAN_CALLS),
+            ("of them on the main tier", "main_calls", _MOST_MEAN_MAIN_CALLS),
+        ):
+            overall, *means = (fmean(getattr(t, field) for t in own) for own in groups.values())
+            rows.append([title, f"{overall:.2f}{self._verdict(title, overall, most)}", *(f"{m:.2f}" for m in means)])
+        sizes = (fmean(t.prompt_bytes for t in own) for own in groups.values())
+        rows.append(["mean prompt bytes a turn", *(f"{size:,.0f}" for size in sizes)])
         judged = [[t.wrong_skill for t in own if t.wrong_skill is not None] for own in groups.values()]
         wrong = [f"{sum(own)} of {len(own)} ({fmean(own):.1%})" if own else "no labels" for own in judged]
         rows.append(["wrong skills", *wrong])
