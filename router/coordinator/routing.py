@@ -19,7 +19,19 @@ from router.dialogue.reducer import step as apply
 from router.dialogue.reducer import understand
 from router.dialogue.second_reading import acts_for, after_atypical, after_unsure, doubt_about
 from router.dialogue.state import Frame, Memory, Part, Situation
-from router.dialogue.steps import Decide, HandOff, Plan, Report, Say, ShowAgain, Step, Unsure, for_staff, routing_of
+from router.dialogue.steps import (
+    Decide,
+    HandOff,
+    Plan,
+    Report,
+    Say,
+    ShowAgain,
+    Step,
+    Unsure,
+    for_staff,
+    label_of,
+    routing_of,
+)
 from router.guards.masking import Masker
 from router.language.text import clip
 from router.messages import Attribute, Language, Values
@@ -119,6 +131,8 @@ async def _settle(turn: Turn, now: Situation, step: Step, *, fresh: bool, alone:
             named = {mention.entity: mention.value for mention in catalog.entities.find(inbound.text)}
             foreign = Unsure(inbound.text, (), named)
             chosen = after_unsure(foreign, await reader.read(foreign), catalog)
+            if isinstance(chosen, Part) and catalog.writes(label := label_of(chosen)):
+                return Unsure(inbound.text, (label,), named, best=label)  # no local reader can see a denial in it
             return chosen if isinstance(chosen, Part | HandOff) else step
         case Say(asks=Frame(part=Part(covered=False) as part)):
             return part  # it asks more than the intent's explanation tells

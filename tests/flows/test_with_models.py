@@ -225,10 +225,12 @@ class TestWithDefaultSettings:
         (label,) = (choice["label"] for choice in choices if choice["value"] == "invoices.view")
         assert "INV-5001" in without_models(model, customer, label)["reply"]
 
-    def test_the_small_model_reads_another_language_and_its_write_is_only_proposed(self, desk, model):
+    def test_the_small_model_reads_another_language_and_the_customer_must_pick_its_write(self, desk, model):
         customer = desk.customer()
         turn = through_models(model, customer, "Отмените мой заказ SO-10088", [Reply.route("orders.cancel")])
-        assert proposed(turn)["arguments"] == {"order_id": "SO-10088"}
+        assert not turn["proposals"]
+        (label,) = (choice["label"] for choice in turn["choices"] if choice["value"] == "orders.cancel")
+        assert proposed(without_models(model, customer, label))["arguments"] == {"order_id": "SO-10088"}
         through_models(model, customer, "Да, подтверждаю", [Reply.route("confirm")])
         assert desk.refunds("SO-10088") == []
 
