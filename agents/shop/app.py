@@ -5,20 +5,18 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 from datetime import date
-from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI
 
 from . import mail
 from .api import reads, service, writes
-from .api.access import RequireCredential, Shop, is_public, problem_response
+from .api.access import RequireCredential, Shop, is_public
+from .api.errors import ERRORS, answer_error
 from .data import demo
 from .data.database import Database, connect, link_key, transaction
 from .domain.downloads import Links
-from .domain.refusals import PROBLEM_JSON, Code, Problem, Refusal
+from .domain.refusals import PROBLEM_JSON, Code, Problem
 from .settings import Settings
 
 
@@ -55,28 +53,13 @@ def build_app(settings: Settings) -> FastAPI:
         redirect_slashes=False,
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((Refusal, RequestValidationError, HTTPException, Exception), _answer_error),
+        exception_handlers=dict.fromkeys(ERRORS, answer_error),
     )
     app.state.shop = Shop(database, links, sends_mail=settings.smtp is not None)
     app.add_middleware(RequireCredential, token=settings.token)
     for routes in (reads, writes, service):
         app.include_router(routes.router)
     return app
-
-
-async def _answer_error(_: Request, error: Exception) -> Response:
-    if isinstance(error, Refusal):
-        return problem_response(error.problem)
-    if isinstance(error, RequestValidationError):
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
-        return problem_response(Refusal(Code.invalid_request, "; ".join(faults)).problem)
-    status = HTTPStatus(error.status_code if isinstance(error, HTTPException) else 500)
-    if status is HTTPStatus.BAD_REQUEST:  # FastAPI's word for a body that it cannot decode
-        return problem_response(Refusal(Code.invalid_request).problem)
-    response = problem_response(Problem(title=status.phrase, status=status, code=status.name.lower()))
-    if isinstance(error, HTTPException):
-        response.headers.update(error.headers or {})
-    return response
 
 
 class _ShopApi(FastAPI):

@@ -64,6 +64,7 @@ class PaymentBody(Body):
 class ReturnBody(Body):
     item_ids: Ids
     payment_method_id: Id | None = None
+    reason: Annotated[str, Field(max_length=4000)] | None = None
 
 
 class ProblemBody(Body):
@@ -86,6 +87,11 @@ class ReissueBody(Body):
     title: Line | None = None
     tax_id: Line | None = None
     vat_type: VatType | None = None
+
+
+class GuestOrderBody(Body):
+    order_id: Id
+    email: Line
 
 
 class ResendBody(Body):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from .views import Money, ProblemKind, TitleType, VatType
 
 
-class ReturnPreview(BaseModel):
+class Refundable(BaseModel):
     order_id: str
     item_names: list[str]
     refund: Money
@@ -15,11 +15,15 @@ class ReturnPreview(BaseModel):
     payment_label: str
 
 
+class ReturnPreview(Refundable):
+    instructions: str | None = Field(default=None, description="How to send the goods.")
+
+
 class ReturnOpened(ReturnPreview):
     refund_id: str
 
 
-class CancelPreview(ReturnPreview):
+class CancelPreview(Refundable):
     refund_timing: Literal["immediate", "days"]
 
 
@@ -27,7 +31,7 @@ class Cancelled(CancelPreview):
     refund_id: str
 
 
-class ProblemPreview(ReturnPreview):
+class ProblemPreview(Refundable):
     kind: ProblemKind
 
 

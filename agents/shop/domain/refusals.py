@@ -38,6 +38,8 @@ class Code(Enum):
     same_payment_method = 409, "The order is already paid with that method."
     insufficient_balance = 409, "The gift card's balance is too low."
     variant_unavailable = 409, "The variant is out of stock."
+    unsupported = 409, "The shop has no such operation."
+    return_window_closed = 409, "The time for returning the order has passed."
     refund_method_not_allowed = 409, "A refund goes to the order's payment method or to a gift card."
 
     item_not_in_order = 422, "The order does not hold that item, or not that many."
@@ -47,10 +49,14 @@ class Code(Enum):
     tax_id_required = 422, "A company invoice needs a tax id."
     invalid_tax_id = 422, "A tax id is 15 to 20 letters and digits."
     special_vat_needs_company = 422, "A special VAT invoice is only issued to a company."
+    reason_required = 422, "A return needs a reason."
     invalid_email = 422, "That is not an email address."
     invalid_request = 422, "The request is malformed."
     idempotency_mismatch = 422, "The Idempotency-Key was already used for another request."
 
+    shop_credential = 424, "The shop system refused the connector's credential. Nothing was changed."
+
+    shop_unavailable = 503, "The shop system cannot be reached. Nothing was changed."
     busy = 503, "The database is locked by another writer. Nothing was changed."
 
 

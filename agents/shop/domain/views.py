@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-Money = Annotated[str, Field(pattern=r"^\d+\.\d\d$", examples=["129.00"])]
+Money = Annotated[str, Field(pattern=r"^\d+(\.\d{1,3})?$", examples=["129.00"])]
+"""An amount with its currency's own number of decimals."""
 OrderStatus = Literal[
     "pending", "pending_modified", "shipped", "delivered", "cancelled", "return_requested", "exchange_requested"
 ]
@@ -96,6 +97,7 @@ class Order(BaseModel):
     address_text: str
     items: list[Item]
     tracking: Tracking | None
+    shipments: list[Tracking] = Field(default=[], description="Every parcel. `tracking` is the first of them.")
     payment_method_id: str
     payment_label: str
     invoice_id: str | None
@@ -138,10 +140,34 @@ class Refund(BaseModel):
     payment_label: str
     opened_on: date
     expected_on: date | None
+    instructions: str | None = Field(default=None, description="How to send the goods, while they are awaited.")
 
 
 class Refunds(BaseModel):
     refunds: list[Refund]
+
+
+class Variant(BaseModel):
+    item_id: str
+    options: str
+    price: Money
+    in_stock: bool
+
+
+class Product(BaseModel):
+    id: str
+    name: str
+    currency: str
+    variants: list[Variant]
+
+
+class Products(BaseModel):
+    products: list[Product]
+
+
+class GuestOrder(BaseModel):
+    order_id: str
+    email: str = Field(description="The order's own, to which a code may be mailed.")
 
 
 class Invoice(BaseModel):

@@ -1,0 +1,1 @@
+"""Backends that serve the reference shop's API in front of a real shop system."""
