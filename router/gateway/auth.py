@@ -1,4 +1,4 @@
-"""Who is calling: bearer tokens, whose `sub` is the customer, and the FastAPI dependencies that check them."""
+"""Who is calling: bearer tokens, which name the customer, and the FastAPI dependencies that check them."""
 
 import asyncio
 import time
@@ -12,6 +12,7 @@ from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 
+from router.core.guests import GUEST, ORDER_ROLE, is_guest
 from router.errors import SetupError
 from router.gateway.operator_log import OperatorLog
 from router.gateway.problems import Problem
@@ -33,11 +34,38 @@ def issue_token(settings: Settings, customer: str, roles: tuple[str, ...], secon
         raise SetupError("A customer's id has 1 to 200 characters.")
     claims = {
         "sub": customer,
+        settings.jwt_customer_claim: customer,
         "iss": settings.jwt_issuer,
-        "aud": settings.jwt_audience,
+        settings.jwt_audience_claim: settings.jwt_audience,
         "exp": int(time.time() + seconds),
+        **({settings.jwt_roles_claim: roles} if roles else {}),
     }
-    return jwt.encode(claims | ({"roles": roles} if roles else {}), settings.jwt_secret.get_secret_value(), _SHARED)
+    return jwt.encode(claims, settings.jwt_secret.get_secret_value(), _SHARED)
+
+
+def _claim(claims: object, name: str) -> Any:
+    """The claim of that very name, such as `https://shop.example/roles`, or else the one that its dots lead to."""
+    if not isinstance(claims, dict):
+        return None
+    if name in claims:
+        return claims[name]
+    nested = (_claim(inner, name[len(key) + 1 :]) for key, inner in claims.items() if name.startswith(f"{key}."))
+    return next((found for found in nested if found is not None), None)
+
+
+def _identity(settings: Settings, claims: dict[str, Any]) -> Identity:
+    """Who a token of the shop's names. It can neither be a guest's nor open a guest's order."""
+    audience = _claim(claims, settings.jwt_audience_claim)
+    if settings.jwt_audience not in (audience if isinstance(audience, list) else [audience]):
+        raise jwt.InvalidAudienceError(f"`{settings.jwt_audience_claim}` does not name this desk's audience")
+    customer, roles = _claim(claims, settings.jwt_customer_claim), _claim(claims, settings.jwt_roles_claim) or ()
+    named = Identity(
+        customer=str(customer) if type(customer) is int else customer,
+        roles=tuple(roles.split()) if isinstance(roles, str) else roles,
+    )
+    if is_guest(named.customer):
+        raise jwt.InvalidTokenError(f"only the desk gives ids that begin with `{GUEST}`")
+    return Identity(customer=named.customer, roles=tuple(r for r in named.roles if not r.startswith(ORDER_ROLE)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +99,7 @@ class Verifier:
             return known
         try:
             claims = await self._claims(token)
-            roles = claims.get("roles") or ()
-            identity = Identity(customer=claims["sub"], roles=tuple(roles.split()) if isinstance(roles, str) else roles)
+            identity = _identity(self._settings, claims)
         except jwt.PyJWKClientConnectionError as error:
             raise Problem(
                 503, "keys_unavailable", "The token's signing keys cannot be fetched.", retry_after=2
@@ -80,7 +107,11 @@ class Verifier:
         except jwt.PyJWTError as error:
             raise Problem(401, "bad_token", f"The token was refused: {str(error)[:200]}") from error
         except ValidationError as error:
-            detail = "The token was refused: `sub` must have 1 to 200 characters, and `roles` be a list of strings."
+            customer, roles = self._settings.jwt_customer_claim, self._settings.jwt_roles_claim
+            detail = (
+                f"The token was refused: `{customer}` must have 1 to 200 characters, "
+                f"and `{roles}` be a list of strings."
+            )
             raise Problem(401, "bad_token", detail) from error
         caller = self._verified[token] = Caller(identity, float(claims["exp"]))
         return caller
@@ -98,7 +129,7 @@ class Verifier:
             token,
             key,
             algorithms,
-            options={"require": ["exp", "sub"]},
+            options={"require": ["exp", "sub"], "verify_aud": settings.jwt_audience_claim == "aud"},
             audience=settings.jwt_audience,
             issuer=settings.jwt_issuer,
             leeway=_CLOCK_SKEW_SECONDS,

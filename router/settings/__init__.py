@@ -75,7 +75,10 @@ class Settings(BaseSettings):
     jwt_secret: SecretStr | None = Field(None, min_length=32, description="Signs tokens. Unset, `up` makes one.")
     jwks_url: str | None = Field(None, description="The address of public keys to check tokens with.")
     jwt_issuer: str = Field("switchdesk", description="What a token's `iss` must be.")
-    jwt_audience: str = Field("switchdesk", description="What a token's `aud` must be.")
+    jwt_audience: str = Field("switchdesk", description="What a token's audience claim must be.")
+    jwt_audience_claim: str = Field("aud", min_length=1, description="The claim that names the audience.")
+    jwt_customer_claim: str = Field("sub", min_length=1, description="The claim that holds the customer's id.")
+    jwt_roles_claim: str = Field("roles", min_length=1, description="The claim of roles. Dots lead into a nested one.")
 
     model: str | None = Field(None, description="The model of every tier that names none.")
     model_small: str | None = Field(None, description="The model that routes and extracts.")

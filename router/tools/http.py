@@ -12,6 +12,7 @@ from yarl import URL
 from router.contract.checks import CUSTOMER
 from router.contract.model import Backend, Http
 from router.contract.templates import PLACEHOLDER
+from router.core.guests import guest_order
 from router.errors import BackendStatus, BadArguments, ResultMismatch, ToolFailure
 from router.messages import Values
 from router.tools.call import Call, Handler
@@ -78,6 +79,7 @@ class HttpBackend:
             **(self._headers if at_backend else {}),  # its credentials go nowhere else
             **(headers or {}),
             "X-Customer-Id": quote(call.identity.customer, safe="@|:+="),
+            **({"X-Guest-Order": quote(order, safe="")} if (order := guest_order(call.identity)) else {}),
             **({"Idempotency-Key": call.idempotency_key} if call.idempotency_key else {}),
         }
         in_query = method in ("GET", "DELETE")

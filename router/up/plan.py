@@ -91,6 +91,10 @@ def make_plan(settings: Settings, state: DeskFile, listener: socket.socket, pare
     if not settings.jwt_secret and not settings.jwks_url:
         shared["SWITCHDESK_JWT_SECRET"] = state.secret("jwt")
     shared |= {"SWITCHDESK_JWT_ISSUER": settings.jwt_issuer, "SWITCHDESK_JWT_AUDIENCE": settings.jwt_audience}
+    claims = ("jwt_audience_claim", "jwt_customer_claim", "jwt_roles_claim")
+    shared |= {
+        f"SWITCHDESK_{key.upper()}": getattr(settings, key) for key in claims if key in settings.model_fields_set
+    }
 
     kinds = [kind for kind in (NATS, REDIS) if kind.variable not in shared]
     backends = [name for name in settings.backends if f"{name.upper()}_URL" not in given]
