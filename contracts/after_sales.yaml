@@ -111,6 +111,10 @@ tools:
     confirm:
       en: "Report {item_names} from order {order_id} ({kind})? If the claim is accepted, {currency}{refund} goes back to your {payment_label}."
       zh: "确认为订单 {order_id} 的{item_names}登记“{kind}”吗？审核通过后，{currency}{refund} 将退回{payment_label}。"
+    photos:
+      - when: {kind: damaged}
+        en: "A photo of the damage helps, but is optional. Attach one before or after you confirm, and our staff will see it."
+        zh: "如果方便，请附上损坏处的照片，确认前后都可以，人工客服会查看。"
 
   search_policy:
     version: 1.0.0

@@ -1,6 +1,6 @@
 """The JetStream streams and consumers, and a probe of whether NATS can still store a record.
 
-Only coordinators create streams, so a specialist needs no right to.
+Only coordinators and gateways create streams, so a specialist needs no right to.
 
 Work queues are in memory: Redis is the truth, a coordinator sends again what a restart lost,
 and customers' words stay off NATS's disk.
@@ -67,7 +67,7 @@ def _cure(error: Exception, settings: Settings) -> str:
 
 
 async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
-    await _ensure(bus, settings, _queue(subjects.WAKE_STREAM, subjects.WAKE, 100_000, 60))
+    await ensure_stream(bus, settings, _queue(subjects.WAKE_STREAM, subjects.WAKE, 100_000, 60))
     await _ensure_consumer(bus, subjects.WAKE_STREAM, subjects.WAKE_CONSUMER, subjects.WAKE)
     audit = api.StreamConfig(
         name=subjects.AUDIT_STREAM,
@@ -78,7 +78,7 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
         deny_purge=True,
         allow_direct=True,
     )
-    await _ensure(bus, settings, audit)
+    await ensure_stream(bus, settings, audit)
     traces = api.StreamConfig(
         name=subjects.TRACE_STREAM,
         subjects=[subjects.TRACE],
@@ -87,9 +87,9 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
         duplicate_window=120,
         allow_direct=True,
     )
-    await _ensure(bus, settings, traces)
+    await ensure_stream(bus, settings, traces)
     dead = api.StreamConfig(name=subjects.DEAD_STREAM, subjects=[subjects.dead("*")], max_age=7 * _DAY, max_msgs=10_000)
-    await _ensure(bus, settings, dead)
+    await ensure_stream(bus, settings, dead)
     # A key-value bucket, but without the usual roll-ups: by that header any writer could erase every key.
     contracts = api.StreamConfig(
         name=f"KV_{subjects.CONTRACTS_BUCKET}",
@@ -99,18 +99,18 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
         discard=api.DiscardPolicy.NEW,
         deny_delete=True,
     )
-    await _ensure(bus, settings, contracts)
-    await _ensure(bus, settings, _latest(subjects.SWITCH_STREAM, subjects.SWITCHES))
+    await ensure_stream(bus, settings, contracts)
+    await ensure_stream(bus, settings, _latest(subjects.SWITCH_STREAM, subjects.SWITCHES))
 
 
 async def ensure_probe_stream(bus: Bus, settings: Settings) -> None:
-    await _ensure(bus, settings, _latest(subjects.PROBE_STREAM, subjects.PROBE))
+    await ensure_stream(bus, settings, _latest(subjects.PROBE_STREAM, subjects.PROBE))
 
 
 async def ensure_task_queue(bus: Bus, settings: Settings, specialist: str, version: str) -> None:
     stream = subjects.task_stream(specialist)
     queue = _queue(stream, f"sd.task.{specialist}.*", settings.queue_limit, settings.turn_seconds + 1)
-    await _ensure(bus, settings, queue)
+    await ensure_stream(bus, settings, queue)
     await _ensure_consumer(bus, stream, subjects.version_token(version), subjects.task(specialist, version))
 
 
@@ -131,7 +131,7 @@ def _queue(name: str, subject: str, limit: int, seconds: float) -> api.StreamCon
     )
 
 
-async def _ensure(bus: Bus, settings: Settings, config: api.StreamConfig) -> None:
+async def ensure_stream(bus: Bus, settings: Settings, config: api.StreamConfig) -> None:
     config.num_replicas = settings.nats_replicas
     try:
         await bus.jetstream.add_stream(config)

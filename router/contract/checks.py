@@ -113,7 +113,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
         if tool.guard in contract.tools and contract.tools[tool.guard].guard:
             yield ("guard",), "a guard cannot have a guard of its own"
     if tool.permission == "read":
-        for key in ("confirm", "preview", "approval", "success"):
+        for key in ("confirm", "preview", "approval", "success", "photos"):
             if getattr(tool, key) not in (None, []):
                 yield (key,), "only a write tool has this; should `permission` be `write`?"
         if tool.http and tool.http.method in ("PUT", "PATCH", "DELETE"):
@@ -128,6 +128,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
     given = [*tool.parameters, *filter(None, [tool.guard])]
     known = None if tool.python else _fields(given, *([tool.preview] if tool.preview else []))
     yield from _names(tool.confirm, known, ("confirm",))
+    yield from _names(tool.photos, known, ("photos",))
     if tool.ticket and tool.permission == "read":
         yield ("ticket",), "only a write tool has this; should `permission` be `write`?"
     if tool.ticket is True and (tool.returns or tool.approval or tool.success is not None):

@@ -181,6 +181,7 @@ class ToolSpec(Source):
     ticket: bool | Texts = Field(
         False, description="True: confirming opens a ticket. Or the preview's error code -> a ticket's `confirm` text."
     )
+    photos: Variants = Field([], description="Asks for photos after `confirm`: a text, or a list with `when`.")
     progress: Sentence | None = Field(None, description="The line that the chat shows meanwhile.")
     errors: Texts = Field({}, description="Error code or status -> refusal.")
     owner: str | None = Field(None, description="The path of the customer's id. Another's record is a 404.")

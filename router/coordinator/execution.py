@@ -16,6 +16,7 @@ from router.coordinator.memory import unlearn
 from router.coordinator.proposals import Confirmation, status_after
 from router.coordinator.tracing import ParentTurn
 from router.core.background import contained
+from router.core.photos import asks_for_photos
 from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
 from router.core.tickets import Handoff, Reason, is_ticket
 from router.dialogue.steps import Decide, Result
@@ -96,6 +97,8 @@ class DispatchingWriter:
         if proposal.draft.idempotent or not repeat:
             outcome = await self._attempt(proposal, repeat=repeat) or outcome
         status = status_after(outcome, proposal, desk.settings.wording)
+        if status.state == "done" and asks_for_photos(proposal.draft):
+            await desk.tickets.await_photos(_handoff(proposal, "photos"))
         if status.state != "unknown" or proposal.draft.idempotent:
             return status
         if await desk.controls.take_once(proposal.id, WITHHELD) == WITHHELD:

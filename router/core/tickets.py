@@ -21,7 +21,7 @@ TICKET: Final = "_ticket"
 """Among a draft's `slots`, since wire version 1 has no field for it: confirming opens a ticket and writes nothing."""
 
 TicketState = Literal["waiting", "claimed", "closed"]
-Reason = Literal["asked", "specialist", "level", "outcome_unknown", "write_burst", "taken_over", "request"]
+Reason = Literal["asked", "specialist", "level", "outcome_unknown", "write_burst", "taken_over", "request", "photos"]
 TicketEvent = Literal["opened", "updated", "claimed", "released", "closed"]
 TicketNotice = Literal["staff_joined", "staff_left", "staff_away", "ticket_closed"]
 

@@ -16,7 +16,7 @@ from router.gateway.erasure import Indexes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
-from router.gateway.routes import Backend, customer, operator, records, service, tickets
+from router.gateway.routes import Backend, customer, operator, photos, records, service, tickets
 from router.gateway.shortcut import MessageShortcut
 from router.gateway.turns import Waker
 from router.settings import Settings
@@ -73,6 +73,7 @@ def build_app(
     app.state.operator_log = OperatorLog(indexes.trail, LateRecords(database, indexes.trail), backend.conversations)
     customer.add_conversation_routes(api, backend)
     add_frontend_routes(api, settings, database, backend.turns, changes)
+    photos.add_photo_routes(api, backend)
     customer.add_memory_routes(api, backend)
     operator.add_approval_routes(api, backend)
     operator.add_switch_routes(api, backend)

@@ -1,8 +1,8 @@
 """Erasing a customer's words wherever the desk keeps them, and the gateway's indexes of what is on NATS's disk.
 
 A conversation goes first, in one step that also lists its customer as pending. Any gateway then follows that up in
-the unsure list, the dead letters and the traces, and has Redis rewrite its file. So no crash leaves an erasure half
-done for good.
+the unsure list, the photos, the dead letters and the traces, and has Redis rewrite its file. So no crash leaves an
+erasure half done for good.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ from functools import partial
 from router.bus.connection import BUS_ERRORS, Bus
 from router.core.background import Job, every
 from router.gateway.dead_letters import erase_letters
+from router.gateway.photos import Photos
 from router.records import audit_index, traces
 from router.records.audit import Trail
 from router.records.index import Index
@@ -34,6 +35,7 @@ class Eraser:
         self._bus, self._database = bus, database
         self._unsure = UnsureLog(database, settings.keep_unsure)
         self._traces = TraceEraser(bus, traces, partial(gone, database))
+        self._photos = Photos(settings, bus, database)
         self._following_up = asyncio.Lock()
         self._erased = asyncio.Event()
 
@@ -42,6 +44,7 @@ class Eraser:
             every(_LOOK_SECONDS, self.follow_up, self._erased),
             every(_LOOK_SECONDS, self.rewrite_redis_file),
             every(_TIDY_SECONDS, self._traces.tidy),
+            every(_TIDY_SECONDS, self._photos.erase_orphans),
         ]
 
     async def conversation(self, conversation_id: str, customer: str) -> erasure.Erased:
@@ -67,6 +70,7 @@ class Eraser:
             if pending.fresh:
                 await self._unsure.erase_orphans()
                 await request_rewrite(self._database)
+                await self._photos.erase_orphans()
                 await erase_letters(self._bus, pending.fresh)
             if pending.recent:
                 await self._traces.erase(pending.recent)

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from http import HTTPStatus
 
 import structlog
@@ -19,7 +20,7 @@ log = structlog.get_logger()
 
 
 MAX_BODY_BYTES = 64 * 1024
-_OWN_LIMIT = ("/v1/ag-ui", "/v1/chat/completions")
+_OWN_LIMIT = re.compile(r"/v1/(ag-ui|chat/completions|conversations/[^/]+/photos)")
 MEDIA_TYPE = "application/problem+json"
 
 
@@ -67,7 +68,7 @@ def _as_problem(error: Exception) -> Problem:
         case IndexUnavailable():
             return Problem(503, "index_unavailable", str(error))
         case Missing():
-            return Problem(404, "not_found", "There is no such conversation, turn or proposal.")
+            return Problem(404, "not_found", "There is no such conversation, turn, proposal or photo.")
         case NotAdmitted(cause="rate"):
             seconds = math.ceil(error.wait_ms / 1000)
             detail = f"This customer is sending too fast. Try again in {seconds} s."
@@ -122,5 +123,5 @@ class RefuseLargeBodies:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         large = any(n == b"content-length" and int(v) > MAX_BODY_BYTES for n, v in scope.get("headers", ()))
-        large = large and scope["path"] not in _OWN_LIMIT
+        large = large and not _OWN_LIMIT.fullmatch(scope["path"])
         await (_too_large().response() if large else self._app)(scope, receive, send)

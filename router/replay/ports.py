@@ -83,6 +83,9 @@ class RecordedStaff:
     async def open(self, handoff: Handoff) -> bool:
         return True
 
+    async def await_photos(self, handoff: Handoff) -> None:
+        pass
+
     async def stop_writes(self, conversation_id: str) -> None:
         pass
 

@@ -22,6 +22,7 @@ from router.settings.sections import (
     KnowledgeSettings,
     Levels,
     MemorySettings,
+    PhotoLimits,
     Spending,
     ToolLimits,
     Webhook,
@@ -111,6 +112,7 @@ class Settings(BaseSettings):
     read_only: bool = Field(False, description="Refuse every write.")
     tools: ToolLimits = ToolLimits()
     write_burst: WriteBurst = WriteBurst()
+    photos: PhotoLimits = PhotoLimits()
 
     knowledge: KnowledgeSettings = KnowledgeSettings()
     cache: CacheSettings = CacheSettings()

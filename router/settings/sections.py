@@ -120,6 +120,14 @@ class AdmissionLimits(Strict):
     streams_per_customer: int = Field(32, ge=1, description="One customer's streams on one gateway.")
 
 
+class PhotoLimits(Strict):
+    megabytes: int = Field(10, ge=1, le=50, description="The largest file that a customer may send, in MiB.")
+    megapixels: int = Field(50, ge=1, le=80, description="The most pixels that it may have, in millions.")
+    per_conversation: int = Field(10, ge=1, le=100, description="The most photos in one conversation.")
+    per_day: int = Field(30, ge=1, description="The most files that one customer may send in 24 hours.")
+    store_megabytes: int = Field(512, ge=1, description="How much of NATS's disk all photos may take.")
+
+
 class WriteBurst(Strict):
     """More than `attempts` within `seconds` stop a conversation's writes."""
 

@@ -46,6 +46,7 @@ LuaScript = Literal[
     "speak",
     "link",
     "mark",
+    "photo",
 ]
 STORE_ERRORS = (RedisError, OSError)
 Positions = dict[str, tuple[int, bool]]

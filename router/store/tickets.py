@@ -26,6 +26,7 @@ log = structlog.get_logger()
 
 _PRESENT = "sd:staff:present"
 _ON_DUTY = "sd:staff:on_duty"
+_PHOTOS_FOR = "photos_for"
 MAX_NOTICES = 2_000
 _CLOSED_LISTED = 500
 _LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
@@ -87,6 +88,19 @@ class Tickets:
         with suppress(Missing):  # it expired under the reconciler
             return cause in (await self._change(handoff.conversation_id, partial(moves.ask, cause=cause))).causes
         return False
+
+    async def await_photos(self, handoff: Handoff) -> None:
+        """A write that asked for photos was made. Staff get a ticket once there is one, whichever came first."""
+        claim = handoff.proposal_id or ""
+        await self._database.run("mark", handoff.conversation_id, [], handoff.customer, _PHOTOS_FOR, claim)
+        await self.show_photos(handoff.conversation_id)
+
+    async def show_photos(self, conversation_id: str) -> None:
+        """Open a ticket if the conversation has both a photo and a write that asked for one."""
+        claim, photos = await self._redis.hmget(keys.conversation(conversation_id), _PHOTOS_FOR, "photos")
+        if claim and json.loads(photos or "{}"):
+            with suppress(Missing):
+                await self._change(conversation_id, partial(moves.ask, cause=Cause(reason="photos", proposal_id=claim)))
 
     async def claim(self, conversation_id: str, operator: str) -> Ticket:
         await self.presence.heard(operator)  # first, or a sweep could take it straight back

@@ -12,6 +12,7 @@ from router.contract.checks import CUSTOMER, Location, rule_problems
 from router.contract.loading import ContractFile
 from router.contract.model import Backend, Source, ToolSpec
 from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
+from router.core.photos import PHOTOS
 from router.core.tickets import TICKET
 from router.errors import BackendStatus, BadArguments, Refusal
 from router.language.entities import Entities
@@ -147,6 +148,13 @@ class Registry:
         case = instead or first_case(tool.spec.confirm, guarded | values) or tool.spec.confirm[-1]
         approval = None if ticket else tool.spec.approval
         text = render(case[call.language], guarded | values, call.language, self._contract.words, self.shop)
+        if asking := first_case(tool.spec.photos, guarded | values):
+            text += "\n" + render(
+                asking[call.language], guarded | values, call.language, self._contract.words, self.shop
+            )
+        marks: Values = {TICKET: ticket} if tool.spec.ticket else {}
+        if tool.spec.photos:
+            marks[PHOTOS] = asking is not None
         if len(text) > MAX_SUMMARY_CHARS:  # what is confirmed must be shown whole
             raise BadArguments(
                 "the arguments are too long", max(arguments, key=lambda k: len(str(arguments[k])), default=None)
@@ -160,7 +168,7 @@ class Registry:
             idempotent=tool.spec.idempotent or ticket,
             needs_approval=approval is not None and holds(approval, values, unsure=True),
             facts=self.facts(arguments),
-            slots={TICKET: ticket} if tool.spec.ticket else {},
+            slots=marks,
         )
 
     async def write(self, name: str, call: Call, arguments: Values) -> Values:

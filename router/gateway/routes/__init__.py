@@ -5,6 +5,7 @@ from router.gateway.changes import Changes
 from router.gateway.erasure import Indexes
 from router.gateway.events import Streams
 from router.gateway.forms import Forms
+from router.gateway.photos import Photos
 from router.gateway.turns import Turns, Waker
 from router.memory.customers import CustomerMemory
 from router.settings import Settings
@@ -40,4 +41,5 @@ class Backend:
         self.ratings = Ratings(database, settings.trace_days)
         self.proposals = Proposals(database, settings.turn_seconds)
         self.tickets = Tickets(database, settings)
+        self.photos = Photos(settings, waker.bus, database)
         self.customers = CustomerMemory(settings, database)

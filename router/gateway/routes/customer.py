@@ -191,7 +191,7 @@ def add_memory_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.delete("/v1/memory", tags=["memory"], status_code=204)
     async def erase_everything(caller: Customer) -> None:
-        """Every fact and conversation, with their traces, unsure messages and dead letters.
+        """Every fact and conversation, with their photos, traces, unsure messages and dead letters.
 
         After a 409, all is erased but the conversations that are still busy.
         """
@@ -201,7 +201,7 @@ def add_memory_routes(api: APIRouter, backend: Backend) -> None:
             await eraser.follow_up()
         except BUS_ERRORS as error:
             log.error("an erasure is unfinished", cause=repr(error))
-            detail = "Traces or dead letters could not be erased yet. The desk keeps trying; ask again to be sure."
+            detail = "Photos, traces or dead letters are not erased yet. The desk keeps trying; ask again to be sure."
             raise Problem(503, "unavailable", detail, retry_after=2) from error
         if left:
             raise Problem(409, "conversation_busy", f"All is erased but {left} conversation(s), where {_BUSY}.")
@@ -215,7 +215,7 @@ def add_memory_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.delete("/v1/conversations/{id}", tags=["memory"], status_code=204)
     async def delete_conversation(caller: Customer, id: str) -> None:
-        """With its summary and its open proposals. It is a 409 while a turn or a confirmed write is under way."""
+        """With its summary, photos and open proposals. It is a 409 while a turn or a confirmed write is under way."""
         match await eraser.conversation(id, caller.customer):
             case "missing":
                 raise Missing

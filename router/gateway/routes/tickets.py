@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from router.core.conversation import Notice
+from router.core.photos import Photo
 from router.core.proposal import ShownProposal
 from router.core.tickets import Conflict, Ticket, TicketState
 from router.dialogue import cues
@@ -69,6 +70,7 @@ class StaffRequest(BaseModel):
 class Dossier(BaseModel):
     ticket: Ticket | None = Field(description="The latest, which may be closed.")
     requests: list[StaffRequest] = Field([], description="One for each of the ticket's causes that is a `request`.")
+    photos: list[Photo] = Field([], description="Those that the customer sent in this conversation, oldest first.")
     customer: str
     language: Language
     summary: Briefing
@@ -129,6 +131,7 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         return Dossier(
             ticket=ticket,
             requests=[StaffRequest(proposal=each.shown(status.state), said=each.request) for each, status in found],
+            photos=await backend.photos.listed(id, customer),
             customer=customer,
             language=memory.language,
             summary=brief((await turns.history(id, customer, None)).turns),

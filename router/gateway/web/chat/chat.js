@@ -6,6 +6,7 @@ import { newKey } from "../shared/http.js";
 import { deviceStore } from "../shared/storage.js";
 import { Client } from "./client.js";
 import { Outbox, REASONS } from "./outbox.js";
+import { Album } from "./photos.js";
 
 export class Chat {
   /** The name of a string about the last thing that went wrong, if any. */
@@ -48,7 +49,9 @@ export class Chat {
 
   /** Opens a conversation; null opens a new one. */
   open(id) {
-    this.conversation = new Conversation(id);
+    const conversation = (this.conversation = new Conversation(id));
+    this.album = new Album(this.#client, () => conversation.id ?? this.outbox.start(), this.#onChange);
+    if (id !== null) this.album.load(id);
     this.mishap = null;
     this.#follow();
   }

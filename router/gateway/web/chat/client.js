@@ -5,6 +5,7 @@ import { request } from "../shared/http.js";
 const conversationPath = (id) => `/v1/conversations/${encodeURIComponent(id)}`;
 
 const ERASURE_MS = 60_000; // Erasing everything looks through the whole store.
+const PHOTO_MS = 120_000;
 
 export class Client {
   expired = false;
@@ -46,6 +47,22 @@ export class Client {
   /** `rating` is "up", "down" or null. */
   rate(turnId, rating) {
     return this.#json(`/v1/turns/${encodeURIComponent(turnId)}/rating`, { method: "PUT", body: { rating } });
+  }
+
+  photos(id) {
+    return this.#json(`${conversationPath(id)}/photos`);
+  }
+
+  sendPhoto(id, file) {
+    return this.#json(`${conversationPath(id)}/photos`, { method: "POST", file, signal: AbortSignal.timeout(PHOTO_MS) });
+  }
+
+  photo(id, photoId) {
+    return this.#request(`${conversationPath(id)}/photos/${photoId}`, { signal: AbortSignal.timeout(PHOTO_MS) });
+  }
+
+  erasePhoto(id, photoId) {
+    return this.#erase(`${conversationPath(id)}/photos/${photoId}`);
   }
 
   kept() {

@@ -13,6 +13,7 @@ export class Outbox {
   #listener;
   #messages;
   #draining = false;
+  #starting = null;
 
   /** `listener` has onChange(), onCreated(id), onAccepted(turn) and onGone(id). */
   constructor(client, customer, listener) {
@@ -49,6 +50,16 @@ export class Outbox {
     this.#changed();
   }
 
+  /** Starts the new conversation and gives its id. A message and a photo that ask together get the same one. */
+  start() {
+    const started = ({ id }) => {
+      this.move(null, id);
+      this.#listener.onCreated(id);
+      return id;
+    };
+    return (this.#starting ??= this.#client.createConversation().then(started).finally(() => (this.#starting = null)));
+  }
+
   async #drain() {
     this.#changed();
     if (this.#draining) return;
@@ -66,11 +77,7 @@ export class Outbox {
   }
 
   async #deliver(message) {
-    if (message.conversationId === null) {
-      const { id } = await this.#client.createConversation();
-      this.move(null, id);
-      this.#listener.onCreated(id);
-    }
+    if (message.conversationId === null) await this.start();
     this.#listener.onAccepted(await this.#client.send(message.conversationId, message.text, message.key));
     this.remove(message.key);
   }

@@ -6,6 +6,7 @@ import { deviceStore, tabStore } from "../shared/storage.js";
 import { Chat } from "./chat.js";
 import { Composer } from "./composer.js";
 import { demoIdentity } from "./identity.js";
+import { PhotoTray } from "./photos.js";
 import { KeptPanel } from "./privacy.js";
 import { addressOf, Sidebar } from "./sidebar.js";
 import { t } from "./text.js";
@@ -13,7 +14,7 @@ import { Transcript } from "./transcript.js";
 
 const touchScreen = matchMedia("(pointer: coarse)");
 /** All that shows something of the customer's, or acts for them. */
-const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #composer, .composer-notes, #skip";
+const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #photos, #composer, .composer-notes, #skip";
 
 export class Page {
   #desk;
@@ -21,6 +22,7 @@ export class Page {
   #frame;
   #chat;
   #composer;
+  #photos = new PhotoTray();
   #sidebar;
   #transcript;
   #suggestions;
@@ -92,6 +94,7 @@ export class Page {
     setText(byId("banner"), t(this.#trouble()));
     this.#sidebar.render(chat);
     this.#composer.render(chat);
+    this.#photos.render(chat);
     this.#transcript.render(chat);
     this.#frame?.render(chat);
     if (this.#frame && !document.hasFocus()) return;

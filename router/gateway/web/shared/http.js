@@ -17,12 +17,12 @@ export class Problem extends Error {
   }
 }
 
-/** A successful response, or a throw. A caller that passes `signal` keeps its own time limit. */
-export async function request(path, { method = "GET", body, headers = {}, signal } = {}) {
+/** A successful response, or a throw. `file` is sent as it is. A caller that passes `signal` keeps its own time limit. */
+export async function request(path, { method = "GET", body, file, headers = {}, signal } = {}) {
   const response = await fetch(path, {
     method,
     headers: body ? { ...headers, "Content-Type": "application/json" } : headers,
-    body: body && JSON.stringify(body),
+    body: file ?? (body && JSON.stringify(body)),
     cache: "no-store",
     signal: signal ?? AbortSignal.timeout(TIMEOUT_MS),
   });

@@ -7,6 +7,7 @@ import { language } from "../../shared/language.js";
 import { api } from "../api.js";
 import { failure, loading } from "../states.js";
 import { coalesced, reasons, redrawn, said, standing, t, whyNot } from "./parts.js";
+import { gallery } from "./photos.js";
 import { presence } from "./presence.js";
 import { composer, transcript } from "./transcript.js";
 
@@ -34,6 +35,7 @@ export async function showTicket(root, id, onActed, signal) {
   const connection = el("p", { class: "note", role: "status" });
   const log = transcript(conversation, () => attempt(async () => conversation.addPage(await page(conversation.earlier))));
   const box = composer(id, (text, key) => attempt(() => post(`${path}/messages`, { body: { text }, headers: { "Idempotency-Key": key } })));
+  const photos = gallery(path, signal);
   const drawHead = redrawn(head, (...data) => heading(...data, path, act));
   const drawAbout = redrawn(about, (...data) => briefing(id, ...data));
   const page = (before) => api.json(before ? `${path}?before=${before}` : path, { signal });
@@ -46,6 +48,7 @@ export async function showTicket(root, id, onActed, signal) {
     const approvals = [...proposals.values(), ...offPage].filter((each) => each.state === "awaiting_approval");
     drawHead({ ticket, requests, customer, writes_stopped }, [...new Map(approvals.map((each) => [each.id, each])).values()]);
     drawAbout(dossier);
+    photos.update(dossier.photos);
     box.node.hidden = !isMine(ticket);
     log.update();
   }
@@ -105,7 +108,7 @@ export async function showTicket(root, id, onActed, signal) {
   });
   signal.addEventListener("abort", () => feed.close());
   presence.addEventListener("change", refresh, { signal });
-  root.replaceChildren(back, head, problem, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node)));
+  root.replaceChildren(back, head, problem, photos.node, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node)));
   draw();
 }
 
