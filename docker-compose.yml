@@ -124,7 +124,7 @@ services:
       redis: {condition: service_healthy}
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/readyz')"]
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/readyz?backends=false')"]
 
   coordinator:
     <<: *service

@@ -106,6 +106,7 @@ async def get_readiness(shop: TheShop) -> views.Health:
         await shop.connector.check()
     except Refusal as refusal:
         refusal.problem.status = 503
+        refusal.problem.title = refusal.problem.title.removesuffix(" Nothing was changed.")
         refusal.problem.detail = refusal.problem.detail or refusal.problem.title
         raise
     return views.Health(status="ok")

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from .conformance import check
 from .data import demo, importing
 from .data.database import DatabaseFileError, connect
 from .data.dataset import BadFile, read_dataset
@@ -22,6 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(check)
 
 
 @app.command()

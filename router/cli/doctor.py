@@ -21,6 +21,7 @@ from typer import Option
 from router.classifier import OUT_OF_SCOPE
 from router.cli import DataDir, Workspace
 from router.cli.api import in_columns
+from router.cli.backend_trial import backend_problems
 from router.cli.rehearsal import rehearse
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import ask_model
@@ -103,14 +104,16 @@ def doctor(
 
 async def examine(settings: Settings, sample: int) -> bool:
     """Prints as it goes. False if something needs putting right."""
+    problems = await backend_problems(settings)
     if not chat_models(settings):
+        for problem in problems:
+            print(f"Problem: {problem}")
         print(
             "No model is set, so the desk runs at `rules`. Set OPENAI_API_KEY, or OPENAI_BASE_URL and SWITCHDESK_MODEL."
         )
         return False
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
     _print_steps(settings)
-    problems: list[str] = []
     answering = [model for model in chat_models(settings) if await _probe(model, settings, problems)]
     if settings.model_embedding:
         await _try_embedding(settings, problems)

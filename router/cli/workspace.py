@@ -9,6 +9,7 @@ import secrets
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +23,7 @@ from router.bus.subjects import DESK, accounts_config, password_variable
 from router.classifier import OUT_OF_SCOPE
 from router.cli import DataDir, Workspace
 from router.cli.schemas import documents
+from router.cli.shop_workspace import ENV, ShopSystem, for_shop, next_steps
 from router.contract.checks import RESERVED_NAMES
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.dialogue.catalog import Catalog, build_catalog
@@ -43,9 +45,14 @@ ACCOUNTS = Path("deploy/nats-accounts.conf")
 
 
 @app.command()
-def init(directory: Annotated[Path, Argument(help="Where to put it. It is created if need be.")]) -> None:
-    init_workspace(directory)
-    print(f"Created a workspace in {directory}. From there, run: switchdesk up")
+def init(
+    directory: Annotated[Path, Argument(help="Where to put it. It is created if need be.")],
+    shop: Annotated[ShopSystem | None, Option(help="The shop system to connect to, in place of the demo.")] = None,
+) -> None:
+    init_workspace(directory, shop)
+    print(
+        next_steps(directory, shop) if shop else f"Created a workspace in {directory}. From there, run: switchdesk up"
+    )
 
 
 @app.command()
@@ -58,11 +65,12 @@ def new(
     print(f"Wrote {new_contract(name, workspace)}. Edit it, then run: switchdesk check")
 
 
-def init_workspace(target: Path) -> None:
+def init_workspace(target: Path, shop: ShopSystem | None = None) -> None:
     starter = starter_workspace()
     found = [starter / "switchdesk.toml", *(p for name in _STARTER_DIRECTORIES for p in (starter / name).rglob("*"))]
     sources = [path for path in found if path.is_file() and path.parent.name != "__pycache__"]
-    contents = {target / path.relative_to(starter): path.read_bytes() for path in sources}
+    demo = {path.relative_to(starter): path.read_bytes() for path in sources}
+    contents = {target / path: content for path, content in (for_shop(demo, shop) if shop else demo).items()}
     _create(contents | _unless_there(target / ".gitignore", _IGNORED))
 
 
@@ -100,7 +108,8 @@ def _create(contents: Mapping[Path, bytes]) -> None:
         for path in contents:
             path.parent.mkdir(parents=True, exist_ok=True)
         for path, content in contents.items():
-            with path.open("xb") as file:
+            mode = 0o600 if path.name == ENV.name else 0o666
+            with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
                 file.write(content)
     except OSError as error:
         raise SetupError(f"Cannot create {error.filename}: {error.strerror}.") from error

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import socket
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from functools import partial
 
 import anyio
@@ -11,6 +12,7 @@ import structlog
 
 from router.core.background import in_background, task_group
 from router.core.process import drop_unwritable_lines
+from router.core.readiness import ask_backend
 from router.errors import SetupError
 from router.settings import Settings
 from router.up.data_dir import locked, read_state, write_state
@@ -133,7 +135,7 @@ class _Supervisor:
         for port in plan.backends.values():
             await until_http((LOOPBACK, port), "/")
         while True:
-            await until_http(address_of(plan.listener), "/readyz", 200)
+            await until_http(address_of(plan.listener), "/readyz?backends=false", 200)
             if not self._desk_outdated:
                 break
             await asyncio.sleep(0.1)
@@ -142,6 +144,10 @@ class _Supervisor:
         self._specialists.look()
         on_ready(url_of(plan.listener))
         self._say(f"Operators sign in at {url_of(plan.listener)}/console")
+        for name in plan.backends:
+            with suppress(OSError):
+                if unready := await ask_backend(name, plan.state.environment, _SLOW_START_SECONDS):
+                    self._say(f"The backend `{name}` is not ready: {unready.detail}")
 
     def _add(self, name: str, rank: Rank, command: Callable[[], Command]) -> Child:
         async def keep(child: Child) -> None:

@@ -14,6 +14,7 @@ from router.bus import subjects
 from router.bus.connection import BUS_ERRORS
 from router.bus.discovery import Fleet, survey
 from router.bus.streams import StorageProbe
+from router.core.readiness import ask_backend
 from router.gateway.auth import OPERATOR, Operator, UnrecordedOperator, issue_token
 from router.gateway.dead_letters import DeadLetters, Letters, Resent
 from router.gateway.problems import Problem
@@ -22,11 +23,13 @@ from router.gateway.routes.customer import Before
 from router.gateway.shapes import DeskInfo
 from router.levels.descent import level_of
 from router.records.metrics import Counts
-from router.settings import DemoCustomer, Settings
+from router.settings import DemoCustomer, Settings, environment
 from router.store import keys
 from router.store.levels import Ledger
 
 _FRESH_SECONDS = 0.5
+_BACKEND_FRESH_SECONDS = 10
+_BACKEND_SECONDS = 2
 
 
 class Health(BaseModel):
@@ -51,11 +54,36 @@ class _Storage:
             return self._fault
 
 
+class _Backends:
+    """However many ask, each backend is asked once in a while. One that does not answer makes no complaint."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._variables = variables = environment(settings.workspace)
+        self._names = [name for name in settings.backends if variables.get(f"{name.upper()}_URL")]
+        self._lock = asyncio.Lock()
+        self._fault: str | None = None
+        self._asked_at: float | None = None
+
+    async def fault(self) -> str | None:
+        async with self._lock:
+            if self._asked_at is None or monotonic() - self._asked_at > _BACKEND_FRESH_SECONDS:
+                self._fault = next(filter(None, await asyncio.gather(*map(self._ask, self._names))), None)
+                self._asked_at = monotonic()
+            return self._fault
+
+    async def _ask(self, name: str) -> str | None:
+        with suppress(OSError):
+            if unready := await ask_backend(name, self._variables, _BACKEND_SECONDS):
+                return f"The backend `{name}` is not ready: {unready.title}"
+        return None
+
+
 def add_health_routes(api: APIRouter, backend: Backend, expected: frozenset[str]) -> None:
     """With `expected`, those specialists must have started, and any that has served must be up until it retires."""
     bus, database, directory = backend.bus, backend.database, backend.directory
     served: set[str] = set()
     storage = _Storage(StorageProbe(bus, backend.settings))
+    shops = _Backends(backend.settings)
 
     def lacking() -> str | None:
         if not bus.client.is_connected:
@@ -76,9 +104,10 @@ def add_health_routes(api: APIRouter, backend: Backend, expected: frozenset[str]
         return Health()
 
     @api.get("/readyz", tags=["service"])
-    async def ready() -> Health:
-        """503, with the cause, until a turn and a confirmed write can be served."""
-        if cause := await database.refusal() or lacking() or await storage.fault():
+    async def ready(backends: bool = True) -> Health:
+        """503, with the cause, until a turn and a confirmed write can be served. `backends=false` asks no backend."""
+        cause = await database.refusal() or lacking() or await storage.fault()
+        if cause := cause or (await shops.fault() if backends else None):
             raise Problem(503, "not_ready", cause, retry_after=1)
         return Health()
 
