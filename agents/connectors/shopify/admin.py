@@ -63,7 +63,8 @@ class Admin:
     ) -> list[Node]:
         """Follow the cursors of the connection at the dotted `path`. `start` is its first page, if that is at hand."""
         found: list[Node] = []
-        page, after = start, None
+        page: Any = start
+        after = None
         for _ in range(MAX_PAGES):
             if page is None:
                 page = await self.query(document, after=after, **variables)

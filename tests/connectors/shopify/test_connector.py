@@ -1,14 +1,19 @@
 """The connector, over HTTP, in front of a stand-in that executes Shopify's schema."""
 
+import asyncio
+import socket
 from contextlib import AsyncExitStack
 from urllib.parse import quote
 
+import aiohttp
 import httpx
 import pytest
+import uvicorn
 from aiohttp.test_utils import TestServer
 
 from agents.connectors.shopify import connector, create_app
 from agents.connectors.shopify.search import ON_SALE, order_search, product_search
+from agents.shop.conformance import Suite
 from agents.shop.settings import SettingsError
 from tests.connectors.shopify.stand_in import Store
 
@@ -30,7 +35,7 @@ class Desk:
 
     async def restart(self, **changes):
         await self.running.aclose()
-        app = create_app(self.environment | changes)
+        self.app = app = create_app(self.environment | changes)
         await self.running.enter_async_context(app.router.lifespan_context(app))
         headers = {"Authorization": "Bearer desk", "X-Customer-Id": "1"}
         client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://connector", headers=headers)
@@ -64,6 +69,22 @@ async def desk(store, tmp_path, monkeypatch):
         await desk.restart()
         yield desk
         await desk.running.aclose()
+
+
+async def test_it_passes_the_conformance_suite(desk, store):
+    store.add_product("Mug", [("Blue", "12", True)])
+    server = uvicorn.Server(uvicorn.Config(desk.app, lifespan="off", log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        serving = asyncio.create_task(server.serve([listening]))
+        try:
+            async with aiohttp.ClientSession() as session:
+                suite = Suite(session, f"http://127.0.0.1:{listening.getsockname()[1]}", "desk", "1")
+                verdicts = [each async for each in suite.run(["#1001", "#1003"])]
+        finally:
+            server.should_exit = True
+            await serving
+    assert [each for each in verdicts if each[0] == "FAILED"] == []
+    assert [name for name in store.operations if name in WRITES] == ["SetOrderAddress", "Cancel", "OpenReturn"]
 
 
 async def test_orders_and_their_lines_are_read_past_the_first_page(desk, store):
