@@ -425,7 +425,11 @@ class Slots:
     def _typed(self, name: str, slot: Slot, texts: list[str], *, asked: bool = False) -> list[str]:
         entities = self._work.registry.entities
         if slot.entity:
-            spelled = [m.value for text in texts[:1] for m in entities.find(text) if m.entity == slot.entity]
+            # In a correction, bare digits are an id only if the coordinator read them as one.
+            first = [(m, text[m.start : m.end]) for text in texts[:1] for m in entities.find(text)]
+            spelled = [
+                m.value for m, typed in first if m.entity == slot.entity and not (self._amending and typed.isdecimal())
+            ]
             named = self._task.named.get(slot.entity)
             if not named and not spelled and _WORDS not in self.filled:
                 spelled = [m.value for text in texts for m in entities.find(text) if m.entity == slot.entity]

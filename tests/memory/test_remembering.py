@@ -169,7 +169,7 @@ def test_only_a_cued_preference_calls_a_model_and_a_later_loop_is_told_of_it(mod
 def test_a_title_is_masked_in_the_very_message_that_gives_it(modelled_desk, model):
     model.play(
         lambda request: (
-            Reply.route("invoices.issue")
+            Reply.route("more")
             if request.routing
             else Reply.call("list_orders")
             if not request.results

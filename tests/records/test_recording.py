@@ -28,7 +28,7 @@ def test_a_turn_is_one_tree_that_says_how_it_was_routed(desk):
     ]
     assert spans_of(trace, "route")[0].attributes["confidence"] == min(step["confidence"] for step in steps) > 0.5
     stages = [spans_of(trace_of(desk, turn), "route")[0].attributes["stage"] for turn in later]
-    assert stages == ["classifier", "state", "rule"]
+    assert stages == ["classifier", "state", "classifier"]
 
 
 def test_the_lookup_for_masking_is_recorded_without_its_result_and_is_no_error(desk):

@@ -79,7 +79,8 @@ def test_a_write_is_recorded_from_its_preview_to_its_outcome(writable_desk, trai
 def test_reads_rejections_and_replacements_are_recorded_without_the_customers_words(desk, trail):
     customer = desk.customer()
     customer.say("Where is order SO-99999? Mail me at zed@example.com")
-    first, second = proposed(customer.say(CANCEL)), proposed(customer.say(CANCEL))
+    first = proposed(customer.say("Return the mug from SO-10089"))
+    second = proposed(customer.say("No, the lamp instead"))
     customer.reject(second)
 
     assert steps(trail(2, proposal_id=first["id"])) == [("proposed", "ok"), ("superseded", "ok")]

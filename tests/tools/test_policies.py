@@ -149,7 +149,7 @@ async def test_one_customers_broken_record_fails_nobody_else_and_is_one_vote_on_
 
     things, backend.respond, votes = tool(), respond, {}
     for customer in ["broken"] * 20 + list("abcde"):
-        work = Work(None, None, things.registry, WORDING, things.call(customer), Meter(Budget()), Masker())
+        work = Work(None, None, things.registry, WORDING, things.call(customer), Meter(Budget()), Masker(), {})
         await asyncio.gather(work.read("it", {}), return_exceptions=True)
         votes[customer] = votes_of(work.meter.health, Levels())["tool_failures"]
     assert [customer for customer, badly in votes.items() if badly] == ["broken"]

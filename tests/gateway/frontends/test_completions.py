@@ -61,7 +61,7 @@ def test_a_form_is_listed_and_answered_in_words(client):
     chat = Chat(client)
     assert "Street address: 742 Maple Street" in chat.say("Change the address of SO-10088 to 742 Maple Street")
     assert "742 Maple Street, Springfield" in chat.say("Town or city: Springfield")
-    assert "Send order SO-10088" in chat.say("yes") and chat.turn["proposals"][0]["state"] == "pending"
+    assert chat.turn["proposals"][0]["state"] == "pending"
 
 
 def test_a_history_that_is_not_ours_to_the_latest_reply_confirms_nothing(desk, client):

@@ -111,7 +111,7 @@ async def test_the_keyboard_alone_is_enough(desk, open_chat):
         await keyboard.press("Enter")
     assert await chat.said.inner_text() == "return\nSO-10089"
 
-    await chat.tab_to(page.get_by_role("group", name="Choices").get_by_role("checkbox", name="mug"), "Shift+Tab")
+    await chat.tab_to(chat.form.get_by_role("checkbox", name="mug"), "Shift+Tab")
     await keyboard.press("Space")
     await chat.tab_to(page.get_by_role("button", name="Continue"))
     async with chat.answered():
@@ -157,8 +157,10 @@ async def test_markup_stays_text(desk, open_chat):
     chat = await open_chat(desk.url)
     await chat.say(markup)
     await expect(chat.page.get_by_role("navigation").locator("[aria-current]")).to_contain_text(markup)
-    for text in ["I need a company invoice for SO-10089", markup, "91310000MA1FL8XQ30"]:
-        await chat.say(text)
+    await chat.say("I need a company invoice for SO-10089")
+    await chat.form.locator("[autocomplete=organization]").fill(markup)
+    await chat.form.get_by_label("Tax").fill("91310000MA1FL8XQ30")
+    await chat.click("Continue")
     await expect(chat.said.first).to_have_text(markup)
     await expect(chat.cards).to_contain_text(markup)
     await expect(chat.page.locator("b, img[src=x]")).to_have_count(0)

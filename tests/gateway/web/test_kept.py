@@ -14,7 +14,8 @@ TITLE = "Acme <b>&</b> Ltd"
 async def test_a_customer_sees_what_is_kept_and_erases_it(desk, open_chat):
     customer = desk.customer()
     customer.http.delete("/v1/memory")
-    customer.say("I need an invoice for SO-10089", "company", TITLE, "91310000MA1FL8XQ30")
+    asked = customer.say("I need a company invoice for SO-10089")
+    customer.submit(asked, {"title": TITLE, "tax_id": "91310000MA1FL8XQ30"})
     chat = await open_chat(desk.url, **PHONE)
     await chat.say("Has my order SO-10086 shipped?")
     page, panel = chat.page, chat.page.get_by_role("dialog")
