@@ -105,7 +105,9 @@ services:
     <<: *service
     command: switchdesk serve gateway --host 0.0.0.0 --port 8000
     environment:
-      <<: *servers
+      <<: [*servers, *shop-client] # the shop is asked about a guest's order
+      SWITCHDESK_GUESTS__ENABLED:
+      SWITCHDESK_SMTP_URL:
       SWITCHDESK_JWT_SECRET: ${JWT_SECRET:?run switchdesk credentials}
       SWITCHDESK_JWKS_URL:
       SWITCHDESK_JWT_ISSUER:
@@ -118,7 +120,7 @@ services:
       SWITCHDESK_WEBHOOK__SECRET:
     ports: ["${GATEWAY_LISTEN:-127.0.0.1:8000}:8000"]
     volumes: ["gateway:/data"]
-    networks: [bus, store]
+    networks: [bus, store, backends]
     depends_on: &after-servers
       nats: {condition: service_healthy}
       redis: {condition: service_healthy}

@@ -10,7 +10,7 @@ from unittest.mock import MagicMock
 
 import typer
 from fastapi import FastAPI
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 from pydantic.fields import FieldInfo
 
 from router.cli.main import COMMANDS, app
@@ -19,6 +19,7 @@ from router.evals.cases import CaseFile
 from router.gateway.app import build_app
 from router.messages import Text
 from router.settings import Settings
+from router.settings.guests import GuestSettings
 from router.settings.wording import Wording
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -179,7 +180,11 @@ def _http() -> Iterator[str]:
 
 def _openapi() -> dict[str, Any]:
     """The gateway is built on stand-ins, since its routes are only described and never called."""
-    settings = Settings.model_construct(jwt_secret=MagicMock())
+    settings = Settings.model_construct(
+        jwt_secret=SecretStr("described"),
+        smtp_url=SecretStr("smtp://localhost?from=desk@localhost"),
+        guests=GuestSettings(enabled=True, lookup_url="http://localhost", lookup_headers={}),
+    )
     parts: list[Any] = [MagicMock(admission=settings.admission) for _ in range(5)]
     gateway: Any = build_app(settings, *parts, demo=False, expected=frozenset())
     while not isinstance(gateway, FastAPI):

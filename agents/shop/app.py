@@ -10,7 +10,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from . import mail
-from .api import reads, service, writes
+from .api import guests, reads, service, writes
 from .api.access import RequireCredential, Shop, is_public
 from .api.errors import ERRORS, answer_error
 from .data import demo
@@ -57,7 +57,7 @@ def build_app(settings: Settings) -> FastAPI:
     )
     app.state.shop = Shop(database, links, sends_mail=settings.smtp is not None)
     app.add_middleware(RequireCredential, token=settings.token)
-    for routes in (reads, writes, service):
+    for routes in (reads, guests, writes, service):
         app.include_router(routes.router)
     return app
 

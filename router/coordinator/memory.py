@@ -15,6 +15,7 @@ import structlog
 
 from router.coordinator.desk import Desk, Turn
 from router.coordinator.tracing import ParentTurn
+from router.core.guests import is_guest
 from router.core.proposal import Proposal
 from router.dialogue import cues
 from router.dialogue.history import TURN_CHARS, History, PastTurn
@@ -79,8 +80,8 @@ async def context_for(turn: Turn, part: Part, manifest: Manifest) -> Context:
 
 
 async def learn(turn: Turn, values: dict[str, str], cards: dict[str, FactCard]) -> bool:
-    """Return False if there was nothing to keep, or the store failed."""
-    if values and turn.desk.settings.memory.facts:
+    """Return False if there was nothing to keep, or the store failed. Nothing is kept of a guest."""
+    if values and turn.desk.settings.memory.facts and not is_guest(turn.lease.customer):
         with _best_effort():
             await turn.desk.customers.learn(turn.lease.customer, values, cards, turn.lease.inbound.accepted_ms)
             return True
@@ -122,7 +123,12 @@ def follow_up(desk: Desk, turn: Turn, ending: Ending) -> None:
         return
     if ending.memory.history.summarised_in == inbound.number:
         desk.background.do(_offer_summary(desk, turn, ending.memory.history))
-    if settings.facts and settings.preferences and extraction.may_state_one(inbound.text):
+    if (
+        settings.facts
+        and settings.preferences
+        and not is_guest(turn.lease.customer)
+        and extraction.may_state_one(inbound.text)
+    ):
         desk.background.do(_keep_preferences(desk, turn))
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import structlog
 
 from router.bus.dispatch import Dispatcher, Unanswered
+from router.core.guests import guest_order
 from router.messages import Identity, Lookup, Manifest, Personal
 
 log = structlog.get_logger()
@@ -26,6 +27,11 @@ class _Entry:
     values: _Values
 
 
+def _key(identity: Identity) -> str:
+    """What a backend holds for a guest depends on the order that their conversation has."""
+    return f"{identity.customer} {order}" if (order := guest_order(identity)) else identity.customer
+
+
 class KnownCustomers:
     def __init__(self, dispatcher: Dispatcher, wait_seconds: float = 15) -> None:
         """A lookup queues behind the specialist's tasks, so on a busy desk it needs as much patience as they do."""
@@ -35,7 +41,7 @@ class KnownCustomers:
 
     async def of(self, identity: Identity, sources: list[Manifest], trace_id: str) -> _Values:
         """None when a source did not answer, so that there may be names which masking would miss."""
-        customer = identity.customer
+        customer = _key(identity)
         if (entry := self._entries.get(customer)) and entry.until > time.monotonic():
             return entry.values
         if customer not in self._looking:
@@ -47,12 +53,12 @@ class KnownCustomers:
         try:
             values = await self._look_up(identity, sources, trace_id)
         finally:
-            del self._looking[identity.customer]
+            del self._looking[_key(identity)]
         entries, now = self._entries, time.monotonic()
-        entries.pop(identity.customer, None)
+        entries.pop(_key(identity), None)
         while entries and (len(entries) >= _MAX_CUSTOMERS or next(iter(entries.values())).until < now):
             entries.popitem(last=False)
-        entries[identity.customer] = _Entry(now + (_RETRY_SECONDS if values is None else _FRESH_SECONDS), values)
+        entries[_key(identity)] = _Entry(now + (_RETRY_SECONDS if values is None else _FRESH_SECONDS), values)
         return values
 
     async def _look_up(self, identity: Identity, sources: list[Manifest], trace_id: str) -> _Values:

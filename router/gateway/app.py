@@ -16,7 +16,7 @@ from router.gateway.erasure import Indexes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
-from router.gateway.routes import Backend, customer, operator, photos, records, service, tickets
+from router.gateway.routes import Backend, customer, guests, operator, photos, records, service, tickets
 from router.gateway.shortcut import MessageShortcut
 from router.gateway.turns import Waker
 from router.settings import Settings
@@ -69,7 +69,8 @@ def build_app(
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error),
     )
     api, backend = app.router, Backend(settings, waker, database, directory, changes, indexes)
-    app.state.verifier = Verifier(settings)
+    demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
+    app.state.verifier = Verifier(settings, guests=service.guests_mode(settings, demo=demo) != "off")
     app.state.operator_log = OperatorLog(indexes.trail, LateRecords(database, indexes.trail), backend.conversations)
     customer.add_conversation_routes(api, backend)
     add_frontend_routes(api, settings, database, backend.turns, changes)
@@ -87,6 +88,7 @@ def build_app(
     service.add_metric_routes(api, backend)
     service.add_health_routes(api, backend, expected)
     service.add_sign_in_routes(api, settings, demo=demo)
+    guests.add_guest_routes(api, backend, demo=demo)
     add_pages(app, settings.shop)
     shortcut = MessageShortcut(app, app.state.verifier, backend.turns)
     return shared_with(settings.shop.origins, problems.RefuseLargeBodies(shortcut))

@@ -1,6 +1,8 @@
 """Who is calling: bearer tokens, which name the customer, and the FastAPI dependencies that check them."""
 
 import asyncio
+import hmac
+import secrets
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ from router.settings import Settings
 
 OPERATOR = "operator"
 _SHARED = "HS256"
+_GUEST_KEY_ID = "desk-guest"
 _PUBLIC = ["RS256", "RS384", "RS512", "PS256", "ES256", "ES384", "EdDSA"]
 _CLOCK_SKEW_SECONDS = 5
 _REMEMBER_SECONDS = 60
@@ -41,6 +44,18 @@ def issue_token(settings: Settings, customer: str, roles: tuple[str, ...], secon
         **({settings.jwt_roles_claim: roles} if roles else {}),
     }
     return jwt.encode(claims, settings.jwt_secret.get_secret_value(), _SHARED)
+
+
+def guest_key(settings: Settings, purpose: str) -> bytes:
+    """It is derived from the secret, so that a guest's token is never valid as one of the shop's."""
+    if (secret := settings.guests.secret or settings.jwt_secret) is None:
+        raise SetupError("Guests are on, but there is no secret to sign their tokens. Set SWITCHDESK_GUESTS__SECRET.")
+    return hmac.digest(secret.get_secret_value().encode(), f"guests' {purpose}".encode(), "sha256")
+
+
+def issue_guest_token(settings: Settings) -> str:
+    claims = {"sub": GUEST + secrets.token_hex(12), "exp": int(time.time()) + settings.guests.token_seconds}
+    return jwt.encode(claims, guest_key(settings, "tokens"), _SHARED, {"kid": _GUEST_KEY_ID})
 
 
 def _claim(claims: object, name: str) -> Any:
@@ -81,10 +96,11 @@ class Caller:
 class Verifier:
     """A verified token is remembered for a minute, so a key taken out of the JWKS lasts that much longer."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, guests: bool = False) -> None:
         if settings.jwt_secret is None and settings.jwks_url is None:
             raise SetupError("The gateway cannot check tokens. Set SWITCHDESK_JWT_SECRET or SWITCHDESK_JWKS_URL.")
         self._settings = settings
+        self._guest_key = guest_key(settings, "tokens") if guests else None
         self._keys = jwt.PyJWKClient(settings.jwks_url, timeout=3) if settings.jwks_url else None
         self._verified: TTLCache[str, Caller] = TTLCache(_REMEMBERED, _REMEMBER_SECONDS)
 
@@ -98,8 +114,12 @@ class Verifier:
         if (known := self._verified.get(token)) and time.time() < known.expires:
             return known
         try:
-            claims = await self._claims(token)
-            identity = _identity(self._settings, claims)
+            if self._guest_key and jwt.get_unverified_header(token).get("kid") == _GUEST_KEY_ID:
+                claims = jwt.decode(token, self._guest_key, [_SHARED], options={"require": ["exp", "sub"]})
+                identity = Identity(customer=claims["sub"])
+            else:
+                claims = await self._claims(token)
+                identity = _identity(self._settings, claims)
         except jwt.PyJWKClientConnectionError as error:
             raise Problem(
                 503, "keys_unavailable", "The token's signing keys cannot be fetched.", retry_after=2

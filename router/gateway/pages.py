@@ -58,7 +58,7 @@ def _luminance(colour: str) -> float:
 
 _WEB = Path(__file__).parent / "web"
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors "
-_HEADERS = {
+HEADERS = {
     "Content-Security-Policy": _POLICY + "'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -77,9 +77,9 @@ def strings_module(folder: Path) -> str:
 class _Files(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         if path in ("chat/strings.js", "console/strings.js") and scope["method"] in ("GET", "HEAD"):
-            return Response(strings_module(_WEB / path.removesuffix(".js")), 200, _HEADERS, "text/javascript")
+            return Response(strings_module(_WEB / path.removesuffix(".js")), 200, HEADERS, "text/javascript")
         response = await super().get_response(path, scope)
-        response.headers.update(_HEADERS)
+        response.headers.update(HEADERS)
         return response
 
 
@@ -94,7 +94,7 @@ def add_pages(app: FastAPI, shop: Shop) -> None:
 
     @app.get("/shop.css", include_in_schema=False)
     async def shop_colours() -> Response:
-        return Response(colours, headers=_HEADERS, media_type="text/css")
+        return Response(colours, headers=HEADERS, media_type="text/css")
 
     @app.get("/embed", include_in_schema=False)
     async def embedded_chat(request: Request) -> Response:
@@ -107,7 +107,7 @@ def add_pages(app: FastAPI, shop: Shop) -> None:
 
     @app.get("/embed/origins", include_in_schema=False)
     async def embedding_origins() -> Response:
-        return JSONResponse({"pattern": origin_pattern(shop.origins)}, headers=_HEADERS)
+        return JSONResponse({"pattern": origin_pattern(shop.origins)}, headers=HEADERS)
 
     app.mount("/static", files)
 

@@ -83,9 +83,13 @@ class Conversation(BaseModel):
     last_event_id: int = Field(description="Pass as `Last-Event-ID` to follow on from this page.")
 
 
+GuestsMode = Literal["off", "demo", "on"]
+
+
 class DeskInfo(BaseModel):
     name: str
     demo: bool
+    guests: GuestsMode = Field("off", description="With `demo`, only the demo's own chat serves guests.")
     max_message_chars: int = MAX_MESSAGE_CHARS
     suggestions: list[Text]
 

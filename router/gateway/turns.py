@@ -11,6 +11,7 @@ import structlog
 from router.bus import subjects
 from router.bus.connection import BUS_ERRORS, Bus
 from router.core.conversation import Answer, Submission
+from router.core.guests import is_guest, with_order
 from router.core.records import read_stored
 from router.gateway import shapes
 from router.gateway.changes import Changes, Watcher
@@ -48,6 +49,9 @@ class Turns:
         self._conversations, self._changes, self._wake = conversations, changes, wake
 
     async def submit(self, conversation_id: str, customer: str, submission: Submission, wait: float) -> shapes.Turn:
+        actor = submission.actor
+        if is_guest(actor.customer) and (order_id := await self._conversations.guest_order(conversation_id, customer)):
+            submission = submission.model_copy(update={"actor": with_order(actor, order_id)})
         with self._changes.watching(conversation_id) as watcher:
             inbound, is_new = await self._conversations.accept(conversation_id, customer, submission)
             if is_new:

@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from router.errors import SetupError, causes
 from router.language.lexicon import use_vocabulary
 from router.messages import Budget, Name, Strict, Text
+from router.settings.guests import GuestSettings
 from router.settings.models import ModelTable
 from router.settings.models import Tier as Tier
 from router.settings.sections import (
@@ -80,6 +81,8 @@ class Settings(BaseSettings):
     jwt_audience_claim: str = Field("aud", min_length=1, description="The claim that names the audience.")
     jwt_customer_claim: str = Field("sub", min_length=1, description="The claim that holds the customer's id.")
     jwt_roles_claim: str = Field("roles", min_length=1, description="The claim of roles. Dots lead into a nested one.")
+    guests: GuestSettings = GuestSettings()
+    smtp_url: SecretStr | None = Field(None, description="The mail server, with the sender as `?from=`.")
 
     model: str | None = Field(None, description="The model of every tier that names none.")
     model_small: str | None = Field(None, description="The model that routes and extracts.")

@@ -38,6 +38,11 @@ class _Day(Limit):
     cost: Cost = Decimal(250)
 
 
+class _Guests(Limit):
+    tokens: Tokens = 10_000_000
+    cost: Cost = Decimal(25)
+
+
 class _Week(Limit):
     tokens: Tokens = 500_000_000
     cost: Cost = Decimal(1_250)
@@ -47,6 +52,7 @@ class Spending(Strict):
     conversation: _Conversation = Field(_Conversation(), description="For a conversation's whole life.")
     customer: _Customer = Field(_Customer(), description="For one customer's day.")
     day: _Day = Field(_Day(), description="For the desk's day.")
+    guests: _Guests = Field(_Guests(), description="For all guests' day, which is counted apart from the desk's.")
     week: _Week = Field(_Week(), description="For the desk's week. It only raises alerts.")
     alert_percents: tuple[Annotated[int, Field(ge=1, le=100)], ...] = Field((80, 100), description="When to alert.")
     time_zone: ZoneInfo | None = Field(None, description="Where days begin; else `shop.time_zone`, else UTC.")

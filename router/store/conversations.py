@@ -144,6 +144,18 @@ class Conversations:
             return str(customer)
         raise Missing
 
+    async def guest_order(self, conversation_id: str, customer: str) -> str | None:
+        [order_id] = await self._fields(conversation_id, customer, "guest_order")
+        return order_id
+
+    async def grant(self, conversation_id: str, order_id: str) -> bool:
+        """Open an order to a guest's conversation, unless it has one. The caller has checked the customer."""
+        key = keys.conversation(conversation_id)
+        async with self._redis.pipeline() as batch:
+            batch.hsetnx(key, "guest_order", order_id).expire(key, _EMPTY_SECONDS, nx=True)
+            granted, _ = await batch.execute()
+        return bool(granted)
+
     async def head(self, conversation_id: str, customer: str) -> Counters:
         names = "operator", "accepted", "finished", "events", "notices"
         operator, *counts = await self._fields(conversation_id, customer, *names)

@@ -16,6 +16,7 @@ from typing import Any
 import anyio
 from redis.exceptions import WatchError
 
+from router.core.guests import is_guest
 from router.core.records import read_stored
 from router.levels.budget import Amount, Meter, Period, chargeable, least_useful, period_of, today, week_until
 from router.levels.descent import LevelState, Tally
@@ -38,7 +39,7 @@ class Grant:
     hold: str = ""
     amount: Amount | None = None
     spent: str | None = None
-    """The budget that has too little left: `conversation`, `customer` or `day`."""
+    """The budget that has too little left: `conversation`, `customer`, `day` or `guests`."""
 
     @classmethod
     def read(cls, reply: list[Any]) -> "Grant":
@@ -118,16 +119,19 @@ class Ledger:
 
     def _terms_for(self, day: date, wanted: Budget) -> str:
         spending = self._spending
-        scopes = [
+        *scopes, guests = [
             {"name": name, "limit": Amount.of(limit), "least": least_useful(limit, self._turn), "keep_seconds": keep}
             for name, limit, keep in (
                 ("conversation", spending.conversation, self._database.keep_seconds),
                 ("customer", spending.customer, 2 * _DAY_SECONDS),
                 ("day", spending.day, 9 * _DAY_SECONDS),
+                ("guests", spending.guests, 2 * _DAY_SECONDS),
             )
         ]
         hold_ms = int((self._turn_seconds + _SPARE_SECONDS) * 1000)
-        return json.dumps({"day": _account(day), "wanted": Amount.of(wanted), "scopes": scopes, "hold_ms": hold_ms})
+        return json.dumps(
+            {"day": _account(day), "wanted": Amount.of(wanted), "scopes": scopes, "guests": guests, "hold_ms": hold_ms}
+        )
 
 
 def _account(day: date) -> str:
@@ -205,10 +209,11 @@ class LevelStore:
         return {name: int(count) for name, count in (await self._redis.hgetall(_COUNTS)).items()}
 
     async def vote(self, votes: Votes) -> None:
-        """A customer's vote on a signal replaces their last one."""
+        """A customer's vote on a signal replaces their last one. Guests have none, since anyone can be many."""
         ballots: dict[SignalName, tuple[dict[str, int], dict[str, int]]] = {}
         for (signal, customer), (at_ms, badly) in votes.items():
-            ballots.setdefault(signal, ({}, {}))[badly][_voter(customer)] = at_ms
+            if not is_guest(customer):
+                ballots.setdefault(signal, ({}, {}))[badly][_voter(customer)] = at_ms
         async with self._redis.pipeline() as batch:
             for signal, sides in ballots.items():
                 for badly, voters in zip((False, True), sides, strict=True):

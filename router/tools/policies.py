@@ -11,6 +11,7 @@ from pydantic import JsonValue, ValidationError
 from router.contract.model import Contract, Rows
 from router.contract.templates import render
 from router.core.breaker import Breaker
+from router.core.guests import guest_order, is_guest
 from router.core.spans import span
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.messages import PermitRequest, Text, Values
@@ -60,6 +61,25 @@ def allowed(tool: Tool, wording: Wording) -> Policy:
             return await inner(call, arguments)
 
         return handle
+
+    return wrap
+
+
+def verified(contract: Contract, tool: Tool, wording: Wording) -> Policy:
+    """Tell a guest with no order how to prove one, if the tool writes or is about a customer's records.
+
+    This is a courtesy. What keeps those records from a guest is that no backend knows their id.
+    """
+    remembered = {name for name, entity in contract.entities.items() if entity.remember}
+    personal = tool.writes or tool.spec.owner or tool.spec.guard or remembered & tool.parameters.keys()
+
+    def wrap(inner: Handler) -> Handler:
+        async def handle(call: Call, arguments: Values) -> JsonValue:
+            if is_guest(call.identity.customer) and guest_order(call.identity) is None:
+                raise refusal(wording.verify_first)
+            return await inner(call, arguments)
+
+        return handle if personal else inner
 
     return wrap
 

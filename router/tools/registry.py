@@ -222,7 +222,11 @@ class Registry:
 
         # The order of policies, outermost first. A confirmed write skips the gate: it has passed them
         # already, and a retry must be able to learn what became of the first attempt.
-        gate = (policies.allowed(tool, around.wording), policies.rate_limited(tool, around.permits, around.wording))
+        gate = (
+            policies.verified(contract, tool, around.wording),
+            policies.allowed(tool, around.wording),
+            policies.rate_limited(tool, around.permits, around.wording),
+        )
         if not tool.writes:
             return _Entry(tool, arguments, _wrapped(reaching(spec), policies.traced(tool, "read"), *gate), None)
         preview = reaching(spec.preview, "preview") if spec.preview else _no_preview

@@ -90,6 +90,8 @@ def make_plan(settings: Settings, state: DeskFile, listener: socket.socket, pare
     shared = {variable: secret.get_secret_value() for variable, secret in secrets.items() if secret}
     if not settings.jwt_secret and not settings.jwks_url:
         shared["SWITCHDESK_JWT_SECRET"] = state.secret("jwt")
+    if settings.guests.enabled and not settings.guests.secret and "SWITCHDESK_JWT_SECRET" not in shared:
+        shared["SWITCHDESK_GUESTS__SECRET"] = state.secret("guests")
     shared |= {"SWITCHDESK_JWT_ISSUER": settings.jwt_issuer, "SWITCHDESK_JWT_AUDIENCE": settings.jwt_audience}
     claims = ("jwt_audience_claim", "jwt_customer_claim", "jwt_roles_claim")
     shared |= {

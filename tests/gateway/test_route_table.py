@@ -27,8 +27,15 @@ PUBLIC = {
     "GET /demo/customers",
     "POST /demo/token",
     "POST /demo/operator",
+    "GET /demo/mailbox",
+    "POST /v1/guests",
 }
-CUSTOMERS = {
+GUESTS = {
+    "POST /v1/conversations/{id}/guest/code",
+    "POST /v1/conversations/{id}/guest/order",
+    "GET /v1/conversations/{id}/guest/order",
+}
+CUSTOMERS = GUESTS | {
     "GET /v1/conversations",
     "POST /v1/conversations",
     "GET /v1/conversations/{id}",
@@ -100,7 +107,8 @@ def test_every_route_that_is_not_public_refuses_no_token(desk, routes):
 
 
 def test_only_the_demo_hands_out_tokens(routes):
-    assert routes - route_table(demo=False) == {"GET /demo/customers", "POST /demo/token", "POST /demo/operator"}
+    demo = {"GET /demo/customers", "POST /demo/token", "POST /demo/operator", "GET /demo/mailbox"}
+    assert routes - route_table(demo=False) == demo | GUESTS | {"POST /v1/guests"}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import hmac
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Annotated, TypeVar
 from urllib.parse import unquote
@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ..data.database import Database, snapshot
 from ..domain.downloads import Links
 from ..domain.refusals import PROBLEM_JSON, Code, Problem, Refusal
-from ..domain.visit import Language, Visit
+from ..domain.visit import Guest, Language, Visit
 
 T = TypeVar("T")
 
@@ -58,9 +58,16 @@ class Caller:
     shop: Shop
     customer_id: str
     language: Language
+    guest_order: str | None = None
 
     def visit(self, db: sqlite3.Connection, idempotency_key: str | None = None) -> Visit:
-        return Visit(db, self.customer_id, self.language, self.shop.links, self.shop.sends_mail, idempotency_key)
+        visit = Visit(db, self.customer_id, self.language, self.shop.links, self.shop.sends_mail, idempotency_key)
+        if self.guest_order is None:
+            return visit
+        order = visit.row("SELECT customer_id FROM orders WHERE id = ?", self.guest_order)
+        if order is None:
+            raise Refusal(Code.order_not_found)
+        return replace(visit, customer_id=order["customer_id"], guest=Guest(self.customer_id, self.guest_order))
 
     def read(self, query: Callable[[Visit], T]) -> T:
         with snapshot(self.shop.database.reader) as db:
@@ -93,8 +100,12 @@ async def _caller(
     request: Request,
     x_customer_id: Annotated[str, Header(min_length=1, max_length=2000, description="Percent-encoded UTF-8.")],
     accept_language: Annotated[str, Header(description="`en` or `zh`.")] = "en",
+    x_guest_order: Annotated[
+        str | None, Header(max_length=2000, description="Percent-encoded. The one order that a guest may reach.")
+    ] = None,
 ) -> Caller:
-    return Caller(request.app.state.shop, unquote(x_customer_id), preferred_language(accept_language))
+    order_id = x_guest_order and unquote(x_guest_order)
+    return Caller(request.app.state.shop, unquote(x_customer_id), preferred_language(accept_language), order_id)
 
 
 TheShop = Annotated[Shop, Depends(_shop)]

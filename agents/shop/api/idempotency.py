@@ -24,7 +24,7 @@ def once(visit: Visit, request: str, rule: Callable[[Visit], BaseModel]) -> Answ
     """Run the rule unless this customer has used this key. Its changes and its answer commit together."""
     fingerprint = hashlib.sha256(request.encode()).digest()
     stored = visit.row(
-        "SELECT * FROM answers WHERE customer_id = ? AND idempotency_key = ?", visit.customer_id, visit.idempotency_key
+        "SELECT * FROM answers WHERE customer_id = ? AND idempotency_key = ?", visit.asker, visit.idempotency_key
     )
     if stored is not None:
         if stored["fingerprint"] != fingerprint:
@@ -40,7 +40,7 @@ def once(visit: Visit, request: str, rule: Callable[[Visit], BaseModel]) -> Answ
     insert(
         visit.db,
         "answers",
-        customer_id=visit.customer_id,
+        customer_id=visit.asker,
         idempotency_key=visit.idempotency_key,
         fingerprint=fingerprint,
         stored_at=int(time.time()),

@@ -39,15 +39,20 @@ def payment_label(row: sqlite3.Row, language: Language) -> str:
 
 
 def payment_methods(visit: Visit) -> list[Method]:
-    rows = visit.rows(f"{_METHODS} ORDER BY rowid", visit.customer_id)
+    """A guest has only the one that their order was paid with."""
+    if visit.guest:
+        own = "id = (SELECT payment_method_id FROM orders WHERE id = ?)"
+        rows = visit.rows(f"{_METHODS} AND {own}", visit.customer_id, visit.guest.order_id)
+    else:
+        rows = visit.rows(f"{_METHODS} ORDER BY rowid", visit.customer_id)
     return [_method(row, visit.language) for row in rows]
 
 
 def payment_method(visit: Visit, method_id: str) -> Method:
-    row = visit.row(f"{_METHODS} AND id = ?", visit.customer_id, method_id)
-    if row is None:
-        raise Refusal(Code.unknown_payment_method)
-    return _method(row, visit.language)
+    for method in payment_methods(visit):
+        if method.id == method_id:
+            return method
+    raise Refusal(Code.unknown_payment_method)
 
 
 def _method(row: sqlite3.Row, language: Language) -> Method:
@@ -58,9 +63,11 @@ def profile(visit: Visit) -> views.Customer:
     row = visit.row("SELECT * FROM customers WHERE id = ?", visit.customer_id)
     if row is None:
         raise Refusal(Code.customer_not_found)
-    address = views.Address.model_validate_json(row["address"])
+    # A guest sees their order's address, and not the account's.
+    order = visit.row("SELECT address FROM orders WHERE id = ?", visit.guest.order_id) if visit.guest else None
+    address = views.Address.model_validate_json((order or row)["address"])
     return views.Customer(
-        id=row["id"],
+        id=visit.asker,
         name=row["name"],
         email=row["email"],
         address=address,
@@ -70,7 +77,7 @@ def profile(visit: Visit) -> views.Customer:
                 id=method.id,
                 kind=method.kind,
                 label=method.label,
-                balance=None if method.balance is None else views.money(method.balance),
+                balance=None if method.balance is None or visit.guest else views.money(method.balance),
             )
             for method in payment_methods(visit)
         ],
@@ -79,6 +86,8 @@ def profile(visit: Visit) -> views.Customer:
 
 def change_address(visit: Visit, body: AddressBody) -> CustomerAddressChange:
     """Set the default address. Orders already placed keep theirs."""
+    if visit.guest:
+        raise Refusal(Code.customer_not_found)
     customer, address = profile(visit), body.address()
     visit.run("UPDATE customers SET address = ? WHERE id = ?", address.model_dump_json(), customer.id)
     return CustomerAddressChange(address_text=address.text())

@@ -33,7 +33,7 @@ class Heading:
 
 def show(visit: Visit, invoice_id: str) -> views.Invoice:
     row = visit.row("SELECT * FROM invoices WHERE id = ? AND customer_id = ?", invoice_id, visit.customer_id)
-    if row is None:
+    if row is None or not visit.sees(row["order_id"]):
         raise Refusal(Code.invoice_not_found)
     return _view(visit, row)
 
@@ -45,6 +45,7 @@ def of_order(visit: Visit, order: orders.Order) -> views.Invoice:
 
 
 def in_force(visit: Visit, order_id: str | None) -> views.Invoices:
+    order_id = visit.narrowed(order_id)
     rows = visit.rows(
         f"""
         SELECT * FROM invoices WHERE status = 'issued' AND customer_id = ? {"AND order_id = ?" if order_id else ""}
@@ -53,7 +54,7 @@ def in_force(visit: Visit, order_id: str | None) -> views.Invoices:
         visit.customer_id,
         *([order_id] if order_id else []),
     )
-    return views.Invoices(invoices=[_view(visit, row) for row in rows])
+    return views.Invoices(invoices=[_view(visit, row) for row in rows if visit.sees(row["order_id"])])
 
 
 def issue(visit: Visit, order_id: str, body: InvoiceBody) -> InvoiceIssued:
@@ -155,4 +156,4 @@ def _replace(visit: Visit, order: orders.Order, heading: Heading) -> InvoiceIssu
 
 def _view(visit: Visit, row: sqlite3.Row) -> views.Invoice:
     shown = {"amount": views.money(row["amount"]), "download_url": visit.links.to(row["id"])}
-    return views.Invoice.model_validate(dict(row) | shown)
+    return views.Invoice.model_validate(dict(row) | shown | {"customer_id": visit.asker})

@@ -70,6 +70,8 @@ def newest(visit: Visit, statuses: Collection[str], limit: int, offset: int = 0)
     """Orders without a date come last, the latest imported first."""
     among = f"AND o.status IN ({', '.join('?' * len(statuses))})" if statuses else ""
     values = (visit.customer_id, *statuses)
+    if visit.guest:
+        among, values = f"{among} AND o.id = ?", (*values, visit.guest.order_id)
     rows = visit.rows(
         f"{_ORDERS} {among} ORDER BY o.placed_on DESC, o.seq DESC LIMIT ? OFFSET ?", *values, limit, offset
     )
@@ -109,7 +111,7 @@ def options(visit: Visit, order_id: str) -> views.Options:
 
 def _own(visit: Visit, order_id: str) -> sqlite3.Row:
     row = visit.row(f"{_ORDERS} AND o.id = ?", visit.customer_id, order_id)
-    if row is None:
+    if row is None or not visit.sees(row["id"]):
         raise Refusal(Code.order_not_found)
     return row
 
@@ -119,7 +121,7 @@ def _view(visit: Visit, row: sqlite3.Row) -> views.Order:
     address = views.Address.model_validate_json(row["address"])
     return views.Order(
         id=row["id"],
-        customer_id=row["customer_id"],
+        customer_id=visit.asker,
         status=row["status"],
         placed_on=row["placed_on"],
         currency=row["currency"],

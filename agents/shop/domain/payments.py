@@ -64,6 +64,7 @@ def open_case(visit: Visit, order: Order, case: Case, claiming: Sequence[sqlite3
 
 
 def refunds(visit: Visit, order_id: str | None) -> views.Refunds:
+    order_id = visit.narrowed(order_id)
     rows = visit.rows(
         f"""
         SELECT r.*, o.currency, m.kind AS method_kind, m.brand, m.last_four
@@ -74,7 +75,7 @@ def refunds(visit: Visit, order_id: str | None) -> views.Refunds:
         visit.customer_id,
         *([order_id] if order_id else []),
     )
-    return views.Refunds(refunds=[_view(visit, row) for row in rows])
+    return views.Refunds(refunds=[_view(visit, row) for row in rows if visit.sees(row["order_id"])])
 
 
 def business_days_after(day: date, count: int) -> date:

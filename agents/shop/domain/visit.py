@@ -17,6 +17,14 @@ def localised(row: sqlite3.Row, column: str, language: Language) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Guest:
+    """Someone who has proved one order to be theirs. They act as its customer, on that order alone."""
+
+    id: str
+    order_id: str
+
+
+@dataclass(frozen=True, slots=True)
 class Visit:
     db: sqlite3.Connection
     customer_id: str
@@ -25,6 +33,19 @@ class Visit:
     sends_mail: bool = False
     idempotency_key: str | None = None
     today: date = field(default_factory=date.today)
+    guest: Guest | None = None
+
+    @property
+    def asker(self) -> str:
+        """The customer's id as answers give it. A guest never learns the account's."""
+        return self.guest.id if self.guest else self.customer_id
+
+    def sees(self, order_id: str) -> bool:
+        return self.guest is None or self.guest.order_id == order_id
+
+    def narrowed(self, order_id: str | None) -> str | None:
+        """The order that a list is limited to: the one asked for, or else a guest's own."""
+        return order_id or (self.guest.order_id if self.guest else None)
 
     def row(self, query: str, *values: object) -> sqlite3.Row | None:
         found: sqlite3.Row | None = self.db.execute(query, values).fetchone()

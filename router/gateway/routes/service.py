@@ -20,7 +20,7 @@ from router.gateway.dead_letters import DeadLetters, Letters, Resent
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
 from router.gateway.routes.customer import Before
-from router.gateway.shapes import DeskInfo
+from router.gateway.shapes import DeskInfo, GuestsMode
 from router.levels.descent import level_of
 from router.records.metrics import Counts
 from router.settings import DemoCustomer, Settings, environment
@@ -202,32 +202,39 @@ def is_local(request: Request) -> bool:
     return own and same_origin and not any(name in headers for name in _FORWARDING)
 
 
-async def _local_only(request: Request) -> None:
+async def local_only(request: Request) -> None:
     if not is_local(request):
         raise Problem(403, "not_local", "The demo's sign-in answers only this machine's own pages.")
 
 
-def add_sign_in_routes(api: APIRouter, settings: Settings, *, demo: bool) -> None:
-    demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
+def guests_mode(settings: Settings, *, demo: bool) -> GuestsMode:
+    if settings.guests.enabled is None:
+        return "demo" if demo else "off"
+    return "on" if settings.guests.enabled else "off"
 
+
+def add_sign_in_routes(api: APIRouter, settings: Settings, *, demo: bool) -> None:
     @api.get("/v1/desk", tags=["service"])
     async def describe_desk(request: Request) -> DeskInfo:
         """What a chat page needs before anyone has signed in."""
-        return DeskInfo(name=settings.name, demo=demo and is_local(request), suggestions=settings.suggestions)
+        local = demo and is_local(request)
+        return DeskInfo(
+            name=settings.name, demo=local, guests=guests_mode(settings, demo=local), suggestions=settings.suggestions
+        )
 
     if not demo:
         return
 
-    @api.get("/demo/customers", tags=["demo"], dependencies=[Depends(_local_only)])
+    @api.get("/demo/customers", tags=["demo"], dependencies=[Depends(local_only)])
     async def list_demo_customers() -> DemoCustomers:
         return DemoCustomers(customers=settings.demo_customers)
 
-    @api.post("/demo/token", tags=["demo"], dependencies=[Depends(_local_only)])
+    @api.post("/demo/token", tags=["demo"], dependencies=[Depends(local_only)])
     async def sign_in(body: SignIn) -> SignedIn:
         if all(customer.id != body.customer for customer in settings.demo_customers):
             raise Problem(404, "not_found", "There is no such demo customer.")
         return SignedIn(token=issue_token(settings, body.customer, (), _TOKEN_SECONDS))
 
-    @api.post("/demo/operator", tags=["demo"], dependencies=[Depends(_local_only)])
+    @api.post("/demo/operator", tags=["demo"], dependencies=[Depends(local_only)])
     async def sign_in_operator() -> SignedIn:
         return SignedIn(token=issue_token(settings, _OPERATOR, (OPERATOR,), _TOKEN_SECONDS))

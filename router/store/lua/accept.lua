@@ -29,6 +29,7 @@ redis.call('HSET', conversation, 'in:' .. number, inbound, 'accepted', number)
 if once ~= '' then redis.call('HSET', conversation, once, number) end
 if number == 1 then redis.call('HSET', conversation, 'title', title) end
 redis.call('ZADD', due, 'NX', whole(now + 1000), id)
+if is_guest(customer) then redis.call('SADD', GUESTS_DUE, id) end
 redis.call('ZADD', index, clock[1] .. string.format('%06d', clock[2]), id)
 for _, key in ipairs({conversation, events, index}) do redis.call('EXPIRE', key, keep_seconds) end
 announce()

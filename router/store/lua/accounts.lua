@@ -25,6 +25,7 @@ local function take_hold(customer, token, terms)
     release(lapsed, 0, 0)
   end
   local accounts = {conversation, terms.day .. ':' .. customer, terms.day}
+  if is_guest(customer) then accounts[3], terms.scopes[3] = terms.day .. '-guests', terms.guests end
   local tokens, micros = terms.wanted[1], terms.wanted[2]
   for i, scope in ipairs(terms.scopes) do
     local used = redis.call('HMGET', accounts[i], 'spent_tokens', 'held_tokens', 'spent_micros', 'held_micros')

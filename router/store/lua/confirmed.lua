@@ -21,7 +21,7 @@ local function confirmed_by(customer)
     local moved = tonumber(row[4] or 1)
     if not row[1] or (not UNSETTLED[row[2]] and moved < tonumber(row[5])) then
       redis.call('ZREM', index, entry)
-    elseif home == id or UNSETTLED[row[2]] then
+    elseif home == id or (UNSETTLED[row[2]] and not is_guest(customer)) then -- a guest's order is one conversation's
       table.insert(rows, {row[1], row[2], row[3] or '', home == id and moved or 0})
     end
   end

@@ -6,6 +6,8 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
 local function whole(number) return string.format('%d', number) end
 
+local function is_guest(customer) return string.sub(customer, 1, 11) == 'desk-guest:' end
+
 local function emit(kind, turn, data)
   local event = redis.call('HINCRBY', conversation, 'events', 1)
   redis.call('XADD', events, 'MAXLEN', '~', 500, event .. '-0', 'type', kind, 'turn', turn, 'data', data)

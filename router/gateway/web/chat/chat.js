@@ -18,6 +18,7 @@ export class Chat {
 
   constructor(identity, onChange) {
     this.customer = identity.customer;
+    this.guest = Boolean(identity.guest);
     this.#onChange = onChange;
     this.#client = new Client(identity, onChange);
     this.past = new PastConversations(this.#client, onChange);
@@ -121,6 +122,25 @@ export class Chat {
 
   rate(turnId, rating) {
     return this.#client.rate(turnId, rating);
+  }
+
+  /** A code belongs to a conversation, so an empty chat starts one. */
+  async askForCode(claim) {
+    const { conversation } = this;
+    if (conversation.id === null) {
+      const { id } = await this.#client.createConversation();
+      if (conversation !== this.conversation) return;
+      this.#created(id);
+    }
+    await this.#client.guest(conversation.id, "code", claim);
+  }
+
+  async enterCode(code) {
+    return (await this.#client.guest(this.conversation.id, "order", { code })).order_id;
+  }
+
+  async guestOrder() {
+    return (await this.#client.guest(this.conversation.id, "order")).order_id;
   }
 
   kept() {

@@ -65,6 +65,11 @@ export class Client {
     return this.#erase(`${conversationPath(id)}/photos/${photoId}`);
   }
 
+  /** `part` is "code" or "order". With a `body` it is a POST. */
+  guest(id, part, body) {
+    return this.#json(`${conversationPath(id)}/guest/${part}`, body && { method: "POST", body });
+  }
+
   kept() {
     return this.#json("/v1/memory");
   }

@@ -33,6 +33,7 @@ export function shopIdentity(token) {
  */
 export function framedIdentity(frame, first) {
   const customer = first && subject(first);
+  if (first) tabStore.set("guest", null); // Whoever signs out later does not find this guest's order.
   let token = first;
   let asking = null;
   /** Aborted by each doubt, since an answer that is already on its way may be from before the change. */
@@ -83,6 +84,24 @@ export function framedIdentity(frame, first) {
     refused(stale) {
       if (token === stale) token = null;
       return true;
+    },
+  };
+}
+
+/** A visitor whom the shop has not signed in. The desk's token is kept for the tab, and when it ends so does the visit. */
+export async function guestIdentity() {
+  let token = tabStore.get("guest");
+  if (!(claims(token).exp * 1000 > serverNow())) {
+    ({ token } = await requestJson("/v1/guests", { method: "POST" }));
+    tabStore.set("guest", token);
+  }
+  return {
+    customer: subject(token),
+    guest: true,
+    token: async () => token,
+    refused() {
+      tabStore.set("guest", null);
+      return false;
     },
   };
 }

@@ -5,8 +5,9 @@ import { backOff, requestJson } from "../shared/http.js";
 import { labelLanguageButton, switchLanguage } from "../shared/language.js";
 import { deviceStore, tabStore } from "../shared/storage.js";
 import { Frame } from "./frame.js";
-import { demoIdentity, framedIdentity, shopIdentity, takeTokenFromAddress } from "./identity.js";
+import { demoIdentity, framedIdentity, guestIdentity, shopIdentity, takeTokenFromAddress } from "./identity.js";
 import { Page } from "./page.js";
+import { GUEST } from "./sidebar.js";
 import { t, translatePage } from "./text.js";
 
 const embedded = location.pathname === "/embed";
@@ -55,11 +56,15 @@ async function identifyInFrame() {
     doubted = false;
     first = await patiently(() => frame.token());
   } while (doubted);
-  return framedIdentity(frame, first);
+  return framedIdentity(frame, first) ?? (desk.guests === "on" ? patiently(guestIdentity) : null);
 }
 
 function identify(customers) {
   if (token) return shopIdentity(token);
+  if (desk.guests !== "off" && (!customers.length || tabStore.get("customer") === GUEST)) {
+    tabStore.set("customer", GUEST);
+    return patiently(guestIdentity);
+  }
   const ids = customers.map(({ id }) => id);
   const customer = [tabStore.get("customer"), deviceStore.get("customer"), ...ids].find((id) => ids.includes(id));
   if (!customer) return null;
@@ -81,7 +86,7 @@ addEventListener("hashchange", () => !embedded && takeTokenFromAddress() && loca
 renderFrame();
 desk = await readPatiently("/v1/desk");
 const customers = desk.demo && !token && !embedded ? (await readPatiently("/demo/customers")).customers : [];
-const identity = embedded ? await identifyInFrame() : identify(customers);
+const identity = embedded ? await identifyInFrame() : await identify(customers);
 renderFrame();
 if (identity) {
   page = new Page(desk, customers, identity, frame);

@@ -5,16 +5,17 @@ import { localized } from "../shared/language.js";
 import { deviceStore, tabStore } from "../shared/storage.js";
 import { Chat } from "./chat.js";
 import { Composer } from "./composer.js";
-import { demoIdentity } from "./identity.js";
+import { GuestPanel } from "./guest.js";
+import { demoIdentity, guestIdentity } from "./identity.js";
 import { PhotoTray } from "./photos.js";
 import { KeptPanel } from "./privacy.js";
-import { addressOf, Sidebar } from "./sidebar.js";
+import { addressOf, GUEST, Sidebar } from "./sidebar.js";
 import { t } from "./text.js";
 import { Transcript } from "./transcript.js";
 
 const touchScreen = matchMedia("(pointer: coarse)");
 /** All that shows something of the customer's, or acts for them. */
-const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #photos, #composer, .composer-notes, #skip";
+const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #guest, #photos, #composer, .composer-notes, #skip";
 
 export class Page {
   #desk;
@@ -23,6 +24,7 @@ export class Page {
   #chat;
   #composer;
   #photos = new PhotoTray();
+  #guest;
   #sidebar;
   #transcript;
   #suggestions;
@@ -51,13 +53,14 @@ export class Page {
         this.#chat.outbox.remove(message.key);
       },
     });
-    this.#sidebar = new Sidebar(customers, {
+    this.#guest = new GuestPanel(desk.demo && !frame);
+    this.#sidebar = new Sidebar(customers, desk.guests !== "off", {
       open: act((id) => this.#chat.open(id)),
       moreConversations: () => this.#chat.past.more(),
-      pickCustomer: (customer) => {
+      pickCustomer: async (customer) => {
         tabStore.set("customer", customer);
         deviceStore.set("customer", customer);
-        this.#signIn(demoIdentity(customer), null);
+        this.#signIn(customer === GUEST ? await guestIdentity() : demoIdentity(customer), null);
       },
     });
     this.#suggestions = desk.suggestions.map((words) => el("button", { type: "button", class: "button", onclick: () => send(localized(words)) }));
@@ -93,6 +96,7 @@ export class Page {
     this.#renderWelcome();
     setText(byId("banner"), t(this.#trouble()));
     this.#sidebar.render(chat);
+    this.#guest.render(chat);
     this.#composer.render(chat);
     this.#photos.render(chat);
     this.#transcript.render(chat);

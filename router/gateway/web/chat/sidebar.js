@@ -4,6 +4,9 @@ import { arrange, byId, el, setText } from "../shared/dom.js";
 import { formatTime, guessTag, localized } from "../shared/language.js";
 import { t } from "./text.js";
 
+/** In the demo's picker, the value for a visitor who is not signed in. */
+export const GUEST = "(guest)";
+
 export const addressOf = (id) => location.pathname + (id === null ? "" : `?${new URLSearchParams({ conversation: id })}`);
 
 export class Sidebar {
@@ -12,12 +15,13 @@ export class Sidebar {
   #customers;
   #rows = new Map();
 
-  constructor(customers, actions) {
+  constructor(customers, guests, actions) {
     this.#actions = actions;
     this.#customers = customers;
     this.#node.hidden = byId("open-sidebar").hidden = false;
     byId("demo").hidden = !customers.length;
     byId("customer").append(...customers.map(({ id }) => el("option", { value: id }, id)));
+    if (guests) byId("customer").append(el("option", { value: GUEST }, GUEST));
     byId("customer").addEventListener("change", (event) => actions.pickCustomer(event.target.value));
     byId("new-conversation").addEventListener("click", () => this.#open(null));
     byId("more-conversations").addEventListener("click", actions.moreConversations);
@@ -28,7 +32,7 @@ export class Sidebar {
     matchMedia("(max-width: 48rem)").addEventListener("change", () => this.#setDrawer(false));
   }
 
-  render({ past, conversation, customer, expired }) {
+  render({ past, conversation, customer, guest, expired }) {
     const rows = past.items.map((item) => [item.id, this.#row(item, item.id === conversation.id)]);
     this.#rows = new Map(rows);
     arrange(byId("conversations"), [...this.#rows.values()]);
@@ -41,7 +45,8 @@ export class Sidebar {
     more.hidden = finished;
     setText(more, t(failed ? "retry" : "more"));
 
-    if (byId("customer").value !== customer) byId("customer").value = customer;
+    const picked = guest ? GUEST : customer;
+    if (byId("customer").value !== picked) byId("customer").value = picked;
     setText(byId("customer-note"), localized(this.#customers.find(({ id }) => id === customer)?.note ?? {}) ?? "");
   }
 
