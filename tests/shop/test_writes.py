@@ -12,6 +12,8 @@ def test_every_write_is_in_the_table_and_has_a_preview(shop):
     paths = shop.http.get("/openapi.json").json()["paths"]
     posts = {path for path, methods in paths.items() if "post" in methods}
     writes = {path for path in posts if not path.endswith("/preview")}
+    writes.remove("/guest/order")  # it only reads, and is a POST to keep an address out of the URL
+    posts.remove("/guest/order")
     assert posts - writes == {f"{path}/preview" for path in writes}
     assert len(writes) == len(WRITES)
 

@@ -23,7 +23,7 @@ OWNER = "customer-1@example.com"
 
 
 class Inbox(queue.Queue):
-    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+    async def handle_DATA(self, server, session, envelope):
         self.put((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
         return "250 OK"
 
@@ -116,10 +116,12 @@ async def test_the_widget_serves_a_guest_when_the_shop_has_signed_nobody_in(open
     await expect(await ChatPage(frame).say("Where is my order?")).to_contain_text("SF1029384756")
 
 
+def new_guest(desk):
+    return Customer(desk.url, httpx.post(f"{desk.url}/v1/guests", verify=False).json()["token"])
+
+
 async def test_the_answer_is_the_same_for_any_order_and_only_a_match_is_mailed(open_desk):
-    guest, other = (
-        Customer(open_desk.url, httpx.post(f"{open_desk.url}/v1/guests", verify=False).json()["token"]) for _ in "ab"
-    )
+    guest, other = new_guest(open_desk), new_guest(open_desk)
     for text in ("Where is my refund?", "I want to return something", "我要开发票"):
         assert re.search("Verify my order|验证订单", guest.say(text)["reply"])
     path = f"/v1/conversations/{guest.conversation}/guest"
@@ -150,4 +152,5 @@ async def test_the_demo_has_a_guest_and_a_mailbox(desk, open_chat):
     await ask_for_code(page, "SO-10086")
     await expect((await opened.value).locator("article")).to_have_count(2)
     await enter(page, re.search(r"\d{8}", await mail.inner_text())[0])
-    assert httpx.get(f"{desk.url}/demo/mailbox", headers={"Host": "shop.example"}, verify=False).status_code == 403
+    for method, path in (("GET", "/demo/mailbox"), ("POST", "/v1/guests")):
+        assert desk.customer().http.request(method, path, headers={"Host": "shop.example"}).status_code == 403
