@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from router.contract.model import Intent, Slot
 from router.contract.templates import holds
+from router.core.form import VALUES
 from router.dialogue import cues
 from router.dialogue.choices import mentioned
 from router.language.entities import without
@@ -17,9 +18,11 @@ from router.specialist.work import Work
 
 
 def learned(work: Work, summary: Summary) -> dict[str, str]:
-    """Only what this message says, so neither a model nor an old request can plant a fact or revive an erased one."""
+    """Only what this message or form says, so no model or old request can plant a fact or revive an erased one."""
     contract, task = work.contract, work.task
-    if not contract.remember or not task.text:
+    form = task.slots.get(VALUES)
+    message = "\n".join([task.text, *map(str, form.values() if isinstance(form, dict) else ())]).strip()
+    if not contract.remember or not message:
         return {}
     drafted = {draft.tool for draft in summary.drafts}
     intents = [i for name, i in contract.intents.items() if task.intent in (name, None) or i.tool in drafted]
@@ -34,7 +37,7 @@ def learned(work: Work, summary: Summary) -> dict[str, str]:
             value = taken.get(name) or (None if asked_for else _in_passing(work, slot))
             if isinstance(value, str) and may_keep(value):
                 given.setdefault(slot.remember, value)
-    said = {fact for fact, value in given.items() if says(task.text, value)}
+    said = {fact for fact, value in given.items() if says(message, value)}
     found = {fact: value for fact, value in given.items() if fact in said or contract.remember[fact].of in said}
     work.masker.learn(dict(found))
     recalled = {str(name) for name in recalled_slots(task.slots)}

@@ -176,7 +176,7 @@ def test_a_title_is_masked_in_the_very_message_that_gives_it(modelled_desk, mode
             else "Which order?"
         )
     )
-    modelled_desk.customer().say(f"{GIVING}, and what colour is the paper that it is printed on?")
+    modelled_desk.customer().say(f"{GIVING}, and tell me whether the invoice is printed on thick paper")
     assert any(request.step == "agent" for request in model.requests)
     assert [r.step for r in model.requests if "Acme" in json.dumps(r.body)] == []
 
