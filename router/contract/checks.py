@@ -128,7 +128,9 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
     given = [*tool.parameters, *filter(None, [tool.guard])]
     known = None if tool.python else _fields(given, *([tool.preview] if tool.preview else []))
     yield from _names(tool.confirm, known, ("confirm",))
-    yield from _names(tool.photos, known, ("photos",))
+    sure = set(given) if known and isinstance(tool.ticket, dict) else known  # a ticket in its place has no preview
+    yield from _names(tool.photos, sure, ("photos",))
+    yield from _tested([case.when for case in tool.photos], sure, ("photos",))
     if tool.ticket and tool.permission == "read":
         yield ("ticket",), "only a write tool has this; should `permission` be `write`?"
     if tool.ticket is True and (tool.returns or tool.approval or tool.success is not None):

@@ -90,6 +90,12 @@ class DispatchingWriter:
         return None
 
     async def execute(self, proposal: Proposal, *, repeat: bool) -> ProposalStatus:
+        status = await self._write(proposal, repeat=repeat)
+        if status.state == "done" and asks_for_photos(proposal.draft):
+            await self.desk.tickets.await_photos(_handoff(proposal, "photos"))
+        return status
+
+    async def _write(self, proposal: Proposal, *, repeat: bool) -> ProposalStatus:
         """A write to a backend that cannot repeat it is never left `unknown`."""
         desk, outcome = self.desk, Outcome(status="unknown")
         if is_ticket(proposal.draft):
@@ -97,8 +103,6 @@ class DispatchingWriter:
         if proposal.draft.idempotent or not repeat:
             outcome = await self._attempt(proposal, repeat=repeat) or outcome
         status = status_after(outcome, proposal, desk.settings.wording)
-        if status.state == "done" and asks_for_photos(proposal.draft):
-            await desk.tickets.await_photos(_handoff(proposal, "photos"))
         if status.state != "unknown" or proposal.draft.idempotent:
             return status
         if await desk.controls.take_once(proposal.id, WITHHELD) == WITHHELD:

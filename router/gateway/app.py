@@ -73,7 +73,7 @@ def build_app(
     app.state.verifier = Verifier(settings, guests=service.guests_mode(settings, demo=demo) != "off")
     app.state.operator_log = OperatorLog(indexes.trail, LateRecords(database, indexes.trail), backend.conversations)
     customer.add_conversation_routes(api, backend)
-    add_frontend_routes(api, settings, database, backend.turns, changes)
+    add_frontend_routes(api, settings, database, backend.turns, changes, backend.photos)
     photos.add_photo_routes(api, backend)
     customer.add_memory_routes(api, backend)
     operator.add_approval_routes(api, backend)

@@ -135,6 +135,12 @@ class Wording(Strict):
     type_confirm: Text = sentence("wording.type_confirm")
     from_staff: Text = sentence("wording.from_staff")
     sent_to_staff: Text = sentence("wording.sent_to_staff")
+    photo_kept: Text = sentence("wording.photo_kept")
+    photo_link: Text = sentence("wording.photo_link")
+    photo_unreadable: Text = sentence("wording.photo_unreadable")
+    photo_too_large: Text = sentence("wording.photo_too_large")
+    photo_too_many: Text = sentence("wording.photo_too_many")
+    photo_not_kept: Text = sentence("wording.photo_not_kept")
     overtaken: Text = sentence("wording.overtaken")
     working: Text = sentence("wording.working")
 

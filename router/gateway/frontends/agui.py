@@ -21,6 +21,7 @@ from router.core.proposal import Proposal
 from router.errors import causes
 from router.gateway.auth import Caller
 from router.gateway.frontends import wire
+from router.gateway.frontends.attachments import keep_images
 from router.gateway.frontends.relay import (
     Aside,
     Idle,
@@ -205,8 +206,13 @@ async def run(stage: Services, caller: Caller, request: Request) -> Response:
     async def frames() -> AsyncIterator[str]:
         begun = False
         try:
-            message = _message(given, caller)
+            last = _last_message(given)
+            images = _images(last)
+            message = _message(last, caller, with_images=bool(images))
             relay = Relay(stage, caller, *await stage.links.thread(caller.customer, wire.digest(given.thread_id)))
+            for remark in await keep_images(stage, relay, caller.customer, images, message.text if message else ""):
+                begun = True
+                yield "".join(map(encode, events.of(remark)))
             async for happening in _happenings(stage, relay, caller, given.resume or [], message):
                 begun = True
                 yield wire.KEEP_ALIVE if isinstance(happening, Idle) else "".join(map(encode, events.of(happening)))
@@ -258,15 +264,26 @@ async def _happenings(
         yield happening
 
 
-def _message(given: ag.RunAgentInput, caller: Caller) -> Submission | None:
-    """Its id makes a repeated run the same turn."""
+def _last_message(given: ag.RunAgentInput) -> ag.UserMessage | None:
     last = next((m for m in reversed(given.messages) if m.role in ("user", "assistant")), None)
-    if not isinstance(last, ag.UserMessage):
+    return last if isinstance(last, ag.UserMessage) else None
+
+
+def _images(message: ag.UserMessage | None) -> list[str]:
+    """Each is given as an address, which is a data URL if its bytes came with it."""
+    parts = message.content if message and not isinstance(message.content, str) else []
+    sources = (part.source for part in parts if isinstance(part, ag.ImagePart))
+    return [f"data:;base64,{each.value}" if isinstance(each, ag.DataSource) else each.value for each in sources]
+
+
+def _message(last: ag.UserMessage | None, caller: Caller, *, with_images: bool) -> Submission | None:
+    """Its id makes a repeated run the same turn. Images alone start none."""
+    if last is None:
         return None
     parts = last.content
-    text = wire.said(
-        parts if isinstance(parts, str) else "\n".join(p.text for p in parts if isinstance(p, ag.TextPart))
-    )
+    written = parts if isinstance(parts, str) else "\n".join(p.text for p in parts if isinstance(p, ag.TextPart))
+    if not (text := wire.said(written, with_images=with_images)):
+        return None
     key = f"ag-ui:{wire.digest(last.id, text)}"
     return Submission(text=text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
 

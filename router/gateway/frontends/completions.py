@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from router.core.conversation import Submission
 from router.gateway.auth import Caller
 from router.gateway.frontends import wire
+from router.gateway.frontends.attachments import keep_images
 from router.gateway.frontends.relay import (
     BREAK,
     Aside,
@@ -40,9 +41,14 @@ TITLE_MODEL = "switchdesk-titles"
 _CHORE = pattern("frontends.chore")
 
 
+class ImageUrl(BaseModel):
+    url: str = ""
+
+
 class ContentPart(BaseModel):
     type: str
     text: str = ""
+    image_url: ImageUrl | str | None = None
 
 
 class ChatMessage(BaseModel):
@@ -54,6 +60,12 @@ class ChatMessage(BaseModel):
         if isinstance(self.content, list):
             return "\n".join(part.text for part in self.content if part.type == "text")
         return self.content or ""
+
+    @property
+    def images(self) -> list[str]:
+        parts = self.content if isinstance(self.content, list) else []
+        given = (part.image_url for part in parts if part.type == "image_url")
+        return [url for image in given if (url := image.url if isinstance(image, ImageUrl) else image)]
 
 
 class StreamOptions(BaseModel):
@@ -125,6 +137,8 @@ async def complete(stage: Services, caller: Caller, request: Request, shop: str)
         # OpenAI's clients count their retries, so a first try is known not to be one.
         first_try = request.headers.get("x-stainless-retry-count") == "0"
         place = await _place(stage, caller, messages, 0 if first_try else _REPEAT_SECONDS)
+        last = messages[-1]
+        place.news.extend(await keep_images(stage, place.relay, caller.customer, last.images, last.text))
         completion.turn = place.turn
         pieces = _pieces(stage, caller, messages, place, completion)
     if body.stream:
@@ -139,12 +153,12 @@ class _Place:
     news: list[RelayEvent]
     """What was said since the history's last reply."""
     turn: Turn | None
-    """None when that news has a proposal, which the message must not be taken to answer."""
+    """None when that news has a proposal, which the message must not be taken to answer, or for images alone."""
 
 
 async def _place(stage: Services, caller: Caller, messages: list[ChatMessage], repeat_seconds: int) -> _Place:
     """Put the message in the conversation whose latest reply ends this history, or else in a new one."""
-    text = wire.said(messages[-1].text)
+    text = wire.said(messages[-1].text, with_images=bool(messages[-1].images))
     if len(messages) > 1 and (found := await stage.links.history(caller.customer, fingerprint(messages[:-1]))):
         try:
             if place := await _continued(Relay(stage, caller, *found), caller, text):
@@ -152,11 +166,10 @@ async def _place(stage: Services, caller: Caller, messages: list[ChatMessage], r
         except Problem as problem:
             if problem.document.code != "idempotency_mismatch":  # another message got there first
                 raise
-    conversation_id = await stage.links.opening(
-        caller.customer, wire.digest(fingerprint(messages), text), repeat_seconds
-    )
+    opening = wire.digest(fingerprint(messages), text, *messages[-1].images)
+    conversation_id = await stage.links.opening(caller.customer, opening, repeat_seconds)
     relay = Relay(stage, caller, conversation_id, Delivered())
-    return _Place(relay, [], await relay.submit(_following(Delivered(), caller, text)))
+    return _Place(relay, [], await relay.submit(_following(Delivered(), caller, text)) if text else None)
 
 
 async def _continued(relay: Relay, caller: Caller, text: str) -> _Place | None:
@@ -166,7 +179,11 @@ async def _continued(relay: Relay, caller: Caller, text: str) -> _Place | None:
         return None
     before = [turn for turn in missed if not own or turn.number < own[0].number]
     news = [happening async for happening in relay.catch_up(before)]
-    return _Place(relay, news, None if relay.unread_proposal and not own else await relay.submit(submission))
+    if not text:
+        return _Place(relay, news, None)
+    if relay.unread_proposal and not own:
+        return _Place(relay, [*news, relay.overtaken()], None)
+    return _Place(relay, news, await relay.submit(submission))
 
 
 def _following(told: Delivered, caller: Caller, text: str) -> Submission:
@@ -180,7 +197,6 @@ async def _happenings(stage: Services, place: _Place) -> AsyncIterator[RelayEven
     for happening in place.news:
         yield happening
     if place.turn is None:
-        yield relay.overtaken()
         return
     async for happening in relay.follow(place.turn):
         yield happening

@@ -14,6 +14,7 @@ from router.gateway.auth import Caller
 from router.gateway.changes import Changes
 from router.gateway.form_text import form_text
 from router.gateway.forms import Forms
+from router.gateway.photos import Photos
 from router.gateway.problems import Problem
 from router.gateway.shapes import Turn
 from router.gateway.turns import PAGE_TURNS, Turns
@@ -75,6 +76,7 @@ class Services:
     changes: Changes
     links: Links
     wording: Wording
+    photos: Photos
 
 
 @dataclass(frozen=True)

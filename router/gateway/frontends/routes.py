@@ -17,6 +17,7 @@ from router.gateway.forms import Forms
 from router.gateway.frontends import completions, wire
 from router.gateway.frontends.completions import MODEL, TITLE_MODEL
 from router.gateway.frontends.relay import Services
+from router.gateway.photos import Photos
 from router.gateway.problems import headers_of
 from router.gateway.turns import Turns
 from router.settings import Settings
@@ -50,9 +51,13 @@ class _OpenAIRoute(APIRoute):
         return handler
 
 
-def add_frontend_routes(api: APIRouter, settings: Settings, database: Database, turns: Turns, changes: Changes) -> None:
+def add_frontend_routes(
+    api: APIRouter, settings: Settings, database: Database, turns: Turns, changes: Changes, photos: Photos
+) -> None:
     conversations = Conversations(database)
-    stage = Services(conversations, turns, Forms(conversations, database), changes, Links(database), settings.wording)
+    stage = Services(
+        conversations, turns, Forms(conversations, database), changes, Links(database), settings.wording, photos
+    )
     agui: list[Callable[[Services, Any, Request], Coroutine[Any, Any, Response]]] = []
 
     async def run_agent(caller: Customer, request: Request) -> Response:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import AsyncIterator
 from typing import TypeVar
 
@@ -19,6 +20,8 @@ log = structlog.get_logger()
 
 
 MAX_HISTORY_BYTES = 2 * 1024 * 1024
+MAX_WITH_IMAGES_BYTES = 16 * 1024 * 1024
+_IMAGE = re.compile(rb'(?:;base64,|"value": ?")[A-Za-z0-9+/=]{1000,}+')
 KEEP_ALIVE = ": keep-alive\n\n"
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -29,20 +32,26 @@ async def read_body(request: Request, shape: type[Body]) -> Body:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_HISTORY_BYTES:
-            detail = f"A request may have {MAX_HISTORY_BYTES:,} bytes at most. Start a new chat, without attachments."
-            raise Problem(413, "body_too_large", detail)
+        if len(body) > MAX_WITH_IMAGES_BYTES:
+            raise _too_large()
+    if len(body) > MAX_HISTORY_BYTES and len(_IMAGE.sub(b"", body)) > MAX_HISTORY_BYTES:
+        raise _too_large()
     try:
         return shape.model_validate_json(body)
     except ValidationError as error:
         raise Problem(400, "invalid_request", clip(causes(error), 600)) from error
 
 
-def said(text: str) -> str:
+def _too_large() -> Problem:
+    limits = f"{MAX_HISTORY_BYTES:,} bytes at most, or {MAX_WITH_IMAGES_BYTES:,} with its images"
+    return Problem(413, "body_too_large", f"A request may have {limits}. Start a new chat.")
+
+
+def said(text: str, *, with_images: bool = False) -> str:
     if len(text) > MAX_MESSAGE_CHARS:
         raise Problem(400, "message_too_long", f"A message may have {MAX_MESSAGE_CHARS:,} characters at most.")
-    if not (text := tidy(text)):
-        raise Problem(400, "empty_message", "The message has no text. The desk does not read images, audio or files.")
+    if not (text := tidy(text)) and not with_images:
+        raise Problem(400, "empty_message", "The message has no text or image. The desk takes no audio or files.")
     return text
 
 

@@ -12,6 +12,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.gateway.web.chat_page import PHONE, ChatPage
+from tests.support.photos import chosen, picture
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -100,6 +101,25 @@ async def test_a_customer_chats_and_rates_and_the_next_one_sees_none_of_it(desk,
     await expect(chat.page.get_by_text("Please sign in first")).to_be_visible()
     await expect(chat.replies).to_have_count(0)
     assert not [address for address in addresses if first in address or "/demo/" in address]
+
+
+async def test_a_photo_is_attached_or_refused_and_the_next_customer_does_not_see_it(desk, shop, browser):
+    async with await browser.new_context(locale="en-US") as context:
+        shop.token, page = desk.token("photographer"), await context.new_page()
+        await page.goto(shop.url)
+        launcher, chat = parts(page)
+        await launcher.click()
+        await expect(chat.box).to_be_enabled()
+        picker, tray = chat.page.locator("#photo-picker"), chat.page.locator("#photos")
+        await picker.set_input_files(chosen(bytes(11 * 2**20)))
+        await expect(tray).to_contain_text("too large")
+        await picker.set_input_files([chosen(b"words"), chosen(picture())])
+        await expect(tray.locator("img")).to_have_js_property("naturalWidth", 80)
+        await expect(tray).to_contain_text("read that file")
+
+        shop.token = desk.token("customer-2")
+        await page.evaluate("Switchdesk.refresh()")
+        await expect(tray.locator("img")).to_have_count(0)
 
 
 @asynccontextmanager
