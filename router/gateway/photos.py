@@ -14,11 +14,12 @@ import structlog
 
 from router.bus.connection import BUS_ERRORS, Bus
 from router.bus.photos import PhotoBucket
+from router.core.guests import is_guest
 from router.core.photos import Photo
 from router.gateway.images import Jpeg, reencode
 from router.gateway.problems import Problem, overloaded
 from router.settings import Settings
-from router.store.conversations import Missing, gone
+from router.store.conversations import Conversations, Missing, gone
 from router.store.database import Database
 from router.store.photos import PhotoList, TooManyPhotos
 from router.store.tickets import Tickets
@@ -36,7 +37,7 @@ class Photos:
         self._database, self._limits = database, settings.photos
         self._lifetime = timedelta(days=settings.retention_days)
         self._list, self._bucket = PhotoList(database, settings.photos), PhotoBucket(bus, settings)
-        self._tickets = Tickets(database, settings)
+        self._tickets, self._conversations = Tickets(database, settings), Conversations(database)
         self._decoders = anyio.CapacityLimiter(_DECODING)
 
     def check_size(self, size: int) -> None:
@@ -46,6 +47,8 @@ class Photos:
     async def keep(self, conversation_id: str, customer: str, upload: bytes) -> Photo:
         """The same file again is the same photo, so a request can be repeated."""
         self.check_size(len(upload))
+        if is_guest(customer) and not await self._conversations.guest_order(conversation_id, customer):
+            raise Problem(403, "not_verified", "A guest can send photos once they have verified an order.")
         photo_id = (await anyio.to_thread.run_sync(hashlib.sha256, conversation_id.encode() + upload)).hexdigest()[:24]
         photo = next((each for each in await self.listed(conversation_id, customer) if each.id == photo_id), None)
         if photo is None:

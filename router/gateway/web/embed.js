@@ -131,7 +131,7 @@
     /** Holds until `refresh()`, even while the shop's own session is still ending. */
     signOut() {
       signedOut = true;
-      tell("refresh");
+      tell("refresh", { signOut: true });
     },
   };
 

@@ -114,6 +114,9 @@ async def test_the_widget_serves_a_guest_when_the_shop_has_signed_nobody_in(open
     await ask_for_code(frame, "SO-10086")
     await enter(frame, await open_desk.inbox.code())
     await expect(await ChatPage(frame).say("Where is my order?")).to_contain_text("SF1029384756")
+    await page.evaluate("Switchdesk.signOut()")
+    await expect(frame.get_by_role("button", name="Verify my order")).to_be_visible()
+    await expect(ChatPage(frame).replies).to_have_count(0)
 
 
 def new_guest(desk):
@@ -124,6 +127,7 @@ async def test_the_answer_is_the_same_for_any_order_and_only_a_match_is_mailed(o
     guest, other = new_guest(open_desk), new_guest(open_desk)
     for text in ("Where is my refund?", "I want to return something", "我要开发票"):
         assert re.search("Verify my order|验证订单", guest.say(text)["reply"])
+    assert guest.http.post(f"/v1/conversations/{guest.conversation}/photos", content=picture()).status_code == 403
     path = f"/v1/conversations/{guest.conversation}/guest"
     claims = [("SO-99999", OWNER), ("SO-10088", "customer-2@example.com"), ("SO-10088", OWNER)]
     answers = [guest.http.post(f"{path}/code", json={"order_id": order, "email": to}) for order, to in claims]

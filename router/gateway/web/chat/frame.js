@@ -2,7 +2,7 @@
 
 import { byId } from "../shared/dom.js";
 import { language, tagFor } from "../shared/language.js";
-import { deviceStore } from "../shared/storage.js";
+import { deviceStore, tabStore } from "../shared/storage.js";
 import { t } from "./text.js";
 
 const PATIENCE_MS = 20_000;
@@ -87,6 +87,11 @@ export class Frame {
 
   #hear(message) {
     if (message.type === "token") this.#asked.get(message.id)?.(message);
+    if (message.signOut && tabStore.get("guest")) {
+      tabStore.set("guest", null);
+      document.body.hidden = true;
+      return location.reload();
+    }
     if (message.type === "refresh") this.onDoubt();
     if (message.type !== "shown") return;
     this.#open = message.open;

@@ -4,7 +4,7 @@ import { arrange, byId, el, setText } from "../shared/dom.js";
 import { addressOfPhoto } from "../shared/photo.js";
 import { t } from "./text.js";
 
-const REFUSALS = { 401: "notSentExpired", 409: "photoTooMany", 413: "photoTooLarge", 415: "photoUnreadable", 429: "photoTooManyToday" };
+const REFUSALS = { 401: "notSentExpired", 403: "guestPhoto", 409: "photoTooMany", 413: "photoTooLarge", 415: "photoUnreadable", 429: "photoTooManyToday" };
 
 /** One conversation's photos. `conversationId()` gives its id, and starts it if it is new. */
 export class Album {
