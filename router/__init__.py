@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from router.core.form import FormField
     from router.embedded.proposals import Answer, Proposal
     from router.embedded.specialist import EmbeddedSpecialist, open_specialist
-    from router.errors import Refusal, SetupError
+    from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, SetupError, ToolError, ToolFailure
     from router.memory.facts import Fact, FactStore
     from router.messages import Summary, Text
     from router.slots.base import Flaw, Parsed, SlotType
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer",
+    "BackendStatus",
+    "BadArguments",
     "Call",
     "EmbeddedSpecialist",
     "Fact",
@@ -25,16 +27,21 @@ __all__ = [
     "Parsed",
     "Proposal",
     "Refusal",
+    "ResultMismatch",
     "SetupError",
     "Skill",
     "SlotType",
     "Summary",
     "Text",
+    "ToolError",
+    "ToolFailure",
     "open_specialist",
 ]
 
 _HOMES = {
     "Answer": "embedded.proposals",
+    "BackendStatus": "errors",
+    "BadArguments": "errors",
     "Call": "tools.call",
     "EmbeddedSpecialist": "embedded.specialist",
     "Fact": "memory.facts",
@@ -44,11 +51,14 @@ _HOMES = {
     "Parsed": "slots.base",
     "Proposal": "embedded.proposals",
     "Refusal": "errors",
+    "ResultMismatch": "errors",
     "SetupError": "errors",
     "Skill": "specialist.skill",
     "SlotType": "slots.base",
     "Summary": "messages",
     "Text": "messages",
+    "ToolError": "errors",
+    "ToolFailure": "errors",
     "open_specialist": "embedded.specialist",
 }
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import JsonValue, ValidationError
 
 from router.messages import Text
 
@@ -39,11 +39,17 @@ class BadArguments(ToolError):
 
 
 class ToolFailure(ToolError):
-    """The backend's. Unless `harmless`, a write may have been made all the same."""
+    """The backend's. Unless `harmless`, a write may have been made all the same.
 
-    def __init__(self, detail: str, *, harmless: bool = False) -> None:
+    `text` is the backend's own explanation. It is a note, so it reaches a traceback and the trace, and not `str`.
+    """
+
+    def __init__(self, detail: str, *, harmless: bool = False, text: str = "") -> None:
         super().__init__(detail)
         self.harmless = harmless
+        self.text = text
+        if text:
+            self.add_note(f"{type(self).__name__}: {detail}: {text}")
 
 
 class BackendStatus(ToolFailure):
@@ -52,9 +58,10 @@ class BackendStatus(ToolFailure):
     A 200 stands for a listed code inside a successful answer. A 408 can come from a proxy that gave up waiting.
     """
 
-    def __init__(self, status: int, code: str | None = None) -> None:
+    def __init__(self, status: int, code: str | None = None, *, text: str = "", body: JsonValue = None) -> None:
         harmless = status < 500 and status != 408
-        super().__init__(f"the backend answered {status} {code or ''}".strip(), harmless=harmless)
+        super().__init__(f"the backend answered {status} {code or ''}".strip(), harmless=harmless, text=text)
+        self.body = body
         self.status = status
         self.code = code
 

@@ -106,9 +106,21 @@ Returns = Annotated[
 Rows.model_rebuild()
 
 
+class OAuth(Strict):
+    """The client credentials grant. `${NAME}` in any value comes from the environment."""
+
+    token_url: str = Field(description="The token endpoint.")
+    client_id: str = Field(description="The client's id.")
+    client_secret: str = Field(pattern=r"^\$\{\w+\}$", description="A variable, as `${NAME}`, and never the secret.")
+    scope: str = Field("", description="The scopes to ask for, with spaces between them.")
+    form: dict[str, str] = Field({}, description="More fields for the request, such as `audience`.")
+    send_in: Literal["header", "body"] = Field("header", description="Where the id and the secret go.")
+
+
 class Backend(Strict):
     url: str = Field("", description="The base of tool URLs that start with `/`.")
     headers: dict[str, str] = Field({}, description="Sent with each of those tools' requests.")
+    oauth: OAuth | None = Field(None, description="Gets the bearer token for those requests, and renews it.")
     error_code: str = Field("code", description="Where an error's body holds the code that `errors` is keyed by.")
 
 
@@ -151,7 +163,9 @@ class Source(Strict):
     python: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function in the workspace")
     mcp: Mcp | None = Field(None, description="A tool of an MCP server.")
     knowledge: Documents | None = Field(
-        None, min_length=1, description="Markdown files, from the contract's directory."
+        None,
+        min_length=1,
+        description="Markdown, HTML or question-and-answer CSV files, from the contract's directory.",
     )
     returns: Returns | None = Field(None, description="The paths to keep. One that ends in `?` may be missing.")
 
@@ -314,7 +328,7 @@ class Contract(Strict):
     tools: dict[FieldName, ToolSpec] = Field({}, description="What it can call.")
     intents: dict[FieldName, Intent] = Field(min_length=1, description="What customers can ask of it.")
     out_of_scope: Examples = Field([], description="Examples that sound like this specialist and are not.")
-    more_examples: list[str] = Field([], max_length=20, description="CSV or JSON Lines files of `text` and `intent`.")
+    more_examples: list[str] = Field([], max_length=20, description="CSV or JSON files of `text` and `intent`.")
 
     @model_validator(mode="after")
     def _instructions_fit(self) -> Self:

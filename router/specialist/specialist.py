@@ -98,7 +98,8 @@ class Specialist:
 
     def _call(self, request: Request) -> Call:
         switched_off = request.switched_off if isinstance(request, Task) else ()
-        return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off)
+        env = self._surroundings.variables
+        return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off, env=env)
 
     async def summarise(self, work: Work, report: OnProgress, output_type: type[BaseModel] | None = None) -> Summary:
         mask_in_logs(work.masker)

@@ -1,7 +1,7 @@
 """The nouns that every tool source and policy shares."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from pydantic import JsonValue
@@ -29,6 +29,15 @@ class Call:
     """The preview is running again, for a confirmation. Rate limits counted it when it was proposed."""
     research: Searches | None = None
     """Where a search of documents notes what it found."""
+    env: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """The process's variables over the workspace's `.env`."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    idempotent: bool = False
+    """This is a write whose backend honours its key."""
+
+    def with_headers(self, headers: Mapping[str, str], /) -> "Call":
+        """Return a call whose requests carry these too. Every keyword of `request` belongs to the backend."""
+        return replace(self, headers={**self.headers, **headers})
 
     async def request(self, method: str, url: str, /, **arguments: Any) -> Any:
         """Call the contract's `backend` just as an HTTP tool would, with the same escaping, headers and limits."""

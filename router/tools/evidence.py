@@ -14,6 +14,7 @@ from router.contract.templates import PLACEHOLDER, holds, lookup
 from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
 from router.messages import Values
 from router.tools.call import Call, Handler, Requester
+from router.tools.error_text import error_text
 from router.tools.validation import may_be_blank, project, required_paths
 
 _FLAGS = ("success", "succeeded", "ok")
@@ -106,7 +107,8 @@ def listed_refusal(answer: JsonValue, code_path: str, listed: Collection[str]) -
     code = next((code for code in error_codes(answer, code_path) if code in listed), None)
     if code is None:
         return None
-    return BackendStatus(int(code)) if is_status(code) else BackendStatus(200, code)
+    text = error_text(answer)
+    return BackendStatus(int(code), text=text) if is_status(code) else BackendStatus(200, code, text=text)
 
 
 def is_status(code: str) -> bool:
@@ -165,7 +167,7 @@ class Evidence:
         if refusal := self._refusal(answer):
             raise refusal
         if signs := [path for path in signs_of_failure(answer) if path not in (spec.success or ())]:
-            raise ResultMismatch(f"the answer's `{signs[0][:80]}` says that the write failed")
+            raise ResultMismatch(f"the answer's `{signs[0][:80]}` says that the write failed", text=error_text(answer))
         if spec.success is not None:
             if not holds(spec.success, answer if isinstance(answer, dict) else {"result": answer}):
                 raise ResultMismatch("the answer does not meet the tool's `success`")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -10,13 +10,15 @@ from pydantic import JsonValue
 from yarl import URL
 
 from router.contract.checks import CUSTOMER
-from router.contract.model import Backend, Http
+from router.contract.model import Backend, Http, OAuth
 from router.contract.templates import PLACEHOLDER
 from router.core.guests import guest_order
 from router.errors import BackendStatus, BadArguments, ResultMismatch, ToolFailure
 from router.messages import Values
 from router.tools.call import Call, Handler
-from router.tools.evidence import NoBody, code_at
+from router.tools.error_text import credentials_in, error_text, scrubbed, without_secrets
+from router.tools.evidence import NoBody, code_at, signs_of_failure
+from router.tools.oauth import AccessTokens
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _ORIGIN = re.compile(r"https?://[^/?#{}\s]+(?:[/?]|$)")
@@ -45,8 +47,21 @@ class HttpBackend:
         self._headers = self._expanded(backend.headers)
         self._error_code = backend.error_code
         self._session: aiohttp.ClientSession | None = None
+        self._tokens = AccessTokens(self._signing_in(backend.oauth)) if backend.oauth else None
+
+    def _signing_in(self, oauth: OAuth) -> OAuth:
+        given = self._expanded(oauth.model_dump(exclude={"form"}))
+        if not self._base:
+            raise ValueError("`oauth` needs `backend.url`, the only place that its token is sent to")
+        if not _ORIGIN.match(given["token_url"]):
+            raise ValueError("`oauth.token_url` must start with http(s):// and a host")
+        if "authorization" in map(str.lower, self._headers):
+            raise ValueError("give either `oauth` or an Authorization header")
+        return oauth.model_copy(update={**given, "form": self._expanded(oauth.form)})
 
     async def close(self) -> None:
+        if self._tokens:
+            await self._tokens.close()
         if self._session:
             await self._session.close()
 
@@ -78,15 +93,25 @@ class HttpBackend:
             "Accept-Language": call.language,
             **(self._headers if at_backend else {}),  # its credentials go nowhere else
             **(headers or {}),
+            **call.headers,
             "X-Customer-Id": quote(call.identity.customer, safe="@|:+="),
             **({"X-Guest-Order": quote(order, safe="")} if (order := guest_order(call.identity)) else {}),
             **({"Idempotency-Key": call.idempotency_key} if call.idempotency_key else {}),
         }
+        spelt = {name.lower(): name for name in sent}  # the last wins, whatever its case
+        sent = {name: sent[name] for name in spelt.values()}
         in_query = method in ("GET", "DELETE")
         if in_query and (query := _query(rest)):
             target += ("&" if "?" in target else "?") + query
+
+        async def send(token: str | None = None) -> JsonValue:
+            signed = sent | {"Authorization": f"Bearer {token}"} if token else sent
+            return await self._send(method, URL(target, encoded=True), signed, None if in_query else rest, max_bytes)
+
         try:
-            return await self._send(method, URL(target, encoded=True), sent, None if in_query else rest, max_bytes)
+            if self._tokens and at_backend and "authorization" not in spelt:
+                return await _signed_in(self._tokens, send, repeats=call.idempotency_key is None or call.idempotent)
+            return await send()
         except aiohttp.ClientConnectorError as error:
             raise ToolFailure(f"cannot connect to {error.host}:{error.port}", harmless=True) from error
         except aiohttp.ClientError as error:
@@ -108,14 +133,14 @@ class HttpBackend:
                 method, url, headers=headers, json=body, allow_redirects=False, middlewares=middlewares
             ) as answer:
                 if not 300 <= answer.status < 400:
-                    return self._decode(answer.status, await _read(answer, max_bytes))
+                    return self._decode(answer.status, await _read(answer, max_bytes), headers)
                 moved = url.join(URL(answer.headers.get("Location", "")))
             if not repeatable or not moved.absolute or moved.origin() != url.origin():
                 raise ToolFailure("a redirect was not followed: only a read by GET follows one, to the same origin")
             url = moved
         raise ToolFailure("too many redirects")
 
-    def _decode(self, status: int, raw: bytes) -> JsonValue:
+    def _decode(self, status: int, raw: bytes, sent: Mapping[str, str]) -> JsonValue:
         if not raw and status < 300:
             return {} if status in _NEEDS_NO_BODY else NoBody()
         try:
@@ -124,9 +149,14 @@ class HttpBackend:
             if status < 300:
                 raise ToolFailure("the backend's answer is not JSON") from None
             body = None
+        if status < 300 and not signs_of_failure(body):
+            return body
+        secrets = [*credentials_in(sent), *(self._tokens.secrets if self._tokens else ())]
+        body = scrubbed(body, secrets)
         if status < 300:
             return body
-        raise BackendStatus(status, code_at(body, self._error_code))
+        text = without_secrets(error_text(raw if body is None else body), secrets)
+        raise BackendStatus(status, code_at(body, self._error_code), text=text, body=body)
 
     def _absolute(self, url: str) -> str:
         url = self._base + url if url.startswith("/") else url
@@ -136,6 +166,19 @@ class HttpBackend:
 
     def _expanded(self, headers: dict[str, str]) -> dict[str, str]:
         return {name: expand(value, self._variables) for name, value in headers.items()}
+
+
+async def _signed_in(tokens: AccessTokens, send: Callable[[str], Awaitable[JsonValue]], *, repeats: bool) -> JsonValue:
+    """A 401 drops the token. Only a request that `repeats` safely is sent again, and only once."""
+    token = await tokens.current()
+    try:
+        return await send(token)
+    except BackendStatus as error:
+        if error.status == 401:
+            tokens.refused(token)
+        if error.status != 401 or not repeats:
+            raise
+    return await _signed_in(tokens, send, repeats=False)
 
 
 async def _only_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

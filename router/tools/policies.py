@@ -40,7 +40,8 @@ def traced(tool: Tool, action: str) -> Policy:
                     calling.output = result = await inner(call, arguments)
                 except ToolError as error:
                     if isinstance(cause := error.__cause__ if isinstance(error, Refusal) else error, BackendStatus):
-                        calling.attributes["http_status"], calling.error = cause.status, str(cause)
+                        calling.attributes["http_status"] = cause.status
+                        calling.error = f"{cause}: {cause.text}" if cause.text else str(cause)
                         if cause.code and _CODE.fullmatch(cause.code):
                             calling.attributes["code"] = cause.code
                     raise

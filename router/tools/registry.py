@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -175,7 +175,7 @@ class Registry:
         arguments = self.checked(name, arguments)
         write = self._entries[name].write
         assert write is not None and call.idempotency_key is not None
-        result = await write(call, arguments)
+        result = await write(replace(call, idempotent=self.tools[name].spec.idempotent), arguments)
         assert isinstance(result, dict)
         return result
 
