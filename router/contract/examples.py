@@ -1,22 +1,27 @@
-"""Example files: plain lines, or a table as a spreadsheet saves it in CSV, TSV or JSON Lines."""
+"""Example files: plain lines, JSON, or a table as a spreadsheet saves it."""
 
-import csv
-import io
 import json
 import re
-import unicodedata
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
+from router.contract.tables import Table, plain_name, read_table
 from router.language.lexicon import word_set
 
 OUT_OF_SCOPE = "out_of_scope"
 MAX_EXAMPLE_CHARS = 500
 
-_COLUMNS = {heading: name for name in ("text", "intent", "route") for heading in word_set(f"columns.{name}")}
+_COLUMNS = {
+    "text": (word_set("columns.text"), word_set("columns.text_else")),
+    "intent": (word_set("columns.intent"), word_set("columns.intent_else")),
+    "route": (word_set("columns.route"),),
+}
+_TEXT = frozenset[str]().union(*_COLUMNS["text"])
+_LABEL = frozenset[str]().union(*_COLUMNS["intent"], *_COLUMNS["route"])
+_JSON_START = re.compile(r'\s*(?:\[\s*[{"]|\{\s*")')
+_RASA = re.compile(r'^(?:nlu:\s*$|\s*- intent:|## intent:)|"rasa_nlu_data"', re.M)
 _FORMULA = re.compile(r"'*[=+\-@＝＋－＠]")
 _PLACEHOLDER = re.compile(r"\{([A-Za-z]\w*)\}", re.ASCII)
-_NO_DELIMITER = "\x1f"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,8 @@ class ExampleRow:
     intent: str = ""
     labelled: bool = False
     """Its file has a place for a route or an intent, so a row with neither is yet to be reviewed."""
+    unread: Mapping[str, str] = field(default_factory=dict)
+    """These are its other cells, by their headings."""
 
 
 def as_cell(text: str) -> str:
@@ -47,10 +54,16 @@ def as_shown(example: str) -> str:
 
 def read_rows(content: str, suffix: str) -> list[ExampleRow]:
     """Raises `ValueError`, naming the line."""
-    if suffix in (".csv", ".tsv"):
-        rows = [_row(line, cells) for line, cells in _table(content)]
-    elif suffix in (".jsonl", ".ndjson"):
-        rows = [_row(line, cells) for line, cells in _objects(content)]
+    if suffix not in (".csv", ".tsv") and _RASA.search(content):
+        raise ValueError("it is Rasa's training data; save its examples as CSV with the columns `text` and `intent`")
+    if suffix in (".csv", ".tsv") or _starts_with_header(content):
+        usual, other = _COLUMNS["text"]  # a title above the header may be a word such as "Questions"
+        table = read_table(content, usual) or read_table(content, other, _LABEL) or read_table(content, other)
+        if table is None:
+            raise ValueError("it needs a header row with a column named `text`")
+        rows = list(_rows(table))
+    elif suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(content):
+        rows = [row for line, value in _json_values(content) for row in _rows(_as_table(line, value))]
     else:
         lines = enumerate((" ".join(line.split()) for line in content.splitlines()), 1)
         rows = [ExampleRow(number, line) for number, line in lines if not line.startswith("# ")]
@@ -75,64 +88,58 @@ def by_intent(rows: list[ExampleRow], specialist: str, intents: Collection[str])
     return found
 
 
-def _row(line: int, cells: Mapping[str, str]) -> ExampleRow:
-    text = " ".join(cells["text"].split())
-    route, intent = (_name(cells.get(name, "")) for name in ("route", "intent"))
-    if "." in intent:
-        route, _, intent = intent.partition(".")
-    return ExampleRow(line, text.removeprefix("'") if _FORMULA.match(text) else text, route, intent, len(cells) > 1)
+def unread_columns(rows: Iterable[ExampleRow], intents: Collection[str]) -> list[str]:
+    """Return the other columns of a table without labels. Raises `ValueError` if one of them seems to hold labels."""
+    headings: dict[str, None] = {}
+    for row in rows:
+        for heading, cell in row.unread.items():
+            if plain_name(cell).rpartition(".")[2] in (*intents, OUT_OF_SCOPE):
+                raise ValueError(f"line {row.line} has `{cell}` in the column `{heading}`; name that column `intent`")
+            headings[heading] = None
+    return list(headings)
 
 
-def _name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", cell).strip().rstrip(".。").lower())
+def _starts_with_header(content: str) -> bool:
+    """Excel gives the ending `.txt` to a table with tabs."""
+    return read_table(content.partition("\n")[0], _TEXT, _LABEL) is not None
 
 
-def _column(heading: str) -> str | None:
-    return _COLUMNS.get(_name(heading))
+def _rows(table: Table) -> Iterator[ExampleRow]:
+    places = {name: at for name, spelt in _COLUMNS.items() if (at := table.column(name, *spelt)) is not None}
+    for line, cells in table.rows:
+        text = " ".join(cells[places["text"]].split())
+        route, intent = (plain_name(cells[places[name]]) if name in places else "" for name in ("route", "intent"))
+        if "." in intent:
+            route, _, intent = intent.partition(".")
+        unread = {table.headings[at]: cell for at, cell in enumerate(cells) if cell and at not in places.values()}
+        text = text.removeprefix("'") if _FORMULA.match(text) else text
+        yield ExampleRow(line, text, route, intent, len(places) > 1, unread)
 
 
-def _table(content: str) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = io.StringIO(content, newline="").readlines()
-    above, delimiter, headings = _header(lines)
-    columns = [_column(heading) for heading in headings]
-    if twice := next((name for name in columns if name and columns.count(name) > 1), None):
-        raise ValueError(f"line {above} has two columns for the {twice}; rename one")
-    reader = csv.reader(lines[above:], delimiter=delimiter, strict=True, skipinitialspace=True)
-    line = above + 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells[len(columns) :])):
-                raise ValueError(f"line {line} has more cells than the header; quote a text that holds `{delimiter}`")
-            if cells != headings:
-                padded = [*cells, *[""] * len(columns)]
-                yield line, {name: cell for name, cell in zip(columns, padded, strict=False) if name}
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"line {line} has a quotation mark out of place ({error})") from error
-
-
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    """Its line, below any title, and the delimiter that it uses. A single column needs none."""
-    for number, line in enumerate(lines[:20], 1):
-        for delimiter in (_NO_DELIMITER, ",", ";", "\t", "|"):
-            headings = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-            if "text" in map(_column, headings):
-                return number, delimiter, headings
-    raise ValueError("it needs a header row with a column named `text`")
-
-
-def _objects(content: str) -> Iterator[tuple[int, dict[str, str]]]:
-    for number, line in enumerate(io.StringIO(content, newline=None), 1):
-        if not line.strip():
-            continue
+def _json_values(content: str) -> Iterator[tuple[int, object]]:
+    """Yield each item of one array, or else each of the values that follow one another, with its line."""
+    decoder, line, at = json.JSONDecoder(), 1, 0
+    opening = re.match(r"\s*\[", content)
+    between = re.compile(r"[\s,]*" if opening else r"\s*")
+    end = opening.end() if opening else 0
+    while (gap := between.match(content, end)) and content[gap.end() : gap.end() + 1] != ("]" if opening else ""):
+        line, at = line + content.count("\n", at, gap.end()), gap.end()
         try:
-            value = json.loads(line)
+            value, end = decoder.raw_decode(content, at)
         except (ValueError, RecursionError) as error:
-            raise ValueError(f"line {number} is not JSON; write one object on each line") from error
-        fields = value.items() if isinstance(value, dict) else [("text", value)]
-        cells = {name: "" if cell is None else cell for key, cell in fields if (name := _column(key))}
-        if "text" not in cells or not all(isinstance(cell, str | int) for cell in cells.values()):
-            raise ValueError(f"line {number} needs a `text`, and it and any `route` or `intent` must be strings")
-        if re.search(r"[\ud800-\udfff]", str(cells["text"])):
-            raise ValueError(f"line {number} has an escape that names half of a surrogate pair")
-        yield number, {name: str(cell) for name, cell in cells.items()}
+            raise ValueError(f"line {line} is not JSON; write one array, or one object on each line") from error
+        yield line, value
+    if opening and content[end:].partition("]")[2].strip():
+        raise ValueError(f"line {line} is followed by more than one array; write one, or one object on each line")
+
+
+def _as_table(line: int, value: object) -> Table:
+    fields = value if isinstance(value, dict) else {"text": value}
+    table = Table(line, list(map(plain_name, fields)), [])
+    cells = ["" if cell is None else cell for cell in fields.values()]
+    places = [table.column(name, *spelt) for name, spelt in _COLUMNS.items()]
+    if places[0] is None or not all(isinstance(cells[at], str | int) for at in places if at is not None):
+        raise ValueError(f"line {line} needs a `text`, and it and any `route` or `intent` must be strings")
+    if re.search(r"[\ud800-\udfff]", str(cells[places[0]])):
+        raise ValueError(f"line {line} has an escape that names half of a surrogate pair")
+    return Table(line, table.headings, [(line, list(map(str, cells)))])

@@ -5,22 +5,24 @@ Eval cases are read with the same YAML reader and reported in the same way.
 
 import difflib
 import importlib
+import io
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import yaml
+from bs4 import UnicodeDammit
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from yaml.reader import ReaderError
 
 from router.contract.checks import Location, Mistake, find_problems
-from router.contract.examples import OUT_OF_SCOPE, ExampleRow, by_intent, read_rows
+from router.contract.examples import OUT_OF_SCOPE, ExampleRow, by_intent, read_rows, unread_columns
 from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import IntentCard, Manifest, ToolCard, encode
@@ -31,6 +33,10 @@ _MAX_NODES = 50_000
 _MAX_EXPANDED_CHARS = 2 * MAX_FILE_BYTES
 _MAX_NUMBER_CHARS = 100
 _EXPECTED = "a contract is a YAML mapping that begins with `contract: 1`"
+_ENCODINGS = ("utf-", "gb", "cp1252", "windows-1252")
+_SHEETS = (".xlsx", ".xls", ".ods", ".numbers")
+_NO_DOCUMENTS = (*_SHEETS, ".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".mht", ".mhtml", ".xml")
+_DATA = (".json", ".jsonl", ".yaml", ".yml")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -58,6 +64,15 @@ class YamlFile:
         return ContractError(self.path, [(self.line(at), f"{'.'.join(map(str, at))}: {why}") for at, why in problems])
 
 
+@dataclass
+class Remarks:
+    """What reading the named files noticed, for `switchdesk check` to say."""
+
+    warnings: list[Mistake] = field(default_factory=list)
+    routes: dict[tuple[Path, str], list[int]] = field(default_factory=dict)
+    """The lines of each file of examples that name each route. Only the whole workspace can tell an unknown one."""
+
+
 @dataclass(frozen=True)
 class ContractFile:
     path: Path
@@ -66,6 +81,7 @@ class ContractFile:
     """These are the contract's own file and every file that it names."""
     sources: Sequence[YamlFile] = ()
     """The included files come first and the contract's own last. A last good copy has none."""
+    remarks: Remarks = field(default_factory=Remarks)
 
     def error(self, problems: list[Mistake]) -> ContractError:
         return _located(self.sources or [YamlFile(self.path, yaml.MappingNode("", []), {})], problems)
@@ -97,17 +113,18 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     sources = _with_includes(path, files)
     data = reduce(_merged, (source.data for source in sources))
     problems: list[Mistake] = []
+    remarks = Remarks()
     for holder, key, place in _naming_files(data):
         files.append(path.parent / holder[key])
         try:
-            holder[key] = _read_examples(files[-1], data, place) if example_files else [holder[key]]
+            holder[key] = _read_examples(files[-1], data, place, remarks) if example_files else [holder[key]]
         except (OSError, ValueError) as error:
             problems.append((place, f"cannot read {holder[key]}: {_cause(error)}"))
             holder[key] = ["unread"]
     for document, key, place in _named_documents(data):
         files.append(path.parent / document[key])
         try:
-            document[key] = _read(files[-1]) if example_files else ""
+            document[key] = _read_document(files[-1]) if example_files else ""
         except (OSError, ValueError) as error:
             problems.append((place, f"cannot read {document[key]}: {_cause(error)}"))
     try:
@@ -118,14 +135,14 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     for index, name in enumerate(contract.more_examples):
         files.append(path.parent / name)
         try:
-            contract = _with_more_examples(contract, files[-1]) if example_files else contract
+            contract = _with_more_examples(contract, files[-1], remarks) if example_files else contract
         except (OSError, ValueError) as error:
             problems.append((("more_examples", index), f"cannot read {name}: {_cause(error)}"))
     if problems := problems + find_problems(contract):
         raise _located(sources, problems)
     if len(encode(manifest_of(contract))) > MAX_FILE_BYTES:
         raise _located(sources, [(("intents",), f"the examples come to more than {MAX_FILE_BYTES:,} bytes")])
-    return ContractFile(path, contract, tuple(files), sources)
+    return ContractFile(path, contract, tuple(files), sources, remarks)
 
 
 def named_files(path: Path) -> list[Path]:
@@ -243,36 +260,68 @@ def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, L
 
 
 def _read(path: Path) -> str:
+    _check_readable(path)
+    return path.read_text("utf-8-sig")
+
+
+def _check_readable(path: Path) -> None:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
     if not (path.is_file() or path.is_dir()):  # a pipe would be waited for, and a directory has its own error
         raise ValueError("it is not a regular file")
-    return path.read_text("utf-8-sig")
 
 
-def _read_rows(path: Path) -> list[ExampleRow]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+def _read_saved(path: Path) -> str:
+    """Reads a file that a spreadsheet or a browser may have saved, and so need not be UTF-8."""
+    _check_readable(path)
+    decoded = UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "gb2312"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    if "\0" in text or (text and decoded.contains_replacement_characters) or not encoding.startswith(_ENCODINGS):
+        raise ValueError("its encoding is not clear; save it as UTF-8 (from a spreadsheet, as CSV UTF-8)")
+    return io.StringIO(text, newline=None).read()
+
+
+def _read_document(path: Path) -> str:
+    if (suffix := path.suffix.lower()) in (*_NO_DOCUMENTS, *_DATA):
+        raise ValueError(f"a {suffix} file is not read; save it as Markdown, HTML, or CSV of questions and answers")
+    return _read_saved(path)
+
+
+def _read_rows(path: Path, remarks: Remarks) -> list[ExampleRow]:
+    if (suffix := path.suffix.lower()) in _SHEETS:
         raise ValueError("save the sheet as CSV UTF-8")
-    return read_rows(_read(path), path.suffix.lower())
+    if suffix in (*_NO_DOCUMENTS, ".html", ".htm", ".yaml", ".yml"):
+        kind = "YAML, such as Rasa's training data," if suffix in _DATA else f"a {suffix} file"
+        raise ValueError(f"{kind} is not read; save the examples as CSV with the columns `text` and `intent`")
+    rows = read_rows(_read_saved(path), suffix)
+    routes: dict[tuple[Path, str], list[int]] = {}
+    for row in rows:
+        routes.setdefault((path, row.route), []).append(row.line)
+    remarks.routes |= routes
+    return rows
 
 
-def _read_examples(path: Path, data: dict[str, Any], place: Location) -> list[str]:
+def _read_examples(path: Path, data: dict[str, Any], place: Location, remarks: Remarks) -> list[str]:
     """From a table with labels, it takes only the rows of the intent that names the file."""
-    rows = _read_rows(path)
-    if not any(row.labelled for row in rows):
-        return [row.text for row in rows]
+    rows = _read_rows(path, remarks)
     wanted = str(place[1]) if place[0] == "intents" else OUT_OF_SCOPE
     intents = [str(name) for name in data["intents"]] if isinstance(data.get("intents"), dict) else []
+    if not any(row.labelled for row in rows):
+        if unread := unread_columns(rows, intents):
+            why = f"{path.name} has no column `intent`, so every row teaches `{wanted}`"
+            remarks.warnings.append((place, f"{why}. Its other columns are not read: {', '.join(unread)}"))
+        return [row.text for row in rows]
     found = by_intent(rows, str(data.get("name")), intents).get(wanted, [])
     if not found and wanted != OUT_OF_SCOPE:
         raise ValueError(f"no row has the intent `{wanted}`")
     return found
 
 
-def _with_more_examples(contract: Contract, path: Path) -> Contract:
-    rows = _read_rows(path)
+def _with_more_examples(contract: Contract, path: Path, remarks: Remarks) -> Contract:
+    rows = _read_rows(path, remarks)
     if rows and not any(row.labelled for row in rows):
-        raise ValueError("it must be CSV or JSON Lines with an `intent` beside each `text`")
+        unread_columns(rows, contract.intents)
+        raise ValueError("it must be CSV or JSON with an `intent` beside each `text`")
     more = by_intent(rows, contract.name, contract.intents)
     intents = {
         name: intent.model_copy(update={"examples": [*intent.examples, *more.get(name, ())]})
@@ -284,7 +333,7 @@ def _with_more_examples(contract: Contract, path: Path) -> Contract:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
-        return "it is not UTF-8; save it as UTF-8 (from a spreadsheet, as CSV UTF-8)"
+        return "it is not UTF-8; save it as UTF-8"
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 
@@ -371,6 +420,8 @@ def _explain(error: ErrorDetails) -> str:
         return "unknown key" + (suggestion(str(error["loc"][-1]), known | set(Contract.model_fields)) or " here")
     if error["loc"][-1:] == ("version",) and error["type"] != "missing":
         return "write three numbers, like 1.0.0"
+    if error["loc"][-1:] == ("client_secret",) and error["type"] != "missing":
+        return "put the secret in .env, and name its variable here as ${NAME}"
     if error["loc"] == ("contract",):
         return "this release reads `contract: 1`"
     return "is missing" if error["type"] == "missing" else error["msg"].removeprefix("Value error, ")

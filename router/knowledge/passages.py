@@ -1,30 +1,26 @@
-"""A Markdown document as passages: the plain text under each heading, with the roles that may read it."""
+"""A document as passages: the plain text under each heading, with the roles that may read it."""
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 import yaml
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
+from router.knowledge.faq import faq_blocks
+from router.knowledge.html import Block, blocks_of
+from router.knowledge.markdown import as_html
 from router.language.text import clip, detect_language, fold, tidy
 from router.messages import Language
 
 MAX_PASSAGE_CHARS = 1_200
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_HEADING_MARK = re.compile(r"^(#{1,6})[\xa0\u3000]", re.M)
-_COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.S)
 _NOTE = re.compile(r"^[ \t]*(\w+)[ \t]*[:=](.*)$", re.M)
 _ROLES = re.compile(r"\broles\b", re.I)
 _LOOSE_LABEL = re.compile(r"(?:^|<!\W*)roles ?:")
-_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
-_PIECE = re.compile(
-    rf".{{1,{MAX_PASSAGE_CHARS}}}(?:\Z|\n|(?<=[。！？])|(?<=[.!?])(?= ))|.{{1,{MAX_PASSAGE_CHARS}}}", re.S
-)
+_PAGE = re.compile(r"\s*(?:<!--.*?-->\s*)?<(?:!doctype\s+html|html|head|body)\b", re.I | re.S)
 _LABEL_LIKE = ("roles", "permissions", "labels", "audience", "access", "visibility")
 
 
@@ -51,20 +47,20 @@ class _Section:
     headings: tuple[str, ...]
     roles: set[str]
     keywords: str = ""
-    lines: list[str] = field(default_factory=list)
+    lines: list[Block] = field(default_factory=list)
     labelled_at: int = 0
 
 
-def passages_of(path: str, markdown: str) -> list[Passage]:
+def passages_of(path: str, content: str) -> list[Passage]:
     """Raises `ValueError`. A label that might not do what its writer meant is an error, never a guess."""
     try:
-        sections = _sections(PurePath(path).stem, _HEADING_MARK.sub(r"\1 ", markdown.replace("\r\n", "\n")))
+        sections = _sections(PurePath(path), content.replace("\r\n", "\n"))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     passages = [
         Passage(each.headings, text, each.keywords, frozenset(each.roles), detect_language(text, "en"))
         for each in sections
-        for piece in _PIECE.findall("\n".join(each.lines))
+        for piece in _pieces(each.lines)
         if (text := tidy(piece))
     ]
     if not passages:
@@ -72,21 +68,47 @@ def passages_of(path: str, markdown: str) -> list[Passage]:
     return passages
 
 
-def _sections(name: str, markdown: str) -> list[_Section]:
-    whole = _Section(0, (name,), set())
-    if front := _FRONT_MATTER.match(markdown):
+def _pieces(blocks: list[Block]) -> Iterator[str]:
+    """A table is split between rows, and each piece of it starts with its header."""
+    piece = ""
+    for block in blocks:
+        header = f"{block.header}\n" if 0 < len(block.header) <= MAX_PASSAGE_CHARS // 2 else ""
+        most = MAX_PASSAGE_CHARS - len(header)
+        parts = re.findall(rf"(?s).{{1,{most}}}(?:\Z|(?=\n)|(?<=[。！？])|(?<=[.!?])(?= ))|.{{1,{most}}}", block.text)
+        for part in parts:
+            if piece and len(piece) + 1 + len(part) > MAX_PASSAGE_CHARS:
+                yield piece.removesuffix(block.header)
+                piece = header + part
+            else:
+                piece += f"\n{part}" if piece else part
+    yield piece
+
+
+def _blocks(suffix: str, content: str, whole: _Section) -> Iterable[Block]:
+    if suffix in (".csv", ".tsv"):
+        return faq_blocks(content)
+    if front := _FRONT_MATTER.match(content):
         _read_front_matter(front[1], whole)
-        markdown = "\n" * front[0].count("\n") + markdown[front.end() :]
-    elif markdown.lstrip().startswith("---"):
+        content = "\n" * front[0].count("\n") + content[front.end() :]
+    elif content.lstrip().startswith("---"):
         raise ValueError("the front matter is not closed by a line of `---`")
+    if suffix in (".html", ".htm", ".xhtml") or _PAGE.match(content):
+        return blocks_of(content, whole_page=True)
+    return blocks_of(as_html(content), whole_page=False)
+
+
+def _sections(path: PurePath, content: str) -> list[_Section]:
+    name = path.stem
+    whole = _Section(0, (name,), set())
     sections, above = [whole], [whole]
-    for line, level, text, comments in _blocks(MarkdownIt("commonmark").enable("table").parse(markdown)):
+    for block in _blocks(path.suffix.lower(), content, whole):
+        line, level, text, comments = block.line, block.level, block.text, block.comments
         if level:
             if level <= sections[-1].level:
                 _check_label_is_used(sections[-1])
             above = [section for section in above if section.level < level]
             parents = () if level == 1 and whole.headings == (name,) else above[-1].headings
-            headings = parents if parents[-1:] == (text,) else (*parents, text)
+            headings = parents if parents[-1:] == (text,) else (*parents, text) if text else above[-1].headings
             above.append(_Section(level, headings, set(above[-1].roles)))
             sections.append(above[-1])
         notes = [note for comment in comments for note in _NOTE.findall(fold(comment))]
@@ -96,7 +118,7 @@ def _sections(name: str, markdown: str) -> list[_Section]:
         for key, value in notes:
             _take_note(key, value, sections[-1], line)
         if text and not level:
-            sections[-1].lines.append(text)
+            sections[-1].lines.append(block)
     _check_label_is_used(sections[-1])
     return sections
 
@@ -132,45 +154,3 @@ def _take_note(key: str, value: str, section: _Section, line: int) -> None:
         section.labelled_at = line
     elif difflib.get_close_matches(key.lower(), _LABEL_LIKE, cutoff=0.8):
         raise ValueError(f"line {line}: `{key}` restricts nothing; did you mean `roles`?")
-
-
-def _blocks(tokens: Sequence[Token]) -> Iterator[tuple[int, int, str, list[str]]]:
-    """Each block's line, heading level or 0, plain text and comments."""
-    line, mark, cells = 1, "", list[str]()
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        line = token.map[0] + 1 if token.map else line
-        if token.type == "list_item_open":
-            mark = f"{token.info}. " if token.info else "• "
-        elif token.type == "tr_close":
-            yield line, 0, " | ".join(cells), []
-            cells = []
-        elif token.type in ("fence", "code_block"):
-            yield line, 0, token.content.strip(), []
-        elif token.type == "html_block":
-            yield line, 0, _TAG.sub("", _COMMENT.sub("", token.content)).strip(), _COMMENT.findall(token.content)
-        elif token.type == "inline" and before:
-            children = token.children or []
-            comments = [c for child in children if child.type == "html_inline" for c in _COMMENT.findall(child.content)]
-            text = _plain(children)
-            if "<!--" in text:
-                raise ValueError(f"line {line}: a comment is not closed")
-            if before.type in ("th_open", "td_open"):
-                cells.append(text)
-                text = ""
-            level = int(before.tag[1]) if before.type == "heading_open" else 0
-            yield line, level, text if level or not text else mark + text, comments
-            mark = ""
-
-
-def _plain(inline: Sequence[Token]) -> str:
-    text, link = "", ""
-    for token in inline:
-        if token.type in ("text", "code_inline"):
-            text += token.content
-        elif token.type in ("softbreak", "hardbreak"):
-            text += "\n" if token.type == "hardbreak" else " " if text[-1:].isascii() else ""
-        elif token.type == "link_open":
-            link = str(token.attrs["href"])
-        elif token.type == "link_close" and link.startswith("http") and not text.endswith(link):
-            text += f" ({link})"
-    return text.strip()
