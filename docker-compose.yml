@@ -24,6 +24,8 @@ x-service: &service
 # Those with no value are passed on from .env or the shell, when they are set there.
 x-worker-environment: &worker-environment
   SWITCHDESK_HEALTH_FILE: /tmp/health
+  SWITCHDESK_READ_ONLY:
+  SWITCHDESK_READONLY: # a common slip, which stops writes too
   OPENAI_API_KEY:
   OPENAI_BASE_URL:
   SWITCHDESK_MODEL:
@@ -109,6 +111,8 @@ services:
       SWITCHDESK_GUESTS__ENABLED:
       SWITCHDESK_SMTP_URL:
       SWITCHDESK_JWT_SECRET: ${JWT_SECRET:?run switchdesk credentials}
+      SWITCHDESK_READ_ONLY:
+      SWITCHDESK_READONLY:
       SWITCHDESK_JWKS_URL:
       SWITCHDESK_JWT_ISSUER:
       SWITCHDESK_JWT_AUDIENCE:

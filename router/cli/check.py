@@ -22,14 +22,15 @@ from router.classifier import collisions
 from router.cli import Workspace
 from router.contract.checks import Location, slow_patterns
 from router.contract.compatibility import Interface, Schema, successors, unversioned_breaks
-from router.contract.examples import placeholders
+from router.contract.examples import OUT_OF_SCOPE, placeholders
 from router.contract.loading import ContractFile, contract_paths, import_from, load_contract, manifest_of, suggestion
 from router.contract.model import Contract
 from router.dialogue.catalog import entities_of, examples_of
 from router.errors import ContractError, SetupError
 from router.evals.loading import cases_directory, load_cases, names_of
 from router.messages import PermitRequest, same_major
-from router.settings import Settings, environment, find_workspace, load_settings
+from router.settings import Settings, environment, find_workspace, load_settings, setting_warnings
+from router.settings.spelling import nearest_key
 from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
 from router.tools.knowledge import shelve
@@ -161,10 +162,11 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
         asyncio.run(_check_handlers(file, workspace, _variables(file, settings, findings), findings))
         _check_documents(file, findings)
         _check_writes(file, findings)
-        for place, why in slow_patterns(file.contract):
+        for place, why in (*slow_patterns(file.contract), *file.remarks.warnings):
             findings.warn(file, place, why)
     _check_versions(files, findings)
     _check_examples(files, findings)
+    _check_routes(files if len(files) == len(paths) else [], findings)
     _check_cases(workspace, files if len(files) == len(paths) else [], findings)
     if olds:
         compare(olds, files, workspace, findings, all_read=len(files) == len(paths))
@@ -176,6 +178,8 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
 
 def _check_settings(workspace: Path, findings: Findings) -> Settings | None:
     path = workspace / "switchdesk.toml"
+    with suppress(UnicodeDecodeError):  # reading the settings reports it
+        findings.warnings |= dict.fromkeys(f"variables: warning: {why}" for why in setting_warnings(workspace))
     try:
         settings = load_settings(workspace)
     except SetupError as error:
@@ -183,7 +187,8 @@ def _check_settings(workspace: Path, findings: Findings) -> Settings | None:
             findings.fail(error)
             return None
         for problem in error.__cause__.errors():
-            why = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+            unknown = problem["type"] == "extra_forbidden"
+            why = f"unknown key{nearest_key(Settings, problem['loc'])}" if unknown else problem["msg"]
             findings.fail(_setting_error(path, problem["loc"], why))
         return None
     for name, backend in settings.backends.items():
@@ -214,8 +219,10 @@ def _variables(file: ContractFile, settings: Settings | None, findings: Findings
     from_up = {f"{b}_{what}" for b in backends if f"{b}_URL" not in known for what in ("URL", "TOKEN", "DATA_DIR")}
     for place, text in _strings(file.contract.model_dump(mode="json", include={"backend", "tools"}), ()):
         for match in _NEEDED_VARIABLE.finditer(text):
-            if (name := match[1]) not in known and {"url", "headers", "command", "env"} & set(place):
-                known[name] = "http://unset.invalid" if place[-1] == "url" and match.start() == 0 else "1"
+            if (name := match[1]) not in known and {"url", "headers", "command", "env", "oauth"} & set(place):
+                known[name] = (
+                    "http://unset.invalid" if place[-1] in ("url", "token_url") and match.start() == 0 else "1"
+                )
                 if settings and name not in from_up:
                     findings.warn(file, place, f"{name} is not set; export it, or add it to the workspace's .env")
     return known
@@ -285,6 +292,15 @@ def _check_versions(files: Sequence[ContractFile], findings: Findings) -> None:
         shares[name] += file.contract.traffic or 0
         if file.contract.traffic and shares[name] > 100:
             findings.fail(file.error([(("traffic",), f"the shares of {name} come to {shares[name]}, over 100")]))
+
+
+def _check_routes(files: Sequence[ContractFile], findings: Findings) -> None:
+    known = {"", "human", OUT_OF_SCOPE, *(file.contract.name for file in files)}
+    for file in files:
+        for (path, route), lines in file.remarks.routes.items():
+            if route not in known:
+                why = f"no contract is named `{route}`, so the rows with that route ({len(lines)}) teach nothing"
+                findings.warnings[f"{path}:{lines[0]}: warning: {why}{suggestion(route, known)}"] = None
 
 
 def _check_examples(files: Sequence[ContractFile], findings: Findings) -> None:

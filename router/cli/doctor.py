@@ -38,7 +38,7 @@ from router.models.endpoint import Endpoint, address_of
 from router.models.probing import Capabilities, Probe
 from router.models.providers import notes_on
 from router.models.steps import chat_models, models_in_use, row_for
-from router.settings import Settings, environment, load_settings
+from router.settings import Settings, environment, load_settings, setting_warnings
 from router.settings.models import ModelUse, Profile, StepRow, Tier
 
 app = typer.Typer()
@@ -104,6 +104,8 @@ def doctor(
 
 async def examine(settings: Settings, sample: int) -> bool:
     """Prints as it goes. False if something needs putting right."""
+    for warning in setting_warnings(settings.workspace):
+        print(f"Warning: {warning}")
     problems = await backend_problems(settings)
     if not chat_models(settings):
         for problem in problems:

@@ -39,7 +39,7 @@ def up(
     from setproctitle import setproctitle
 
     from router.records.logs import configure_logs
-    from router.settings import load_settings
+    from router.settings import load_settings, setting_warnings
     from router.up.forks import forking
     from router.up.specialists import read_scale
     from router.up.supervisor import run_desk
@@ -49,6 +49,8 @@ def up(
 
     setproctitle(" ".join(["switchdesk", *sys.argv[1:]]))  # titles work only if one is set before any variable is
     settings = load_settings(workspace, data_dir)
+    for warning in setting_warnings(settings.workspace):
+        _say(f"Warning: {warning}")
     shared = (*SHARED_MODULES, "router.models.client") if settings.model_for("main") else SHARED_MODULES
     with forking(shared, context.find_root().command.main) as parent:
         configure_logs("up", "error")

@@ -21,7 +21,7 @@ from router.core.background import every, in_background
 from router.core.process import PULSE_SECONDS, Pulse, allow_many_open_files, copies_of, drop_unwritable_lines
 from router.errors import ContractError, SetupError
 from router.records.logs import configure_logs
-from router.settings import Settings, environment
+from router.settings import Settings, environment, setting_warnings
 from router.up.plan import SERVICES, listen, url_of
 from router.up.specialists import BROKEN_CONTRACT
 
@@ -52,6 +52,8 @@ class Listening:
 def serve_one(service: str, settings: Settings, listening: Listening, expected: frozenset[str]) -> None:
     drop_unwritable_lines()
     configure_logs(Path(service).stem, settings.log_level)
+    for warning in setting_warnings(settings.workspace):
+        log.warning("a variable is not understood", problem=warning)
     allow_many_open_files(settings.admission.streams)
     pulse = Pulse()
     if service in SERVICES:

@@ -32,7 +32,7 @@ from router.messages import (
     Task,
 )
 from router.models import open_models
-from router.settings import Settings, environment, load_settings
+from router.settings import Settings, environment, failing_safe, load_settings
 from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
 from router.tools.registry import ToolEnvironment, workspace_of
@@ -209,7 +209,7 @@ class EmbeddedSpecialist:
 
 def _settings_in(directory: Path) -> Settings:
     try:
-        return load_settings(directory) if (directory / "contracts").is_dir() else Settings()
+        return load_settings(directory) if (directory / "contracts").is_dir() else failing_safe(Settings(), directory)
     except ValidationError as error:
         raise SetupError(f"Bad SWITCHDESK_* variable: {causes(error)}") from error
 

@@ -30,6 +30,7 @@ from router.settings.sections import (
     WriteBurst,
 )
 from router.settings.shop import Shop
+from router.settings.spelling import misspellings, nearest_key
 from router.settings.wording import Vocabulary, Wording
 
 DEFAULT_OPENAI_MODEL = "gpt-6-luna"
@@ -178,6 +179,16 @@ def environment(workspace: Path) -> dict[str, str]:
     return {name: value for name, value in saved.items() if value is not None} | dict(os.environ)
 
 
+def setting_warnings(workspace: Path) -> list[str]:
+    return [each.warning for each in misspellings(Settings, workspace / ".env")]
+
+
+def failing_safe(settings: Settings, workspace: Path) -> Settings:
+    """A misspelt `read_only` stops writes all the same, since a warning can go unread."""
+    stops = any(each.stops_writes for each in misspellings(Settings, workspace / ".env"))
+    return settings.model_copy(update={"read_only": True}) if stops else settings
+
+
 def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -> Settings:
     """Read the workspace's settings.
 
@@ -194,7 +205,8 @@ def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SetupError(f"{path} (or .env beside it) cannot be read as UTF-8 TOML: {error}") from error
     except ValidationError as error:
-        raise SetupError(f"Bad setting in {path} or SWITCHDESK_*: {causes(error)}") from error
+        hints = (nearest_key(Settings, each["loc"]) for each in error.errors() if each["type"] == "extra_forbidden")
+        raise SetupError(f"Bad setting in {path} or SWITCHDESK_*: {causes(error)}{''.join(hints)}") from error
     except SettingsError as error:
         raise SetupError(f"Bad SWITCHDESK_* variable (lists and tables are written as JSON): {error}") from error
     if settings.model_embedding and settings.model_for("main") is None:
@@ -202,4 +214,5 @@ def load_settings(workspace: Path | None = None, data_dir: Path | None = None) -
     if os.environ.get("OPENAI_BASE_URL") and settings.model_for("main") is None:
         raise SetupError("OPENAI_BASE_URL is set but no model is named. Set SWITCHDESK_MODEL too.")
     use_vocabulary(settings.vocabulary.merged())
+    settings = failing_safe(settings, root)
     return settings.model_copy(update={"workspace": root, "data_dir": (data_dir or settings.data_dir).resolve()})

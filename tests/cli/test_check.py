@@ -72,7 +72,7 @@ def test_every_file_is_reported_with_line_and_cause(workspace, check):
     passed, found = check()
 
     assert not passed
-    assert found[0] == "switchdesk.toml:2: slot: unknown key"
+    assert found[0] == "switchdesk.toml:2: slot: unknown key; did you mean `slots`?"
     assert found[1].startswith("contracts/a.yaml:26: intents.balance.tool:")
     assert found[2].startswith("contracts/loyalty.yaml:13: tools.redeem_points: not JSON Schema at properties.points")
 
