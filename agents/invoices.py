@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.orders import OrderId
 from router import Call, Refusal, Skill, Summary
+from router.errors import BackendStatus
 
 _COMPANY_NAME = re.compile(
     r"\b(?:ltd|limited|inc|llc|co|corp|corporation|company|gmbh|plc)\b|公司|事务所|中心|大学", re.I
@@ -31,8 +32,9 @@ async def get_invoice(call: Call, order_id: OrderId | None = None, invoice_id: O
 
 
 async def view(skill: Skill) -> Summary:
-    if not await skill.slot("invoice_id"):
-        await skill.slot("order_id")
+    invoice = await _invoice(skill)
+    if "title_type" not in invoice:
+        return await skill.propose("ask_for_invoice", order_id=invoice["order_id"])
     return await skill.finish()
 
 
@@ -48,14 +50,16 @@ async def change(skill: Skill) -> Summary:
     kind, title, tax_id, vat_type = [
         await skill.slot(name, ask=False) for name in ("title_type", "title", "tax_id", "vat_type")
     ]
-    was_company = invoice["title_type"] == "company"
+    was_company = invoice.get("title_type") == "company"
     part = None
-    if not (title or tax_id or vat_type) and kind in (None, invoice["title_type"]):
+    if not (title or tax_id or vat_type) and kind in (None, invoice.get("title_type")):
         part = await skill.slot("part")
     if "personal" in (kind, part) and part != "title":
         return await skill.finish(order_id=invoice["order_id"], title_type="personal", tax_id=None, vat_type=None)
     if part in ("title", "tax_id"):
         title, tax_id = (await skill.slot("title"), tax_id) if part == "title" else (title, await skill.slot("tax_id"))
+    if "title_type" not in invoice:  # staff know what it says now, so they are told only what is to change
+        return await skill.finish(order_id=invoice["order_id"])
     company = was_company or kind == "company" or tax_id or vat_type == "special" or _COMPANY_NAME.search(str(title))
     if company and not was_company:
         await skill.slot("title")
@@ -64,6 +68,20 @@ async def change(skill: Skill) -> Summary:
 
 
 async def _invoice(skill: Skill) -> dict[str, Any]:
-    if invoice_id := await skill.slot("invoice_id"):
-        return await skill.read("get_invoice", invoice_id=invoice_id)
-    return await skill.read("get_invoice", order_id=await skill.slot("order_id"))
+    """The invoice meant. Of a shop that keeps none, only its `order_id` is known."""
+    try:
+        if invoice_id := await skill.slot("invoice_id"):
+            return await skill.read("get_invoice", invoice_id=invoice_id)
+        return await skill.read("get_invoice", order_id=await skill.slot("order_id"))
+    except Refusal:
+        if await _keeps_invoices(skill):
+            raise
+    return {"order_id": await skill.slot("any_order")}
+
+
+async def _keeps_invoices(skill: Skill) -> bool:
+    try:
+        await skill.read("list_invoices")
+    except Refusal as refusal:
+        return not (isinstance(refusal.__cause__, BackendStatus) and refusal.__cause__.code == "unsupported")
+    return True

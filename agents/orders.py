@@ -1,4 +1,4 @@
-"""Reading orders. All three specialists use these; the writes are plain HTTP tools in the contracts."""
+"""Reading orders. The specialists share these; most writes are plain HTTP tools in the contracts."""
 
 import asyncio
 import re
@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from router import Call
+from router.errors import BackendStatus
 
 Status = Literal[
     "pending", "pending_modified", "shipped", "delivered", "cancelled", "return_requested", "exchange_requested"
@@ -39,12 +40,59 @@ async def list_orders(call: Call, status: list[Status] | None = None, every: boo
 
 async def get_order(call: Call, order_id: OrderId) -> Any:
     """One order: its status, tracking, items, address and payment."""
-    return await call.request("GET", "/orders/{order_id}", order_id=order_id)
+    order = await call.request("GET", "/orders/{order_id}", order_id=order_id)
+    if isinstance(order, dict) and len(shipments := order.get("shipments") or []) > 1:
+        order |= {"parcels": len(shipments), "split": [_parcel(shipment) for shipment in shipments]}
+    return order
+
+
+def _parcel(shipment: dict[str, Any]) -> dict[str, Any]:
+    on_its_way = not shipment.get("delivered_on")
+    return shipment | {
+        "arrived": if_known(shipment.get("delivered_on")),
+        "latest": if_known(on_its_way and shipment.get("last_event")),
+        "expected": if_known(on_its_way and shipment.get("expected_on")),
+    }
+
+
+def if_known(value: object) -> list[object]:
+    """A list of one or none, which a contract's `words` turn into a phrase or into nothing."""
+    return [value] if value else []
+
+
+async def name_request(
+    call: Call,
+    order_id: OrderId,
+    item_ids: list[str] | None = None,
+    new_item_ids: list[str] | None = None,
+    payment_method_id: str | None = None,
+) -> dict[str, Any]:
+    """The names behind a request's ids. The writes call it themselves."""
+    order = await call.request("GET", "/orders/{order_id}", order_id=order_id)
+    rows, methods = order["items"], {order.get("payment_method_id"): order.get("payment_label")}
+    if new_item_ids or (payment_method_id and not item_ids):
+        options = await get_options(call, order_id)
+        rows = rows + options["variants"]
+        methods |= {method["id"]: method["label"] for method in options["payment_methods"]}
+    names = {row["item_id"]: f"{row['name']} ({row['options']})" if row["options"] else row["name"] for row in rows}
+    return {
+        "customer_id": order.get("customer_id"),
+        "items": [names.get(each, each) for each in item_ids or ()] or [item["name"] for item in order["items"]],
+        "new_items": [names.get(each, each) for each in new_item_ids or ()],
+        "payment": methods.get(payment_method_id, payment_method_id),
+    }
 
 
 async def get_options(call: Call, order_id: OrderId) -> Any:
     """The variants in stock that could replace an order's items, and the customer's payment methods."""
-    options = await call.request("GET", "/orders/{order_id}/options", order_id=order_id)
+    try:
+        options = await call.request("GET", "/orders/{order_id}/options", order_id=order_id)
+    except BackendStatus as error:
+        if error.code != "unsupported":
+            raise
+        order = await get_order(call, order_id)  # a return can still go back the way that it was paid
+        own = {"id": order["payment_method_id"], "label": order["payment_label"], "current": True, "refundable": True}
+        options = {"variants": [], "payment_methods": [own]}
     for variant in options["variants"]:
         variant["currency"] = options["currency"]
     for method in options["payment_methods"]:

@@ -4,13 +4,18 @@ name: after_sales
 version: 1.0.0
 title: {en: returns, zh: 退换货}
 description: Returns, exchanges, refunds, and damaged, wrong or missing items. Not for unshipped orders or invoices.
-instructions: Only a delivered order can be returned or exchanged, and only once, so include every item in one request.
+instructions: Only a delivered order can be returned or exchanged. Include every item in one request.
 
 words:
   refunds:
     "*":
-      en: "• {order_id}, {kind}: {currency}{amount} to your {payment_label}, {progress}"
-      zh: "• {order_id}，{kind}：{currency}{amount} 退回{payment_label}，{progress}"
+      en: "• {order_id}, {kind}: {currency}{amount} to your {payment_label}, {progress}{expected}"
+      zh: "• {order_id}，{kind}：{currency}{amount} 退回{payment_label}，{progress}{expected}"
+  # A list of one date or none, so that it is said only when the shop knows it.
+  expected: {"*": {en: ", expected by {expected}", zh: "，预计 {expected} 前到账"}}
+  reason: {"": {en: none given, zh: 未说明}}
+  instructions:
+    "": {en: "Our staff can tell you where to send the items: ask me for a person.", zh: 寄回地址请让我转人工客服为您提供。}
   kind:
     cancellation: {en: cancellation, zh: 取消订单}
     return: {en: return, zh: 退货}
@@ -22,7 +27,7 @@ words:
     missing: {en: missing, zh: 少件}
   progress:
     refunded: {en: refunded, zh: 已到账}
-    processing: {en: on its way (5 to 7 working days), zh: 退款处理中（5 至 7 个工作日）}
+    processing: {en: on its way, zh: 退款处理中}
     awaiting_return: {en: waiting for the items to come back, zh: 等待商品寄回}
     under_review: {en: under review, zh: 审核中}
 
@@ -30,6 +35,10 @@ errors:
   not_delivered: {en: "Order {order_id} hasn't been delivered yet.", zh: "订单 {order_id} 还没有签收。"}
   already_cancelled: {en: "Order {order_id} was cancelled.", zh: "订单 {order_id} 已经取消。"}
   after_sales_open: {en: "A return or exchange is already open for order {order_id}.", zh: "订单 {order_id} 已经有退换货申请了。"}
+  return_window_closed:
+    en: "The time for returning order {order_id} has passed. If something is wrong with it, tell me what, or ask me for a person."
+    zh: "订单 {order_id} 已超过退换货期限。如果商品有问题，请告诉我，也可以让我转人工客服。"
+  reason_required: {en: The shop needs a reason for this return., zh: 退货需要说明原因。}
   already_reported: {en: A problem has already been reported for that item., zh: 这件商品的问题已经登记过了。}
   refund_method_not_allowed: {en: A refund can only go to the original payment method or to a gift card., zh: 退款只能原路退回或退到礼品卡。}
 
@@ -48,7 +57,9 @@ tools:
     returns:
       refunds:
         from: refunds
-        fields: {order_id: order_id, kind: kind, progress: status, amount: amount, currency: currency, payment_label: payment_label, expected_on: expected_on}
+        fields: {order_id: order_id, kind: kind, progress: status, amount: amount, currency: currency, payment_label: payment_label, expected: expected}
+      to_send: to_send
+      instructions: instructions
     progress: {en: Looking up your refunds, zh: 正在查询退款}
 
   request_return:
@@ -56,17 +67,25 @@ tools:
     description: Return items of a delivered order for a refund. Use only when asked to.
     permission: write
     idempotent: true
-    guard: get_order
+    guard: name_request
     parameters:
       order_id: &order_id {type: string, minLength: 1, maxLength: 64}
       item_ids: &item_ids {type: array, items: {type: string}, minItems: 1, description: "From get_order; repeat an id for each unit."}
       payment_method_id: {type: string, default: null, description: "A gift card; by default the order's own method."}
-    http: {method: POST, url: "/orders/{order_id}/return"}
-    returns: [item_names, refund, currency, payment_label, refund_id]
-    preview: {http: {method: POST, url: "/orders/{order_id}/return/preview"}, returns: &refund [item_names, refund, currency, payment_label]}
+      reason: {type: string, maxLength: 300, default: null, description: "The customer's words, if they gave one."}
+    python: agents.after_sales:request_return
+    returns: [item_names, refund, currency, payment_label, refund_id, "instructions?"]
+    preview: {python: "agents.after_sales:preview_return", returns: [item_names, refund, currency, payment_label, "reason?"]}
     confirm:
-      en: "Return {item_names} from order {order_id}? {currency}{refund} will go to your {payment_label} once we have it back. An order can have only one return or exchange."
-      zh: "确认退回订单 {order_id} 的{item_names}吗？收到退货后，{currency}{refund} 将退回{payment_label}。每个订单只能申请一次退换货。"
+      - when: {reason: null}
+        en: "Return {item_names} from order {order_id}? {currency}{refund} will go to your {payment_label} once we have it back."
+        zh: "确认退回订单 {order_id} 的{item_names}吗？收到退货后，{currency}{refund} 将退回{payment_label}。"
+      - en: "Return {item_names} from order {order_id}? {currency}{refund} will go to your {payment_label} once we have it back. Your reason: “{reason}”"
+        zh: "确认退回订单 {order_id} 的{item_names}吗？收到退货后，{currency}{refund} 将退回{payment_label}。退货原因：“{reason}”"
+    ticket:
+      unsupported:
+        en: "Ask our staff to take back {name_request.items} from order {order_id}? Reason: {reason}."
+        zh: "要请人工客服办理订单 {order_id} 的{name_request.items}的退货吗？原因：{reason}。"
     progress: {en: Working out the refund, zh: 正在计算退款}
 
   request_exchange:
@@ -74,7 +93,7 @@ tools:
     description: Exchange items of a delivered order for other variants of the same products.
     permission: write
     idempotent: true
-    guard: get_order
+    guard: name_request
     parameters:
       order_id: *order_id
       item_ids: *item_ids
@@ -94,20 +113,24 @@ tools:
         zh: "确认把订单 {order_id} 的{item_names}换成{new_item_names}吗？差价 {currency}{difference} 将退回{payment_label}。"
       - en: "Exchange {item_names} from order {order_id} for {new_item_names}? The price is the same."
         zh: "确认把订单 {order_id} 的{item_names}换成{new_item_names}吗？无需补差价。"
+    ticket:
+      unsupported:
+        en: "Ask our staff to exchange {name_request.items} from order {order_id} for {name_request.new_items}?"
+        zh: "要请人工客服把订单 {order_id} 的{name_request.items}换成{name_request.new_items}吗？"
 
   report_problem:
     version: 1.0.0
     description: Open a claim for items that arrived damaged, were the wrong ones or are missing.
     permission: write
     idempotent: true
-    guard: get_order
+    guard: name_request
     parameters:
       order_id: *order_id
       kind: {enum: [damaged, wrong, missing]}
       item_ids: *item_ids
     http: {method: POST, url: "/orders/{order_id}/problem"}
     returns: [item_names, refund, currency, payment_label, refund_id]
-    preview: {http: {method: POST, url: "/orders/{order_id}/problem/preview"}, returns: *refund}
+    preview: {http: {method: POST, url: "/orders/{order_id}/problem/preview"}, returns: [item_names, refund, currency, payment_label]}
     confirm:
       en: "Report {item_names} from order {order_id} ({kind})? If the claim is accepted, {currency}{refund} goes back to your {payment_label}."
       zh: "确认为订单 {order_id} 的{item_names}登记“{kind}”吗？审核通过后，{currency}{refund} 将退回{payment_label}。"
@@ -115,6 +138,10 @@ tools:
       - when: {kind: damaged}
         en: "A photo of the damage helps, but is optional. Attach one before or after you confirm, and our staff will see it."
         zh: "如果方便，请附上损坏处的照片，确认前后都可以，人工客服会查看。"
+    ticket:
+      unsupported:
+        en: "Report {name_request.items} from order {order_id} ({kind}) to our staff?"
+        zh: "要向人工客服反馈订单 {order_id} 的{name_request.items}“{kind}”吗？"
 
   search_policy:
     version: 1.0.0
@@ -150,6 +177,16 @@ intents:
         unsaid: first
         ask: {en: "Where should the refund go?", zh: 退款退到哪里？}
         choices: {tool: get_options, from: payment_methods, where: {refundable: true}, value: id, label: label, words: name}
+      # It is taken if the request gives one, and asked for only when the shop requires it.
+      reason:
+        free: true
+        unsaid: skip
+        label: {en: Reason, zh: 退货原因}
+        ask: {en: "What is the reason for the return?", zh: 请问退货原因是什么？}
+        pattern:
+          - '(?:\bbecause(?: of)? |\breason(?: is|:) ?|因为|(?:原因|理由)[是:] ?)([^,;.!?。]{2,200})'
+          - '\b((?:too (?:big|small|large|tight|loose|long|short|heavy)|(?:do|does|did)(?:n.?t| not) (?:fit|suit me|like (?:it|them))|changed my mind))\b'
+          - '(太[大小长短紧松重]了?|不合[适身]|不喜欢|买[错多]了)'
     steps: &is_delivered
       - &has_shipped
         tool: get_order
@@ -164,15 +201,15 @@ intents:
           zh: "订单 {order_id} {status}。只有已签收且没有在退换货的订单才能办理。"
     tool: request_return
     reply:
-      en: "Your return {refund_id} is open for {item_names}. {currency}{refund} goes to your {payment_label} once we have it back."
-      zh: "退货申请 {refund_id} 已提交：{item_names}。收到退货后，{currency}{refund} 将退回{payment_label}。"
+      en: "Your return {refund_id} is open for {item_names}. {currency}{refund} goes to your {payment_label} once we have it back.\n{instructions}"
+      zh: "退货申请 {refund_id} 已提交：{item_names}。收到退货后，{currency}{refund} 将退回{payment_label}。\n{instructions}"
 
   exchange:
     title: {en: Exchange items, zh: 申请换货}
     examples: examples/after_sales/exchange.txt
     explain:
-      en: "A delivered item can be exchanged for another size or colour, and any difference is charged or refunded. Would you like to start an exchange?"
-      zh: 已签收的商品可以换成同款的其他规格，差价多退少补。现在申请换货吗？
+      en: "A delivered item can be exchanged for another size or colour, and you see any difference in price before you confirm. Would you like to start an exchange?"
+      zh: 已签收的商品可以换成同款的其他规格，如有差价会在确认前告诉您。现在申请换货吗？
     slots:
       order_id: *delivered
       item_ids:
@@ -285,7 +322,7 @@ intents:
     title: {en: Check a refund, zh: 查询退款进度}
     examples: examples/after_sales/refund_status.txt
     slots:
-      order_id:
+      order_id: &refunded
         entity: order_id
         unsaid: skip
         choices: {tool: list_refunds, from: refunds, value: order_id, label: order_id}
@@ -294,6 +331,18 @@ intents:
       - {when: {refunds: null, order_id: null}, en: You have no refund or return in progress., zh: 您目前没有退款或退换货记录。}
       - {when: {refunds: null}, en: "Order {order_id} has no refund or return.", zh: "订单 {order_id} 没有退款或退换货记录。"}
       - {en: "Here is how things stand:\n{refunds}", zh: "进度如下：\n{refunds}"}
+
+  send_back:
+    title: {en: Where to send a return, zh: 退货寄到哪里}
+    examples: examples/after_sales/send_back.txt
+    slots:
+      order_id: *refunded
+    tool: list_refunds
+    reply:
+      - when: {to_send: null}
+        en: "I see no return that is waiting to be sent. Ask me to start one, and I'll tell you what to do next."
+        zh: 目前没有等待寄回的退货。您可以先让我申请退货，提交后我会告诉您下一步怎么做。
+      - {en: "For order {to_send}: {instructions}", zh: "订单 {to_send}：{instructions}"}
 
   policy:
     title: {en: The returns policy, zh: 退换货规则}

@@ -19,7 +19,7 @@ remember:
   invoice_tax_id:
     title: {en: Tax id, zh: 税号}
     of: invoice_title
-    stated: ['(?:\btax (?:id|number)(?: is)?|税号[是为]?)[:\s]*((?-i:[A-Z0-9]){15,20})(?![a-z0-9])']
+    stated: ['(?:\btax (?:id|number)(?: is)?|税号[是为]?)[:\s]*((?-i:[A-Z0-9]){15,20})(?![a-z0-9])', '(?:\b(?:tax|vat) (?:id|number)(?: is)?|\bein(?: is)?|税号[是为]?)[:\s]*((?-i:[A-Z]{2}(?=[A-Z]{0,2}\d{5})[A-Z0-9]{7,12})|\d{2}-\d{7})(?![a-z0-9])']
 
 entities:
   invoice_id:
@@ -27,7 +27,15 @@ entities:
     spellings: {'#?INV[ _-]{0,3}(\d{3,10})': 'INV-\1'}
 
 words:
+  title: &unsaid {"": {en: not given, zh: 未提供}}
+  tax_id: *unsaid
+  title_type:
+    <<: *unsaid
+    personal: {en: personal, zh: 个人}
+    company: {en: company, zh: 公司}
+  email: {"": {en: your own email address, zh: 您的邮箱}}
   vat_type:
+    <<: *unsaid
     ordinary: {en: ordinary VAT, zh: 增值税普通发票}
     special: {en: special VAT, zh: 增值税专用发票}
 
@@ -39,7 +47,7 @@ errors:
   nothing_to_change: {en: "The invoice already says that, so there is nothing to change.", zh: 发票上已经是这些信息了，无需修改。}
   title_required: {en: A company invoice needs the company's name., zh: 公司发票需要提供抬头。}
   tax_id_required: {en: A company invoice needs a tax id., zh: 公司发票需要提供税号。}
-  invalid_tax_id: {en: A tax id has 15 to 20 letters and digits., zh: 税号应为 15 至 20 位字母或数字。}
+  invalid_tax_id: {en: "A tax id is an EU VAT number, a US EIN, or China's 15 to 20 letters and digits.", zh: 税号应为 15 至 20 位字母或数字，或欧盟增值税号、美国 EIN。}
   special_vat_needs_company: {en: A special VAT invoice can only be made out to a company., zh: 增值税专用发票只能开给公司。}
   invalid_email: {en: That doesn't look like an email address., zh: 邮箱地址的格式不正确。}
 
@@ -94,6 +102,10 @@ tools:
         zh: "确认为订单 {order_id}（{get_order.items[].name}）开具{vat_type}吗？抬头“{title}”，税号 {tax_id}，金额 {currency}{amount}。"
       - en: "Issue a personal invoice for order {order_id} ({get_order.items[].name}; {currency}{amount}) to “{title}”?"
         zh: "确认为订单 {order_id}（{get_order.items[].name}）开具个人发票吗？抬头“{title}”，金额 {currency}{amount}。"
+    ticket:
+      unsupported:
+        en: "Ask our staff for an invoice for order {order_id} ({get_order.items[].name})?\nType: {title_type}\nName: {title}\nTax id: {tax_id}\nVAT: {vat_type}"
+        zh: "要请人工客服为订单 {order_id}（{get_order.items[].name}）开发票吗？\n抬头类型：{title_type}\n抬头：{title}\n税号：{tax_id}\n发票类型：{vat_type}"
 
   change_invoice:
     version: 1.0.0
@@ -116,6 +128,10 @@ tools:
         zh: "确认作废 {old_invoice_id}，为订单 {order_id}（{get_order.items[].name}）重开{vat_type}吗？抬头“{title}”，税号 {tax_id}，金额 {currency}{amount}。"
       - en: "Void {old_invoice_id} and issue a personal invoice for order {order_id} ({get_order.items[].name}; {currency}{amount}) to “{title}”?"
         zh: "确认作废 {old_invoice_id}，为订单 {order_id}（{get_order.items[].name}）重开个人发票吗？抬头“{title}”，金额 {currency}{amount}。"
+    ticket:
+      unsupported:
+        en: "Ask our staff to correct the invoice for order {order_id} ({get_order.items[].name})?\nType: {title_type}\nName: {title}\nTax id: {tax_id}\nVAT: {vat_type}"
+        zh: "要请人工客服修改订单 {order_id}（{get_order.items[].name}）的发票吗？\n抬头类型：{title_type}\n抬头：{title}\n税号：{tax_id}\n发票类型：{vat_type}"
 
   resend_invoice:
     version: 1.0.0
@@ -130,6 +146,21 @@ tools:
     returns: [invoice_id, email]
     preview: {http: {method: POST, url: "/orders/{order_id}/invoice/resend/preview"}, returns: [invoice_id, email]}
     confirm: {en: "Send invoice {invoice_id} for order {order_id} ({get_order.items[].name}) to {email}?", zh: "确认把订单 {order_id}（{get_order.items[].name}）的发票 {invoice_id} 重新发送到 {email} 吗？"}
+    ticket:
+      unsupported:
+        en: "Ask our staff to send the invoice for order {order_id} ({get_order.items[].name}) to {email}?"
+        zh: "要请人工客服把订单 {order_id}（{get_order.items[].name}）的发票发送到{email}吗？"
+
+  ask_for_invoice:
+    version: 1.0.0
+    description: Ask staff for a copy of an order's invoice. Only when get_invoice says that it can't be done here.
+    permission: write
+    ticket: true
+    guard: get_order
+    parameters: {order_id: *order_id}
+    confirm:
+      en: "I can't show invoices here. Ask our staff for a copy of the one for order {order_id} ({get_order.items[].name})?"
+      zh: "这里暂时查不到发票。要请人工客服提供订单 {order_id}（{get_order.items[].name}）的发票吗？"
 
   search_policy:
     version: 1.0.0
@@ -157,6 +188,18 @@ intents:
           label: "{order_id} · {item_names} · {invoice_id}"
           words: "{item_names} {invoice_id}"
           none: {en: You have no invoices yet. You can ask me to issue one., zh: 您还没有开过发票，需要的话我可以为您开具。}
+      # Asked in place of `order_id` when the shop keeps no invoices that the desk can read.
+      any_order:
+        entity: order_id
+        ask: {en: "Which order is the invoice for?", zh: 请问是哪个订单的发票？}
+        choices:
+          tool: list_orders
+          with: {every: true}
+          from: orders
+          value: order_id
+          label: "{order_id} · {item_names}"
+          words: item_names
+          none: {en: You have no orders yet., zh: 您还没有订单。}
     tool: get_invoice
     reply:
       - when: {state: void}
@@ -200,11 +243,11 @@ intents:
           ask: {en: "What name should be on the invoice?", zh: 请告诉我发票抬头的全称。}
       tax_id:
         when: {title_type: company}
-        ask: {en: "What is the tax id of “{title}” (15 to 20 letters and digits)?", zh: "请提供“{title}”的税号（15 至 20 位字母或数字）。"}
+        ask: {en: "What is the tax id of “{title}” (a VAT number, an EIN, or China's 15 to 20 letters and digits)?", zh: "请提供“{title}”的税号（15 至 20 位字母或数字，或欧盟增值税号、美国 EIN）。"}
         <<: &tax_id
           type: tax_id
           remember: invoice_tax_id
-          ask: {en: "What is the tax id (15 to 20 letters and digits)?", zh: 请提供税号（15 至 20 位字母或数字）。}
+          ask: {en: "What is the tax id (a VAT number, an EIN, or China's 15 to 20 letters and digits)?", zh: 请提供税号（15 至 20 位字母或数字，或欧盟增值税号、美国 EIN）。}
       own_name: {type: person, when: {title_type: personal}, unsaid: skip}
       vat_type: &vat_type
         label: {en: Kind of invoice, zh: 发票类型}

@@ -4,7 +4,7 @@ name: orders
 version: 1.0.0
 title: {en: orders, zh: 订单}
 description: Orders, tracking, cancelling and changes before delivery. Not for returns or invoices.
-instructions: Only an order that has not shipped can be cancelled or changed, and its items only once.
+instructions: Only an order that has not shipped can be cancelled or changed.
 
 personal:
   lookup: get_personal
@@ -17,11 +17,22 @@ words:
     "*": {en: "• {name}: {currency}{price}", zh: "• {name}：{currency}{price}"}
   refund_timing:
     immediate: {en: at once, zh: 即时到账}
-    days: {en: in 5 to 7 working days, zh: 5 至 7 个工作日到账}
+    days: {en: once the payment provider has processed it, zh: 到账时间以支付机构为准}
+  shipments:
+    "*": {en: "• {carrier} {number}{arrived}{latest}{expected}", zh: "• {carrier} {number}{arrived}{latest}{expected}"}
+  carrier: {"": {en: Parcel, zh: 包裹}}
+  # Each of these is a list of one or none, so that it is said only when the shop knows it.
+  arrived: {"*": {en: ", delivered on {arrived}", zh: "，已于 {arrived} 签收"}}
+  latest: {"*": {en: ", latest: {latest}", zh: "，最新动态：{latest}"}}
+  expected: {"*": {en: ", expected on {expected}", zh: "，预计 {expected} 送达"}}
+  reason:
+    "": {en: none given, zh: 未说明}
+    no longer needed: {en: no longer needed, zh: 不需要了}
+    ordered by mistake: {en: ordered by mistake, zh: 下错单了}
 
 errors:
   already_shipped:
-    en: "Order {order_id} has already shipped, so it can no longer be cancelled or changed. You can return it once it arrives."
+    en: "Order {order_id} has already shipped, so it can no longer be cancelled or changed. You can ask to return it once it arrives."
     zh: "订单 {order_id} 已经发货，无法取消或修改。收到后可以申请退货。"
   already_delivered: &delivered
     en: "Order {order_id} has already been delivered, so it can no longer be cancelled or changed. You can ask for a return or an exchange."
@@ -49,6 +60,8 @@ tools:
       last_event: tracking.last_event
       expected_on: tracking.expected_on
       delivered_on: tracking.delivered_on
+      parcels: parcels?
+      shipments: {from: "split?", fields: [carrier, number, arrived, latest, expected]}
 
   get_personal:
     version: 1.0.0
@@ -71,6 +84,10 @@ tools:
     confirm:
       en: "Cancel order {order_id}, for {item_names}? {currency}{refund} will go back to your {payment_label} {refund_timing}."
       zh: "确认取消订单 {order_id} 吗？商品是{item_names}，{currency}{refund} 将退回{payment_label}，{refund_timing}。"
+    ticket:
+      unsupported:
+        en: "Ask our staff to cancel order {order_id} ({get_order.items[].name})? Reason: {reason}."
+        zh: "要请人工客服取消订单 {order_id}（{get_order.items[].name}）吗？原因：{reason}。"
     progress: {en: Checking whether it can be cancelled, zh: 正在核对能否取消}
 
   change_order_address:
@@ -94,13 +111,17 @@ tools:
     returns: [address_text]
     preview: {http: {method: POST, url: "/orders/{order_id}/address/preview"}, returns: [address_text]}
     confirm: {en: "Send order {order_id} ({get_order.items[].name}) to “{address_text}”?", zh: "确认把订单 {order_id}（{get_order.items[].name}）的收货地址改为“{address_text}”吗？"}
+    ticket:
+      unsupported:
+        en: "Ask our staff to send order {order_id} ({get_order.items[].name}) to this address?\n{recipient} {address1} {address2} {city} {state} {zip} {country} {phone}"
+        zh: "要请人工客服把订单 {order_id}（{get_order.items[].name}）改寄到这个地址吗？\n{country} {state} {city} {address1} {address2} {zip} {recipient} {phone}"
 
   change_order_items:
     version: 1.0.0
-    description: Swap items of an unshipped order for other variants. It works once, so include every item.
+    description: Swap items of an unshipped order for other variants. Include every item in one request.
     permission: write
     idempotent: true
-    guard: get_order
+    guard: name_request
     parameters:
       order_id: *order_id
       item_ids: {type: array, items: {type: string}, minItems: 1}
@@ -111,20 +132,24 @@ tools:
     preview: {http: {method: POST, url: "/orders/{order_id}/items/preview"}, returns: *swapped}
     confirm:
       - when: {direction: charge}
-        en: "In order {order_id}, change {item_names} to {new_item_names}? Your {payment_label} will be charged {currency}{difference}. After this the order can't be changed again or cancelled."
-        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？将通过{payment_label}补差价 {currency}{difference}。修改后订单不能再修改或取消。"
+        en: "In order {order_id}, change {item_names} to {new_item_names}? Your {payment_label} will be charged {currency}{difference}. After this you may not be able to change or cancel the order."
+        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？将通过{payment_label}补差价 {currency}{difference}。修改后订单可能无法再修改或取消。"
       - when: {direction: refund}
-        en: "In order {order_id}, change {item_names} to {new_item_names}? {currency}{difference} will go back to your {payment_label}. After this the order can't be changed again or cancelled."
-        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？差价 {currency}{difference} 将退回{payment_label}。修改后订单不能再修改或取消。"
-      - en: "In order {order_id}, change {item_names} to {new_item_names}? The price stays the same. After this the order can't be changed again or cancelled."
-        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？价格不变。修改后订单不能再修改或取消。"
+        en: "In order {order_id}, change {item_names} to {new_item_names}? {currency}{difference} will go back to your {payment_label}. After this you may not be able to change or cancel the order."
+        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？差价 {currency}{difference} 将退回{payment_label}。修改后订单可能无法再修改或取消。"
+      - en: "In order {order_id}, change {item_names} to {new_item_names}? The price stays the same. After this you may not be able to change or cancel the order."
+        zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？价格不变。修改后订单可能无法再修改或取消。"
+    ticket:
+      unsupported:
+        en: "Ask our staff to change {name_request.items} to {name_request.new_items} in order {order_id}?"
+        zh: "要请人工客服把订单 {order_id} 的{name_request.items}改为{name_request.new_items}吗？"
 
   change_order_payment:
     version: 1.0.0
     description: Pay for an unshipped order with another of the customer's methods.
     permission: write
     idempotent: true
-    guard: get_order
+    guard: name_request
     parameters:
       order_id: *order_id
       payment_method_id: {type: string, description: From get_options.}
@@ -132,8 +157,12 @@ tools:
     returns: &repaid [total, currency, payment_label, old_payment_label]
     preview: {http: {method: POST, url: "/orders/{order_id}/payment/preview"}, returns: *repaid}
     confirm:
-      en: "Pay {currency}{total} for order {order_id} ({get_order.items[].name}) with your {payment_label}? Your {old_payment_label} will be refunded."
-      zh: "确认改用{payment_label}支付订单 {order_id}（{get_order.items[].name}）的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
+      en: "Pay {currency}{total} for order {order_id} ({name_request.items}) with your {payment_label}? Your {old_payment_label} will be refunded."
+      zh: "确认改用{payment_label}支付订单 {order_id}（{name_request.items}）的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
+    ticket:
+      unsupported:
+        en: "Ask our staff to move order {order_id} ({name_request.items}) to your {name_request.payment}?"
+        zh: "要请人工客服把订单 {order_id}（{name_request.items}）改用{name_request.payment}支付吗？"
 
   change_default_address:
     version: 1.0.0
@@ -147,6 +176,10 @@ tools:
     confirm:
       en: "Make “{address_text}” your default address? Orders already placed keep theirs."
       zh: "确认把默认收货地址改为“{address_text}”吗？已下的订单不受影响。"
+    ticket:
+      unsupported:
+        en: "Ask our staff to make this your default address?\n{recipient} {address1} {address2} {city} {state} {zip} {country} {phone}"
+        zh: "要请人工客服把默认收货地址改为这个地址吗？\n{country} {state} {city} {address1} {address2} {zip} {recipient} {phone}"
 
   search_policy:
     version: 1.0.0
@@ -183,6 +216,9 @@ intents:
           none: {en: You have no orders yet., zh: 您还没有订单。}
     tool: get_order
     reply:
+      - when: {parcels: {above: 1}, status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested]}
+        en: "Order {order_id} ({items[].name}) is {status}. It was sent in {parcels} parcels:\n{shipments}"
+        zh: "订单 {order_id}（{items[].name}）{status}，分 {parcels} 个包裹发出：\n{shipments}"
       - when: {status: [pending, pending_modified]}
         en: "Order {order_id} ({items[].name}, {currency}{total}) hasn't shipped yet. It will go to {address}."
         zh: "订单 {order_id}（{items[].name}，{currency}{total}）还没有发货，收货地址是 {address}。"
@@ -198,9 +234,15 @@ intents:
       - when: {status: shipped, expected_on: null}
         en: "Order {order_id} ({items[].name}) has shipped with {carrier}, tracking number {tracking_number}."
         zh: "订单 {order_id}（{items[].name}）已发货，{carrier}，运单号 {tracking_number}。"
+      - when: {status: shipped, last_event: null}
+        en: "Order {order_id} ({items[].name}) has shipped with {carrier}, tracking number {tracking_number}. It should arrive on {expected_on}."
+        zh: "订单 {order_id}（{items[].name}）已发货，{carrier}，运单号 {tracking_number}，预计 {expected_on} 送达。"
       - when: {status: shipped}
         en: "Order {order_id} ({items[].name}) has shipped with {carrier}, tracking number {tracking_number}. Latest: {last_event}. It should arrive on {expected_on}."
         zh: "订单 {order_id}（{items[].name}）已发货，{carrier}，运单号 {tracking_number}。最新动态：{last_event}，预计 {expected_on} 送达。"
+      - when: {delivered_on: null}
+        en: "Order {order_id} ({items[].name}) is {status}. It was sent with {carrier}, tracking number {tracking_number}."
+        zh: "订单 {order_id}（{items[].name}）{status}，{carrier}，运单号 {tracking_number}。"
       - when: {status: delivered}
         en: "Order {order_id} ({items[].name}) was delivered on {delivered_on} by {carrier}, tracking number {tracking_number}."
         zh: "订单 {order_id}（{items[].name}）已于 {delivered_on} 签收，{carrier}，运单号 {tracking_number}。"
@@ -263,8 +305,8 @@ intents:
     title: {en: Change an order's items, zh: 修改订单商品}
     examples: examples/orders/change_items.txt
     explain:
-      en: "Until an order ships, its items can be swapped once for another size or colour. Would you like to do that?"
-      zh: 订单发货前，可以把商品改成同款的其他规格，仅限一次。需要帮您修改吗？
+      en: "Until an order ships, its items can be swapped for another size or colour. Would you like to do that?"
+      zh: 订单发货前，可以把商品改成同款的其他规格。需要帮您修改吗？
     slots:
       order_id: *unshipped
       item_ids:
@@ -291,8 +333,8 @@ intents:
       - tool: get_order
         require: {status: pending}
         otherwise:
-          en: "Order {order_id} is {status}, so its items can't be changed now. That is possible once, before it ships."
-          zh: "订单 {order_id} {status}，不能修改商品了。商品只能在发货前修改一次。"
+          en: "Order {order_id} is {status}, so its items can't be changed now."
+          zh: "订单 {order_id} {status}，不能修改商品了。"
     tool: change_order_items
     reply: {en: "Order {order_id} now has {new_item_names} in place of {item_names}.", zh: "订单 {order_id} 的{item_names}已改为{new_item_names}。"}
 

@@ -55,7 +55,7 @@ def build_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(ERRORS, answer_error),
     )
-    app.state.shop = Shop(database, links, sends_mail=settings.smtp is not None)
+    app.state.shop = Shop(database, links, sends_mail=settings.smtp is not None, returns=settings.returns)
     app.add_middleware(RequireCredential, token=settings.token)
     for routes in (reads, guests, writes, service):
         app.include_router(routes.router)

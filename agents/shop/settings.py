@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from .domain.returns_policy import ReturnsPolicy
+
 SMTP_PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 
 
@@ -49,6 +51,7 @@ class Settings:
     token: str = field(repr=False)
     public_url: str
     smtp: Smtp | None = None
+    returns: ReturnsPolicy = field(default_factory=ReturnsPolicy)
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
@@ -63,6 +66,9 @@ class Settings:
         if not url.startswith(("http://", "https://")):
             raise SettingsError("SHOP_URL and SHOP_PUBLIC_URL must start with http:// or https://.")
         smtp_url = environment.get("SHOP_SMTP_URL")
-        return cls(
-            Path(data_dir) / "shop.sqlite", token, url.rstrip("/"), Smtp.from_url(smtp_url) if smtp_url else None
-        )
+        smtp = Smtp.from_url(smtp_url) if smtp_url else None
+        try:
+            returns = ReturnsPolicy.from_environment(environment)
+        except ValueError as error:
+            raise SettingsError(str(error)) from None
+        return cls(Path(data_dir) / "shop.sqlite", token, url.rstrip("/"), smtp, returns=returns)

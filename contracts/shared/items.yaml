@@ -20,3 +20,10 @@ tools:
       variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
       payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
     progress: {en: Checking the options, zh: 正在查询可选项}
+
+  name_request:
+    version: 1.0.0
+    permission: read
+    python: agents.orders:name_request
+    owner: customer_id
+    returns: [items, new_items, payment]

@@ -1,12 +1,11 @@
-# What every specialist of the shop needs. A contract takes it with `include`, and its own keys win.
+# What every specialist that reads orders needs. A contract takes it with `include`, and its own keys win.
 
-backend:
-  url: ${SHOP_URL}
-  headers: {Authorization: "Bearer ${SHOP_TOKEN}"}
+include: backend.yaml
 
 entities:
   order_id:
-    pattern: 'SO-\d{4,10}|#W\d{7}'
+    # A shop's own numbers look like #1003. Five digits are the demo's, and are read as SO-10086 below.
+    pattern: 'SO-\d{4,10}|#W\d{7}|(?<!apt |apt\. |unit |flat |room |suite |ste |box )#(?:\d{4}|\d{6,10})'
     remember: true
     spellings:
       '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
@@ -18,7 +17,6 @@ entities:
       '(?<=[,;、。 ])(\d{5})(?= ?(?:[的要也就帮请给]|取消|重[发开]|[退换改开查催]|[那这][个单笔]))': 'SO-\1'
 
 words:
-  currency: {CNY: ¥, USD: $}
   status:
     pending: {en: not shipped yet, zh: 待发货}
     pending_modified: {en: "changed, not shipped yet", zh: 已修改，待发货}
@@ -39,6 +37,7 @@ words:
 
 errors:
   404: {en: I couldn't find that order in your account. Please check the number., zh: 在您的账户里没有找到这个订单，请核对订单号。}
+  unsupported: {en: I can't do that here. Ask me for a person and our staff will help., zh: 这项业务暂时无法在这里办理，您可以让我转人工客服。}
 
 tools:
   list_orders:

@@ -84,6 +84,11 @@ class Skill:
         case = first_case(intent.reply, values) or intent.reply[-1]
         return self._done(self._work.say(case, values))
 
+    async def propose(self, tool: str, /, **arguments: JsonValue) -> Summary:
+        """Propose a write other than the intent's own, such as a ticket, on these arguments alone."""
+        await self._report(self._work.started(tool))
+        return Summary(status="proposed", text="", drafts=(await self._work.draft(tool, arguments),))
+
     async def run(self, own: "Callable[[Skill], Awaitable[Summary]] | None") -> Summary:
         try:
             try:

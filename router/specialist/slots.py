@@ -166,6 +166,8 @@ class Slots:
             if label or self.filled.get(_REJECTED) == given:
                 raise Refusal(self._work.say(wording.unusable_choice, {"value": given if slot.entity else label}))
             self.filled[_REJECTED] = given
+        if value is None and slot.unsaid == "skip":  # it was never asked for, and the tool cannot do without it
+            return self._question(name, slot, choices, self.values, again=False)
         flaw = Flaw(wording.unusable_value, parameter if parameter != name else "")
         need = self._question(name, slot, choices, self.values, again=True, reading=value, flaws=[flaw])
         if isinstance(schema := self._parameter(name), dict) and given.isdecimal():

@@ -65,7 +65,7 @@ def test_a_remembered_title_can_be_corrected_and_its_tax_id_goes_with_it(desk, t
 
 def test_a_remembered_value_that_the_shop_refuses_is_asked_for_again(desk):
     desk.customer().say("My invoice title is Acme Trading Ltd")
-    assert "15 to 20" in desk.customer().say(ASKING, "company", "123 456 789", "yes")["reply"]
+    assert "15 to 20" in desk.customer().say(ASKING, "company", "123 456 78", "yes")["reply"]
     assert heading(desk.customer().say(ASKING, "Acme Trading Ltd", TAX_ID)) == ACME
 
 

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ..data.database import Database, snapshot
 from ..domain.downloads import Links
 from ..domain.refusals import PROBLEM_JSON, Code, Problem, Refusal
+from ..domain.returns_policy import ReturnsPolicy
 from ..domain.visit import Guest, Language, Visit
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ class Shop:
     database: Database
     links: Links
     sends_mail: bool
+    returns: ReturnsPolicy
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,15 @@ class Caller:
     guest_order: str | None = None
 
     def visit(self, db: sqlite3.Connection, idempotency_key: str | None = None) -> Visit:
-        visit = Visit(db, self.customer_id, self.language, self.shop.links, self.shop.sends_mail, idempotency_key)
+        visit = Visit(
+            db,
+            self.customer_id,
+            self.language,
+            self.shop.links,
+            self.shop.sends_mail,
+            idempotency_key,
+            returns=self.shop.returns,
+        )
         if self.guest_order is None:
             return visit
         order = visit.row("SELECT customer_id FROM orders WHERE id = ?", self.guest_order)

@@ -1,13 +1,14 @@
-"""The routes that speak for no customer: health, signed downloads, and the shop's own books."""
+"""The routes that speak for no customer: health, the catalogue, signed downloads, and the shop's own books."""
 
 import sqlite3
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Header, Query
 from fastapi.responses import HTMLResponse
 
-from ..domain import downloads, views
-from .access import Shop, TheShop
+from ..data.database import snapshot
+from ..domain import downloads, products, views
+from .access import Shop, TheShop, preferred_language
 
 After = Annotated[int, Query(ge=0, le=2**53, description="The previous page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -26,6 +27,17 @@ router = APIRouter(tags=["service"])
 @router.get("/healthz")
 async def get_health() -> views.Health:
     return views.Health(status="ok")
+
+
+@router.get("/products")
+async def list_products(
+    shop: TheShop,
+    q: Annotated[str, Query(max_length=200, description="Part of a name.")] = "",
+    accept_language: Annotated[str, Header(description="`en` or `zh`.")] = "en",
+) -> views.Products:
+    """At most 20 that match `q`, or the first 100 without it."""
+    with snapshot(shop.database.reader) as db:
+        return products.search(db, q.strip(), preferred_language(accept_language))
 
 
 @router.get("/d/{invoice_id}/{ticket}", response_class=HTMLResponse)

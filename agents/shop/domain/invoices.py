@@ -17,7 +17,12 @@ from .visit import Visit
 
 MAX_LISTED = 50
 
-_TAX_ID = re.compile(r"[A-Za-z0-9]{15,20}")
+_TAX_ID = re.compile(r"[A-Z0-9]{15,20}")
+_EIN = re.compile(r"[0-9]{9}")
+_VAT_NUMBER = re.compile(
+    r"(?:AT|BE|BG|CY|CZ|DE|DK|EE|EL|ES|FI|FR|GB|HR|HU|IE|IT|LT|LU|LV|MT|NL|PL|PT|RO|SE|SI|SK|XI)"
+    r"(?=.*[0-9]{5})[0-9A-Z]{7,12}"
+)
 _EMAIL = re.compile(r"[\w%+'-]+(\.[\w%+'-]+)*@([a-z0-9-]+\.)+[a-z][a-z0-9-]+", re.ASCII | re.IGNORECASE)
 
 
@@ -119,10 +124,12 @@ def _checked_heading(visit: Visit, body: InvoiceBody) -> Heading:
     if not body.tax_id:
         raise Refusal(Code.tax_id_required)
     # NFKC folds the full-width characters that a Chinese keyboard types.
-    tax_id = re.sub(r"[\s-]", "", unicodedata.normalize("NFKC", body.tax_id))
-    if not _TAX_ID.fullmatch(tax_id):
+    tax_id = re.sub(r"[\s-]", "", unicodedata.normalize("NFKC", body.tax_id)).upper()
+    if _EIN.fullmatch(tax_id):
+        tax_id = f"{tax_id[:2]}-{tax_id[2:]}"
+    elif not (_TAX_ID.fullmatch(tax_id) or _VAT_NUMBER.fullmatch(tax_id)):
         raise Refusal(Code.invalid_tax_id)
-    return Heading("company", body.title, tax_id.upper(), body.vat_type or "ordinary")
+    return Heading("company", body.title, tax_id, body.vat_type or "ordinary")
 
 
 def _replace(visit: Visit, order: orders.Order, heading: Heading) -> InvoiceIssued:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date
 
 from . import views
 from .customers import Method, payment_label, payment_methods
@@ -32,6 +33,7 @@ class Order:
     payment_method_id: str
     invoice_id: str | None
     units: list[sqlite3.Row]
+    delivered_on: date | None = None
 
     @property
     def total(self) -> int:
@@ -55,7 +57,8 @@ def item_names(items: list[sqlite3.Row], language: Language) -> list[str]:
 def find(visit: Visit, order_id: str) -> Order:
     row = _own(visit, order_id)
     units = visit.rows(_UNITS, order_id)
-    return Order(row["id"], row["status"], row["currency"], row["payment_method_id"], row["invoice_id"], units)
+    arrived = date.fromisoformat(row["delivered_on"]) if row["delivered_on"] else None
+    return Order(row["id"], row["status"], row["currency"], row["payment_method_id"], row["invoice_id"], units, arrived)
 
 
 def set_status(visit: Visit, order: Order, status: views.OrderStatus) -> None:
@@ -119,6 +122,7 @@ def _own(visit: Visit, order_id: str) -> sqlite3.Row:
 def _view(visit: Visit, row: sqlite3.Row) -> views.Order:
     units = visit.rows(_UNITS, row["id"])
     address = views.Address.model_validate_json(row["address"])
+    tracking = _tracking(row, visit.language)
     return views.Order(
         id=row["id"],
         customer_id=visit.asker,
@@ -138,7 +142,8 @@ def _view(visit: Visit, row: sqlite3.Row) -> views.Order:
             )
             for unit in units
         ],
-        tracking=_tracking(row, visit.language),
+        tracking=tracking,
+        shipments=[tracking] if tracking else [],
         payment_method_id=row["payment_method_id"],
         payment_label=payment_label(row, visit.language),
         invoice_id=row["invoice_id"],

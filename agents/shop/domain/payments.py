@@ -113,6 +113,7 @@ def _case_id(seq: int) -> str:
 def _view(visit: Visit, row: sqlite3.Row) -> views.Refund:
     # No bank reports back to this shop, so a refund under way counts as made once its day has passed.
     arrived = row["status"] == "processing" and row["expected_on"] < visit.today.isoformat()
+    awaited = row["status"] == "awaiting_return"
     return views.Refund(
         id=_case_id(row["seq"]),
         order_id=row["order_id"],
@@ -123,4 +124,5 @@ def _view(visit: Visit, row: sqlite3.Row) -> views.Refund:
         payment_label=payment_label(row, visit.language),
         opened_on=row["opened_on"],
         expected_on=row["expected_on"],
+        instructions=visit.returns.instructions(visit.language) if visit.returns and awaited else None,
     )

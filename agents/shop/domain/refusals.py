@@ -47,7 +47,7 @@ class Code(Enum):
     unknown_payment_method = 422, "The customer has no such payment method."
     title_required = 422, "A company invoice needs a title."
     tax_id_required = 422, "A company invoice needs a tax id."
-    invalid_tax_id = 422, "A tax id is 15 to 20 letters and digits."
+    invalid_tax_id = 422, "A tax id is an EU VAT number, a US EIN, or 15 to 20 letters and digits."
     special_vat_needs_company = 422, "A special VAT invoice is only issued to a company."
     reason_required = 422, "A return needs a reason."
     invalid_email = 422, "That is not an email address."

@@ -3,9 +3,12 @@
 import sqlite3
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from .downloads import Links
+
+if TYPE_CHECKING:
+    from .returns_policy import ReturnsPolicy
 
 Language = Literal["en", "zh"]
 
@@ -33,6 +36,7 @@ class Visit:
     sends_mail: bool = False
     idempotency_key: str | None = None
     today: date = field(default_factory=date.today)
+    returns: "ReturnsPolicy | None" = None
     guest: Guest | None = None
 
     @property
