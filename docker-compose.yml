@@ -63,6 +63,7 @@ services:
       NATS_PASSWORD_ORDERS: ${NATS_PASSWORD_ORDERS:?run switchdesk credentials}
       NATS_PASSWORD_AFTER_SALES: ${NATS_PASSWORD_AFTER_SALES:?run switchdesk credentials}
       NATS_PASSWORD_INVOICES: ${NATS_PASSWORD_INVOICES:?run switchdesk credentials}
+      NATS_PASSWORD_PRODUCTS: ${NATS_PASSWORD_PRODUCTS:?run switchdesk credentials}
     volumes:
       - ./deploy/nats-accounts.conf:/etc/nats/accounts.conf:ro
       - nats:/data
@@ -96,6 +97,10 @@ services:
       SHOP_DATA_DIR: /data
       SHOP_PUBLIC_URL: ${SHOP_PUBLIC_URL:-http://127.0.0.1:8100}
       SHOP_SMTP_URL:
+      SHOP_RETURN_DAYS:
+      SHOP_RETURN_REASON:
+      SHOP_RETURN_INSTRUCTIONS:
+      SHOP_RETURN_INSTRUCTIONS_ZH:
     ports: ["${SHOP_LISTEN:-127.0.0.1:8100}:8100"] # for the links to invoices
     volumes: ["shop:/data"]
     networks: [backends]
@@ -169,6 +174,13 @@ services:
     environment:
       <<: [*worker-environment, *shop-client]
       SWITCHDESK_NATS_URL: nats://invoices:${NATS_PASSWORD_INVOICES:?run switchdesk credentials}@nats:4222
+
+  products:
+    <<: *specialist
+    command: switchdesk serve products
+    environment:
+      <<: [*worker-environment, *shop-client]
+      SWITCHDESK_NATS_URL: nats://products:${NATS_PASSWORD_PRODUCTS:?run switchdesk credentials}@nats:4222
 
 networks:
   bus:

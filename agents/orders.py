@@ -12,6 +12,7 @@ from router.errors import BackendStatus
 Status = Literal[
     "pending", "pending_modified", "shipped", "delivered", "cancelled", "return_requested", "exchange_requested"
 ]
+Action = Literal["items", "exchange", "payment"]
 OrderId = Annotated[str, Field(min_length=1, max_length=64)]
 
 _MOST_ORDERS = 1_000
@@ -77,14 +78,18 @@ async def name_request(
     names = {row["item_id"]: f"{row['name']} ({row['options']})" if row["options"] else row["name"] for row in rows}
     return {
         "customer_id": order.get("customer_id"),
-        "items": [names.get(each, each) for each in item_ids or ()] or [item["name"] for item in order["items"]],
-        "new_items": [names.get(each, each) for each in new_item_ids or ()],
+        "names": [names.get(each, each) for each in item_ids or ()] or [item["name"] for item in order["items"]],
+        "new_names": [names.get(each, each) for each in new_item_ids or ()],
         "payment": methods.get(payment_method_id, payment_method_id),
     }
 
 
-async def get_options(call: Call, order_id: OrderId) -> Any:
-    """The variants in stock that could replace an order's items, and the customer's payment methods."""
+async def get_options(call: Call, order_id: OrderId, action: Action | None = None) -> Any:
+    """The variants in stock that could replace an order's items, and the customer's payment methods.
+
+    Args:
+        action: The change in view. `by_staff` then says that only staff can make it, from the customer's words.
+    """
     try:
         options = await call.request("GET", "/orders/{order_id}/options", order_id=order_id)
     except BackendStatus as error:
@@ -97,7 +102,21 @@ async def get_options(call: Call, order_id: OrderId) -> Any:
         variant["currency"] = options["currency"]
     for method in options["payment_methods"]:
         method["name"] = _CARD.sub("", method["label"]).strip()  # "to my card" must not pick the gift card
+    none = len(options["payment_methods"]) < 2 if action == "payment" else not options["variants"]
+    options["by_staff"] = bool(action and none and await _is_unsupported(call, order_id, action))
     return options
+
+
+async def _is_unsupported(call: Call, order_id: str, action: Action) -> bool:
+    """Having nothing to offer may mean that all is sold out, or that the shop has no such operation. A dry run tells."""
+    body = {"payment_method_id": "-"} if action == "payment" else {"item_ids": ["-"], "new_item_ids": ["-"]}
+    try:
+        await call.request("POST", f"/orders/{{order_id}}/{action}/preview", order_id=order_id, **body)
+    except BackendStatus as error:
+        if error.status >= 500:
+            raise
+        return error.code == "unsupported"
+    return False
 
 
 async def get_personal(call: Call) -> dict[str, Any]:

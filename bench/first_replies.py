@@ -31,7 +31,7 @@ from router.tools.knowledge import Library
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT))
 
-from bench.routing import groups, share, table, train  # noqa: E402
+from bench.routing import as_labelled, groups, share, table, train  # noqa: E402
 
 NATURAL = ("abcd", "hint3", "jddc")
 VERDICTS = ("right", "asked", "wrong intent", "no answer")
@@ -77,7 +77,7 @@ def judge(
     reading = ", ".join(labels or decision.routes)
     if not decision.confident:
         return "asked", reading
-    if not labels or not fair.issuperset(labels):
+    if not labels or not fair.issuperset(map(as_labelled, labels)):
         return "wrong intent", reading
     sources = [passage_for(text, libraries[label]) for label in labels if label in libraries]
     return "no answer" if None in sources else "right", " ".join([reading, *filter(None, sources)])
@@ -100,7 +100,7 @@ def main() -> None:
         if row["source"] in NATURAL:
             text = tidy(" ".join(row["text"].split()))
             fair = {label for label, rows in labels["rows"].items() if number in rows} or {row["route"]}
-            offered = not fair.isdisjoint(catalog.guess(text).ranked[:3])
+            offered = not fair.isdisjoint(map(as_labelled, catalog.guess(text).ranked[:3]))
             replies.append(Reply(number, row["lang"], text, *judge(text, fair, catalog, libraries, settings), offered))
 
     def figures(name: str, own: list[Reply]) -> list[object]:

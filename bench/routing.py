@@ -33,6 +33,7 @@ sys.path.append(str(ROOT))
 from tests.support.routing import bundled_manifests, cases, small_manifests  # noqa: E402
 
 ROUTES = ("orders", "after_sales", "invoices", "human", "out_of_scope")
+PRODUCTS = "products"
 WORDING = Wording()
 
 
@@ -54,6 +55,11 @@ class Outcome:
         return self.got == self.expected
 
 
+def as_labelled(label: str) -> str:
+    """The public labels call questions about products and the shop out of scope, so that route counts as such."""
+    return "out_of_scope" if label.partition(".")[0] == PRODUCTS else label
+
+
 def train(manifests: list[Manifest]) -> Catalog:
     with tempfile.TemporaryDirectory() as cache:
         return asyncio.run(build_catalog(manifests, Path(cache)))
@@ -67,7 +73,7 @@ def skills_fired(text: str, catalog: Catalog) -> list[str]:
             fired += [label_of(part) for part in (step, *step.then) if part.covered]
         elif isinstance(step, Say) and step.asks and step.asks.part and step.asks.part.covered:
             fired.append(step.asks.choices[0].value)
-    return fired
+    return [label for label in fired if as_labelled(label) == label]
 
 
 def measure(number: int, row: dict[str, str], catalog: Catalog) -> Outcome:
@@ -75,7 +81,8 @@ def measure(number: int, row: dict[str, str], catalog: Catalog) -> Outcome:
     started = time.thread_time()
     decision = decide(text, catalog, WORDING)
     milliseconds = (time.thread_time() - started) * 1000
-    got = decision.routes[0] if len(decision.routes) == 1 else "several"
+    routes = [*dict.fromkeys(map(as_labelled, decision.routes))] if PRODUCTS in decision.routes else decision.routes
+    got = routes[0] if len(routes) == 1 else "several"
     judged = got, decision.confident, catalog.guess(text).confidence, skills_fired(text, catalog)
     return Outcome(number, row["lang"], row["source"], row["route"], *judged, milliseconds)
 

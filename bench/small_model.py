@@ -20,7 +20,7 @@ from pathlib import Path
 
 from bench.conversations import SETS, play, rows_of
 from bench.first_replies import NATURAL, ROOT, libraries_of
-from bench.routing import train
+from bench.routing import as_labelled, train
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import SecondReader
@@ -64,7 +64,7 @@ async def verdict(
         routes, intents = routing["routes"], routing["intents"]
         labels |= {f"{route}.{intent}" for route, intent in zip(routes, intents, strict=False)}
         labels |= {route for route in routes if route in (HUMAN, OUT_OF_SCOPE)}
-    if not (labels or {OUT_OF_SCOPE}) <= fair:
+    if not {*map(as_labelled, labels or [OUT_OF_SCOPE])} <= fair:
         return "wrong intent"
     for label in labels & libraries.keys():
         search = Searches()

@@ -84,8 +84,8 @@ tools:
         zh: "确认退回订单 {order_id} 的{item_names}吗？收到退货后，{currency}{refund} 将退回{payment_label}。退货原因：“{reason}”"
     ticket:
       unsupported:
-        en: "Ask our staff to take back {name_request.items} from order {order_id}? Reason: {reason}."
-        zh: "要请人工客服办理订单 {order_id} 的{name_request.items}的退货吗？原因：{reason}。"
+        en: "Ask our staff to take back {name_request.names} from order {order_id}? Reason: {reason}."
+        zh: "要请人工客服办理订单 {order_id} 的{name_request.names}的退货吗？原因：{reason}。"
     progress: {en: Working out the refund, zh: 正在计算退款}
 
   request_exchange:
@@ -115,8 +115,8 @@ tools:
         zh: "确认把订单 {order_id} 的{item_names}换成{new_item_names}吗？无需补差价。"
     ticket:
       unsupported:
-        en: "Ask our staff to exchange {name_request.items} from order {order_id} for {name_request.new_items}?"
-        zh: "要请人工客服把订单 {order_id} 的{name_request.items}换成{name_request.new_items}吗？"
+        en: "Ask our staff to exchange {name_request.names} from order {order_id} for “{name_request.new_names}”?"
+        zh: "要请人工客服把订单 {order_id} 的{name_request.names}换成“{name_request.new_names}”吗？"
 
   report_problem:
     version: 1.0.0
@@ -140,8 +140,8 @@ tools:
         zh: "如果方便，请附上损坏处的照片，确认前后都可以，人工客服会查看。"
     ticket:
       unsupported:
-        en: "Report {name_request.items} from order {order_id} ({kind}) to our staff?"
-        zh: "要向人工客服反馈订单 {order_id} 的{name_request.items}“{kind}”吗？"
+        en: "Report {name_request.names} from order {order_id} ({kind}) to our staff?"
+        zh: "要向人工客服反馈订单 {order_id} 的{name_request.names}“{kind}”吗？"
 
   search_policy:
     version: 1.0.0
@@ -187,14 +187,15 @@ intents:
           - '(?:\bbecause(?: of)? |\breason(?: is|:) ?|因为|(?:原因|理由)[是:] ?)([^,;.!?。]{2,200})'
           - '\b((?:too (?:big|small|large|tight|loose|long|short|heavy)|(?:do|does|did)(?:n.?t| not) (?:fit|suit me|like (?:it|them))|changed my mind))\b'
           - '(太[大小长短紧松重]了?|不合[适身]|不喜欢|买[错多]了)'
-    steps: &is_delivered
+    steps:
       - &has_shipped
         tool: get_order
         require: {status: [shipped, delivered, cancelled, return_requested, exchange_requested]}
         otherwise:
           en: "Order {order_id} hasn't shipped yet. You can ask me to cancel or change it instead."
           zh: "订单 {order_id} 还没有发货，您可以直接让我取消或修改订单。"
-      - tool: get_order
+      - &is_delivered
+        tool: get_order
         require: {status: delivered}
         otherwise:
           en: "Order {order_id} is {status}. I can only do this for a delivered order with no return or exchange open."
@@ -216,7 +217,10 @@ intents:
         many: true
         ask: {en: "Which items from {order_id} would you like to exchange?", zh: "订单 {order_id} 要换哪些商品？"}
         choices: *items
+      # A shop that has no such operation lists nothing to choose from, so staff get the customer's own words.
+      wish: {free: true, when: {by_staff: true}, ask: {en: "What would you like instead?", zh: 您想换成什么？}}
       new_item_ids:
+        when: {by_staff: false}
         each: item_ids
         unsaid: always_ask
         ask: {en: "Which would you like instead?", zh: 您想换成哪一款？}
@@ -229,11 +233,13 @@ intents:
           words: options
           none: {en: "Sorry, no other variant of that item is in stock.", zh: 抱歉，这件商品暂时没有其他规格可换。}
       payment_method_id:
+        when: {by_staff: false}
         unsaid: first
         ask: {en: "Which payment method should settle the difference?", zh: 差价用哪种支付方式结算？}
         choices: {tool: get_options, from: payment_methods, value: id, label: label, words: name}
-    steps: *is_delivered
+    steps: [*has_shipped, *is_delivered, {tool: get_options, with: {action: exchange}}]
     tool: request_exchange
+    with: {new_item_ids: "{wish}"}
     reply:
       en: "Your exchange {refund_id} is open: {item_names} for {new_item_names}."
       zh: "换货申请 {refund_id} 已提交：{item_names}换成{new_item_names}。"

@@ -141,8 +141,8 @@ tools:
         zh: "确认把订单 {order_id} 的{item_names}改为{new_item_names}吗？价格不变。修改后订单可能无法再修改或取消。"
     ticket:
       unsupported:
-        en: "Ask our staff to change {name_request.items} to {name_request.new_items} in order {order_id}?"
-        zh: "要请人工客服把订单 {order_id} 的{name_request.items}改为{name_request.new_items}吗？"
+        en: "Ask our staff to change {name_request.names} to “{name_request.new_names}” in order {order_id}?"
+        zh: "要请人工客服把订单 {order_id} 的{name_request.names}改为“{name_request.new_names}”吗？"
 
   change_order_payment:
     version: 1.0.0
@@ -157,12 +157,12 @@ tools:
     returns: &repaid [total, currency, payment_label, old_payment_label]
     preview: {http: {method: POST, url: "/orders/{order_id}/payment/preview"}, returns: *repaid}
     confirm:
-      en: "Pay {currency}{total} for order {order_id} ({name_request.items}) with your {payment_label}? Your {old_payment_label} will be refunded."
-      zh: "确认改用{payment_label}支付订单 {order_id}（{name_request.items}）的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
+      en: "Pay {currency}{total} for order {order_id} ({name_request.names}) with your {payment_label}? Your {old_payment_label} will be refunded."
+      zh: "确认改用{payment_label}支付订单 {order_id}（{name_request.names}）的 {currency}{total} 吗？原款项将退回{old_payment_label}。"
     ticket:
       unsupported:
-        en: "Ask our staff to move order {order_id} ({name_request.items}) to your {name_request.payment}?"
-        zh: "要请人工客服把订单 {order_id}（{name_request.items}）改用{name_request.payment}支付吗？"
+        en: "Ask our staff to move order {order_id} ({name_request.names}) to another way of paying: “{name_request.payment}”?"
+        zh: "要请人工客服把订单 {order_id}（{name_request.names}）改用“{name_request.payment}”支付吗？"
 
   change_default_address:
     version: 1.0.0
@@ -292,8 +292,9 @@ intents:
       new_address: &new_address
         type: address
         ask: {en: "What is the new address, in full?", zh: 请告诉我完整的新地址。}
-    steps: &not_shipped
-      - tool: get_order
+    steps:
+      - &not_shipped
+        tool: get_order
         require: {status: [pending, pending_modified]}
         otherwise:
           en: "Order {order_id} is {status}, so it can no longer be changed."
@@ -313,7 +314,10 @@ intents:
         many: true
         ask: {en: "Which items would you like to change?", zh: 您要修改哪些商品？}
         choices: {tool: get_order, from: items, value: item_id, label: "{name} ({options})", words: name}
+      # A shop that has no such operation lists nothing to choose from, so staff get the customer's own words.
+      wish: {free: true, when: {by_staff: true}, ask: {en: "What would you like instead?", zh: 您想换成什么？}}
       new_item_ids:
+        when: {by_staff: false}
         each: item_ids
         unsaid: always_ask
         ask: {en: "Which would you like instead?", zh: 您想换成哪一款？}
@@ -326,6 +330,7 @@ intents:
           words: options
           none: {en: "Sorry, no other variant of that item is in stock.", zh: 抱歉，这件商品暂时没有其他规格可换。}
       payment_method_id:
+        when: {by_staff: false}
         unsaid: first
         ask: {en: "Which payment method should settle the difference?", zh: 差价用哪种支付方式结算？}
         choices: {tool: get_options, from: payment_methods, value: id, label: label, words: name}
@@ -335,7 +340,9 @@ intents:
         otherwise:
           en: "Order {order_id} is {status}, so its items can't be changed now."
           zh: "订单 {order_id} {status}，不能修改商品了。"
+      - {tool: get_options, with: {action: items}}
     tool: change_order_items
+    with: {new_item_ids: "{wish}"}
     reply: {en: "Order {order_id} now has {new_item_names} in place of {item_names}.", zh: "订单 {order_id} 的{item_names}已改为{new_item_names}。"}
 
   change_payment:
@@ -344,7 +351,10 @@ intents:
     explain: {en: "Until an order ships, it can be moved to another of your payment methods. Would you like to do that?", zh: 订单发货前可以改用您账户里的其他支付方式。需要帮您更换吗？}
     slots:
       order_id: *unshipped
+      # A shop that has no such operation lists nothing to choose from, so staff get the customer's own words.
+      wish: {free: true, when: {by_staff: true}, ask: {en: "How would you like to pay instead?", zh: 您想改用哪种支付方式？}}
       payment_method_id:
+        when: {by_staff: false}
         ask: {en: "How would you like to pay instead?", zh: 您想改用哪种支付方式？}
         choices:
           tool: get_options
@@ -354,8 +364,9 @@ intents:
           label: label
           words: name
           none: {en: Your account has no other payment method., zh: 您的账户里没有其他支付方式。}
-    steps: *not_shipped
+    steps: [*not_shipped, {tool: get_options, with: {action: payment}}]
     tool: change_order_payment
+    with: {payment_method_id: "{wish}"}
     reply:
       en: "Order {order_id} is now paid with your {payment_label}, and {currency}{total} goes back to your {old_payment_label}."
       zh: "订单 {order_id} 已改用{payment_label}支付，{currency}{total} 退回{old_payment_label}。"

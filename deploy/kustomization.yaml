@@ -15,6 +15,7 @@ resources:
   - kubernetes/orders.yaml
   - kubernetes/after-sales.yaml
   - kubernetes/invoices.yaml
+  - kubernetes/products.yaml
   - kubernetes/network.yaml
 
 configMapGenerator:

@@ -50,7 +50,7 @@ cases:
 
   zh-items-change-only-once:
     turns:
-      - {say: 修改 SO-10088 的商品颜色, data: "UPDATE orders SET status = 'pending_modified' WHERE id = 'SO-10088'", has: 修改一次, proposes: []}
+      - {say: 修改 SO-10088 的商品颜色, data: "UPDATE orders SET status = 'pending_modified' WHERE id = 'SO-10088'", has: 不能修改商品, proposes: []}
 
   en-delivered-order-keeps-its-payment:
     turns:

@@ -191,3 +191,15 @@ cases:
       - {say: 退款进度怎么样了, has: [等待商品寄回, 699.00]}
     state:
       /orders/SO-10087: {status: return_requested}
+
+  en-return-keeps-its-reason:
+    turns:
+      - {say: Return the lamp from SO-10089 because it is too dim, proposes: {request_return: {reason: it is too dim}}}
+
+  en-where-to-send-a-return:
+    turns:
+      - {say: Return the lamp from SO-10089, proposes: request_return}
+      - {press: confirm, has: where to send, writes: request_return}
+      - {say: "Where do I send it?", has: [SO-10089, where to send], proposes: []}
+    state:
+      /refunds: {refunds: [{order_id: SO-10089, status: awaiting_return}]}

@@ -144,3 +144,7 @@ cases:
       - {press: confirm, writes: change_order_items}
     state:
       /orders/SO-10088/invoice: {amount: 239.00, id: INV-5003}
+
+  en-invoice-with-an-eu-vat-number:
+    turns:
+      - {say: "Issue a company invoice for SO-10089 to Nordlicht GmbH, VAT number DE136695976", proposes: {issue_invoice: {tax_id: DE136695976}}}

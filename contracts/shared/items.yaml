@@ -19,6 +19,7 @@ tools:
     returns:
       variants: {from: variants, fields: [replaces, item_id, name, options, price, currency]}
       payment_methods: {from: payment_methods, fields: [id, label, name, current, refundable]}
+      by_staff: by_staff
     progress: {en: Checking the options, zh: 正在查询可选项}
 
   name_request:
@@ -26,4 +27,4 @@ tools:
     permission: read
     python: agents.orders:name_request
     owner: customer_id
-    returns: [items, new_items, payment]
+    returns: [names, new_names, payment]

@@ -36,4 +36,4 @@ def test_an_unknown_service_lists_the_known_ones(switchdesk):
     done = switchdesk("serve", "order")
 
     assert done.returncode == 1
-    assert "desk, gateway, coordinator, shop, after_sales, invoices, orders" in done.stderr
+    assert "desk, gateway, coordinator, shop, after_sales, invoices, orders, products" in done.stderr

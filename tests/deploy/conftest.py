@@ -8,7 +8,7 @@ from router.bus.subjects import password_variable
 from tests.deploy.servers import ports, running, settings
 from tests.support.desk import ROOT
 
-USERS = ("desk", "orders", "after_sales", "invoices")
+USERS = ("desk", "orders", "after_sales", "invoices", "products")
 
 
 class Fenced:

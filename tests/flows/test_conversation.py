@@ -220,7 +220,7 @@ def test_small_talk_needs_no_specialist(desk, text, told):
 def test_what_cannot_be_done_here_is_said_and_a_person_offered(desk):
     customer = desk.customer()
     turn = customer.say("book me a flight to Paris")
-    assert turn["routes"] == ["out_of_scope"] and "orders, returns and invoices" in turn["reply"]
+    assert turn["routes"] == ["out_of_scope"] and "orders, returns, invoices and products" in turn["reply"]
     assert customer.say(turn["choices"][0]["label"])["routes"] == ["human"]
     operator = desk.customer("staff", roles=["operator"]).http
     assert customer.conversation in [

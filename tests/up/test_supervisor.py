@@ -36,7 +36,7 @@ def living(processes):
 def leaving_no_process(desk):
     family = psutil.Process(desk.process.pid).children(recursive=True)
     pids = desk.state["pids"]
-    assert pids.keys() == {"nats", "redis", "shop", "desk", "orders", "after_sales", "invoices"}
+    assert pids.keys() == {"nats", "redis", "shop", "desk", "orders", "after_sales", "invoices", "products"}
     assert set(pids.values()) <= {process.pid for process in family}
     yield
     eventually(lambda: not living(family))
@@ -62,7 +62,7 @@ def test_servers_that_are_named_are_not_started(battered_desk, tmp_path):
     theirs = battered_desk.state["environment"]
     given = {name: theirs[name] for name in ("SWITCHDESK_NATS_URL", "SWITCHDESK_REDIS_URL", "SHOP_URL", "SHOP_TOKEN")}
     with RunningDesk(tmp_path / "data", env=given) as second:
-        assert second.state["pids"].keys() == {"desk", "orders", "after_sales", "invoices"}
+        assert second.state["pids"].keys() == {"desk", "orders", "after_sales", "invoices", "products"}
         assert tracks_an_order(second.customer())
 
 
