@@ -108,7 +108,7 @@ async def get_options(call: Call, order_id: OrderId, action: Action | None = Non
 
 
 async def _is_unsupported(call: Call, order_id: str, action: Action) -> bool:
-    """Having nothing to offer may mean that all is sold out, or that the shop has no such operation. A dry run tells."""
+    """A dry run tells a shop that has no such operation from one that is sold out."""
     body = {"payment_method_id": "-"} if action == "payment" else {"item_ids": ["-"], "new_item_ids": ["-"]}
     try:
         await call.request("POST", f"/orders/{{order_id}}/{action}/preview", order_id=order_id, **body)

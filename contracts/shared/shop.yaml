@@ -4,15 +4,11 @@ include: backend.yaml
 
 entities:
   order_id:
-    # A shop's own numbers look like #1003. Five digits are the demo's, and are read as SO-10086 below.
-    pattern: 'SO-\d{4,10}|#W\d{7}|(?<!apt |ste |box )(?<!apt\. |unit |flat |room )(?<!suite )#(?:\d{4}|\d{6,10})'
+    pattern: 'SO-\d{4,10}|#W\d{7}'
     remember: true
     spellings:
       '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
       'W(\d{7})': '#W\1'
-      # A shop's own number without its "#", or a short one, only after a word that shows it to be an order's.
-      '(?:(?<=order )|(?<=order number )|(?<=订单|单号)|(?<=订单 |单号 ))(\d{4}|\d{6,10})(?![.,]\d|[年元块])': '#\1'
-      '(?:(?<=order |track )|(?<=cancel |return )|(?<=from )|(?<=for )|(?<=is |of |订单 |取消 )|(?<=订单|取消))#(\d{1,3})': '#\1'
       # Five bare digits, only where they cannot be a postcode, a house number or an amount.
       ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
       : 'SO-\1'

@@ -89,7 +89,7 @@ def test_the_guide_gives_a_confirmed_write_then_survives_a_broken_edit_and_retir
     desk, path = guide.desk, guide.workspace / "contracts" / "loyalty.yaml"
     pids = desk.state["pids"]
     path.write_text(CONTRACT, "utf-8")
-    assert run(CHECK, guide.workspace).endswith("4 contracts, 0 errors, 0 warnings\n")
+    assert run(CHECK, guide.workspace).endswith("5 contracts, 0 errors, 0 warnings\n")
     until_routed(desk, "my loyalty balance", "loyalty")
     assert_talk(guide, FIRST_TALK)
     assert guide.backend_log.read_text().count("POST /redemptions") == 1

@@ -2,12 +2,13 @@
 
 import pkgutil
 import time
-from pathlib import Path
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from router.cli.shop_workspace import ShopSystem
+from router.cli.workspace import init_workspace
 from router.contract.loading import load_contract
 from router.core.form import VALUES
 from router.core.tickets import is_ticket
@@ -17,7 +18,6 @@ from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
 from router.tools.registry import ToolEnvironment
 
-CONTRACTS = Path(__file__).parents[2] / "contracts"
 MUG = {"item_id": "v_mug", "name": "Mug 马克杯", "options": "white", "price": "12.00"}
 PARCEL = {"carrier": None, "number": "A1", "expected_on": None, "delivered_on": "2026-03-02", "last_event": None}
 ORDER = {
@@ -63,7 +63,7 @@ class OtherShop:
         name, intent = label.split(".")
         if name not in self.specialists:
             around = ToolEnvironment(self.variables, pkgutil.resolve_name, ignore, Wording())
-            self.specialists[name] = Specialist(load_contract(CONTRACTS / f"{name}.yaml"), around, None)
+            self.specialists[name] = Specialist(load_contract(self.contracts / f"{name}.yaml"), around, None)
         fixed = {"id": "t", "coordinator": "c", "trace_id": "x", "specialist": name, "version": "1.0.0"}
         fixed |= {"identity": Identity(customer="c"), "intent": intent, "prefer_skill": True, "level": "rules"}
         fixed |= {"language": detect_language(first, "en"), "deadline": time.time() + 60}
@@ -75,9 +75,16 @@ class OtherShop:
         return summary
 
 
+@pytest.fixture(scope="module")
+def contracts(tmp_path_factory):
+    init_workspace(workspace := tmp_path_factory.mktemp("workspace"), ShopSystem.shopify)
+    return workspace / "contracts"
+
+
 @pytest.fixture
-async def other():
+async def other(contracts):
     shop, app = OtherShop(), web.Application()
+    shop.contracts = contracts
     app.router.add_route("*", "/{path:.*}", shop.serve)
     async with TestServer(app) as server:
         shop.variables = {"SHOP_URL": str(server.make_url("")).rstrip("/"), "SHOP_TOKEN": "t"}
