@@ -452,6 +452,10 @@ class Slots:
     def _mentioned(self, slot: Slot, choices: list[Choice], text: str) -> Pick:
         """A word inside a value that was typed, as "Special" in a company's name, picks nothing."""
         spent = "" if self._amending or slot.options else str(self.filled.get(_SPENT, ""))
+        if slot.many and not slot.entity:  # the order's own number, as #1003, is not a copy's, as in "mug #2"
+            text = without(
+                text, [m for m in self._work.registry.entities.find(text) if m.value in self.filled.values()]
+            )
         for name, other in self._intent.slots.items():
             if other.takes_any_text and isinstance(typed := self.filled.get(name), str):
                 text = text.replace(typed, " ")

@@ -96,7 +96,8 @@ def classifier(bundled: TrainingSet) -> Classifier:
 
 @pytest.fixture(scope="module")
 def extended(bundled: TrainingSet) -> Classifier:
-    return Classifier(train({**bundled, **LOYALTY, **OTHER_SMALL_CONTRACTS}))
+    others = {label: texts for label, texts in bundled.items() if label != "products.store"}  # `stores.hours` is that
+    return Classifier(train({**others, **LOYALTY, **OTHER_SMALL_CONTRACTS}))
 
 
 @pytest.mark.parametrize(("text", "label"), REQUESTS)

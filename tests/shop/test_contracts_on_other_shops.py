@@ -12,6 +12,7 @@ from router.cli.workspace import init_workspace
 from router.contract.loading import load_contract
 from router.core.form import VALUES
 from router.core.tickets import is_ticket
+from router.language.entities import Entities
 from router.language.text import detect_language
 from router.messages import Identity, Task
 from router.settings.wording import Wording
@@ -61,16 +62,21 @@ class OtherShop:
             return True
 
         name, intent = label.split(".")
+        path = self.contracts / f"{name}.yaml"
         if name not in self.specialists:
             around = ToolEnvironment(self.variables, pkgutil.resolve_name, ignore, Wording())
-            self.specialists[name] = Specialist(load_contract(self.contracts / f"{name}.yaml"), around, None)
+            file = load_contract(path)
+            self.specialists[name], self.entities = Specialist(file, around, None), Entities(file.contract.entities)
         fixed = {"id": "t", "coordinator": "c", "trace_id": "x", "specialist": name, "version": "1.0.0"}
         fixed |= {"identity": Identity(customer="c"), "intent": intent, "prefer_skill": True, "level": "rules"}
         fixed |= {"language": detect_language(first, "en"), "deadline": time.time() + 60}
         summary = await self.specialists[name].answer(Task(**fixed, text=first), ignore)
         for answer in answers:
             form, text = ({VALUES: answer}, "") if isinstance(answer, dict) else ({}, answer)
-            task = Task(**fixed, text=text, request=first, asked=summary.question.slot, slots=summary.slots | form)
+            named = {m.entity: m.value for m in self.entities.find(text)}
+            task = Task(
+                **fixed, named=named, text=text, request=first, asked=summary.question.slot, slots=summary.slots | form
+            )
             summary = await self.specialists[name].answer(task, ignore)
         return summary
 
@@ -100,6 +106,7 @@ async def test_two_of_three_mugs_are_returned(other):
         ["订单 #1003 的马克杯退两个"],
         ["I want to return something from #1003", "two mugs"],
         ["I want to return something from #1003", "1 and 2"],
+        ["I want to return something from #1003", "Mug 马克杯 (white)\nMug 马克杯 (white) #2"],
         ["I want to return something from #1003", {"item_ids": ["v_mug", "v_mug"]}],
     ):
         [draft] = (await other.ask("after_sales.return", *turns)).drafts

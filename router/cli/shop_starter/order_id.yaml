@@ -1,7 +1,7 @@
 entities:
   order_id:
-    # The shop's own number, such as #1003, unless it is part of an address.
-    pattern: '(?<!\b(?:st|rd|dr|ln) )(?<!\b(?:apt|ave|ste|box|way|st\.|rd\.) )(?<!\b(?:unit|flat|room|road|lane|blvd|apt\.|ave\.) )(?<!\b(?:suite|drive|floor) )(?<!\b(?:street|avenue|option) )(?<!apartment )#\d{1,10}'
+    # The shop's own number, such as #1003, unless it is part of an address or follows a label, as in "Mug (white) #2".
+    pattern: '(?<!\b(?:st|rd|dr|ln) )(?<!\b(?:apt|ave|ste|box|way|st\.|rd\.) )(?<!\b(?:unit|flat|room|road|lane|blvd|apt\.|ave\.) )(?<!\b(?:suite|drive|floor) )(?<!\b(?:street|avenue|option) )(?<!apartment )(?<!\) )#\d{1,10}'
     remember: true
     # Bare digits count only where they cannot be a postcode, a house number, a quantity or an amount.
     spellings:
