@@ -1,6 +1,7 @@
 """HTML as a reader sees it: headings, lines of text and tables, without what is struck out or is the page's frame."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -18,8 +19,8 @@ _BLOCKS = frozenset((*block_names, "pre", "meta", "br"))
 _UNREAD = frozenset((*STRUCK, "title", "script", "style", "template", "noscript", "svg", "iframe", "select", "nav"))
 _STRUCK_STYLE = re.compile(r"text-decoration[^;]*line-through", re.I)
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_SPACE = re.compile(r"[ \t\r\n\f]+")
-_WRAP = re.compile(r"(?<=[^\x00-\x7f])\n(?=[^\x00-\x7f])")
+_SPACE = re.compile(r"[ \t\r\n\f\xa0]+")
+_WRAP = re.compile(r"(?<=[\u3000-\u9fff\uff00-\uffef])\n")  # Chinese has no space where a line wraps
 _MAX_SPAN = 50
 _MAX_CELLS = 50_000
 
@@ -66,6 +67,8 @@ class _Reader:
     mark: str = ""
     comments: list[str] = field(default_factory=list)
     in_one_line: bool = False
+    items: Counter[int] = field(default_factory=Counter)
+    """How many items each list has had, by its `id()`."""
 
     def end_block(self, level: int = 0, header: str = "") -> None:
         if self.in_one_line:
@@ -140,13 +143,19 @@ class _Reader:
             self._table(tag)  # any other table only lays out a page
         else:
             if tag.name == "li" and not self.in_one_line:
-                self.mark = _list_mark(tag)
+                self.mark = self._list_mark(tag.parent)
             self.read(tag)
         self.end_block(level)
         if tag.name == "li":
             self.mark = ""
         elif tag.name in ("details", "dl"):
             self.end_block(QUESTION)
+
+    def _list_mark(self, listing: Tag | None) -> str:
+        if listing is None or listing.name != "ol":
+            return "• "
+        self.items[id(listing)] += 1
+        return f"{_number(listing, 'start') + self.items[id(listing)] - 1}. "
 
     def _one_line(self, tag: Tag, between: str) -> str:
         self.in_one_line = True
@@ -185,12 +194,6 @@ class _Reader:
     @staticmethod
     def _lines(text: str) -> list[str]:
         return [line for each in text.split("\n") if (line := _SPACE.sub(" ", each).strip())]
-
-
-def _list_mark(item: Tag) -> str:
-    if item.parent is None or item.parent.name != "ol":
-        return "• "
-    return f"{_number(item.parent, 'start') + len(item.find_previous_siblings('li'))}. "
 
 
 def _number(tag: Tag, attribute: str) -> int:

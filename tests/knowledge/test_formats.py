@@ -23,6 +23,7 @@ def read(path, text):
     ("written", "told"),
     [
         ("| a | b |\n|-|-|\n| UK | $5<br>2 days |", "a | b\nUK | $5; 2 days"),
+        ("3&nbsp;days at a café\nà Paris", "3 days at a café à Paris"),
         ("$5<br>2 days", "$5\n2 days"),
         ("Takes <s>10</s> 3 days", "Takes 3 days"),
         ('~~10~~ <del>9</del> <span style="text-decoration: line-through">8</span> 3 days', "3 days"),
