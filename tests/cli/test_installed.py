@@ -45,3 +45,7 @@ def test_up_serves_the_starter_workspace(venv, tmp_path, source):
     with RunningDesk(empty / "data", command=[venv / "bin/switchdesk"]) as desk:
         assert desk.state["workspace"].startswith(str(venv.resolve()))
         assert "SF1029384756" in desk.customer().say("我的订单 SO-10086 发货了吗")["reply"]
+
+    for shop in ("medusa", "shopify") if source is built_wheel else ():
+        run(venv / "bin/switchdesk", "init", tmp_path / shop, "--shop", shop, cwd=empty)
+        assert "0 errors, 0 warnings" in run(venv / "bin/switchdesk", "check", cwd=tmp_path / shop)

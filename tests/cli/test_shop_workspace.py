@@ -40,7 +40,7 @@ def test_it_is_read_only_private_and_without_the_demo(workspace, contracts):
         contract.model_dump_json(exclude={"out_of_scope": True, "intents": {"__all__": {"examples"}}})
         for contract in contracts.values()
     )
-    claims = "SO-|shipping fee is|can be exchanged|can be swapped|I can (?:issue|void|set)"
+    claims = "SO-|shipping fee is|working days|个工作日|only one return|can be (?:exch|swap)|I can (?:issue|void|set)"
     assert re.findall(claims, said) == []
 
 
