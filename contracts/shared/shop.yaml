@@ -10,7 +10,7 @@ entities:
       '#?SO[ _-]{0,3}(\d{4,10})': 'SO-\1'
       'W(\d{7})': '#W\1'
       # Five bare digits, only where they cannot be a postcode, a house number or an amount.
-      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
+      ? '(?:^|(?<=#)|(?<=order )|(?<=cancel )|(?<=track )|(?<=return )|(?<=is )|(?<=for )|(?<=about )|(?<=and )|(?<=wait, )|(?<=no wait )|(?<=[单消把查下是和呢的])|(?<=[单号消把查下是] ))(\d{5})(?! ?(?:(?-i:[A-Z][a-z])|points|[元块积号弄]|[.,]\d))'
       : 'SO-\1'
       # Or where they open a clause, and what is to be done with the order follows.
       '(?<=[,;、。 ])(\d{5})(?= ?(?:[的要也就帮请给]|取消|重[发开]|[退换改开查催]|[那这][个单笔]))': 'SO-\1'
