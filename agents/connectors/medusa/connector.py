@@ -51,8 +51,8 @@ class Medusa(Connector):
         found = next((each for each in page["customers"] if each["id"] == customer_id), None)
         if found is None:
             return None
-        default = next((each for each in found["addresses"] if each["is_default_shipping"]), {})
-        address = addresses.show(Address.model_validate(default))
+        default = next((each for each in found["addresses"] if each["is_default_shipping"]), None)
+        address = addresses.show(Address.model_validate(default or {}))
         return views.Customer(
             id=customer_id,
             name=" ".join(filter(None, (found["first_name"], found["last_name"]))),
@@ -95,7 +95,7 @@ class Medusa(Connector):
         # Medusa cancels the order even when the payment provider declines the refund.
         if (await self._read(order_id)).held > 0:
             raise UnknownOutcome("Medusa cancelled the order but did not refund it. Refund it in Medusa's admin.")
-        return Cancelled(**write.kept("preview"), refund_id=order_id)
+        return Cancelled(**write.kept("preview"), refund_id=orders.reference(order_id))
 
     async def preview_address(self, order: ShopOrder, body: AddressBody, language: Language) -> AddressChange:
         return AddressChange(order_id=order.view.id, address_text=addresses.show(_new_address(order, body)).text())

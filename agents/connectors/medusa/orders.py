@@ -93,6 +93,11 @@ def item_names(lines: Iterable[Line], language: Language) -> list[str]:
     return [shape.format(name, variant) if variant else name for name, variant in named]
 
 
+def reference(record_id: str) -> str:
+    """The end of an id, which is how Medusa's admin names a return."""
+    return record_id[-7:]
+
+
 def payment_method_id(order: Order) -> str:
     return next((payment.provider_id for payment in order.payments), "none")
 

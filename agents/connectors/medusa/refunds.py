@@ -10,7 +10,7 @@ from decimal import Decimal
 from ...shop.domain import views
 from ...shop.domain.visit import Language
 from ..money import money
-from .orders import payment_label
+from .orders import payment_label, reference
 from .records import Order
 
 _CANCELLING = timedelta(minutes=5)
@@ -23,9 +23,11 @@ def progress(order: Order, language: Language) -> list[views.Refund]:
     prices = {line.id: line.unit_paid for line in order.items}
 
     def add(name: str, kind: views.RefundKind, status: views.RefundStatus, amount: Decimal, since: datetime) -> None:
+        # The part of a refund that is still owed follows the part that was paid, and needs an id of its own.
+        suffix = "-2" if any(each.id == reference(name) for each in found) else ""
         found.append(
             views.Refund(
-                id=name,
+                id=reference(name) + suffix,
                 order_id=order.number,
                 kind=kind,
                 status=status,
@@ -60,13 +62,13 @@ def progress(order: Order, language: Language) -> list[views.Refund]:
         if paid:
             add(each.id, "return", "refunded", paid, since)
         if paid < owed or (not owed and each.status != "received"):
-            add(f"{each.id}-rest" if paid else each.id, "return", waiting, owed - paid, since)
+            add(each.id, "return", waiting, owed - paid, since)
     if order.canceled_at:
         paid = count(Decimal("Infinity"), order.canceled_at - _CANCELLING) + released(order)
         if paid:
             add(order.id, "cancellation", "refunded", paid, order.canceled_at)
         if order.held > 0:
-            add(f"{order.id}-rest", "cancellation", "under_review", order.held, order.canceled_at)
+            add(order.id, "cancellation", "under_review", order.held, order.canceled_at)
     for refund in order.refunds:
         if uncounted[refund.id]:
             add(refund.id, "price_difference", "refunded", uncounted[refund.id], refund.created_at)

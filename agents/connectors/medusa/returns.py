@@ -65,7 +65,7 @@ class Opening:
             await self._discard()
         if not write.touched:
             write.keep("preview", preview(self._order, self._body, write.language).model_dump())
-        return ReturnOpened(**write.kept("preview"), refund_id=await self._carry_on())
+        return ReturnOpened(**write.kept("preview"), refund_id=orders.reference(await self._carry_on()))
 
     async def _carry_on(self) -> str:
         write = self._write

@@ -102,7 +102,8 @@ def test_two_of_three_are_returned_and_refunded(shop):
     assert (opened["refund"], opened["item_names"]) == ("25.00", ["Teacup (Blue)"] * 2)
     assert_holds(shop, order, ("requested", [2]))
     assert shop.fact(lambda merchant: merchant.returns(order)[0]["items"][0]["note"]) == "Too small"
-    assert progress(client, order) == [("return", "awaiting_return", "25.00")]
+    [refund] = client.get("/refunds", params={"order_id": order["number"]}).json()["refunds"]
+    assert (refund["id"], refund["status"], refund["amount"]) == (opened["refund_id"], "awaiting_return", "25.00")
     shop.fact(lambda merchant: merchant.receive(merchant.returns(order)[0]))
     shop.fact(lambda merchant: merchant.refund(order, 20))
     assert progress(client, order) == [("return", "under_review", "5.00"), ("return", "refunded", "20.00")]

@@ -51,7 +51,6 @@ def return_with_a_kill(desk, wire, merchant, moment, call):
     if "have no result yet" in told:
         told = eventually(lambda: customer.history()["notices"], 90)[0]["text"]
     assert killed
-    print("SAID", moment, call, told)
     return told, [(each["status"], [line["quantity"] for line in each["items"]]) for each in merchant.returns(order)]
 
 
@@ -63,7 +62,7 @@ def test_a_killed_connector_leaves_one_return_and_the_customer_is_told(live_desk
     """Killed after a call, it never reads Medusa's answer. Killed before one, it has recorded the last answer."""
     told, held = return_with_a_kill(live_desk, wire, merchant, moment, call)
     assert held == [("requested", [2])]
-    assert "25.00" in told
+    assert "is open for" in told and "€25.00" in told
 
 
 def test_a_return_refused_after_the_restart_leaves_none(live_desk, wire, merchant, monkeypatch):
@@ -73,7 +72,7 @@ def test_a_return_refused_after_the_restart_leaves_none(live_desk, wire, merchan
     )
     told, held = return_with_a_kill(live_desk, wire, merchant, "after", "items")
     assert held == []
-    assert "25.00" not in told
+    assert "can't do that here" in told
 
 
 def test_it_passes_the_conformance_suite(live_desk, merchant):
