@@ -8,7 +8,9 @@ from typing import Literal
 from pydantic import ValidationError
 
 from router.core.form import FORM, Form
+from router.core.photos import PHOTOS
 from router.core.proposal import Confirmed, Proposal
+from router.core.tickets import TICKET
 from router.dialogue.catalog import Catalog
 from router.dialogue.history import History
 from router.language.text import clip
@@ -68,8 +70,8 @@ class Part(Strict):
         return skills_first and self.covered and not self.earlier
 
     def prefers_skill(self, *, skills_first: bool) -> bool:
-        """A skill also goes on with a request that it has begun."""
-        return bool(self.asked or self.slots) or self.is_routine(skills_first=skills_first)
+        """A skill also goes on with a request that it has begun. The marks that any draft may carry do not show that."""
+        return bool(self.asked or self.slots.keys() - {TICKET, PHOTOS}) or self.is_routine(skills_first=skills_first)
 
 
 class Frame(Strict):
