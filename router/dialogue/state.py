@@ -70,7 +70,7 @@ class Part(Strict):
         return skills_first and self.covered and not self.earlier
 
     def prefers_skill(self, *, skills_first: bool) -> bool:
-        """A skill also goes on with a request that it has begun. The marks that any draft may carry do not show that."""
+        """A skill also goes on with a request that it has begun. The marks of any draft do not show that."""
         return bool(self.asked or self.slots.keys() - {TICKET, PHOTOS}) or self.is_routine(skills_first=skills_first)
 
 
