@@ -42,8 +42,13 @@ async def list_orders(call: Call, status: list[Status] | None = None, every: boo
 async def get_order(call: Call, order_id: OrderId) -> Any:
     """One order: its status, tracking, items, address and payment."""
     order = await call.request("GET", "/orders/{order_id}", order_id=order_id)
-    if isinstance(order, dict) and len(shipments := order.get("shipments") or []) > 1:
+    if not isinstance(order, dict):
+        return order
+    shipments, unshipped = order.get("shipments") or [], order.get("unshipped")
+    if len(shipments) > 1 or unshipped:
         order |= {"parcels": len(shipments), "split": [_parcel(shipment) for shipment in shipments]}
+    if unshipped:
+        order |= {"partly_shipped": True, "unshipped_names": unshipped}
     return order
 
 

@@ -185,6 +185,10 @@ intents:
         ask: {en: "What is the reason for the return?", zh: 请问退货原因是什么？}
         pattern:
           - '(?:\bbecause(?: of)? |\breason(?: is|:) ?|因为|(?:原因|理由)[是:] ?)([^,;.!?。]{2,200})'
+          # A clause that says what state the goods are in, or how they fail.
+          - '\b((?:it|they|one|both|these|those|(?:the|its|their) \w+)(?:.?s|.re| is| are| was| were| arrived| came| got| looks?| feels?| smells?)(?: (?:all|both|a bit|very|too|\w+ly))? (?:chipped|cracked|broken|damaged|scratched|dented|torn|ripped|stained|bent|faded|faulty|defective|leak\w+|flimsy|ugly|uncomfortable|the wrong|not (?:what|as|working))\b[^,;.!?。]{0,100})'
+          - '\b((?:it|they|one|both) (?:leaks?|broke|wobbles?|shrank|stopped working|(?:do|does|wo)(?:n.?t| not) (?:work|match|turn on|charge))\b[^,;.!?。]{0,100})'
+          - '(有(?:裂[缝纹痕]|划痕|缺口|瑕疵|色差|异味)|[坏破碎裂]了|漏水|掉色|质量(?:不好|太差|有问题))'
           - '\b((?:too (?:big|small|large|tight|loose|long|short|heavy)|(?:do|does|did)(?:n.?t| not) (?:fit|suit me|like (?:it|them))|changed my mind))\b'
           - '(太[大小长短紧松重]了?|不合[适身]|不喜欢|买[错多]了)'
     steps:

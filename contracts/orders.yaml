@@ -61,6 +61,8 @@ tools:
       expected_on: tracking.expected_on
       delivered_on: tracking.delivered_on
       parcels: parcels?
+      partly_shipped: partly_shipped?
+      unshipped_names: unshipped_names?
       shipments: {from: "split?", fields: [carrier, number, arrived, latest, expected]}
 
   get_personal:
@@ -82,8 +84,11 @@ tools:
     returns: &cancelled [item_names, refund, currency, payment_label, refund_timing]
     preview: {http: {method: POST, url: "/orders/{order_id}/cancel/preview"}, returns: *cancelled}
     confirm:
-      en: "Cancel order {order_id}, for {item_names}? {currency}{refund} will go back to your {payment_label} {refund_timing}."
-      zh: "确认取消订单 {order_id} 吗？商品是{item_names}，{currency}{refund} 将退回{payment_label}，{refund_timing}。"
+      - when: &unpaid {refund: {below: 0.001}}
+        en: "Cancel order {order_id}, for {item_names}? Nothing was charged that needs to go back."
+        zh: "确认取消订单 {order_id} 吗？商品是{item_names}，没有需要退回的扣款。"
+      - en: "Cancel order {order_id}, for {item_names}? {currency}{refund} will go back to your {payment_label} {refund_timing}."
+        zh: "确认取消订单 {order_id} 吗？商品是{item_names}，{currency}{refund} 将退回{payment_label}，{refund_timing}。"
     ticket:
       unsupported:
         en: "Ask our staff to cancel order {order_id} ({get_order.items[].name})? Reason: {reason}."
@@ -216,6 +221,9 @@ intents:
           none: {en: You have no orders yet., zh: 您还没有订单。}
     tool: get_order
     reply:
+      - when: {partly_shipped: true}
+        en: "Only part of order {order_id} ({items[].name}) has shipped. Not shipped yet: {unshipped_names}. Sent so far:\n{shipments}"
+        zh: "订单 {order_id}（{items[].name}）只发出了一部分。尚未发货：{unshipped_names}。已发出：\n{shipments}"
       - when: {parcels: {above: 1}, status: [pending, pending_modified, shipped, delivered, return_requested, exchange_requested]}
         en: "Order {order_id} ({items[].name}) is {status}. It was sent in {parcels} parcels:\n{shipments}"
         zh: "订单 {order_id}（{items[].name}）{status}，分 {parcels} 个包裹发出：\n{shipments}"
@@ -273,8 +281,11 @@ intents:
           ordered by mistake: {en: Ordered by mistake, zh: 下错单了, words: [mistake, accident, accidentally, 下错, 拍错, 买错, 点错]}
     tool: cancel_order
     reply:
-      en: "Order {order_id} is cancelled. {currency}{refund} goes back to your {payment_label} {refund_timing}."
-      zh: "订单 {order_id} 已取消。{currency}{refund} 退回{payment_label}，{refund_timing}。"
+      - when: *unpaid
+        en: "Order {order_id} is cancelled. Nothing was charged that needs to go back."
+        zh: "订单 {order_id} 已取消，没有需要退回的扣款。"
+      - en: "Order {order_id} is cancelled. {currency}{refund} goes back to your {payment_label} {refund_timing}."
+        zh: "订单 {order_id} 已取消。{currency}{refund} 退回{payment_label}，{refund_timing}。"
 
   change_address:
     title: {en: Change an order's address, zh: 修改订单地址}

@@ -4,6 +4,7 @@ Values are substituted once and never read again, so a customer's braces stay te
 """
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
 
@@ -24,6 +25,7 @@ EACH_ROW = "*"
 """In `words`, the key of the line that each row of a list becomes."""
 
 _CURRENCY = "currency"
+_NAMES = re.compile(r"(?:^|_)names?$")
 _ROOM = MAX_SUMMARY_CHARS - 400
 """A text leaves room for a sentence of the desk's before it."""
 _SHORTER = ((None, 6), (None, 2), (20, 2), (6, 1), (1, 1))
@@ -67,9 +69,10 @@ def render(
 ) -> str:
     """A text that is longer than `room` has its lists shortened, and each says how much it leaves out.
 
-    Nothing but a list is ever cut, so the text may still be too long.
+    Nothing but a list is ever cut, so the text may still be too long. In a list of names, one that repeats is said
+    once with its count. With no `room`, the text is a value for a program, and every list stays as it is.
     """
-    text = _filled(template, values, language, words, shop, None, None)
+    text = _filled(template, values, language, words, shop, None, None, tally=room is not None)
     for most_rows, most_items in _SHORTER:
         if room is None or len(text) <= room:
             break
@@ -85,6 +88,8 @@ def _filled(
     shop: Shop | None,
     most_rows: int | None,
     most_items: int | None,
+    *,
+    tally: bool = True,
 ) -> str:
     if shop and shop.currency and not values.get(_CURRENCY):
         values = {**values, _CURRENCY: shop.currency}
@@ -98,11 +103,15 @@ def _filled(
             if values.get(_CURRENCY):
                 rows = [{**row, _CURRENCY: row.get(_CURRENCY) or values[_CURRENCY]} for row in rows]
             inner = {**(words or {}), field: {}}
-            lines = [_filled(line[language], row, language, inner, shop, most_rows, most_items) for row in rows]
+            lines = [
+                _filled(line[language], row, language, inner, shop, most_rows, most_items, tally=tally) for row in rows
+            ]
             return with_rest("\n".join(lines), len(value) - len(lines), _MORE_ROWS)
         if isinstance(value, list):
-            items = [say(item, field) for item in value[:most_items]]
-            return with_rest(join(items, language), len(value) - len(items), _AND_MORE)
+            said = [say(item, field) for item in value]
+            counted = list(Counter(said).items()) if tally and _NAMES.search(field) else [(each, 1) for each in said]
+            items = [f"{count} × {each}" if count > 1 else each for each, count in counted[:most_items]]
+            return with_rest(join(items, language), sum(count for _, count in counted[len(items) :]), _AND_MORE)
         if isinstance(value, dict):
             return " ".join(say(item, key) for key, item in value.items() if item not in (None, ""))
         plain = "" if value is None else str(value)

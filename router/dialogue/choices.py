@@ -23,6 +23,8 @@ _AND, _NEXT_PAGE, _DULL = pattern("choices.and"), pattern("choices.next_page"), 
 _SHORT_NAME = pattern("choices.short_name")
 _GAP = re.compile(rf"(?:{_ALL.pattern})(.*)", re.I)
 _BARE_PLACE = re.compile(r"(?<![a-z0-9.-])(?:[1-9]\d\d|\d{1,2})(?![a-z0-9-]|\.\d)", re.I)
+_EITHER, _ECHO_FILLER = pattern("choices.either"), pattern("choices.echo_filler")
+_SPEAKER = pattern("choices.speaker")
 _COPY = re.compile(r"~\d+$")
 
 
@@ -57,6 +59,26 @@ def pick(text: str, choices: Sequence[Choice], *, many: bool) -> Pick | None:
         bare = found.sure and cues.only_repeats(_ALL.sub(" ", re.sub(r"\bline\d+\b", " ", text)), labels)
         found = Pick(found.values, bare, found.sure)
     return found if found.values and (many or len(found.values) == 1) else None
+
+
+def echoed(text: str, question: str, choices: Sequence[Choice]) -> Pick | None:
+    """Read "for me" as a side of "Is it for you or for a company?".
+
+    A side that names neither of the two choices means the one that the other side does not name.
+    """
+    if len(choices) != 2 or not (sides := _EITHER.search(fold(question).lower())):
+        return None
+    heard = re.findall(r"\w+", _ECHO_FILLER.sub(" ", fold(text).lower()))
+    if not heard or "you" in heard or "?" in fold(text):
+        return None
+    heard = ["you" if _SPEAKER.fullmatch(word) else word for word in heard]
+    fits = [side for side in sides.groups() if _ECHO_FILLER.sub(" ", side).split()[-len(heard) :] == heard]
+    if len(fits) != 1:
+        return None
+    own, other = (pick(side, choices, many=False) for side in sorted(sides.groups(), key=lambda side: side not in fits))
+    if own:
+        return Pick(own.values, bare=True)
+    return Pick(tuple(c.value for c in choices if c.value not in other.values), bare=True) if other else None
 
 
 def mentioned(text: str, choices: Sequence[Choice], *, many: bool, ignore: str = "") -> Pick:

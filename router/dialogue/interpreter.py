@@ -12,7 +12,7 @@ from router.classifier import HUMAN, OUT_OF_SCOPE, Role
 from router.core.proposal import Proposal
 from router.dialogue import cues
 from router.dialogue.acts import Act, Chat, ChatKind, Correct, Decline, Hedge, Inform, Inquire, Request, Select
-from router.dialogue.choices import pick
+from router.dialogue.choices import echoed, pick
 from router.dialogue.reader import Clause, Utterance
 from router.dialogue.requests import Asked, Passages, passages_of, requests_in, whole_passage
 from router.dialogue.state import Frame, Situation
@@ -65,6 +65,8 @@ def _button(utterance: Utterance, now: Situation) -> list[Act]:
         if not current and now.asked and now.asked.free:
             break
         found = pick(utterance.text, frame.choices, many=frame.many) if current or frame.kind == "slot" else None
+        if current and frame.kind == "slot" and not (found and found.bare):
+            found = echoed(utterance.text, frame.text, frame.choices) or found
         asks_about_it = utterance.mentions and any(c.joined or c.words.strip() for c in utterance.clauses)  # "and B?"
         pressed = any(choice.label == utterance.text for choice in frame.choices)
         if found and found.bare and (current or pressed or not asks_about_it):

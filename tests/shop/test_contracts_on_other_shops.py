@@ -44,10 +44,13 @@ REFUND = {"item_names": ["Mug", "Mug"], "refund": "24.00", "currency": "EUR", "p
 class OtherShop:
     def __init__(self):
         self.order, self.reasons, self.specialists = dict(ORDER), "optional", {}
+        self.unpaid = False
 
     async def serve(self, request):
         if request.path in ("/orders", "/orders/#1003"):
             return web.json_response({"orders": [self.order], "total": 1} if request.path == "/orders" else self.order)
+        if request.path.endswith("/cancel/preview") and self.order["status"] == "pending" and self.unpaid:
+            return web.json_response(REFUND | {"refund": "0.00", "refund_timing": "days"})
         if not request.path.endswith("/return/preview"):
             return web.json_response({"code": "unsupported"}, status=409)
         code = {("required", False): "reason_required", ("unknown", True): "invalid_request"}.get(
@@ -148,3 +151,24 @@ async def test_what_the_shop_cannot_do_is_gathered_for_a_ticket(other):
         other.order["status"] = status
         summary = await other.ask(label, *turns)
         assert [is_ticket(draft) and gathered in draft.text for draft in summary.drafts] == [True], (label, summary)
+
+
+async def test_a_partly_shipped_order_says_what_is_still_to_come(other):
+    other.order |= {"status": "shipped", "shipments": [PARCEL], "unshipped": ["Cap"]}
+    text = (await other.ask("orders.status", "where is #1003")).text
+    assert "Not shipped yet: Cap." in text and "A1" in text and "3 × Mug" in text
+
+
+async def test_a_reason_given_in_passing_is_on_the_card(other):
+    for reason in ("they're chipped", "the handles are badly cracked", "they leak"):
+        said = f"I'd like to send back two of the three mugs from order 1003, {reason}"
+        [draft] = (await other.ask("after_sales.return", said)).drafts
+        assert draft.arguments["reason"] == reason and reason in draft.text and "Return 2 × Mug from" in draft.text
+    [draft] = (await other.ask("after_sales.return", "return the cap, it's from order 1003")).drafts
+    assert not draft.arguments.get("reason")
+
+
+async def test_cancelling_an_unpaid_order_promises_no_refund(other):
+    other.order["status"], other.unpaid = "pending", True
+    [draft] = (await other.ask("orders.cancel", "cancel #1003")).drafts
+    assert "Nothing was charged" in draft.text and "0.00" not in draft.text

@@ -38,6 +38,7 @@ def show(order: Order, language: Language) -> ShopOrder:
         ],
         tracking=next(iter(parcels), None),
         shipments=parcels,
+        unshipped=item_names(_unshipped(order), language) if status(order) == "shipped" else [],
         payment_method_id=payment_method_id(order),
         payment_label=payment_label(language),
         invoice_id=None,
@@ -71,6 +72,14 @@ def shipments(order: Order) -> list[views.Tracking]:
         )
         for _, parcel in sorted(sent, key=lambda pair: pair[0])
         for number in [label.tracking_number for label in parcel.labels] or [""]
+    ]
+
+
+def _unshipped(order: Order) -> list[Line]:
+    return [
+        line
+        for line in order.items
+        for _ in range(line.quantity - max(line.detail.shipped_quantity, line.detail.delivered_quantity))
     ]
 
 

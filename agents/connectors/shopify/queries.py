@@ -9,7 +9,7 @@ _MORE = "pageInfo { hasNextPage endCursor }"
 _AMOUNT = "{ presentmentMoney { amount } }"
 _ADDRESS = "{ firstName lastName name address1 address2 city province provinceCode zip country countryCodeV2 phone }"
 _LINE = f"""{{
-  id title variantTitle quantity currentQuantity variant {{ id }} product {{ id }}
+  id title variantTitle quantity currentQuantity unfulfilledQuantity variant {{ id }} product {{ id }}
   discountedUnitPriceAfterAllDiscountsSet {_AMOUNT}
 }}"""
 _ORDER = f"""{{

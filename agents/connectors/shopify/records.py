@@ -58,6 +58,7 @@ def order_view(order: Node, lines: list[Node], zone: tzinfo, language: Language)
     sent = [each for each in order["fulfillments"] if each["status"] not in ("CANCELLED", "ERROR", "FAILURE")]
     shipments = [parcel for fulfillment in sent for parcel in _parcels(fulfillment, zone)]
     count = "quantity" if order["cancelledAt"] else "currentQuantity"
+    unshipped = [item for line in lines for item in [_item(line, currency)] * line["unfulfilledQuantity"]]
     return views.Order(
         id=order["name"],
         customer_id=short_id(order["customer"]) if order["customer"] else "",
@@ -70,6 +71,7 @@ def order_view(order: Node, lines: list[Node], zone: tzinfo, language: Language)
         items=[item for line in lines for item in [_item(line, currency)] * line[count]],
         tracking=next(iter(shipments), None),
         shipments=shipments,
+        unshipped=item_names(unshipped, language) if _status(order, sent) == "shipped" else [],
         payment_method_id=PAYMENT_METHOD_ID,
         payment_label=_payment_label(order, language),
         invoice_id=None,

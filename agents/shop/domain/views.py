@@ -98,6 +98,7 @@ class Order(BaseModel):
     items: list[Item]
     tracking: Tracking | None
     shipments: list[Tracking] = Field(default=[], description="Every parcel. `tracking` is the first of them.")
+    unshipped: list[str] = Field(default=[], description="Of a partly shipped order, the name of each unit not sent.")
     payment_method_id: str
     payment_label: str
     invoice_id: str | None

@@ -112,6 +112,7 @@ class Store:
                     "variantTitle": "Blue / Large" if title == "Mug" else None,
                     "quantity": count,
                     "currentQuantity": count,
+                    "unfulfilledQuantity": 0,
                     "variant": {"id": gid("ProductVariant", 100 + at)},
                     "product": {"id": gid("Product", 200 + at)},
                     "discountedUnitPriceAfterAllDiscountsSet": bag(price),

@@ -308,3 +308,11 @@ async def test_a_bad_credential_or_a_missing_scope_is_named(desk, store):
 def test_a_missing_setting_is_named(environment, named):
     with pytest.raises(SettingsError, match=named):
         create_app(environment)
+
+
+async def test_a_partly_shipped_order_names_the_units_not_sent(desk, store):
+    assert (await desk.get("/orders/%231002"))["unshipped"] == []
+    line = store.orders[1]["lineItems"][0]
+    line["unfulfilledQuantity"] = 1
+    [name] = (await desk.get("/orders/%231002"))["unshipped"]
+    assert name.startswith(line["title"])
