@@ -42,6 +42,14 @@ cases:
       - {say: 我要退 SO-10089, outcome: asked}
       - {say: 第一个和第三个, proposes: {request_return: {item_ids: [IT-2201, IT-2401]}}}
 
+  en-money-back-for-named-goods-is-refund-progress:
+    turns:
+      - {say: Return SO-10087, proposes: request_return}
+      - {press: confirm, writes: request_return}
+      - {say: "When do I get my money back for the mugs?", has: waiting for the items to come back}
+    state:
+      /orders/SO-10087: {status: return_requested}
+
   en-return-refunded-to-the-gift-card:
     turns:
       - {say: Return SO-10087 and put the refund on my gift card, proposes: {request_return: {payment_method_id: PM-GIFT-1}}}

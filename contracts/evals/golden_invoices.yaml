@@ -36,6 +36,11 @@ cases:
     state:
       /orders/SO-10089/invoice: {title: 青禾文具有限公司, tax_id: 91310000MA1K35X70Q, vat_type: ordinary}
 
+  en-answer-echoes-a-side-of-the-question:
+    turns:
+      - {say: I need an invoice for SO-10086, choices: [Personal, Company]}
+      - {say: Just for me, proposes: {issue_invoice: {title_type: personal}}}
+
   en-company-invoice-slot-by-slot:
     turns:
       - {say: I need an invoice for SO-10086, choices: [Personal, Company]}
