@@ -40,7 +40,7 @@ def test_a_ratio_is_the_median_of_rounds_against_the_best_peer_and_leaves_out_th
     samples = {("skill", "cpu"): rounds(4, 10, 3), ("langgraph", "cpu"): rounds(10, 20, 10)}
     report = Report(samples | {("openai-agents", "cpu"): rounds(9, 40, 40)})
     report.ratios()
-    assert "0.40 (0.30 to 0.50); aim 0.33, **missed**" in report.tables[0]
+    assert "0.40 (0.30 to 0.50); aim 0.35, **missed**" in report.tables[0]
     assert report.missed == ["cpu, skill"]
 
 
