@@ -28,11 +28,6 @@ _ENTITIES = re.compile(r"^entities:\n(?:(?: .*)?\n)+", re.M)
 _STAFF_ONLY = ("change_items", "change_payment", "change_default_address", "exchange", "issue", "change")
 """The intents whose `explain` promises what only the reference shop can do."""
 _PROMISE = re.compile(rf"^(  (?:{'|'.join(_STAFF_ONLY)}):\n(?:    .*\n)*?    explain:).*\n(?:      .*\n)*", re.M)
-_OFFER = r"\1 {en: 'I can pass that to our staff. Shall I?', zh: 我可以把这项申请转给人工客服。现在提交吗？}\n"
-
-_NOTE = "<!-- Replace this with your shop's own text, with a ## heading for each question. -->\n"
-_DOCUMENT_EN = _NOTE + "## Reaching our staff\nAsk for a person here, and your question goes to our staff.\n"
-_DOCUMENT_ZH = _NOTE + "## 转人工\n在这里说“转人工”，您的问题就会转给人工客服。\n"
 
 
 def for_shop(demo: Mapping[Path, bytes], shop: ShopSystem) -> dict[Path, bytes]:
@@ -45,12 +40,12 @@ def for_shop(demo: Mapping[Path, bytes], shop: ShopSystem) -> dict[Path, bytes]:
     }
     for path, content in kept.items():
         if path.is_relative_to("contracts/knowledge"):
-            texts[path] = _DOCUMENT_ZH if ".zh" in path.suffixes else _DOCUMENT_EN
+            texts[path] = _template("document.zh.md" if ".zh" in path.suffixes else "document.en.md")
         elif path.is_relative_to("contracts") and path.suffix == ".yaml":
             text = content.decode()
             if path.name == "shop.yaml":
                 text = _ENTITIES.sub(lambda _: _template("order_id.yaml"), text)
-            texts[path] = _PROMISE.sub(_OFFER, text)
+            texts[path] = _PROMISE.sub(lambda found: f"{found[1]} {_template('offer.yaml')}", text)
     return kept | {path: text.encode() for path, text in texts.items()}
 
 

@@ -433,7 +433,7 @@ class Slots:
                 m.value for m, typed in first if m.entity == slot.entity and not (self._amending and typed.isdecimal())
             ]
             named = self._task.named.get(slot.entity)
-            if not named and not spelled and _WORDS not in self.filled:
+            if not (named or spelled or self._amending) and _WORDS not in self.filled:
                 spelled = [m.value for text in texts for m in entities.find(text) if m.entity == slot.entity]
             return [named] if named and not (slot.many and spelled) else list(dict.fromkeys(spelled))
         numeric = json_type(self._parameter(name)) in ("integer", "number")

@@ -57,7 +57,8 @@ class RunningDesk(ThrowawayDesk):
             self.flags = list(flags)
 
     def start(self, port=0):
-        if CLASSIFIERS.is_dir():  # training once is enough for a whole run
+        # Training once is enough for a whole run, but a disk that a test keeps small has no room for them all.
+        if CLASSIFIERS.is_dir() and not self.data_dir.parent.is_mount():
             shutil.copytree(CLASSIFIERS, self.data_dir / "cache", dirs_exist_ok=True)
         super().start(port)
         CLASSIFIERS.mkdir(parents=True, exist_ok=True)
