@@ -111,6 +111,15 @@ def release(place: TicketContext, operator: str) -> Move | None:
     return Move(_in(ticket, "waiting", None, place.now), ("released",), "staff_away")
 
 
+def pass_on(place: TicketContext, operator: str, colleague: str) -> Move | None:
+    """The customer stays with staff, so they are told nothing."""
+    if (ticket := place.open) is None or ticket.operator not in (operator, colleague):
+        raise Conflict("not_yours")
+    if ticket.operator == colleague:
+        return None
+    return Move(_in(ticket, "claimed", colleague, place.now), ("claimed",))
+
+
 def close(place: TicketContext, operator: str) -> Move | None:
     if (ticket := place.open) is None:
         return None

@@ -24,7 +24,7 @@ QUESTION, STATEMENT, HOW_TO = pattern("cues.question"), pattern("cues.statement"
 ASKS_IF_DONE, FORBIDS, LEAD_IN = pattern("cues.asks_if_done"), pattern("cues.forbids"), pattern("cues.lead_in")
 NAMES_A_PART, FAULT = pattern("cues.names_a_part"), pattern("cues.fault")
 UNWANTED = re.compile(f"(?:{expression('cues.unwanted')})[^,;。{expression('cues.unwanted_end')}]*", re.I)
-_THINGS = _cue("things")
+_THINGS, _PARTING = _cue("things"), _cue("parting")
 
 
 def residue(text: str) -> str:
@@ -35,6 +35,11 @@ def residue(text: str) -> str:
 def is_yes(text: str) -> bool:
     """A yes to a question. It is never enough for a proposal, which takes `language.consent`."""
     return YES.search(text) is not None and "?" not in text and not residue(YES.sub(" ", text))
+
+
+def is_parting(text: str) -> bool:
+    """Whether the text holds nothing but thanks and goodbyes, and so asks for no answer."""
+    return bool(_PARTING.match(text)) and not re.search(r"[\w?]", _PARTING.sub(" ", text))
 
 
 def only_repeats(text: str, shown: str) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, cast
 
-from router.core.conversation import Answer, Inbound, Notice, Submission
+from router.core.conversation import Answer, Inbound, Notice, Submission, TurnKind
 from router.core.proposal import Proposal, ProposalState
 from router.core.records import read_stored
+from router.dialogue import cues
 from router.dialogue.state import Memory
-from router.language.text import clip
+from router.language.text import clip, fold
 from router.store import keys
 from router.store.batching import Batcher
 from router.store.database import Database
@@ -20,6 +21,7 @@ MAX_CONVERSATIONS = 1_000
 EVENTS_AT_ONCE = 200
 _NOTICES_AT_ONCE = 100
 _EMPTY_SECONDS = 86_400
+_OPPOSITE: dict[TurnKind, TurnKind] = {"approve": "deny", "deny": "approve"}
 
 
 class NotAdmitted(Exception):
@@ -37,6 +39,10 @@ def admitted(reply: list[Any]) -> list[Any]:
 
 
 Rating = Literal["up", "down"]
+
+
+class AlreadyRuled(Exception):
+    """Another operator's opposite decision on the proposal was accepted first."""
 
 
 class Missing(Exception):
@@ -107,6 +113,7 @@ class Conversations:
         if not keys.is_conversation_id(conversation_id):
             raise Missing
         key = submission.proposal_id or submission.idempotency_key
+        opposite = _OPPOSITE.get(submission.kind)
         reply = await self._database.run(
             "accept",
             conversation_id,
@@ -119,9 +126,13 @@ class Conversations:
             self._database.keep_seconds,
             MAX_WAITING_TURNS,
             MAX_TURNS,
+            once_field(opposite, key) if opposite and key else "",
+            int(cues.is_parting(fold(submission.text))),
             *self._allowance(submission),
         )
         verdict, *inbound = admitted(reply)
+        if verdict == "ruled":
+            raise AlreadyRuled
         if not inbound:
             raise Missing if verdict == "missing" else Overfull(verdict)
         return read_stored(Inbound, inbound[0]), verdict == "accepted"

@@ -1,5 +1,7 @@
 """Proposals and their states are kept in their conversation's hash."""
 
+from datetime import UTC, datetime
+
 from router.core.conversation import TurnKind
 from router.core.proposal import Proposal, ProposalState, ProposalStatus, check_move
 from router.core.records import read_stored
@@ -79,12 +81,12 @@ class Proposals:
         conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
         return bool(await self._redis.hexists(conversation, once_field(ruling, proposal_id)))
 
-    async def awaiting_approval(self, limit: int) -> list[Proposal]:
-        """The oldest comes first."""
+    async def awaiting_approval(self, limit: int) -> list[tuple[Proposal, datetime]]:
+        """Each comes with the time since which it has waited, the oldest first."""
         waiting = []
-        for proposal_id in await self._redis.zrange(keys.APPROVALS, 0, limit - 1):
+        for proposal_id, since_ms in await self._redis.zrange(keys.APPROVALS, 0, limit - 1, withscores=True):
             if found := await self.get(proposal_id):
-                waiting.append(found[0])
+                waiting.append((found[0], datetime.fromtimestamp(since_ms / 1000, UTC)))
             else:
                 await self.drop(proposal_id)
         return waiting

@@ -55,6 +55,10 @@ class Presence:
                 batch.zrem(_ON_DUTY, operator)
             await batch.execute()
 
+    async def left(self, operator: str) -> None:
+        await self._redis.zrem(_ON_DUTY, operator)
+        await self._redis.zrem(_PRESENT, operator)
+
     async def present(self) -> list[str]:
         return await self._current(_PRESENT)
 
@@ -109,6 +113,9 @@ class Tickets:
     async def release(self, conversation_id: str, operator: str) -> Ticket:
         return await self._change(conversation_id, partial(moves.release, operator=operator))
 
+    async def pass_on(self, conversation_id: str, operator: str, colleague: str) -> Ticket:
+        return await self._change(conversation_id, partial(moves.pass_on, operator=operator, colleague=colleague))
+
     async def close(self, conversation_id: str, operator: str) -> Ticket:
         return await self._change(conversation_id, partial(moves.close, operator=operator))
 
@@ -119,6 +126,13 @@ class Tickets:
         if not said:
             raise Conflict(verdict)
         return read_stored(Notice, said[0])
+
+    async def authors(self, conversation_id: str, notices: list[Notice]) -> dict[int, str]:
+        """Who wrote each message from staff, by its number. The notice leaves that out, since the customer reads it."""
+        if not (numbers := [notice.number for notice in notices if notice.kind == "staff"]):
+            return {}
+        names = await self._redis.hmget(keys.conversation(conversation_id), [f"author:{n}" for n in numbers])
+        return {number: name for number, name in zip(numbers, names, strict=True) if name}
 
     async def latest(self, conversation_id: str) -> Ticket | None:
         stored = await self._redis.hget(keys.conversation(conversation_id), "ticket")
@@ -131,6 +145,17 @@ class Tickets:
 
     async def count(self, state: TicketState) -> int:
         return int(await self._redis.zcard(_LISTS[state]))
+
+    async def claimed_by(self, operator: str) -> list[TicketRow]:
+        rows = await self._read("claimed", await self._redis.zrange(_LISTS["claimed"], 0, -1))
+        return [row for row in rows if row.ticket.operator == operator]
+
+    async def sign_out(self, operator: str) -> None:
+        """The operator goes off duty, and their conversations return to the queue at once."""
+        await self.presence.left(operator)
+        for row in await self.claimed_by(operator):
+            with suppress(Missing):
+                await self._change(row.ticket.conversation_id, partial(_take_back, row.ticket))
 
     async def sweep(self) -> None:
         """Take conversations back from operators who have gone or do not answer. Replicas may all call this."""

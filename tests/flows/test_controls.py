@@ -77,6 +77,29 @@ def test_a_large_write_needs_the_customer_and_then_staff(desk, customer, paid, o
     assert paid() == ["101"]
 
 
+def test_of_two_opposite_rulings_one_is_refused_and_leaves_no_turn(customer, paid, operator):
+    proposal = proposed(customer.say("pay out 150"))
+    customer.confirm(proposal)
+    with ThreadPoolExecutor(2) as pool:
+        approved, denied = pool.map(lambda ruling: rule(operator, proposal, ruling), ("approve", "deny"))
+    assert [approved.is_success, denied.is_success].count(True) == 1
+    assert 409 in (approved.status_code, denied.status_code)
+    assert paid() == ["150"] * approved.is_success
+    assert operator.get(f"/v1/operator/conversations/{customer.conversation}/ticket").json()["decided_by"] == {
+        "3": "staff"
+    }
+
+
+def test_an_approval_with_writes_off_is_refused_and_the_request_waits(customer, paid, operator):
+    proposal = proposed(customer.say("pay out 160"))
+    customer.confirm(proposal)
+    operator.put("/v1/operator/switches/writes", json={"on": False})
+    refused = rule(operator, proposal, "approve")
+    operator.put("/v1/operator/switches/writes", json={"on": True})
+    assert (refused.status_code, refused.json()["code"]) == (409, "switched_off")
+    assert finished(rule(operator, proposal, "approve"))["reply"] == "Paid 160."
+
+
 def test_a_denied_or_withdrawn_request_cannot_be_approved(customer, paid, operator, switchdesk):
     denied = proposed(customer.say("pay out 200"))
     customer.confirm(denied)

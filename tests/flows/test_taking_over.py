@@ -57,6 +57,36 @@ def test_a_message_left_unanswered_at_the_hand_back_is_asked_for_again(desk, ope
     assert [(each["text"], each["to_staff"]) for each in summary["requests"]] == [("Where is SO-10086?", True)] * asked
 
 
+@pytest.mark.parametrize(
+    ("said", "again"),
+    [(["Thanks, bye!"], False), (["好的，谢谢"], False), (["thanks, and SO-10086?"], True), (["Why?", "thanks"], True)],
+)
+def test_a_goodbye_is_not_asked_for_again(desk, operator, said, again):
+    customer = desk.customer()
+    customer.say("hello")
+    act(operator, customer.conversation, "claim")
+    for text in said:
+        customer.post(text, wait=45)
+    act(operator, customer.conversation, "close")
+    assert ("\n" in customer.history()["notices"][-1]["text"]) == again
+
+
+def test_a_ticket_passes_only_to_a_colleague_on_duty_and_only_staff_see_who_wrote(desk, operator):
+    customer, colleague = desk.customer(), desk.customer("colleague", roles=["operator"]).http
+    customer.say("hello")
+    path = f"/v1/operator/conversations/{customer.conversation}"
+    act(operator, customer.conversation, "claim")
+    assert operator.post(f"{path}/release", json={"to": "colleague"}).json()["code"] == "not_on_duty"
+    colleague.put("/v1/operator/presence", json={})
+    assert operator.post(f"{path}/release", json={"to": "colleague"}).json()["operator"] == "colleague"
+    assert colleague.put("/v1/operator/presence", json={"on_duty": False}).json()["unanswered"] == 1
+    assert operator.post(f"{path}/messages", json={"text": "Me again."}).status_code == 409
+    number = colleague.post(f"{path}/messages", json={"text": "Hello."}).json()["number"]
+    assert operator.get(f"{path}/ticket").json()["written_by"] == {str(number): "colleague"}
+    assert "colleague" not in str(customer.history()["notices"])
+    act(colleague, customer.conversation, "close")
+
+
 def test_a_turn_in_flight_is_still_the_bots(desk, operator):
     customer = desk.customer()
     with desk.frozen("orders"):

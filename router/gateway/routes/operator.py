@@ -19,7 +19,7 @@ from router.messages import Level, Strict
 from router.settings.sections import SignalName
 from router.store import keys
 from router.store.controls import WRITES
-from router.store.conversations import Missing
+from router.store.conversations import AlreadyRuled, Missing
 from router.store.levels import Ledger
 from router.store.proposals import Proposals
 
@@ -34,6 +34,7 @@ class Approval(BaseModel):
     customer: str
     conversation_id: str
     specialist: str
+    since: datetime | None = Field(None, description="When the customer confirmed it.")
 
 
 class Approvals(BaseModel):
@@ -51,7 +52,14 @@ def add_approval_routes(api: APIRouter, backend: Backend) -> None:
             raise Problem(403, "own_proposal", "Another operator must decide on your own request.")
         if standing.state != "awaiting_approval" and not await proposals.was_ruled(proposal_id, kind):
             raise Problem(409, "not_awaiting_approval", f"That proposal is not awaiting approval: {standing.state}.")
-        return await decision(backend.turns, kind, proposal_id, operator, proposal.identity.customer, wait)
+        if kind == "approve" and standing.state == "awaiting_approval":
+            off = await backend.controls.switched_off()
+            if backend.settings.read_only or off & {WRITES, f"{proposal.specialist}.{proposal.draft.tool}"}:
+                raise Problem(409, "switched_off", "That write is switched off, so the proposal still waits.")
+        try:
+            return await decision(backend.turns, kind, proposal_id, operator, proposal.identity.customer, wait)
+        except AlreadyRuled as ruled:
+            raise Problem(409, "not_awaiting_approval", "Another operator decided otherwise first.") from ruled
 
     @api.get("/v1/operator/approvals", tags=["operators"])
     async def list_approvals(_: Operator, limit: PageSize = 100) -> Approvals:
@@ -63,8 +71,9 @@ def add_approval_routes(api: APIRouter, backend: Backend) -> None:
                     customer=proposal.identity.customer,
                     conversation_id=keys.conversation_of_proposal(proposal.id),
                     specialist=proposal.specialist,
+                    since=since,
                 )
-                for proposal in await proposals.awaiting_approval(limit)
+                for proposal, since in await proposals.awaiting_approval(limit)
             ]
         )
 

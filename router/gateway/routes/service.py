@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from time import monotonic
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -178,7 +178,10 @@ def add_fleet_routes(api: APIRouter, backend: Backend) -> None:
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _TOKEN_SECONDS = 3_600
-_OPERATOR = "demo-operator"
+
+
+class DemoOperator(BaseModel):
+    operator: Literal["demo-operator", "demo-colleague"] = "demo-operator"
 
 
 class DemoCustomers(BaseModel):
@@ -236,5 +239,5 @@ def add_sign_in_routes(api: APIRouter, settings: Settings, *, demo: bool) -> Non
         return SignedIn(token=issue_token(settings, body.customer, (), _TOKEN_SECONDS))
 
     @api.post("/demo/operator", tags=["demo"], dependencies=[Depends(local_only)])
-    async def sign_in_operator() -> SignedIn:
-        return SignedIn(token=issue_token(settings, _OPERATOR, (OPERATOR,), _TOKEN_SECONDS))
+    async def sign_in_operator(body: DemoOperator | None = None) -> SignedIn:
+        return SignedIn(token=issue_token(settings, (body or DemoOperator()).operator, (OPERATOR,), _TOKEN_SECONDS))

@@ -23,7 +23,7 @@ from router.gateway.shapes import Turn
 from router.language.text import clip, fold
 from router.memory.customers import FactsUnavailable
 from router.memory.facts import Fact
-from router.messages import Identity, Language
+from router.messages import Identity, Language, Strict
 from router.store import keys
 from router.store.tickets import MAX_NOTICES
 
@@ -77,16 +77,24 @@ class Dossier(BaseModel):
     facts: dict[str, str] = Field(description="What is in play in this conversation, such as an order's id.")
     remembered: list[Fact] | None = Field(description="From any conversation. Null if the store of facts is away.")
     writes_stopped: bool
+    decided_by: dict[int, str] = Field({}, description="The operator who approved or denied, by the turn's number.")
+    written_by: dict[int, str] = Field({}, description="The operator who wrote a message, by the notice's number.")
+
+
+class Release(Strict):
+    to: str | None = Field(None, description="A colleague on duty, who gets the conversation in place of the queue.")
 
 
 class Duty(BaseModel):
     on_duty: bool = Field(True, description="False keeps the operator's conversations, and promises no new ones.")
+    signing_out: bool = Field(False, description="True returns the operator's conversations to the queue at once.")
 
 
 class Staffing(BaseModel):
     on_duty: list[str]
     waiting: int
     approvals: int
+    unanswered: int = Field(0, description="This operator's conversations in which the customer waits for them.")
     again_seconds: float = Field(description="When to call again.")
 
 
@@ -96,11 +104,15 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
     @api.put("/v1/operator/presence", tags=["handoff"])
     async def report_presence(operator: UnrecordedOperator, duty: Duty) -> Staffing:
         """An operator who stops calling this goes off duty, and their conversations go back to the queue."""
-        await tickets.presence.heard(operator.customer, on_duty=duty.on_duty)
+        if duty.signing_out:
+            await tickets.sign_out(operator.customer)
+        else:
+            await tickets.presence.heard(operator.customer, on_duty=duty.on_duty)
         return Staffing(
             on_duty=await tickets.presence.on_duty(),
             waiting=await tickets.count("waiting"),
             approvals=await backend.database.redis.zcard(keys.APPROVALS),
+            unanswered=sum(row.unanswered_ms is not None for row in await tickets.claimed_by(operator.customer)),
             again_seconds=min(backend.settings.handoff.away_seconds / 3, 5),
         )
 
@@ -128,16 +140,21 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         ticket = await tickets.latest(id)
         asked = [cause.proposal_id or "" for cause in (ticket.causes if ticket else ()) if cause.reason == "request"]
         found = filter(None, [await backend.proposals.get(proposal_id) for proposal_id in asked])
+        latest = await turns.history(id, customer, None)
+        ruled = [turn.number for turn in latest.turns if turn.kind in ("approve", "deny")]
+        rulings = await conversations.turns(id, customer, ruled) if ruled else []
         return Dossier(
             ticket=ticket,
             requests=[StaffRequest(proposal=each.shown(status.state), said=each.request) for each, status in found],
             photos=await backend.photos.listed(id, customer),
             customer=customer,
             language=memory.language,
-            summary=brief((await turns.history(id, customer, None)).turns),
+            summary=brief(latest.turns),
             facts=memory.facts,
             remembered=remembered,
             writes_stopped=await backend.controls.writes_stopped(id),
+            decided_by={turn.inbound.number: turn.inbound.actor.customer for turn in rulings},
+            written_by=await tickets.authors(id, list(latest.notices)),
         )
 
     @api.get("/v1/operator/conversations/{id}/events", tags=["handoff"], response_class=EventStream)
@@ -163,10 +180,14 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         return said
 
     @api.post("/v1/operator/conversations/{id}/release", tags=["handoff"])
-    async def release_conversation(operator: Operator, id: str) -> Ticket:
+    async def release_conversation(operator: Operator, id: str, body: Release | None = None) -> Ticket:
         """The bot answers again, and the ticket waits in its old place."""
         with _as_problems():
-            return await tickets.release(id, operator.customer)
+            if body is None or body.to is None:
+                return await tickets.release(id, operator.customer)
+            if body.to not in await tickets.presence.on_duty():
+                raise Problem(409, "not_on_duty", "That colleague is not on duty.")
+            return await tickets.pass_on(id, operator.customer, body.to)
 
     @api.post("/v1/operator/conversations/{id}/close", tags=["handoff"])
     async def close_ticket(operator: Operator, id: str) -> Ticket:

@@ -2,6 +2,7 @@
 local due, index = KEYS[3], KEYS[4]
 local customer, submission, once, proposal, title = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
 local keep_seconds, max_waiting, max_turns = ARGV[7], tonumber(ARGV[8]), tonumber(ARGV[9])
+local opposite, parting = ARGV[10], ARGV[11] == '1'
 
 local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished', 'operator', 'interrupted')
 if head[1] ~= customer then return {'missing'} end
@@ -10,16 +11,20 @@ local earlier = once ~= '' and redis.call('HGET', conversation, once)
 if earlier then return {'repeat', redis.call('HGET', conversation, 'in:' .. earlier)} end
 
 local number, finished = head[2] + 1, tonumber(head[3])
+local rival = opposite ~= '' and tonumber(redis.call('HGET', conversation, opposite))
+if rival and (rival > finished or redis.call('HGET', conversation, 'state:' .. proposal) ~= 'awaiting_approval') then
+  return {'ruled'}
+end
 if number - finished > max_waiting then return {'waiting'} end
 if number > max_turns and (proposal == '' or number > 2 * max_turns) then return {'full'} end
-local refused = ARGV[10] and refusal(customer, ARGV[10], ARGV[11], ARGV[12])
+local refused = ARGV[12] and refusal(customer, ARGV[12], ARGV[13], ARGV[14])
 if refused then return refused end
 
 local stamp, seen = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,', finished
 if head[4] and proposal == '' then
   stamp = stamp .. '"for_staff":true,'
   redis.call('HSETNX', conversation, 'unanswered', whole(now))
-  redis.call('HSET', conversation, 'owed_reply', 1) -- a claim sets only the other
+  if not parting then redis.call('HSET', conversation, 'owed_reply', 1) end -- a claim sets only the other
 elseif head[5] then
   seen = 0  -- The first message after an operator has left may still be meant for them, so it confirms nothing.
   if proposal == '' then redis.call('HDEL', conversation, 'interrupted') end

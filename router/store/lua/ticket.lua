@@ -17,6 +17,8 @@ if new.state ~= 'claimed' then
   if redis.call('HDEL', conversation, 'owed_reply') == 1 then change.told = change.told_if_owed end
 elseif not head[3] then
   redis.call('HSET', conversation, 'operator', new.operator, 'unanswered', whole(now), 'interrupted', 1)
+elseif head[3] ~= new.operator then
+  redis.call('HSET', conversation, 'operator', new.operator, 'unanswered', whole(now))
 end
 if change.told ~= '' then
   notify(change.kind, change.told, head[4])

@@ -54,7 +54,7 @@ export const api = {
     } catch (error) {
       if (error.status !== 401 || !used) throw error;
       if (used.demo && session) {
-        await (renewing ??= api.signInToDemo().finally(() => (renewing = null)));
+        await (renewing ??= api.signInToDemo(used.operator).finally(() => (renewing = null)));
         return send(path, options, session.token);
       }
       if (session === used) api.signOut("expired");
@@ -83,8 +83,8 @@ export const api = {
     keep({ token, demo, operator: claims(token).sub });
   },
 
-  async signInToDemo() {
-    const response = await send("/demo/operator", { method: "POST", signal: timed() });
+  async signInToDemo(operator) {
+    const response = await send("/demo/operator", { method: "POST", body: { operator }, signal: timed() });
     await api.signIn((await response.json()).token, true);
   },
 

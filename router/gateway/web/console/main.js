@@ -4,7 +4,7 @@
 import { byId, el, setText } from "../shared/dom.js";
 import { labelLanguageButton, language, switchLanguage, tagFor } from "../shared/language.js";
 import { api } from "./api.js";
-import { goOffDuty, keepPresent } from "./inbox/presence.js";
+import { keepPresent, leave } from "./inbox/presence.js";
 import { signInForm } from "./sign-in.js";
 import { failure, loading } from "./states.js";
 import { translator } from "./text.js";
@@ -80,7 +80,7 @@ byId("skip").addEventListener("click", (event) => {
   view.focus();
 });
 byId("sign-out").addEventListener("click", () => {
-  goOffDuty();
+  leave();
   api.signOut();
 });
 addEventListener("signedout", (event) => render(event.detail));

@@ -1,4 +1,4 @@
-// Signing in: with an operator's token, or as the demo's operator.
+// Signing in: with an operator's token, or as one of the demo's two operators.
 
 import { el, setText } from "../shared/dom.js";
 import { api } from "./api.js";
@@ -24,6 +24,7 @@ export function signInForm({ demo, cause, onSignedIn }) {
     el("h2", {}, t("title")),
     demo && [
       el("button", { class: "button primary", type: "button", onclick: () => attempt(api.signInToDemo()) }, t("demo")),
+      el("button", { class: "button", type: "button", onclick: () => attempt(api.signInToDemo("demo-colleague")) }, t("demoColleague")),
       el("p", { class: "note" }, t("demoNote")),
       el("hr"),
     ],

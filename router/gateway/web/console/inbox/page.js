@@ -1,6 +1,7 @@
 // The inbox: tickets and approvals beside the conversation that is open.
 
 import { el, setText } from "../../shared/dom.js";
+import { formatTime } from "../../shared/language.js";
 import { api } from "../api.js";
 import { failure, loading } from "../states.js";
 import { coalesced, reasons, redrawn, said, standing, t } from "./parts.js";
@@ -61,8 +62,8 @@ function groups(open, { approvals }, waiting, claimed, closed) {
     );
   const ofTicket = (ticket) =>
     entry(ticket.id, ticket.conversation_id, ticket.customer, ticket.title || t("untitled"), reasons(ticket), ticket.unanswered && el("span", { class: "badge warn" }, t("unanswered")), el("span", { class: "note" }, standing(ticket)));
-  const ofApproval = ({ proposal, conversation_id, customer }) =>
-    entry(proposal.id, conversation_id, customer, proposal.text, el("span", { class: "badge warn" }, t("state.awaiting_approval")));
+  const ofApproval = ({ proposal, conversation_id, customer, since }) =>
+    entry(proposal.id, conversation_id, customer, proposal.text, el("span", { class: "badge warn" }, t("state.awaiting_approval")), el("span", { class: "note" }, t("ticket.waiting", { time: formatTime(since) })));
   const group = (name, entries, { total = entries.length, empty } = {}) =>
     (entries.length > 0 || empty) &&
     el(

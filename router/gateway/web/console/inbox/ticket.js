@@ -32,8 +32,9 @@ export async function showTicket(root, id, onActed, signal) {
   const head = el("header", { class: "card inbox-head", tabindex: "-1" });
   const about = el("aside", { class: "card inbox-about" });
   const problem = el("p", { class: "error", role: "alert" });
+  const outcome = el("p", { class: "note", role: "status" });
   const connection = el("p", { class: "note", role: "status" });
-  const log = transcript(conversation, () => attempt(async () => conversation.addPage(await page(conversation.earlier))));
+  const log = transcript(conversation, () => dossier, () => attempt(async () => conversation.addPage(await page(conversation.earlier))));
   const box = composer(id, (text, key) => attempt(() => post(`${path}/messages`, { body: { text }, headers: { "Idempotency-Key": key } })));
   const photos = gallery(path, signal);
   const drawHead = redrawn(head, (...data) => heading(...data, path, act));
@@ -41,15 +42,20 @@ export async function showTicket(root, id, onActed, signal) {
   const page = (before) => api.json(before ? `${path}?before=${before}` : path, { signal });
   const post = (address, options) => api.json(address, { method: "POST", ...options });
   let acting = false;
+  // A request keeps its place once it is decided, so that the next does not slide under the pointer.
+  const listed = new Map();
 
   function draw() {
     const { ticket, requests, customer, writes_stopped } = dossier;
     const proposals = new Map([...dossier.summary.proposals.map((each) => [each.id, each]), ...conversation.proposals]);
     const approvals = [...proposals.values(), ...offPage].filter((each) => each.state === "awaiting_approval");
-    drawHead({ ticket, requests, customer, writes_stopped }, [...new Map(approvals.map((each) => [each.id, each])).values()]);
+    for (const { id, text } of approvals) listed.set(id, text);
+    const rows = [...listed].map(([id, text]) => ({ id, text, waits: approvals.some((each) => each.id === id) }));
+    const colleagues = (presence.staffing?.on_duty ?? []).filter((name) => name !== api.operator);
+    drawHead({ ticket, requests, customer, writes_stopped }, rows, colleagues, acting);
     drawAbout(dossier);
     photos.update(dossier.photos);
-    box.node.hidden = !isMine(ticket);
+    box.offer(isMine(ticket));
     log.update();
   }
 
@@ -83,12 +89,25 @@ export async function showTicket(root, id, onActed, signal) {
     }
   }
 
-  async function act(address) {
+  /** An approval that reached no shop still ends its turn, and leaves the request waiting. */
+  function tellOutcome(turn, proposalId) {
+    if (turn.status !== "done") setText(outcome, t("stillWorking"));
+    else if (offPage.some((each) => each.id === proposalId)) setText(problem, t("stillWaits"));
+    else setText(outcome, t("told", { reply: turn.reply }));
+  }
+
+  /** `proposalId` comes with an approval or a denial. */
+  async function act(address, { proposalId, body } = {}) {
     if (acting) return;
     acting = true;
-    await attempt(() => post(address));
+    setText(outcome, "");
+    draw();
+    let answer;
+    if (await box.delivered()) await attempt(async () => (answer = await post(address, { body })));
     await refresh();
+    if (proposalId && answer) tellOutcome(answer, proposalId);
     acting = false;
+    draw();
     if (isMine(dossier.ticket)) box.focus();
     else head.focus();
     onActed();
@@ -108,25 +127,30 @@ export async function showTicket(root, id, onActed, signal) {
   });
   signal.addEventListener("abort", () => feed.close());
   presence.addEventListener("change", refresh, { signal });
-  root.replaceChildren(back, head, problem, photos.node, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node)));
+  root.replaceChildren(back, head, problem, outcome, photos.node, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node)));
   draw();
 }
 
 const isMine = (ticket) => ticket?.state === "claimed" && ticket.operator === api.operator;
 
-function heading({ ticket, requests, customer, writes_stopped }, approvals, path, act) {
+function heading({ ticket, requests, customer, writes_stopped }, approvals, colleagues, acting, path, act) {
   // The second half of a double click would land on whichever button has taken the first one's place.
-  const button = (name, address, style = "") =>
-    el("button", { type: "button", class: `button ${style}`, "data-key": address, onclick: (event) => event.detail < 2 && act(address) }, t(name));
+  const button = (name, address, style = "", { proposal, body } = {}) =>
+    el("button", { type: "button", class: `button ${style}`, "data-key": address + (body?.to ?? ""), disabled: acting || proposal?.waits === false, onclick: (event) => event.detail < 2 && act(address, { proposalId: proposal?.id, body }) }, t(name, body));
   const state = isMine(ticket) ? "mine" : (ticket?.state ?? "closed");
   const actions = {
     waiting: () => [button("claim", `${path}/claim`, "primary"), button("close", `${path}/close`)],
-    mine: () => [button("handBack", `${path}/close`, "primary"), button("release", `${path}/release`)],
+    mine: () => [button("handBack", `${path}/close`, "primary"), button("release", `${path}/release`), colleagues.map((to) => button("passTo", `${path}/release`, "", { body: { to } }))],
     claimed: () => [],
     closed: () => [button("takeOver", `${path}/claim`)],
   }[state]();
   const alert = (text, ...buttons) => el("div", { class: "alert" }, said("span", text), el("span", { class: "row" }, buttons));
-  const ruling = (proposal, name, style) => button(name, `/v1/operator/approvals/${proposal.id}/${name}?wait=20`, style);
+  const ruling = (proposal, name, style) => button(name, `/v1/operator/approvals/${proposal.id}/${name}?wait=20`, style, { proposal });
+  function approval(proposal) {
+    const row = alert(proposal.text, ruling(proposal, "approve", "primary"), ruling(proposal, "deny", "danger"));
+    row.classList.toggle("decided", !proposal.waits);
+    return row;
+  }
   const unknown = state === "closed" ? [] : ticket.causes.filter((cause) => cause.reason === "outcome_unknown");
   return [
     el(
@@ -138,7 +162,7 @@ function heading({ ticket, requests, customer, writes_stopped }, approvals, path
     unknown.map((cause) => alert(t("checkWrite", { id: cause.proposal_id }))),
     state !== "closed" && requests.map((each) => alert(t("requested", { said: each.said, text: each.proposal.text }))),
     writes_stopped && alert(t("stopped"), button("lift", `${path}/resume-writes`)),
-    approvals.map((proposal) => alert(proposal.text, ruling(proposal, "approve", "primary"), ruling(proposal, "deny", "danger"))),
+    approvals.map(approval),
   ];
 }
 
