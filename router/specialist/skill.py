@@ -103,6 +103,8 @@ class Skill:
             text = f"{refused.refusal.text[self.language]} {summary.text}" if summary.question else summary.text
             return summary.model_copy(update={"text": clip(text, MAX_SUMMARY_CHARS)})
         except NeedsInput as need:
+            if self._intent.tool in self._work.call.switched_off:  # no answer could make it work
+                raise Refusal(self._work.wording.switched_off.en, self._work.wording.switched_off.zh) from need
             return Summary(
                 status="needs_input",
                 text=clip(need.text, MAX_SUMMARY_CHARS),
