@@ -25,14 +25,19 @@ from router.store.conversations import Conversations
 from router.store.database import Database
 from router.store.links import Links
 
-# `wire.read_body` holds these to its own limit, and refuses in the protocol's shape.
-_TAKES_A_HISTORY: dict[str, Any] = {
-    "methods": ["POST"],
-    "max_body_size": sys.maxsize,
-    "openapi_extra": {
-        "requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
-    },
-}
+_HELLO = {"role": "user", "content": "Hello"}
+_FIRST_RUN = {"threadId": "thread-1", "runId": "run-1", "messages": [{"id": "message-1", **_HELLO}]}
+_FIRST_CHAT = {"model": MODEL, "messages": [_HELLO]}
+
+
+def _takes_a_history(example: dict[str, Any]) -> dict[str, Any]:
+    """`wire.read_body` holds such a route's body to its own limit, and refuses in the protocol's shape."""
+    content = {"application/json": {"schema": {"type": "object"}, "example": example}}
+    return {
+        "methods": ["POST"],
+        "max_body_size": sys.maxsize,
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
+    }
 
 
 class _OpenAIRoute(APIRoute):
@@ -79,7 +84,9 @@ def add_frontend_routes(
         return JSONResponse(completions.model_card(id))
 
     openai: dict[str, Any] = {"tags": ["frontends"], "route_class_override": _OpenAIRoute}
-    api.add_api_route("/v1/ag-ui", run_agent, tags=["frontends"], response_class=EventStream, **_TAKES_A_HISTORY)
-    api.add_api_route("/v1/chat/completions", complete_chat, **openai, **_TAKES_A_HISTORY)
+    api.add_api_route(
+        "/v1/ag-ui", run_agent, tags=["frontends"], response_class=EventStream, **_takes_a_history(_FIRST_RUN)
+    )
+    api.add_api_route("/v1/chat/completions", complete_chat, **openai, **_takes_a_history(_FIRST_CHAT))
     api.add_api_route("/v1/models", list_models, **openai)
     api.add_api_route("/v1/models/{id}", get_model, **openai)

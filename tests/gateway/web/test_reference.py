@@ -27,3 +27,13 @@ async def test_a_route_can_be_tried(desk, visit):
     await route.get_by_role("button", name="Send request").click()
     await expect(route.get_by_role("status")).to_contain_text("201")
     await expect(route.locator("pre")).to_contain_text('"id"')
+
+
+@pytest.mark.parametrize(("path", "ending"), [("/v1/chat/completions", '"stop"'), ("/v1/ag-ui", "RUN_FINISHED")])
+async def test_a_protocols_starting_body_is_answered(desk, visit, path, ending):
+    page = await visit(f"{desk.url}/docs")
+    await page.get_by_label("Bearer token").fill(desk.token("customer-1"))
+    route = page.locator("details", has=page.get_by_text(path, exact=True))
+    await route.locator("summary").click()
+    await route.get_by_role("button", name="Send request").click()
+    await expect(route.locator("pre")).to_contain_text(ending)
