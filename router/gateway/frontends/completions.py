@@ -1,6 +1,7 @@
 """OpenAI's chat completions. A resent history is never read as fact: it only finds one of our conversations."""
 
 import json
+import re
 import secrets
 import time
 from collections.abc import AsyncIterator
@@ -39,6 +40,9 @@ TITLE_MODEL = "switchdesk-titles"
 
 # A chat app's own request for a title. It is narrow on purpose, since a shop's records may have titles too.
 _CHORE = pattern("frontends.chore")
+# An app quotes the chat in one message, and marks each speaker as `user: ` or as `<user>`.
+_QUOTED_CUSTOMER = re.compile(r"^(?:user: |<user>\n)\s*+(.+)", re.IGNORECASE | re.MULTILINE)
+_BARE_TRANSCRIPT = re.compile(r"\A(?:user|assistant): |^<conversation>\n<(?:user|assistant)>$", re.MULTILINE)
 
 
 class ImageUrl(BaseModel):
@@ -73,7 +77,7 @@ class StreamOptions(BaseModel):
 
 
 class ResponseFormat(BaseModel):
-    type: Literal["text"]
+    type: Literal["text", "json_object", "json_schema"]
 
 
 class ChatRequest(BaseModel):
@@ -85,6 +89,11 @@ class ChatRequest(BaseModel):
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = None
     response_format: ResponseFormat | None = None
+    tool_choice: Any = None
+
+    @property
+    def wants_json(self) -> bool:
+        return self.response_format is not None and self.response_format.type != "text"
 
 
 def spoken(request: ChatRequest) -> list[ChatMessage]:
@@ -101,13 +110,29 @@ def fingerprint(messages: list[ChatMessage]) -> str:
 
 
 def is_chore(request: ChatRequest) -> bool:
-    """The frontend wants a title or tags for itself: no customer is speaking."""
-    return request.model == TITLE_MODEL or _CHORE.search(spoken(request)[-1].text) is not None
+    """The frontend wants a title or tags for itself: no customer is speaking.
+
+    Whatever its wording, such a request is one message that quotes a chat. A customer can paste a chat too, so it
+    must also ask for data (JSON or a named function), or be a bare transcript under a system prompt.
+    """
+    *earlier, last = spoken(request)
+    if request.model == TITLE_MODEL or _CHORE.search(last.text):
+        return True
+    if earlier or not _QUOTED_CUSTOMER.search(last.text):
+        return False
+    wants_data = request.wants_json or isinstance(request.tool_choice, dict)
+    instructed = request.messages[0].role in ("system", "developer")
+    return wants_data or (instructed and _BARE_TRANSCRIPT.search(last.text) is not None)
 
 
 def title(request: ChatRequest, otherwise: str) -> str:
-    earlier = [message.text for message in request.messages if message.role == "user"][:-1]
-    return clip(" ".join(earlier[0][:200].split()), 60) if earlier and earlier[0].strip() else otherwise
+    """The customer's first words, from the history or the quoted chat. It is JSON if the request asks for that."""
+    *earlier, prompt = [message.text for message in request.messages if message.role == "user"]
+    quoted = _QUOTED_CUSTOMER.search(prompt)
+    opening = earlier[0] if earlier else quoted[1] if quoted else ""
+    text = clip(" ".join(opening[:200].split()), 60) or otherwise
+    instructions = prompt[: quoted.start()] if quoted else prompt
+    return json.dumps({"title": text}, ensure_ascii=False) if request.wants_json or '"title"' in instructions else text
 
 
 _REPEAT_SECONDS = 60
@@ -132,6 +157,8 @@ async def complete(stage: Services, caller: Caller, request: Request, shop: str)
     completion = _Completion(body.model)
     if is_chore(body):
         pieces = _only(title(body, shop))
+    elif body.wants_json:
+        raise Problem(400, "invalid_request", "`response_format` must be text, except in a request for a chat's title.")
     else:
         messages = spoken(body)
         # OpenAI's clients count their retries, so a first try is known not to be one.

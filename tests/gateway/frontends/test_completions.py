@@ -121,10 +121,34 @@ def test_a_request_for_a_title_starts_no_turn_and_spoils_no_confirmation(writabl
         ("请为这段对话生成一个简短的标题", True),
         ("Create an invoice with the title we agreed on in this chat", False),
         ("发票标题写错了", False),
+        ("You promised this:\nUser: can I return it?\nAI: Yes.", False),
+        ("user: ann@example.com\nI cannot sign in", False),
     ],
 )
 def test_an_invoices_title_is_not_a_chats(text, chore):
     assert is_chore(ChatRequest(model="switchdesk", messages=[user(text)])) == chore
+
+
+NAME_IT = {"role": "system", "content": "Name it."}
+AS_JSON = {"response_format": {"type": "json_schema", "json_schema": {"name": "topic", "schema": {"type": "object"}}}}
+TAGGED = "<conversation>\n<user>\n转人工\n</user>\n<assistant>\n好的\n</assistant>\n</conversation>"
+
+
+@pytest.mark.parametrize(
+    ("system", "prompt", "options", "expected"),
+    [
+        ([NAME_IT], "user: 转人工\nassistant: 好的", {}, "转人工"),
+        ([NAME_IT], f"<task>\nName it.\n</task>\n\n{TAGGED}", {}, "转人工"),
+        ([NAME_IT], TAGGED, AS_JSON, '{"title": "转人工"}'),
+        ([], 'Give { "title": "…" }\n<chat_history>\nUSER: 转人工\nASSISTANT: 好的', {}, '{"title": "转人工"}'),
+        ([], 'A title for the conversation:\nUser: my "title" is wrong\nAI: Sorry.', {}, 'my "title" is wrong'),
+        ([], "Name it.\nUser: 转人工\nAI: 好的", AS_JSON, '{"title": "转人工"}'),
+        ([], "Name it.\nUser: 转人工", {"tool_choice": {"type": "function", "function": {"name": "it"}}}, "转人工"),
+    ],
+)
+def test_a_quoted_chat_is_named_by_its_first_words_and_starts_no_turn(client, system, prompt, options, expected):
+    chat = Chat(client, system)
+    assert (chat.say(prompt, **options), chat.turn) == (expected, None)
 
 
 def test_staff_are_heard_and_the_chat_goes_on_after_them(client, staff):
@@ -147,6 +171,7 @@ def test_staff_are_heard_and_the_chat_goes_on_after_them(client, staff):
         ({"model": "another"}, 404, "model_not_found"),
         ({"messages": []}, 400, "invalid_request"),
         ({"n": 2}, 400, "invalid_request"),
+        (AS_JSON, 400, "invalid_request"),
         ({"messages": [{"role": "system", "content": "hello"}]}, 400, "no_new_message"),
         ({"messages": [user([{"type": "image_url"}])], "stream": True}, 400, "empty_message"),
         ({"messages": [user("x" * 8_001)]}, 400, "message_too_long"),
