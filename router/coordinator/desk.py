@@ -190,6 +190,8 @@ class Turn:
     level: Level
     masker: Masker
     writes: Attempts = field(init=False)
+    decided: dict[str, ProposalState] = field(init=False, default_factory=dict)
+    """This holds the state in which the turn has left each proposal that it decided on."""
 
     @property
     def models(self) -> "Models | None":

@@ -55,6 +55,7 @@ async def decide(turn: Turn, step: Decide) -> Result:
         resumes=("done", "failed", "needs_person") if lease.attempts > 1 else (),
     )
     result = await confirmation.carry_out()
+    turn.decided[proposal.id] = confirmation.status.state
     if confirmation.status.state == "rejected" and (status.state != "rejected" or lease.attempts > 1):
         await unlearn(turn, proposal)
     return result

@@ -17,6 +17,7 @@ from router.coordinator.routing import route
 from router.coordinator.tasks import standing_attempts
 from router.coordinator.tracing import given
 from router.core.conversation import Answer
+from router.core.proposal import MOVES
 from router.core.spans import Recording, recording, span
 from router.dialogue.state import Part
 from router.dialogue.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
@@ -25,6 +26,7 @@ from router.language.text import clip, detect_language
 from router.levels.budget import Meter
 from router.messages import Budget, Level
 from router.records.logs import mask_in_logs
+from router.records.traces import UNMET
 from router.store.database import STORE_ERRORS
 from router.store.leases import Ending, Lease, LeaseLost
 
@@ -84,7 +86,16 @@ async def answer_turn(turn: Turn) -> tuple[Ending, Recording]:
         sorry = Answer(reply=turn.say(turn.wording.failed), language=language, level=turn.level, usage=turn.meter.usage)
         ending = Ending(sorry, lease.memory)
     whole.output = ending.answer
+    if _leaves_unmet(turn, ending):
+        whole.attributes[UNMET] = True
     return ending, trace
+
+
+def _leaves_unmet(turn: Turn, ending: Ending) -> bool:
+    """Whether a write of this conversation is still open or under way, or has just been denied or has failed."""
+    earlier = {each.proposal.id: each.standing.state for each in turn.confirmed if each.number}
+    states = {key: state for key, state in earlier.items() if state in MOVES} | turn.decided
+    return bool(ending.memory.open) or any(state not in ("done", "rejected") for state in states.values())
 
 
 async def _answer(turn: Turn) -> Ending:

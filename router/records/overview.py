@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, PlainSerializer
 
 from router.records.index import Index, Layout
-from router.records.traces import COORDINATOR, Head
+from router.records.traces import COORDINATOR, Head, left_unmet
 
 SLOT_SECONDS = 900
 """Every time zone's midnight falls between two slots."""
@@ -35,13 +35,13 @@ def latency_bin(seconds: float) -> int:
     return ceil(log10(max(seconds * 1000, 1)) * BINS_A_DECADE)
 
 
-def ending_of(head: Head) -> Resolution | None:
+def ending_of(head: Head, *, unmet: bool) -> Resolution | None:
     """What the conversation comes to if it stops here. A greeting or thanks has no route, and changes nothing."""
     if head.outcome == "handoff":
         return "handed_off"
     if not head.number or (head.outcome == "answered" and not head.routes):
         return None
-    return "resolved" if head.outcome in ("answered", "done") else "unresolved"
+    return "resolved" if head.outcome in ("answered", "done") and not unmet else "unresolved"
 
 
 def counts_of(head: Head) -> Iterator[tuple[Measure, str | int] | tuple[Measure, str, int, int, int]]:
@@ -123,9 +123,10 @@ _SCHEMA = f"""
 
 def tallied(traces: Layout) -> Layout:
     def rows(message: bytes) -> Iterator[Sequence[Any]]:
-        heads = map(Head.model_validate_json, message.split(b"\n")[:-1:2])
-        for row, head in zip(traces.rows(message), heads, strict=True):
-            yield *row, ending_of(head), json.dumps(list(counts_of(head)))
+        lines = message.split(b"\n")
+        heads = map(Head.model_validate_json, lines[:-1:2])
+        for row, head, spans in zip(traces.rows(message), heads, lines[1::2], strict=True):
+            yield *row, ending_of(head, unmet=left_unmet(spans)), json.dumps(list(counts_of(head)))
 
     return Layout(traces.stream, traces.schema + _SCHEMA, rows)
 

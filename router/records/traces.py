@@ -4,19 +4,24 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from hashlib import sha256
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
 from router.bus import subjects
+from router.core.tickets import Ticket
 from router.messages import Language, Level, Span, Strict, Usage
 from router.records.index import Index, Layout
 from router.store import keys
 
 TurnOutcome = Literal["answered", "asked", "proposed", "done", "refused", "handoff", "out_of_scope", "failed"]
 _SPANS = TypeAdapter(tuple[Span, ...])
+_NO_TEXTS = {"input": "", "output": "", "error": ""}
 NOT_ERASED = "customer != ''"
 COORDINATOR = "coordinator"
+UNMET = "left_unmet"
+"""It marks the span of a turn that leaves a write waiting or not made. Format 1 has no field for it in the head."""
 
 
 class ModelSpend(Strict):
@@ -64,6 +69,26 @@ class Trace(Strict):
     spans: tuple[Span, ...]
 
 
+def takeover(ticket: Ticket, language: Language) -> Trace:
+    """An operator's claim is no turn, so it has a trace of its own. Claiming a ticket again replaces that trace."""
+    trace_id, at = sha256(ticket.id.encode()).hexdigest()[:32], ticket.changed_at.timestamp()
+    head = Head(
+        format=1,
+        trace_id=trace_id,
+        conversation_id=ticket.conversation_id,
+        number=0,
+        customer=ticket.customer,
+        kind="takeover",
+        at=at,
+        seconds=0,
+        language=language,
+        level=None,
+        outcome="handoff",
+        text="",
+    )
+    return Trace(head=head, spans=(Span(id=trace_id[:16], kind="turn", name=head.kind, start=at, seconds=0),))
+
+
 def packed(trace: Trace) -> bytes:
     """Two lines, so that indexing parses no span. A message of the stream is several traces, end to end."""
     head = trace.head.model_dump_json(exclude_defaults=True).encode()
@@ -79,13 +104,20 @@ def heads_in(message: bytes) -> list[Head]:
     return [Head.model_validate_json(line) for line in message.split(b"\n")[:-1:2]]
 
 
+def left_unmet(spans: bytes) -> bool:
+    """This reads a packed trace's second line without parsing it. No text can match, since its quotes are escaped."""
+    return f'"{UNMET}":true'.encode() in spans
+
+
 def without(message: bytes, conversation_ids: Collection[str]) -> bytes:
     """The message with those conversations' traces erased. What is left of one is only what the overview counts."""
     lines, kept = message.split(b"\n"), []
     for position, head in enumerate(heads_in(message)):
         if head.conversation_id in conversation_ids:
             blank = head.model_copy(update={"customer": "", "text": "", "withheld": True, "tools": (), "errors": ()})
-            kept.append(packed(Trace(head=blank, spans=())))
+            spans = _SPANS.validate_json(line) if left_unmet(line := lines[2 * position + 1]) else ()
+            marks = tuple(s.model_copy(update=_NO_TEXTS) for s in spans if UNMET in s.attributes)
+            kept.append(packed(Trace(head=blank, spans=marks)))
         else:
             kept.append(b"%b\n%b\n" % (lines[2 * position], lines[2 * position + 1]))
     return b"".join(kept)

@@ -1,18 +1,30 @@
 """Forbidden values, staff approval and switches, on a desk with one small specialist."""
 
+import random
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.customer import finished, proposed
 from tests.support.desk import RunningDesk, eventually
-from tests.support.wallet import wallet_workspace
+from tests.support.traces import trace_of
+from tests.support.wallet import CONTRACT, wallet_workspace
+
+SECOND_WRITE = """\
+  donation:
+    examples: [donate 5 to charity, donate 20, give 10 to charity, a charity donation of 30]
+    tool: pay_out
+    slots: {amount: {pattern: '\\d+', ask: "How much?"}}
+    reply: Gave {amount}.
+"""
 
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
     workspace = wallet_workspace(tmp_path_factory.mktemp("wallet"))
+    (workspace / "contracts/wallet.yaml").write_text(CONTRACT + SECOND_WRITE)
     with RunningDesk(workspace / "data", workspace) as running:
         yield running
 
@@ -198,3 +210,59 @@ def test_one_tool_can_be_switched_off(customer, switchdesk):
         assert customer.say("pay out 9")["proposals"]
     finally:
         switchdesk("switch", "wallet.get_balance", "on")
+
+
+class Story:
+    """A conversation that keeps its own account of what was done in it, and of how it should be counted."""
+
+    def __init__(self, customer, operator):
+        self.customer, self.operator = customer, operator
+        self.turns, self.waiting, self.denied, self.taken = 0, False, False, False
+
+    def play(self, step):
+        customer, operator = self.customer, self.operator
+        if step in ("ask", "thank"):
+            customer.say("what is my balance" if step == "ask" else "thanks")
+            self.turns += 1
+            self.denied &= step == "thank"
+        elif step == "take over":
+            for action in ("claim", "close"):
+                operator.post(f"/v1/operator/conversations/{customer.conversation}/{action}").raise_for_status()
+            self.taken = True
+        elif step in ("confirm one", "confirm both"):
+            first, second = customer.say("pay out 5, and donate 6 to charity")["proposals"]
+            self.waiting = step == "confirm one"
+            self.turns += 1 + len([customer.confirm(each) for each in ([first] if self.waiting else [first, second])])
+        else:
+            customer.confirm(proposal := proposed(customer.say("pay out 200")))
+            if step == "withdraw":
+                customer.reject(proposal)
+            elif step != "wait":
+                finished(rule(operator, proposal, step))
+            self.waiting, self.denied = step == "wait", step == "deny"
+            self.turns += 2 if self.waiting else 3
+
+    @property
+    def ending(self):
+        return "handed_off" if self.taken else "unresolved" if self.waiting or self.denied else "resolved"
+
+
+def test_the_overview_equals_a_count_of_what_was_done(desk, operator):
+    def figures():
+        trace_of(desk, desk.customer("last").say("hello"))  # traces are stored in order, and a greeting is no request
+        whole = operator.get("/v1/operator/overview").json()["whole"]
+        return Counter({name: whole[name] for name in ("turns", "resolved", "unresolved", "handed_off")})
+
+    eventually(lambda: desk.customer("first").say("what is my balance")["reply"] == "You have 7.")  # a switch may lag
+    chance, expected, stories = random.Random(14), figures(), []
+    for number, request in enumerate(["ask", "confirm one", "confirm both", "wait", "approve", "deny", "withdraw"] * 4):
+        stories.append(story := Story(desk.customer(f"story-{number}"), operator))
+        for step in (request, *chance.sample(["ask", "thank", "take over"], number // 7 % 3)):
+            story.play(step)
+        expected.update({story.ending: 1, "turns": story.turns})
+    assert figures() == expected + Counter(turns=1)
+
+    erased = stories[1].customer  # one of its two cards is still open
+    erased.http.delete(f"/v1/conversations/{erased.conversation}").raise_for_status()
+    eventually(lambda: not operator.get("/v1/operator/traces?customer=story-1").json()["traces"])
+    assert figures() == expected + Counter(turns=2)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from router.bus import subjects
+from router.bus.connection import BUS_ERRORS
 from router.core.conversation import Notice
 from router.core.photos import Photo
 from router.core.proposal import ShownProposal
@@ -24,6 +26,7 @@ from router.language.text import clip, fold
 from router.memory.customers import FactsUnavailable
 from router.memory.facts import Fact
 from router.messages import Identity, Language, Strict
+from router.records import traces
 from router.store import keys
 from router.store.tickets import MAX_NOTICES
 
@@ -167,7 +170,11 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
     async def claim_conversation(operator: Operator, id: str) -> Ticket:
         """The bot falls silent. Of operators who claim at once, one succeeds. It needs no earlier ticket."""
         with _as_problems():
-            return await tickets.claim(id, operator.customer)
+            ticket = await tickets.claim(id, operator.customer)
+        trace = traces.takeover(ticket, (await conversations.memory(id)).language)
+        with suppress(*BUS_ERRORS):  # staff must be able to take over while NATS is away
+            await backend.bus.client.publish(subjects.TRACE, traces.packed(trace))
+        return ticket
 
     @api.post("/v1/operator/conversations/{id}/messages", tags=["handoff"], status_code=201)
     async def message_customer(operator: Operator, id: str, body: shapes.NewTurn, key: Key = None) -> Notice:

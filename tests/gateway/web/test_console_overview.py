@@ -31,6 +31,7 @@ async def test_an_operator_signs_in_reads_the_figures_and_uses_the_controls(desk
     letter_about(operator, request)
 
     page = await visit(f"{desk.url}/console")
+    await page.clock.install()
     await page.get_by_role("button", name="Continue as the demo operator").click()
     await expect(page.locator(f"a[href='#traces?id={turn['trace_id']}']")).to_be_visible()
     await page.get_by_role("img", name=re.compile("^Turns: a chart")).focus()
@@ -47,14 +48,38 @@ async def test_an_operator_signs_in_reads_the_figures_and_uses_the_controls(desk
     await expect(letters.get_by_role("status")).to_contain_text("refused again")
 
     try:
-        await page.get_by_role("switch", name="All writes").click()
-        await expect(page.get_by_role("switch", name="All writes")).not_to_be_checked()
+        writes, warnings = page.get_by_role("switch", name="All writes"), page.get_by_text("Writes are off")
+        await writes.click()
+        await expect(writes).not_to_be_checked()
+        await expect(warnings).to_have_count(2)
+        await expect(page.locator("[aria-busy=true]")).to_have_count(0)
+
+        # A colleague's changes show while a control has the focus, and a level that is chosen stays so.
         await page.get_by_label("Pin the level").select_option("human")
+        await writes.press("Shift")
+        operator.put("/v1/operator/switches/writes", json={"on": True}).raise_for_status()
+        operator.put("/v1/operator/level", json={"pinned": "rules"}).raise_for_status()
+        await page.clock.fast_forward(10_000)
+        await expect(warnings).to_have_count(0)
+        await expect(page.get_by_text("Pinned", exact=True)).to_be_visible()
+        await expect(page.get_by_label("Pin the level")).to_have_value("human")
+
+        async with page.expect_response(lambda response: response.url.endswith("/switches/orders.get_order")):
+            await (
+                page.get_by_role("group", name="orders")
+                .get_by_label("get_order", exact=True)
+                .evaluate(
+                    "(tool) => [document.querySelector('[role=switch]'), tool, tool].forEach((each) => each.click())"
+                )
+            )
         await page.get_by_role("button", name="Apply").click()
+        await expect(page.locator("[aria-busy=true]")).to_have_count(0)
+        assert operator.get("/v1/operator/switches").json()["switches"]["orders.get_order"] is True
         await expect(page.get_by_text("Pinned", exact=True)).to_be_visible()
         assert operator.get("/v1/operator/level").json()["level"] == "human"
         assert operator.get("/v1/operator/switches").json()["switches"]["writes"] is False
     finally:
+        operator.put("/v1/operator/switches/orders.get_order", json={"on": True}).raise_for_status()
         operator.put("/v1/operator/level", json={"pinned": None}).raise_for_status()
         operator.put("/v1/operator/switches/writes", json={"on": True}).raise_for_status()
 

@@ -1,11 +1,11 @@
 // The overview's totals, charts and weekly report.
 
 import { el } from "../../shared/dom.js";
-import { formatTime, language, tagFor } from "../../shared/language.js";
+import { language, tagFor } from "../../shared/language.js";
 import { api } from "../api.js";
 import { translator } from "../text.js";
 import { chart, table } from "./chart.js";
-import { cost, count, duration, ratio, share } from "./numbers.js";
+import { cost, count, duration, moment, ratio, share } from "./numbers.js";
 
 const t = translator("figures");
 
@@ -78,8 +78,8 @@ function loops(found) {
   return card(t("loops"), table(t("loops"), [t("tools"), t("times"), t("example")], rows), note(t("loopsNote")));
 }
 
-function ratedDown(turns) {
-  const items = turns.map((turn) => el("li", {}, toTrace(turn.trace_id, formatTime(turn.at), " ", el("code", {}, turn.trace_id.slice(0, 8)))));
+function ratedDown(turns, zone) {
+  const items = turns.map((turn) => el("li", {}, toTrace(turn.trace_id, moment(turn.at, zone), " ", el("code", {}, turn.trace_id.slice(0, 8)))));
   return card(t("ratedDown"), items.length ? el("ul", { class: "links" }, items) : empty(t("noneDown")));
 }
 
@@ -93,7 +93,7 @@ export const drawFigures = (overview) => [
     shares("byTier", "tier", overview.tiers, "overAll"),
     shares("bySpecialist", "specialist", overview.specialists, "overOwn"),
     loops(overview.loops),
-    ratedDown(overview.rated_down),
+    ratedDown(overview.rated_down, overview.time_zone),
   ),
 ];
 

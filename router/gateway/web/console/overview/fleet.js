@@ -1,11 +1,10 @@
 // What is running, and the messages that it could not read.
 
 import { el } from "../../shared/dom.js";
-import { formatTime } from "../../shared/language.js";
 import { api } from "../api.js";
 import { translator } from "../text.js";
 import { table } from "./chart.js";
-import { count, share } from "./numbers.js";
+import { count, moment, share } from "./numbers.js";
 
 const TONES = { serving: "good", draining: "warn", down: "bad" };
 const t = translator("fleet");
@@ -37,7 +36,7 @@ export const fleetPanel = (signal) => ({
   },
 });
 
-export function deadLettersPanel(signal) {
+export function deadLettersPanel(signal, { zone }) {
   const path = "/v1/operator/dead-letters";
   const button = (name, onclick) => el("button", { class: "button small", type: "button", onclick }, t(name));
   let before = null;
@@ -49,7 +48,7 @@ export function deadLettersPanel(signal) {
     };
     const discard = () => api.json(`${path}/${letter.id}`, { method: "DELETE" }).then(() => t("discarded"));
     return [
-      formatTime(letter.at),
+      moment(letter.at, zone()),
       [el("code", {}, letter.subject), el("p", { class: "note" }, [letter.type, letter.reported_by].filter(Boolean).join(" · "))],
       [letter.reason, " ", letter.trace_id && el("a", { href: `#traces?id=${letter.trace_id}` }, t("trace"))],
       el(

@@ -15,3 +15,7 @@ export function duration(seconds) {
   const inUnit = (unit) => written({ style: "unit", unit, maximumSignificantDigits: 2 });
   return seconds != null && seconds < 1 ? inUnit("millisecond")(seconds * 1000) : inUnit("second")(seconds);
 }
+
+/** A moment in the desk's time zone, which it names. Until that is known, it is in the browser's. */
+export const moment = (iso, timeZone) =>
+  new Date(iso).toLocaleString(tagFor(language), { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZone, timeZoneName: "short" });

@@ -14,13 +14,21 @@ const t = translator("overview");
 
 export async function show(root, params, signal) {
   let span = WINDOWS.includes(params.get("window")) ? params.get("window") : "24h";
-  const figures = panel({ read: () => api.json(`/v1/operator/overview?window=${span}`, { signal }), draw: drawFigures }, signal);
-  const [report, ...present] = [reportPanel, levelPanel, fleetPanel, switchesPanel, deadLettersPanel].map((make) => panel(make(signal), signal));
+  let zone;
+  const warning = el("div", { class: "problem" });
+  const figures = panel({ read: () => api.json(`/v1/operator/overview?window=${span}`, { signal }), draw }, signal);
+  const [report, ...present] = [reportPanel, levelPanel, fleetPanel, switchesPanel, deadLettersPanel].map((make) => panel(make(signal, { zone: () => zone, warning }), signal));
+
+  function draw(overview) {
+    if (zone !== (zone = overview.time_zone)) present.forEach(({ repaint }) => repaint());
+    return drawFigures(overview);
+  }
 
   function pick({ target }) {
     span = target.value;
     history.replaceState(null, "", `#overview?window=${span}`);
     figures.refresh();
+    report.poll();
   }
   const option = (value) => el("label", {}, el("input", { type: "radio", name: "window", value, checked: value === span, class: "visually-hidden" }), t(value));
 
@@ -31,11 +39,12 @@ export async function show(root, params, signal) {
       el("h2", {}, t("title")),
       el("div", { class: "segments", role: "radiogroup", "aria-label": t("window"), onchange: pick }, WINDOWS.map(option)),
     ),
+    warning,
     figures.node,
     report.node,
     el("h2", {}, t("now")),
     el("div", { class: "pairs" }, present.map(({ node }) => node)),
   );
-  const timer = setInterval(() => document.hidden || [figures, ...present].forEach(({ poll }) => poll()), REFRESH_MS);
+  const timer = setInterval(() => document.hidden || [figures, report, ...present].forEach(({ poll }) => poll()), REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
 }

@@ -5,8 +5,8 @@ import { explain, failure, loading } from "../states.js";
 
 const CONTROLS = "a, button, input, select, summary, [tabindex]";
 
-/** `read()` gets the data, and `draw(data, panel)` gives its elements. */
-export function panel({ title, wide, read, draw }, signal) {
+/** `read()` gets the data, and `draw(data, panel)` gives its elements. With `queues`, an action waits for the one before. */
+export function panel({ title, wide, queues, read, draw }, signal) {
   const problem = el("div", { class: "problem" });
   const news = el("p", { class: "news", role: "status" });
   const body = el("div", { class: "panel-body" }, loading());
@@ -15,7 +15,8 @@ export function panel({ title, wide, read, draw }, signal) {
   let drawn = null;
   let latest = 0;
   let reading = 0;
-  let acting = false;
+  let acting = 0;
+  let lastAction = null;
 
   /** The same control keeps the focus, and an open table stays open. */
   function redraw(data) {
@@ -32,9 +33,12 @@ export function panel({ title, wide, read, draw }, signal) {
     reading++;
     try {
       const data = await read();
+      while (body.matches(":active")) await new Promise(requestAnimationFrame); // replacing a pressed control would lose its click
       if (mine !== latest) return;
       problem.replaceChildren();
-      if (drawn !== (drawn = JSON.stringify(data))) redraw(data);
+      if (drawn === (drawn = JSON.stringify(data))) return;
+      if (!acting) news.replaceChildren(); // it told of how things stood before
+      redraw(data);
     } catch (error) {
       if (signal.aborted || mine !== latest) return;
       body.querySelector(".loading")?.remove();
@@ -44,19 +48,26 @@ export function panel({ title, wide, read, draw }, signal) {
     }
   }
 
+  async function perform(action, earlier) {
+    await earlier;
+    news.replaceChildren(await action().catch((error) => el("span", { class: "error" }, explain(error))));
+    drawn = null;
+    await refresh();
+  }
+
   const self = {
     node,
     refresh,
-    /** Leaves alone what the operator is using, and a desk that has not answered the last request. */
-    poll: () => reading || acting || body.querySelector(":focus-visible") || refresh(),
+    /** Draws the same data again. */
+    repaint: () => drawn && redraw(JSON.parse(drawn)),
+    /** Leaves alone a desk that has not answered the last request. */
+    poll: () => reading || acting || refresh(),
     /** Does one thing at a time, says what came of it, and shows how things now stand. */
     async act(action) {
-      if (acting) return;
-      acting = node.ariaBusy = true;
-      news.replaceChildren(await action().catch((error) => el("span", { class: "error" }, explain(error))));
-      drawn = null;
-      await refresh();
-      acting = node.ariaBusy = false;
+      if (acting && !queues) return;
+      node.ariaBusy = ++acting > 0;
+      await (lastAction = perform(action, lastAction));
+      node.ariaBusy = --acting > 0;
     },
   };
   refresh();
