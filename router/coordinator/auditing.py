@@ -9,7 +9,9 @@ from router.bus.connection import BUS_ERRORS, Bus
 from router.core.proposal import Decision, Proposal, ProposalState, ProposalStatus
 from router.core.tickets import is_ticket
 from router.guards.masking import Masker
+from router.messages import Span
 from router.records.audit import AuditOutcome, AuditRecord, Trail, digest
+from router.records.replays import parsed
 from router.records.traces import COORDINATOR, Trace, task_of
 from router.store import keys
 from router.store.database import Database
@@ -20,6 +22,8 @@ DESK = "desk"
 
 _EXPIRIES = "sd:audit:expiries"
 _MAX_EXPIRIES = 100_000
+_RECEIPT = ("order_id", "refund_id", "refund", "amount", "currency")
+"""The fields of a write that the trail keeps. Any other could hold someone's words."""
 _ACTIONS = {"confirm": "confirmed", "reject": "rejected", "approve": "approved", "deny": "denied"}
 _OUTCOMES: dict[str, AuditOutcome] = {
     "executing": "started",
@@ -65,26 +69,37 @@ def expiry_of(proposal: Proposal) -> AuditRecord:
 
 
 def calls_in(trace: Trace) -> Iterator[AuditRecord]:
-    """Yield its reads and previews. A write has records of its own, which do not wait for a trace."""
+    """Yield its reads, previews and receipts. A write's own records do not wait for a trace."""
     head, by_id = trace.head, {span.id: span for span in trace.spans}
     for span in trace.spans:
-        if span.kind == "tool" and (action := span.attributes.get("action", "read")) != "write":
-            task, status = task_of(span, by_id), span.attributes.get("http_status")
+        action, status = span.attributes.get("action", "read"), span.attributes.get("http_status")
+        receipt = _receipt(span) if action == "write" else {}
+        if span.kind == "tool" and (receipt or action != "write"):
+            task = task_of(span, by_id)
             yield AuditRecord(
                 id=f"{head.trace_id}.{span.id}",
                 at=datetime.fromtimestamp(span.start, UTC),
                 actor=head.customer if head.number and head.kind != "approve" else DESK,
                 kind="tool",
-                action=str(action),
+                action="receipt" if receipt else str(action),
                 outcome=_OUTCOMES[span.status],
                 customer=head.customer,
                 specialist=task.name if task else COORDINATOR,
                 tool=span.name,
                 tool_version=str(span.attributes.get("version", "")),
-                details={"http_status": str(status)} if status else {},
+                details={"http_status": str(status)} if status else receipt,
                 conversation_id=head.conversation_id,
                 trace_id=head.trace_id,
             )
+
+
+def _receipt(write: Span) -> dict[str, str]:
+    """The numbers and amounts that the backend answered a write with, and the order that it was for."""
+    given, result = parsed(write.input), parsed(write.output)
+    if write.status != "ok" or not isinstance(result, dict) or not result.keys() & _RECEIPT:
+        return {}
+    values = (given if isinstance(given, dict) else {}) | result
+    return {name: str(values[name])[:200] for name in _RECEIPT if isinstance(values.get(name), str | int | float)}
 
 
 class Auditor(Trail):

@@ -88,6 +88,10 @@ async def answer_turn(turn: Turn) -> tuple[Ending, Recording]:
     whole.output = ending.answer
     if _leaves_unmet(turn, ending):
         whole.attributes[UNMET] = True
+    if pinned := lease.admission.pinned:
+        whole.attributes["pinned"] = pinned
+    if switches := turn.desk.switches:
+        whole.attributes["switched_off"] = clip(", ".join(sorted(switches)), 200)
     return ending, trace
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
@@ -23,6 +24,10 @@ Exact = Annotated[str | None, Field(min_length=1, max_length=200)]
 Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 # A start is shown only for as long as its outcome is missing.
 _STANDS = "(outcome != 'started' OR NOT EXISTS (SELECT 1 FROM rows o WHERE o.id = r.id AND o.outcome != 'started'))"
+_TOOL = "? IN (tool, specialist || '.' || tool, specialist || '.' || tool || ' ' || tool_version)"
+_DETAIL = "EXISTS (SELECT 1 FROM json_each(r.record, '$.details') WHERE value = ? COLLATE NOCASE)"
+# A spreadsheet would round these, drop their zeros or read them as powers of ten.
+_NUMERIC_ID = re.compile(r"\d{12,}|0\d+|\d+[eE]\d+")
 _LOOKS = " OR ".join(f"action GLOB '{verb}_*'" for verb in ("get", "list", "read", "search", "watch"))
 
 
@@ -33,7 +38,8 @@ class Filter(Strict):
     outcome: AuditOutcome | None = None
     customer: Exact = None
     specialist: Exact = None
-    tool: Exact = None
+    tool: Exact = Field(None, description="Its name, alone or as `specialist.tool`, which its version may follow.")
+    reference: Exact = Field(None, description="A value in `details`, such as an order's or a refund's number.")
     conversation_id: Exact = None
     proposal_id: Exact = None
     trace_id: Exact = None
@@ -81,6 +87,7 @@ async def find_records(
     index: Index, wanted: Filter, limit: int, cursor: str | None, *, oldest_first: bool = False
 ) -> Page:
     terms: dict[str, Any] = {f"{name} = ?": getattr(wanted, name) for name in (*_MATCHED, "outcome")}
+    terms[_TOOL], terms[_DETAIL] = terms.pop("tool = ?"), wanted.reference
     terms["at >= ?"] = wanted.since and _microseconds(wanted.since)
     terms["at < ?"] = wanted.until and _microseconds(wanted.until)
     tests = [_STANDS, *(test for test, value in terms.items() if value is not None)]
@@ -116,7 +123,8 @@ async def exported(index: Index, wanted: Filter, *, as_csv: bool) -> AsyncIterat
 
 def _cells(record: AuditRecord) -> Iterable[str]:
     details = json.dumps(record.details, ensure_ascii=False) if record.details else ""
-    return (as_cell(str(cell)) for cell in (record.model_dump(mode="json") | {"details": details}).values())
+    cells = (as_cell(str(cell)) for cell in (record.model_dump(mode="json") | {"details": details}).values())
+    return (f"'{cell}" if _NUMERIC_ID.fullmatch(cell) else cell for cell in cells)
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:

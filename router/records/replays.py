@@ -136,7 +136,7 @@ def as_case(traces: Sequence[Trace]) -> str:
     if not _is_customers(bad):
         raise Unplayable("Only a customer's message or decision can become a case.")
     kept = [trace for trace in traces if _is_customers(trace)]
-    turns = [_action(trace) for trace in kept]
+    turns = [_action(trace, traces) for trace in kept]
     turns[-1] |= _expectation(bad)
     case: dict[str, Any] = {"about": f"Made from trace {bad.head.trace_id}.", "customer": bad.head.customer}
     if roles := _turn(bad, "input").get("roles"):
@@ -145,11 +145,17 @@ def as_case(traces: Sequence[Trace]) -> str:
     if any(span.attributes.get("action") == "write" for t in kept for span in t.spans) or bad.head.kind != "message":
         case["changes"] = "*"
     notes = [
-        "Save this in contracts/evals/. Its last turn fails while the desk does what it did in the trace.",
+        "Save this in contracts/evals/. It has not been run: check that its last turn fails before you fix anything.",
         "Add what should happen instead. Cases run on fresh data, so use a customer and ids that it has.",
     ]
     if any(re.search(_MASK, str(turn.get("say") or turn.get("fill"))) for turn in turns):
         notes.append("Personal details were masked: put invented ones in their place.")
+    if any(trace.head.usage.model_calls for trace in kept):
+        notes.append("A model took part. Without that model the case can pass with nothing fixed, so run it first.")
+    if pinned := next((span.attributes["pinned"] for span in bad.spans if "pinned" in span.attributes), None):
+        notes.append(f"The level was pinned to {pinned}. A case pins nothing, so it can pass with nothing fixed.")
+    if "works" in turns[-1] or bad.head.outcome == "refused":
+        notes.append("If the desk was right to refuse, this can never pass: expect `outcome: refused` instead.")
     if len({trace.head.number for trace in traces}) < bad.head.number:
         notes.append("Some earlier turns are missing.")
     file = {"evals": 1, "set": "regression", "cases": {f"trace-{bad.head.trace_id[:12]}": case}}
@@ -160,17 +166,29 @@ def _is_customers(trace: Trace) -> bool:
     return trace.head.number > 0 and trace.head.kind in ("message", "confirm", "reject")
 
 
-def _action(trace: Trace) -> dict[str, Any]:
-    if trace.head.kind != "message":
-        return {"press": trace.head.kind}
+def _action(trace: Trace, conversation: Sequence[Trace]) -> dict[str, Any]:
     given = _turn(trace, "input")
+    if trace.head.kind != "message":
+        return {"press": trace.head.kind} | _card(given.get("proposal_id"), trace.head.number, conversation)
     if given.get("form"):
         return {"fill": given["form"]["values"]}
     if given.get("edits"):
-        return {"press": "edit"}
+        return {"press": "edit"} | _card(given["edits"], trace.head.number, conversation)
     if not (text := given.get("text")):
         raise Unplayable(f"The words of turn {trace.head.number} were not kept, so it cannot be played again.")
     return {"say": text}
+
+
+def _card(proposal_id: str | None, number: int, conversation: Sequence[Trace]) -> dict[str, str]:
+    """Name the card that a turn pressed, unless it was the latest. A case can tell cards apart only by their tool."""
+    answers = (_turn(trace, "output") for trace in conversation if trace.head.number < number and _is_customers(trace))
+    shown = [card for answer in answers for card in answer.get("proposals", ())]
+    tool = next((card["tool"] for card in shown if card["id"] == proposal_id), None)
+    if tool is None or shown[-1]["id"] == proposal_id:
+        return {}
+    if [card["id"] for card in shown if card["tool"] == tool][-1] != proposal_id:
+        raise Unplayable(f"Turn {number} pressed an earlier card of `{tool}`, and a case can press only the latest.")
+    return {"proposal": tool}
 
 
 def _expectation(trace: Trace) -> dict[str, Any]:

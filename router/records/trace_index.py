@@ -5,8 +5,9 @@ the original is then deleted. Each gateway's index takes the copy's rows in plac
 """
 
 import json
+import re
 import time
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from datetime import datetime
 
 from nats.js.errors import APIError
@@ -17,10 +18,12 @@ from router.bus.connection import Bus
 from router.messages import Strict
 from router.records.index import Index
 from router.records.traces import NOT_ERASED, Head, TurnOutcome, heads_in, without
+from router.store.conversations import Rating
 
 ANY_ERROR = "any"
 _ROUNDS = 5
 _OVERDUE_SECONDS = 3_600
+_SHORT_ID = re.compile("[0-9a-f]{8,32}")
 _LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -30,7 +33,12 @@ class TraceQuery(Strict):
     specialist: str = Field("", max_length=200)
     outcome: TurnOutcome | None = None
     error: str = Field("", max_length=200, description="Part of an error, such as `404` or a tool's name, or `any`.")
-    text: str = Field("", max_length=200, description="Part of the start of the customer's masked message.")
+    text: str = Field(
+        "",
+        max_length=200,
+        description="Part of the start of the customer's masked message, or a trace id's first 8 or more characters.",
+    )
+    rating: Rating | None = None
     since: AwareDatetime | None = None
     until: AwareDatetime | None = None
     before: str = Field("", pattern=r"^([0-9]{1,11}\.[0-9]{1,20}_[\w-]{1,96})?$", description="A page's `next`.")
@@ -43,7 +51,9 @@ class Found(Strict):
     behind: bool = Field(description="The index is being rebuilt or NATS is away, so some may be missing.")
 
 
-async def find_traces(index: Index, wanted: TraceQuery) -> Found:
+async def find_traces(index: Index, wanted: TraceQuery, rated: Sequence[str] = ()) -> Found:
+    """`rated` holds the ids of the traces that have the wanted rating, which the index does not know."""
+    short_id = f"{wanted.text.lower()}*" if _SHORT_ID.fullmatch(wanted.text.lower()) else ""
     at, _, trace_id = wanted.before.partition("_")
     tests: list[tuple[str, tuple[object, ...]]] = [
         ("conversation_id = ?", (wanted.conversation,)),
@@ -51,7 +61,8 @@ async def find_traces(index: Index, wanted: TraceQuery) -> Found:
         ("outcome = ?", (wanted.outcome,)),
         ("EXISTS (SELECT 1 FROM json_each(head, '$.routes') WHERE value = ?)", (wanted.specialist,)),
         (_holds("errors") if wanted.error != ANY_ERROR else "instr(head, ?)", (_error(wanted.error),)),
-        (_holds("text"), (wanted.text,)),
+        (f"({_holds('text')} OR trace_id GLOB ?)", (wanted.text, short_id)),
+        (f"trace_id IN {_LISTED}", (wanted.rating and json.dumps(rated),)),
         ("at >= ?", (_seconds(wanted.since),)),
         ("at < ?", (_seconds(wanted.until),)),
         ("(at, trace_id) < (?, ?)", (float(at), trace_id) if at else (None,)),

@@ -128,6 +128,9 @@ class Ratings:
             counts = await batch.execute()
         return list(zip(counts[::2], counts[1::2], strict=True))
 
+    async def trace_ids(self, rating: Rating) -> list[str]:
+        return list(await self._redis.zrange(_RATINGS[rating], 0, -1))
+
     async def latest_down(self, since: datetime, limit: int) -> list[RatedTurn]:
         found = await self._redis.zrevrangebyscore(
             _RATINGS["down"], "+inf", since.timestamp(), 0, limit, withscores=True

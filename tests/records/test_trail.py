@@ -2,6 +2,7 @@ import asyncio
 import csv
 import io
 import json
+import re
 import secrets
 import subprocess
 from contextlib import asynccontextmanager
@@ -74,6 +75,24 @@ def test_a_write_is_recorded_from_its_preview_to_its_outcome(writable_desk, trai
     assert write["tool_version"] and write["details"] == {"order_id": "SO-10088"}
     previews = trail(2, conversation_id=customer.conversation, action="preview")
     assert {(each["specialist"], each["tool_version"]) for each in previews} == {("orders", write["tool_version"])}
+
+
+def test_a_refund_is_found_by_its_number_its_order_and_its_tool_as_shown(writable_desk, trail):
+    customer = writable_desk.customer()
+    turn = customer.confirm(proposed(customer.say("Return the mug from SO-10089")))
+    number = re.search(r"Your return (\S+) is open", turn["reply"])[1]
+
+    [receipt] = trail(reference=number, conversation_id=customer.conversation)
+    assert (receipt["action"], receipt["details"]["order_id"]) == ("receipt", "SO-10089")
+    assert f"{float(receipt['details']['refund']):.2f} goes to" in turn["reply"]
+    found = trail(4, reference="so-10089", conversation_id=customer.conversation)
+    assert {each["action"] for each in found} == {"proposed", "confirmed", "write", "receipt"}
+    for tool in (
+        "request_return",
+        "after_sales.request_return",
+        f"after_sales.request_return {receipt['tool_version']}",
+    ):
+        assert trail(tool=tool, action="receipt", trace_id=turn["trace_id"]) == [receipt]
 
 
 def test_reads_rejections_and_replacements_are_recorded_without_the_customers_words(desk, trail):
@@ -171,11 +190,11 @@ def test_an_operators_words_are_not_kept():
 
 async def test_pages_and_exports_hold_each_record_once_and_no_formula(desk, operator):
     who, at = f"=SUM({secrets.token_hex(4)})\n客服", datetime.now(UTC)
-    ids = [secrets.token_hex(8) for _ in range(620)]
+    ids, long = [f"r{secrets.token_hex(8)}" for _ in range(620)], "1234567890123456789"
     async with open_bus(settings_of(desk), "test") as bus:
         stream = Trail(bus)
         for name in [*ids, ids[-1]]:
-            stream.add(AuditRecord(id=name, at=at, actor=who, kind="tool", action="read", outcome="ok"))
+            stream.add(AuditRecord(id=name, at=at, actor=who, customer=long, kind="tool", action="read", outcome="ok"))
         await stream.flush()
         with pytest.raises(APIError):
             await bus.jetstream.purge_stream(subjects.AUDIT_STREAM)
@@ -189,6 +208,7 @@ async def test_pages_and_exports_hold_each_record_once_and_no_formula(desk, oper
     assert [json.loads(line)["id"] for line in get("/export", format="jsonl").text.splitlines()] == ids
     rows = list(csv.DictReader(io.StringIO(get("/export").content.decode("utf-8-sig"))))
     assert [row["id"] for row in rows] == ids and rows[0]["actor"] == "'" + who.replace("\n", " ")
+    assert rows[0]["customer"] == f"'{long}"
     assert get(until=at.isoformat()).json()["records"] == [] != get(since=f"{at:%Y-%m-%d}").json()["records"]
     assert {get(**bad).status_code for bad in ({"before": "x"}, {"since": "soon"}, {"acter": "a"})} == {422}
 

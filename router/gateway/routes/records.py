@@ -49,7 +49,8 @@ def add_trace_routes(api: APIRouter, backend: Backend) -> None:
     @api.get("/v1/operator/traces", tags=["operators"])
     async def search_traces(_: Operator, wanted: Annotated[TraceQuery, Query()]) -> Found:
         """The latest first. Every filter that is given must hold."""
-        return await find_traces(indexes.traces, wanted)
+        rated = await backend.ratings.trace_ids(wanted.rating) if wanted.rating else []
+        return await find_traces(indexes.traces, wanted, rated)
 
     @api.get("/v1/operator/traces/{id}", tags=["operators"])
     async def get_trace(_: Operator, id: str) -> traces.Trace:

@@ -14,13 +14,12 @@ async def test_an_operator_filters_and_exports_the_trail_and_markup_stays_text(d
     await page.keyboard.press("Enter")
     await expect(page.get_by_text("No record matches")).to_be_visible()
     await page.get_by_label("Console reads").select_option("shown")
-    await page.get_by_role("button", name="Search").click()
-    rows = page.locator("tbody tr")
-    await expect(rows).to_have_count(1)
-    await expect(rows).to_contain_text(f"{who}get_spend")
     async with page.expect_download() as download:
         await page.get_by_role("button", name="Export CSV").click()
     assert (await (await download.value).path()).read_text().count("get_spend") == 1
+    rows = page.locator("tbody tr")
+    await expect(rows).to_have_count(1)
+    await expect(rows).to_contain_text(f"{who}get_spend")
 
     await page.get_by_label("To", exact=True).fill("2001-01-01")
     await page.get_by_role("button", name="Search").click()

@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from router.evals.loading import load_cases
 from router.evals.running import run_against
 from tests.gateway.web.chat_page import PHONE, overflowing
+from tests.support.desk import eventually
 from tests.support.traces import trace_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -50,3 +51,29 @@ async def test_a_404_is_found_by_search_shown_in_its_trace_and_becomes_a_failing
     desk.reset()
     (mended,) = (await asyncio.to_thread(run_against, desk, load_cases(case))).results
     assert mended.passed, mended.failures
+
+
+async def test_a_turn_is_found_by_its_rating_and_short_id_and_names_the_pin_and_the_switch(desk, visit):
+    customer, operator = desk.customer(), desk.customer("olive", roles=["operator"]).http
+    try:
+        operator.put("/v1/operator/switches/writes", json={"on": False}).raise_for_status()
+        operator.put("/v1/operator/level", json={"pinned": "rules"}).raise_for_status()
+        turn = eventually(lambda: not (said := customer.say("Cancel SO-10088"))["proposals"] and said)
+    finally:
+        operator.put("/v1/operator/switches/writes", json={"on": True}).raise_for_status()
+        operator.put("/v1/operator/level", json={"pinned": None}).raise_for_status()
+    customer.http.put(f"/v1/turns/{turn['id']}/rating", json={"rating": "down"}).raise_for_status()
+    trace_of(desk, customer.say(FINE))
+    for wanted, ids in (({"text": turn["trace_id"][:8]}, [turn["trace_id"]]), ({"rating": "up"}, [])):
+        found = operator.get("/v1/operator/traces", params=wanted | {"conversation": customer.conversation}).json()
+        assert [head["trace_id"] for head in found["traces"]] == ids
+
+    page = await visit(f"{desk.url}/console#token={desk.token('olive', roles=['operator'])}")
+    await page.get_by_role("link", name="Traces").click()
+    await expect(page.get_by_role("link", name=FINE).first).to_be_visible()
+    await page.get_by_label("Rating").select_option("down")
+    await page.get_by_role("button", name="Search").click()
+    await expect(page.get_by_role("link", name=FINE)).to_have_count(0)
+    await page.locator(f"a[href$='{turn['trace_id']}']").click()
+    await expect(page.locator(".findings")).to_contain_text("pinned the level to rules")
+    await expect(page.locator(".findings")).to_contain_text("Switched off at the time: writes")

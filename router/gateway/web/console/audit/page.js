@@ -11,7 +11,7 @@ const CHOICES = {
   kind: ["tool", "proposal", "operator"],
   outcome: ["ok", "refused", "failed", "unknown", "needs_person", "started"],
 };
-const TEXTS = ["actor", "customer", "action", "tool", "conversation_id", "proposal_id"];
+const TEXTS = ["reference", "actor", "customer", "action", "tool", "conversation_id", "proposal_id"];
 const DAYS = ["from", "to"];
 const TONES = { ok: "good", refused: "warn", started: "warn" };
 
@@ -31,6 +31,11 @@ function queryOf(params) {
   return query;
 }
 
+function typedIn(form) {
+  const typed = [...new FormData(form)].map(([name, value]) => [name, value.trim()]);
+  return new URLSearchParams(typed.filter(([, value]) => value));
+}
+
 function filters(params, again) {
   const field = (name, control) => el("label", { class: "field" }, t(name), control);
   const option = (name, value) =>
@@ -39,8 +44,7 @@ function filters(params, again) {
     field(name, el("input", { name, type, value: params.get(name), maxlength: 200, autocapitalize: "off" }));
   const onsubmit = (event) => {
     event.preventDefault();
-    const typed = [...new FormData(event.target)].map(([name, value]) => [name, value.trim()]);
-    const wanted = new URLSearchParams(typed.filter(([, value]) => value));
+    const wanted = typedIn(event.target);
     const address = wanted.size ? `#audit?${wanted}` : "#audit";
     if (address !== location.hash) history.pushState(null, "", address);
     again(wanted);
@@ -140,21 +144,23 @@ export async function show(root, params, signal) {
   const results = el("div", { class: "audit-results" });
   const trouble = el("div", { class: "audit-trouble" });
   let listing = null;
+  let searched = "";
 
   function search(wanted) {
     listing?.abort();
     listing = new AbortController();
-    params = wanted;
+    searched = `${queryOf(wanted)}`;
     return list(results, queryOf(wanted), AbortSignal.any([signal, listing.signal]));
   }
 
   const exporter = (format) => {
     const onclick = async ({ currentTarget: button }) => {
-      if (button.ariaDisabled) return;
+      if (button.ariaDisabled || !form.reportValidity()) return;
       button.ariaDisabled = "true";
       trouble.replaceChildren();
+      if (`${queryOf(typedIn(form))}` !== searched) form.requestSubmit(); // The table shows what is exported.
       await api
-        .download(`${PATH}/export?${queryOf(params)}&format=${format}`, `audit.${format}`, { signal })
+        .download(`${PATH}/export?${searched}&format=${format}`, `audit.${format}`, { signal })
         .catch((error) => trouble.append(failure(error)));
       button.ariaDisabled = null;
     };

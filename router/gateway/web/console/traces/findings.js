@@ -36,6 +36,8 @@ function* about({ span, task, lookup }) {
   const notes = span.attributes;
   const output = parsed(span.output);
   const name = (task && task !== span ? `${task.name}.${span.name}` : span.name) + (lookup ? ` (${t("lookup")})` : "");
+  if (notes.pinned) yield ["warn", t("pinned", { level: notes.pinned })];
+  if (notes.switched_off) yield ["warn", t("switchedOff", { names: notes.switched_off })];
   if (span.kind === "route") for (const reason of output?.steps ?? []) yield routed(reason);
   if (lookup && span.status !== "error") return;
   if (notes.http_status) yield ["bad", `${t("gotStatus", { name, status: notes.http_status })} ${notes.code ?? ""}`.trim()];

@@ -7,7 +7,7 @@ import { failure, loading } from "../states.js";
 import { address, duration, moment, outcomeBadge, OUTCOMES, t } from "./format.js";
 import { showTrace } from "./trace.js";
 
-const FILTERS = ["text", "conversation", "customer", "specialist", "outcome", "error", "since", "until"];
+const FILTERS = ["text", "conversation", "customer", "specialist", "outcome", "rating", "error", "since", "until"];
 const ONE_TRACE = /^([0-9a-f]{32}|c[0-9a-f]{24}-t\d+)$/;
 const CONVERSATION = /^c[0-9a-f]{24}$/;
 
@@ -28,6 +28,7 @@ function form(wanted, refresh) {
   const input = (name, more) => el("input", { name, value: wanted[name], maxlength: 200, autocomplete: "off", spellcheck: "false", ...more });
   const time = (name) => input(name, { type: "datetime-local", value: local(wanted[name]), max: "9999-12-31T23:59" });
   const options = OUTCOMES.map((value) => el("option", { value, selected: value === wanted.outcome }, t(value)));
+  const ratings = ["down", "up"].map((value) => el("option", { value, selected: value === wanted.rating }, t(`rated_${value}`)));
 
   function onsubmit(event) {
     event.preventDefault();
@@ -50,6 +51,7 @@ function form(wanted, refresh) {
     field("customer", input("customer")),
     field("specialist", input("specialist")),
     field("outcome", el("select", { name: "outcome" }, el("option", { value: "" }, t("all")), options)),
+    field("rating", el("select", { name: "rating" }, el("option", { value: "" }, t("all")), ratings)),
     field("error", input("error", { placeholder: t("errorHint") })),
     field("since", time("since")),
     field("until", time("until")),
