@@ -24,7 +24,8 @@ Exact = Annotated[str | None, Field(min_length=1, max_length=200)]
 Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 # A start is shown only for as long as its outcome is missing.
 _STANDS = "(outcome != 'started' OR NOT EXISTS (SELECT 1 FROM rows o WHERE o.id = r.id AND o.outcome != 'started'))"
-_TOOL = "? IN (tool, specialist || '.' || tool, specialist || '.' || tool || ' ' || tool_version)"
+_NAMED = "specialist || '.' || tool"
+_TOOL = f"? IN (tool, {_NAMED}, {_NAMED} || ' ' || json_extract(record, '$.tool_version'))"
 _DETAIL = "EXISTS (SELECT 1 FROM json_each(r.record, '$.details') WHERE value = ? COLLATE NOCASE)"
 # A spreadsheet would round these, drop their zeros or read them as powers of ten.
 _NUMERIC_ID = re.compile(r"\d{12,}|0\d+|\d+[eE]\d+")

@@ -54,11 +54,17 @@ async def test_a_404_is_found_by_search_shown_in_its_trace_and_becomes_a_failing
 
 
 async def test_a_turn_is_found_by_its_rating_and_short_id_and_names_the_pin_and_the_switch(desk, visit):
-    customer, operator = desk.customer(), desk.customer("olive", roles=["operator"]).http
+    operator = desk.customer("olive", roles=["operator"]).http
+
+    def refused():
+        customer = desk.customer()
+        turn = customer.say("Cancel SO-10088")
+        return not turn["proposals"] and (customer, turn)
+
     try:
         operator.put("/v1/operator/switches/writes", json={"on": False}).raise_for_status()
         operator.put("/v1/operator/level", json={"pinned": "rules"}).raise_for_status()
-        turn = eventually(lambda: not (said := customer.say("Cancel SO-10088"))["proposals"] and said)
+        customer, turn = eventually(refused, 10)
     finally:
         operator.put("/v1/operator/switches/writes", json={"on": True}).raise_for_status()
         operator.put("/v1/operator/level", json={"pinned": None}).raise_for_status()
