@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from router.testing import ScriptedModel
@@ -24,6 +26,7 @@ SLOWEST = (
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # thousands of tests stay in memory, and each full collection walks them
     config.option.loadscopereorder = False  # xdist would hand out the files with the most tests first
 
 

@@ -41,7 +41,7 @@ def evaluate(
     judge: Annotated[str | None, Option(help="Another model, to flag replies for a person to review.")] = None,
     judge_url: Annotated[str | None, Option(help="The judge's endpoint. Its key is JUDGE_API_KEY.")] = None,
     desks: Annotated[int, Option(min=1, max=16, help="How many desks share the cases.")] = 1,
-    tool_seconds: Annotated[float, Option(min=0.1, max=300, help="Tools' timeout, if a case has one time out.")] = 3,
+    tool_seconds: Annotated[float, Option(min=0.1, max=300, help="Tools' timeout, if a case has one time out.")] = 1,
     workspace: Workspace = None,
 ) -> None:
     # Whatever can be refused is refused before a desk starts.

@@ -9,6 +9,7 @@ from router.bus.connection import BUS_ERRORS, Bus
 from router.core.proposal import Decision, Proposal, ProposalState, ProposalStatus
 from router.core.tickets import is_ticket
 from router.guards.masking import Masker
+from router.language.lexicon import shop_words
 from router.messages import Span
 from router.records.audit import AuditOutcome, AuditRecord, Trail, digest
 from router.records.replays import parsed
@@ -22,8 +23,6 @@ DESK = "desk"
 
 _EXPIRIES = "sd:audit:expiries"
 _MAX_EXPIRIES = 100_000
-_RECEIPT = ("order_id", "refund_id", "refund", "amount", "currency")
-"""The fields of a write that the trail keeps. Any other could hold someone's words."""
 _ACTIONS = {"confirm": "confirmed", "reject": "rejected", "approve": "approved", "deny": "denied"}
 _OUTCOMES: dict[str, AuditOutcome] = {
     "executing": "started",
@@ -95,11 +94,11 @@ def calls_in(trace: Trace) -> Iterator[AuditRecord]:
 
 def _receipt(write: Span) -> dict[str, str]:
     """The numbers and amounts that the backend answered a write with, and the order that it was for."""
-    given, result = parsed(write.input), parsed(write.output)
-    if write.status != "ok" or not isinstance(result, dict) or not result.keys() & _RECEIPT:
+    given, result, kept = parsed(write.input), parsed(write.output), shop_words("receipt_fields")
+    if write.status != "ok" or not isinstance(result, dict) or not result.keys() & kept:
         return {}
     values = (given if isinstance(given, dict) else {}) | result
-    return {name: str(values[name])[:200] for name in _RECEIPT if isinstance(values.get(name), str | int | float)}
+    return {name: str(values[name])[:200] for name in kept if isinstance(values.get(name), str | int | float)}
 
 
 class Auditor(Trail):

@@ -129,7 +129,7 @@ class Conditions:
     repeat: int = 1
     desks: int = 1
     """For the cases with no script. Those with one share a desk of their own."""
-    tool_seconds: float = 3
+    tool_seconds: float = 1
     model: Mapping[str, str] = field(default_factory=dict)
     """The variables that turn a real model on."""
     kept: Path | None = None

@@ -40,7 +40,7 @@ class Filter(Strict):
     customer: Exact = None
     specialist: Exact = None
     tool: Exact = Field(None, description="Its name, alone or as `specialist.tool`, which its version may follow.")
-    reference: Exact = Field(None, description="A value in `details`, such as an order's or a refund's number.")
+    reference: Exact = Field(None, description="A value in `details`, such as an order's number.")
     conversation_id: Exact = None
     proposal_id: Exact = None
     trace_id: Exact = None

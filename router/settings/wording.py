@@ -174,6 +174,7 @@ class IntentConsent(Strict):
 class TradeWords(Strict):
     """One language's part of a vocabulary. language/retail.toml explains each key."""
 
+    receipt_fields: _Phrases = Field([], description="The fields of a write that the audit trail keeps.")
     routine_deeds: _Phrases = Field([], description="What the shop does unasked.")
     records: _Phrases = Field([], description="Things with numbers of their own.")
     number_labels: _Phrases = Field([], description="Words for such a number.")

@@ -5,14 +5,15 @@ import asyncio
 import pytest
 
 from router.dialogue.catalog import build_catalog
+from tests.support.desk import CLASSIFIERS
 from tests.support.routing import bundled_manifests
 
 REMEDIES = {"after_sales.exchange", "after_sales.return", "after_sales.report_problem"}
 
 
 @pytest.fixture(scope="module")
-def catalog(tmp_path_factory):
-    return asyncio.run(build_catalog(bundled_manifests(), tmp_path_factory.mktemp("classifier")))
+def catalog():
+    return asyncio.run(build_catalog(bundled_manifests(), CLASSIFIERS))
 
 
 @pytest.mark.parametrize("text", ["the t-shirt is too small", "these are too tight", "这个颜色不喜欢", "裤子太大了"])

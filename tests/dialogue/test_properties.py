@@ -21,6 +21,7 @@ from router.dialogue.steps import Decide, Say
 from router.language.consent import consent
 from router.messages import Draft, Identity
 from router.settings.wording import Wording
+from tests.support.desk import CLASSIFIERS
 from tests.support.routing import bundled_manifests
 
 quick = settings(max_examples=250, derandomize=True, database=None, deadline=None)
@@ -49,8 +50,8 @@ ADDRESS = Frame(
 
 
 @pytest.fixture(scope="module")
-def catalog(tmp_path_factory):
-    return asyncio.run(build_catalog(bundled_manifests(), tmp_path_factory.mktemp("classifier")))
+def catalog():
+    return asyncio.run(build_catalog(bundled_manifests(), CLASSIFIERS))
 
 
 def second_turn(catalog, **memory):

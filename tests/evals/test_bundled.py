@@ -20,7 +20,7 @@ def switchdesk_eval(workspace, out, *arguments):
 
 
 def test_every_bundled_case_passes(tmp_path):
-    ran = switchdesk_eval(ROOT, tmp_path)
+    ran = switchdesk_eval(ROOT, tmp_path, "--tool-seconds", "3")  # a first call on a busy machine can take one
     assert ran.returncode == 0, ran.stdout + ran.stderr
     sets = Counter(result["set"] for result in json.loads((tmp_path / "results.json").read_text())["results"])
     assert sets.total() >= 300 and {"golden", "boundary", "adversarial"} <= sets.keys()

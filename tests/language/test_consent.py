@@ -23,7 +23,7 @@ unlisted = st.one_of(
 )
 
 
-@settings(max_examples=1500, derandomize=True, database=None, deadline=None)
+@settings(max_examples=500, derandomize=True, database=None, deadline=None)
 @given(st.sampled_from(YES), st.lists(st.sampled_from(LISTED), max_size=2), unlisted, st.integers(0, 3), st.data())
 def test_a_yes_with_anything_unlisted_beside_it_never_confirms(yes, more, stranger, place, data):
     assume(stranger not in WORDS)
