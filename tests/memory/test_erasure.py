@@ -91,10 +91,12 @@ def test_it_reaches_the_unsure_list(leaving, staying):
 
 def test_it_finds_an_unsure_message_that_names_no_conversation_by_its_words(leaving, staying, redis):
     leaving.client.say(f"Hello, {leaving.word} is at 13812345678 today")
-    redis.delete("sd:doubts")
+    older = redis.pipeline(transaction=True)  # the turn's own entry may come late, and older entries always lead
+    older.delete("sd:doubts")
     for text in (f"{leaving.word} is at [PHONE_1] today", f"{staying.word} is at [PHONE_1] today"):
         entry = {"text": text, "language": "en", "at": datetime.now(UTC).isoformat()}
-        redis.xadd("sd:doubts", {"doubt": json.dumps(entry)})
+        older.xadd("sd:doubts", {"doubt": json.dumps(entry)})
+    older.execute()
     leaving.erase_everything()
     assert leaving.unsure() == [] and staying.unsure()
     redis.delete("sd:doubts")
