@@ -181,5 +181,5 @@ async def _recorded(request: Request, operator: UnrecordedOperator) -> AsyncIter
         yield operator
 
 
-Operator = Annotated[Caller, Depends(_recorded)]
-"""The request is in the audit trail, under its route's name, before the route runs."""
+Operator = Annotated[Caller, Depends(_recorded, scope="function")]
+"""The audit trail has the request, under its route's name, before the route runs, and the outcome before the answer."""
