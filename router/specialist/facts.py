@@ -12,8 +12,8 @@ from router.language.text import fold
 from router.memory.extraction import says
 from router.memory.facts import may_keep
 from router.messages import Summary, Values
-from router.specialist import extraction
-from router.specialist.slots import recalled_slots
+from router.specialist.filling import extraction
+from router.specialist.filling.state import recalled_slots
 from router.specialist.work import Work
 
 

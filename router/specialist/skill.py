@@ -12,7 +12,9 @@ from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
 from router.specialist.citations import quote
-from router.specialist.slots import NeedsInput, Slots, recalled_slots
+from router.specialist.filling.questions import NeedsInput, Questions
+from router.specialist.filling.slots import Slots
+from router.specialist.filling.state import SlotState, recalled_slots
 from router.specialist.work import OnProgress, Work
 
 _SAID_CHARS = 1_000
@@ -34,7 +36,8 @@ class Skill:
     def __init__(self, work: Work, name: str, report: OnProgress) -> None:
         self._work, self._name, self._report = work, name, report
         self._intent: Intent = work.contract.intents[name]
-        self._slots = Slots(work, self._intent, self._read)
+        self._state = SlotState(work, self._intent, self._read)
+        self._slots, self._questions = Slots(self._state), Questions(self._state)
         self.language: Language = work.task.language
 
     async def slot(self, name: str, *, ask: bool = True) -> JsonValue:
@@ -53,32 +56,32 @@ class Skill:
 
     async def finish(self, **arguments: JsonValue) -> Summary:
         """Call the intent's tool on the slots and these arguments: a read gives the reply, a write a proposal."""
-        intent, values = self._intent, self._slots.values
+        intent, values = self._intent, self._state.values
         if intent.tool:
             tool = self._work.registry.tools[intent.tool]
             if tool.spec.knowledge and not intent.reply:
                 return await quote(self._work, tool.name, self._read)
             # A step's result is not the customer's wish, so it fills only what the tool cannot do without.
-            usable = {k for k in tool.parameters if k in intent.slots or k in tool.required or k in self._slots.fields}
+            usable = {k for k in tool.parameters if k in intent.slots or k in tool.required or k in self._state.fields}
             given = {k: v for k, v in values.items() if k in usable}
             scope = {"said": clip(self._work.task.request or self._work.task.text, _SAID_CHARS)} | values
             given |= {k: bound for k, v in intent.arguments.items() if (bound := bind(v, scope)) is not None}
             given |= arguments
             if tool.writes:
-                if form := await self._slots.edit():
+                if form := await self._questions.edit():
                     raise form
                 await self._report(self._work.started(tool.name))
-                recalled = recalled_slots(self._slots.filled)
+                recalled = recalled_slots(self._state.filled)
                 try:
                     draft = await self._work.draft(tool.name, given)
                 except Refusal as refusal:
                     if recalled:
                         raise _RecallRefused(refusal) from refusal
                     raise
-                slots = self._slots.filled | draft.slots | ({EDITABLE: True} if self._slots.editable else {})
+                slots = self._state.filled | draft.slots | ({EDITABLE: True} if self._state.editable else {})
                 draft = draft.model_copy(update={"intent": self._name, "slots": slots})
-                understood = self._slots.changed or not self._work.task.correcting
-                text = " ".join([self._work.wording.recalled[self.language]] * bool(recalled) + self._slots.remarks)
+                understood = self._state.changed or not self._work.task.correcting
+                text = " ".join([self._work.wording.recalled[self.language]] * bool(recalled) + self._state.remarks)
                 return Summary(status="proposed", text=text, drafts=(draft,), understood=understood)
             values |= given | await self._read(tool.name, given)
         case = first_case(intent.reply, values) or intent.reply[-1]
@@ -94,11 +97,11 @@ class Skill:
             try:
                 return await (own(self) if own else self._in_order())
             except BadArguments as error:
-                if (need := await self._slots.ask_again(error.parameter or "")) is None:
+                if (need := await self._questions.ask_again(error.parameter or "")) is None:
                     raise ToolFailure(f"the skill `{self._name}` made a call that its tool rejects") from error
                 raise need from error
         except _RecallRefused as refused:
-            self._slots.stop_recalling()
+            self._state.stop_recalling()
             summary = await self.run(own)
             text = f"{refused.refusal.text[self.language]} {summary.text}" if summary.question else summary.text
             return summary.model_copy(update={"text": clip(text, MAX_SUMMARY_CHARS)})
@@ -109,7 +112,7 @@ class Skill:
                 status="needs_input",
                 text=clip(need.text, MAX_SUMMARY_CHARS),
                 question=need.question,
-                slots=need.slots(self._slots.unfinished),
+                slots=need.slots(self._state.unfinished),
                 understood=not need.again,
             )
 
@@ -128,7 +131,7 @@ class Skill:
     async def _propose_each(self, groups: list[Values]) -> Summary:
         summaries = []
         for filled in groups:
-            self._slots.filled = filled
+            self._state.filled = filled
             summaries.append(await self.finish())
         return summaries[0].model_copy(update={"drafts": tuple(d for each in summaries for d in each.drafts)})
 
@@ -137,10 +140,10 @@ class Skill:
         return named | (set(self._work.registry.tools[step.tool].parameters) - set(step.arguments))
 
     async def _take(self, step: SkillStep) -> None:
-        values = self._slots.values
+        values = self._state.values
         arguments = {k: values[k] for k in self._work.registry.tools[step.tool].parameters if k in values}
         result = await self._read(step.tool, arguments | {k: bind(v, values) for k, v in step.arguments.items()})
-        self._slots.looked_up |= result
+        self._state.looked_up |= result
         if step.otherwise and not holds(step.require, values | result):
             text = self._work.say(step.otherwise, values | result)
             raise Refusal(text)

@@ -4,7 +4,7 @@ from router.contract.model import Slot
 from router.dialogue.choices import amended
 from router.language.entities import Entities
 from router.messages import Choice
-from router.specialist.extraction import corrected_text
+from router.specialist.filling.extraction import corrected_text
 
 ITEMS = [Choice(value=name, label=name, words=(name,)) for name in ("lamp", "mug", "shirt")]
 

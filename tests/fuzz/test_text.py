@@ -16,7 +16,7 @@ from router.guards.injection import planted
 from router.guards.masking import Masker
 from router.knowledge.passages import passages_of
 from router.messages import MAX_MESSAGE_CHARS, Choice, Personal
-from router.specialist.extraction import by_pattern
+from router.specialist.filling.extraction import by_pattern
 from tests.fuzz.effort import no_hang
 from tests.support.desk import CLASSIFIERS, ROOT
 from tests.support.routing import Case

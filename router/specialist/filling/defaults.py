@@ -4,7 +4,7 @@ from router.contract.model import Intent, Slot
 from router.dialogue import cues
 from router.language.text import fold, terms
 from router.messages import Choice, Task, Values
-from router.specialist import extraction
+from router.specialist.filling import extraction
 from router.specialist.work import Work
 
 
