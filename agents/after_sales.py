@@ -3,8 +3,7 @@
 from typing import Any
 
 from agents.orders import OrderId, if_known
-from router import Call
-from router.errors import BackendStatus, BadArguments
+from router import BackendStatus, BadArguments, Call
 
 
 async def list_refunds(call: Call, order_id: OrderId | None = None) -> Any:

@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from agents.orders import OrderId
-from router import Call, Refusal, Skill, Summary
-from router.errors import BackendStatus
+from router import BackendStatus, Call, Refusal, Skill, Summary
 
 _COMPANY_NAME = re.compile(
     r"\b(?:ltd|limited|inc|llc|co|corp|corporation|company|gmbh|plc)\b|公司|事务所|中心|大学", re.I

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from router import Call
-from router.errors import BackendStatus
+from router import BackendStatus, Call
 
 Status = Literal[
     "pending", "pending_modified", "shipped", "delivered", "cancelled", "return_requested", "exchange_requested"

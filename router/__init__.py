@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from router.memory.facts import Fact, FactStore
     from router.messages import Summary, Text
     from router.slots.base import Flaw, Parsed, SlotType
+    from router.slots.postal.regions import country_code
     from router.specialist.skill import Skill
     from router.tools.call import Call
 
@@ -35,6 +36,7 @@ __all__ = [
     "Text",
     "ToolError",
     "ToolFailure",
+    "country_code",
     "open_specialist",
 ]
 
@@ -59,6 +61,7 @@ _HOMES = {
     "Text": "messages",
     "ToolError": "errors",
     "ToolFailure": "errors",
+    "country_code": "slots.postal.regions",
     "open_specialist": "embedded.specialist",
 }
 

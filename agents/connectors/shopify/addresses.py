@@ -2,8 +2,7 @@
 
 from i18naddress import get_validation_rules
 
-from router.slots.postal.reading import key
-from router.slots.postal.regions import countries
+from router import country_code
 
 from ...shop.domain.bodies import AddressBody
 from ...shop.domain.refusals import Code, Refusal
@@ -32,8 +31,8 @@ def new_address(body: AddressBody, old: Node | None) -> Node:
     if not old or not old["countryCodeV2"]:
         raise Refusal(Code.unsupported, "The order has no shipping address.")
     country = old["countryCodeV2"]
-    named = key(body.country or country)
-    if named not in (key(country), key(old["country"] or "")) and countries().get(named) != country:
+    named = (body.country or country).upper()
+    if named not in (country, (old["country"] or "").upper()) and country_code(named) != country:
         raise Refusal(Code.unsupported, "The new address is not in the country that the order ships to.")
     if not body.city:
         raise Refusal(Code.unsupported, "The new address has no city.")

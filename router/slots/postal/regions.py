@@ -33,6 +33,11 @@ def countries() -> dict[str, str]:
     return names
 
 
+def country_code(name: str) -> str | None:
+    """Return the ISO 3166 code of a country as a customer named it, in English or Chinese, or None."""
+    return countries().get(key(name))
+
+
 @cache
 def states() -> dict[str, list[tuple[str, str]]]:
     """Map a state's name or code to each country that has such a state, and to how its postcodes begin there."""
@@ -66,7 +71,7 @@ def chinese_regions() -> tuple[dict[str, str], dict[str, str]]:
 
 def sample_postcodes(place: Parts) -> Iterator[str]:
     """Yield postcodes that fit a place, made from the examples in the data."""
-    named = countries().get(key(place.get("country", "")))
+    named = country_code(place.get("country", ""))
     likely = ("CN",) if HAS_HAN.search(place.get("city", "")) else _WITH_STATES
     for country in (named,) if named else likely:
         for rules in _rules(country).values():
@@ -78,7 +83,7 @@ def sample_postcodes(place: Parts) -> Iterator[str]:
 def postcode_fits(parts: Parts) -> bool:
     """A postcode fits wherever the country cannot be told."""
     postcode = key(parts["zip"]).upper()
-    country = countries().get(key(parts["country"])) if parts.get("country") else None
+    country = country_code(parts["country"]) if parts.get("country") else None
     if not parts.get("country") and HAS_HAN.search(parts.get("city", "")):
         country = "CN"
     places = [place for place in states().get(key(parts.get("state", "")), []) if country in (None, place[0])]
