@@ -131,6 +131,8 @@ tools:
     http: {method: POST, url: "/orders/{order_id}/problem"}
     returns: [item_names, refund, currency, payment_label, refund_id]
     preview: {http: {method: POST, url: "/orders/{order_id}/problem/preview"}, returns: [item_names, refund, currency, payment_label]}
+    # Staff see a large claim before it is opened. The amount is in the order's currency.
+    approval: {refund: {above: 500}}
     confirm:
       en: "Report {item_names} from order {order_id} ({kind})? If the claim is accepted, {currency}{refund} goes back to your {payment_label}."
       zh: "确认为订单 {order_id} 的{item_names}登记“{kind}”吗？审核通过后，{currency}{refund} 将退回{payment_label}。"

@@ -169,6 +169,7 @@ cases:
   zh-faulty-product-finds-its-order:
     turns:
       - {say: 我的耳机坏了, proposes: {report_problem: {order_id: SO-10087, kind: damaged}}}
+      - {say: 确认, has: 审批, writes: []}
 
   en-two-items-with-different-problems:
     turns:

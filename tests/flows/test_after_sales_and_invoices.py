@@ -78,7 +78,11 @@ def test_questions_and_refusals_propose_nothing(desk, text, told):
 def test_confirmed_exchanges_claims_and_corrections_reach_the_shop(writable_desk):
     customer = writable_desk.customer()
     customer.say("exchange the T-shirt in SO-10089 for size L", "yes")
-    customer.say("the headphones in SO-10087 arrived broken", "yes")
+    claim = proposed(customer.say("My headphones arrived broken"))  # the README's example of an approval
+    assert "staff's approval" in customer.say("yes")["reply"]
+    assert [case["kind"] for case in writable_desk.shop("/refunds")["refunds"]] == ["exchange"]
+    staff = writable_desk.customer("operator-1", roles=["operator"]).http
+    staff.post(f"/v1/operator/approvals/{claim['id']}/approve?wait=45").raise_for_status()
     assert [case["kind"] for case in writable_desk.shop("/refunds")["refunds"]] == ["damaged", "exchange"]
     assert "under review" in customer.say("where is my refund")["reply"]
     customer.say("change the title on the invoice for SO-10087", "Acme Ltd", TAX_ID, "yes")
