@@ -192,6 +192,7 @@ class Turn:
     writes: Attempts = field(init=False)
     decided: dict[str, ProposalState] = field(init=False, default_factory=dict)
     """This holds the state in which the turn has left each proposal that it decided on."""
+    passed_to_staff: bool = field(init=False, default=False)
 
     @property
     def models(self) -> "Models | None":

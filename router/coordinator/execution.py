@@ -21,6 +21,7 @@ from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
 from router.core.tickets import Handoff, Reason, is_ticket
 from router.dialogue.steps import Decide, Result
 from router.messages import Execute, Manifest, Outcome, Recheck, Text, same_major
+from router.records.traces import RECONCILE, UNMET
 from router.store import keys
 
 log = structlog.get_logger()
@@ -56,6 +57,7 @@ async def decide(turn: Turn, step: Decide) -> Result:
     )
     result = await confirmation.carry_out()
     turn.decided[proposal.id] = confirmation.status.state
+    turn.passed_to_staff |= is_ticket(proposal.draft) and confirmation.status.state == "done"
     if confirmation.status.state == "rejected" and (status.state != "rejected" or lease.attempts > 1):
         await unlearn(turn, proposal)
     return result
@@ -194,21 +196,27 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
         return
     proposal, before = found
     structlog.contextvars.bind_contextvars(trace_id=proposal.trace_id)
-    after = before  # an outcome that was stored but never told only needs telling
-    if allows(before.state, "settle"):
-        age = await desk.proposals.seconds_under_way(proposal_id)
-        deadline = time.time() + desk.settings.turn_seconds
-        conversation_id = keys.conversation_of_proposal(proposal_id)
-        cause = ParentTurn(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)
-        with desk.tracer.aside("reconcile", cause) as trace_id:
-            after = await DispatchingWriter(desk, trace_id, deadline).execute(proposal, repeat=True)
-        if after.state == "unknown" and age < _GIVE_UP_SECONDS:
-            await desk.proposals.look_again(proposal_id, pause_after(age))
-            return
-        if after.state == "unknown":
-            after = await ask_a_person(desk, proposal)
-    if not await desk.auditor.keep(write_of(proposal, after.state, DESK, proposal.trace_id)):
-        return  # it stays with the reconciler until the audit trail has it
-    _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
-    if moved:
-        log.info("settled a write", proposal_id=proposal_id, state=after.state)
+    conversation_id = keys.conversation_of_proposal(proposal_id)
+    cause = ParentTurn(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)
+    with desk.tracer.aside(RECONCILE, cause) as (trace_id, whole):
+        whole.attributes[UNMET] = True
+        # An outcome that was stored but never told only needs telling.
+        after = await _try_again(desk, proposal, trace_id) if allows(before.state, "settle") else before
+        if after is None or not await desk.auditor.keep(write_of(proposal, after.state, DESK, proposal.trace_id)):
+            return  # it stays with the reconciler until it has an outcome, and the audit trail has that
+        _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
+        if moved:
+            log.info("settled a write", proposal_id=proposal_id, state=after.state)
+            whole.attributes[UNMET] = after.state != "done" or await desk.proposals.any_open(conversation_id)
+
+
+async def _try_again(desk: Desk, proposal: Proposal, trace_id: str) -> ProposalStatus | None:
+    """The result is None if the outcome is still unknown, and another attempt has been set."""
+    age = await desk.proposals.seconds_under_way(proposal.id)
+    writer = DispatchingWriter(desk, trace_id, time.time() + desk.settings.turn_seconds)
+    if (status := await writer.execute(proposal, repeat=True)).state != "unknown":
+        return status
+    if age >= _GIVE_UP_SECONDS:
+        return await ask_a_person(desk, proposal)
+    await desk.proposals.look_again(proposal.id, pause_after(age))
+    return None

@@ -18,12 +18,22 @@ from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.core.conversation import Answer, TurnKind
 from router.core.form import FilledForm
 from router.core.proposal import Confirmed
-from router.core.spans import Recording, recording, resuming, span
+from router.core.spans import OpenSpan, Recording, recording, resuming, span
 from router.dialogue.state import Memory
 from router.guards.masking import Masker
 from router.messages import Identity, Language, Level, Personal, Span, Strict, Usage
 from router.records.logs import masked, withheld
-from router.records.traces import Head, Trace, TurnOutcome, heads_in, is_lookup, packed, summed, without
+from router.records.traces import (
+    PASSED_TO_STAFF,
+    Head,
+    Trace,
+    TurnOutcome,
+    heads_in,
+    is_lookup,
+    packed,
+    summed,
+    without,
+)
 from router.store.conversations import gone
 from router.store.database import Database
 from router.store.leases import Lease
@@ -113,13 +123,13 @@ class Tracer:
         self._waiting.append(Finished(facts, owner, recording, masker.known, inbound.text, answer))
 
     @contextmanager
-    def aside(self, kind: str, cause: ParentTurn) -> Iterator[str]:
-        """Record work outside a turn as a trace of its own, whose id this yields."""
+    def aside(self, kind: str, cause: ParentTurn) -> Iterator[tuple[str, OpenSpan]]:
+        """Record work outside a turn as a trace of its own. This yields its id and its outermost span."""
         began = time.time()
         with recording(secrets.token_hex(16)) as trace:
             try:
-                with span("turn", kind):
-                    yield trace.trace_id
+                with span("turn", kind) as whole:
+                    yield trace.trace_id, whole
             finally:
                 if len(trace.own) > 1:
                     facts = _timed(cause.conversation_id, kind, began, cause.language)
@@ -205,7 +215,7 @@ def outcome_of(answer: Answer, spans: Sequence[Span]) -> TurnOutcome:
     statuses = {span.attributes.get("answer") for span in spans if span.kind == "request"}
     broken = any(span.status == "error" and span.kind in ("turn", "request") for span in spans)
     ranked: tuple[tuple[TurnOutcome, object], ...] = (
-        ("handoff", HUMAN in answer.routes),
+        ("handoff", HUMAN in answer.routes or any(PASSED_TO_STAFF in span.attributes for span in spans)),
         ("failed", broken or statuses & {"failed", "unknown"}),
         ("refused", "refused" in statuses),
         ("out_of_scope", OUT_OF_SCOPE in answer.routes),

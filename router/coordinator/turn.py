@@ -26,7 +26,7 @@ from router.language.text import clip, detect_language
 from router.levels.budget import Meter
 from router.messages import Budget, Level
 from router.records.logs import mask_in_logs
-from router.records.traces import UNMET
+from router.records.traces import PASSED_TO_STAFF, UNMET
 from router.store.database import STORE_ERRORS
 from router.store.leases import Ending, Lease, LeaseLost
 
@@ -88,6 +88,8 @@ async def answer_turn(turn: Turn) -> tuple[Ending, Recording]:
     whole.output = ending.answer
     if _leaves_unmet(turn, ending):
         whole.attributes[UNMET] = True
+    if turn.passed_to_staff:
+        whole.attributes[PASSED_TO_STAFF] = True
     if pinned := lease.admission.pinned:
         whole.attributes["pinned"] = pinned
     if switches := turn.desk.switches:

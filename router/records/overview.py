@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, PlainSerializer
 
 from router.records.index import Index, Layout
-from router.records.traces import COORDINATOR, Head, left_unmet
+from router.records.traces import COORDINATOR, RECONCILE, Head, left_unmet
 
 SLOT_SECONDS = 900
 """Every time zone's midnight falls between two slots."""
@@ -39,6 +39,8 @@ def ending_of(head: Head, *, unmet: bool) -> Resolution | None:
     """What the conversation comes to if it stops here. A greeting or thanks has no route, and changes nothing."""
     if head.outcome == "handoff":
         return "handed_off"
+    if head.kind == RECONCILE and head.outcome == "done" and not unmet:
+        return "resolved"
     if not head.number or (head.outcome == "answered" and not head.routes):
         return None
     return "resolved" if head.outcome in ("answered", "done") and not unmet else "unresolved"

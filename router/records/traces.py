@@ -22,6 +22,10 @@ NOT_ERASED = "customer != ''"
 COORDINATOR = "coordinator"
 UNMET = "left_unmet"
 """It marks the span of a turn that leaves a write waiting or not made. Format 1 has no field for it in the head."""
+PASSED_TO_STAFF = "passed_to_staff"
+"""It marks the span of a turn in which a confirmed request became a ticket."""
+RECONCILE = "reconcile"
+"""This is the kind of the trace of one attempt by the reconciler."""
 
 
 class ModelSpend(Strict):

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from router.core.conversation import TurnKind
-from router.core.proposal import Proposal, ProposalState, ProposalStatus, check_move
+from router.core.proposal import MOVES, Proposal, ProposalState, ProposalStatus, check_move
 from router.core.records import read_stored
 from router.store import keys
 from router.store.conversations import once_field
@@ -62,6 +62,11 @@ class Proposals:
         conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
         began_ms = int(await self._redis.hget(conversation, f"began:{proposal_id}") or 0)
         return (await self._database.now_ms() - began_ms) / 1000
+
+    async def any_open(self, conversation_id: str) -> bool:
+        """Whether any of its proposals still awaits the customer, staff or an outcome."""
+        states = self._redis.hscan_iter(keys.conversation(conversation_id), "state:*", 1_000)
+        return any([state in MOVES async for _, state in states])
 
     async def look_again(self, proposal_id: str, seconds: float) -> None:
         await self._redis.zadd(keys.UNSETTLED, {proposal_id: await self._database.now_ms() + seconds * 1000}, xx=True)

@@ -12,19 +12,45 @@ from tests.support.desk import RunningDesk, eventually
 from tests.support.traces import trace_of
 from tests.support.wallet import CONTRACT, wallet_workspace
 
-SECOND_WRITE = """\
+MORE_INTENTS = """\
   donation:
     examples: [donate 5 to charity, donate 20, give 10 to charity, a charity donation of 30]
     tool: pay_out
     slots: {amount: {pattern: '\\d+', ask: "How much?"}}
     reply: Gave {amount}.
+  freeze:
+    examples: [freeze my card, please freeze the card, lock my card, block the card]
+    tool: freeze
+    reply: Frozen.
+  complaint:
+    examples: [file a complaint, I want to complain, make a complaint, lodge a formal complaint]
+    tool: complain
 """
+MORE_TOOLS = """\
+  freeze: {version: 1.0.0, permission: write, idempotent: true, python: "card:freeze", confirm: "Freeze it?"}
+  complain: {version: 1.0.0, description: Complain., permission: write, ticket: true, confirm: "Tell our staff?"}
+intents:
+"""
+FREEZE = '''\
+from router import Call
+
+tried = set()
+
+
+def freeze(call: Call) -> dict:
+    """The answer to each customer's first attempt is lost."""
+    if call.identity.customer not in tried:
+        tried.add(call.identity.customer)
+        raise TimeoutError
+    return {}
+'''
 
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
     workspace = wallet_workspace(tmp_path_factory.mktemp("wallet"))
-    (workspace / "contracts/wallet.yaml").write_text(CONTRACT + SECOND_WRITE)
+    (workspace / "contracts/wallet.yaml").write_text(CONTRACT.replace("intents:\n", MORE_TOOLS) + MORE_INTENTS)
+    (workspace / "card.py").write_text(FREEZE)
     with RunningDesk(workspace / "data", workspace) as running:
         yield running
 
@@ -205,7 +231,13 @@ def test_one_tool_can_be_switched_off(customer, switchdesk):
     assert "specialist.tool" in switchdesk("switch", "get_balance", "off")
     switchdesk("switch", "wallet.get_balance", "off")
     try:
-        assert switchdesk("switch").splitlines() == ["on   writes", "off  wallet.get_balance", "on   wallet.pay_out"]
+        assert switchdesk("switch").splitlines() == [
+            "on   writes",
+            "on   wallet.complain",
+            "on   wallet.freeze",
+            "off  wallet.get_balance",
+            "on   wallet.pay_out",
+        ]
         eventually(lambda: "can't do that here" in customer.say("what is my balance")["reply"])
         assert customer.say("pay out 9")["proposals"]
     finally:
@@ -229,6 +261,12 @@ class Story:
             for action in ("claim", "close"):
                 operator.post(f"/v1/operator/conversations/{customer.conversation}/{action}").raise_for_status()
             self.taken = True
+        elif step in ("complain", "freeze"):
+            customer.confirm(
+                customer.say("file a complaint" if step == "complain" else "freeze my card")["proposals"][-1]
+            )
+            self.turns += 2
+            self.taken |= step == "complain"
         elif step in ("confirm one", "confirm both"):
             first, second = customer.say("pay out 5, and donate 6 to charity")["proposals"]
             self.waiting = step == "confirm one"
@@ -260,6 +298,14 @@ def test_the_overview_equals_a_count_of_what_was_done(desk, operator):
         for step in (request, *chance.sample(["ask", "thank", "take over"], number // 7 % 3)):
             story.play(step)
         expected.update({story.ending: 1, "turns": story.turns})
+    later = [("complain",), ("complain", "ask"), ("freeze",), ("wait", "freeze")]
+    for number, steps in enumerate(later):
+        stories.append(story := Story(desk.customer(f"later-{number}"), operator))
+        for step in steps:
+            story.play(step)
+        expected.update({story.ending: 1, "turns": story.turns})
+    for story in stories[-2:]:  # the reconciler finishes these
+        assert eventually(lambda story=story: story.customer.history()["notices"])[0]["text"] == "Frozen."
     assert figures() == expected + Counter(turns=1)
 
     erased = stories[1].customer  # one of its two cards is still open
