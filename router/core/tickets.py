@@ -52,8 +52,19 @@ class Ticket(Strict):
     changed_at: datetime
 
 
+class StaffNote(Strict):
+    """What an operator wrote for colleagues alone. It is stored in the conversation, and outlasts the ticket."""
+
+    number: int = Field(description="It counts a conversation's notes from 1.")
+    operator: str
+    text: str
+    at: datetime
+    after_turn: int
+    after_notice: int
+
+
 class Conflict(Exception):
-    def __init__(self, what: Literal["claimed", "not_yours", "full"]) -> None:
+    def __init__(self, what: Literal["claimed", "not_yours", "full", "notes_full"]) -> None:
         self.what = what
 
 

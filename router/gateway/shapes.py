@@ -17,14 +17,14 @@ from router.store.conversations import Rating, StoredTurn
 _NO_ANSWER = Answer()
 
 
-def _said(text: str) -> str:
+def said(text: str) -> str:
     if not (text := tidy(text)):
         raise ValueError("the message is empty")
     return text
 
 
 class NewTurn(BaseModel):
-    text: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, examples=["Where is my order?"]), AfterValidator(_said)]
+    text: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS, examples=["Where is my order?"]), AfterValidator(said)]
 
 
 class NewValues(BaseModel):

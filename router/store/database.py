@@ -44,6 +44,7 @@ LuaScript = Literal[
     "compact",
     "ticket",
     "speak",
+    "annotate",
     "link",
     "mark",
     "photo",

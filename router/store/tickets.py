@@ -14,7 +14,7 @@ from router.contract.templates import render
 from router.core import tickets as moves
 from router.core.conversation import Notice, NoticeKind
 from router.core.records import read_stored
-from router.core.tickets import Cause, Conflict, Handoff, Move, Ticket, TicketContext, TicketState
+from router.core.tickets import Cause, Conflict, Handoff, Move, StaffNote, Ticket, TicketContext, TicketState
 from router.dialogue.state import Memory
 from router.settings import Settings
 from router.store import keys
@@ -28,6 +28,7 @@ _PRESENT = "sd:staff:present"
 _ON_DUTY = "sd:staff:on_duty"
 _PHOTOS_FOR = "photos_for"
 MAX_NOTICES = 2_000
+MAX_NOTES = 100
 _CLOSED_LISTED = 500
 _LISTS: dict[TicketState, str] = {state: f"sd:tickets:{state}" for state in get_args(TicketState)}
 """`lua/erase.lua` spells these too."""
@@ -126,6 +127,21 @@ class Tickets:
         if not said:
             raise Conflict(verdict)
         return read_stored(Notice, said[0])
+
+    async def add_note(self, conversation_id: str, operator: str, text: str, key: str | None) -> StaffNote:
+        once = once_field("note", json.dumps([operator, key])) if key else ""
+        verdict, *kept = await self._database.run("annotate", conversation_id, [], operator, text, once, MAX_NOTES)
+        if not kept:
+            raise Missing if verdict == "missing" else Conflict("notes_full")
+        return read_stored(StaffNote, kept[0])
+
+    async def notes(self, conversation_id: str) -> list[StaffNote]:
+        """Oldest first. They are for operators alone."""
+        key = keys.conversation(conversation_id)
+        if not (count := int(await self._redis.hget(key, "staff_notes") or 0)):
+            return []
+        stored = await self._redis.hmget(key, [f"staff_note:{number}" for number in range(1, count + 1)])
+        return [read_stored(StaffNote, note) for note in stored if note]
 
     async def authors(self, conversation_id: str, notices: list[Notice]) -> dict[int, str]:
         """Who wrote each message from staff, by its number. The notice leaves that out, since the customer reads it."""

@@ -87,6 +87,19 @@ def test_a_ticket_passes_only_to_a_colleague_on_duty_and_only_staff_see_who_wrot
     act(colleague, customer.conversation, "close")
 
 
+def test_a_note_is_read_only_with_the_ticket_and_audited_without_its_words(desk, operator):
+    customer, words = desk.customer(), "Suspected of zebra smuggling"
+    customer.say("hello")
+    path, before = f"/v1/operator/conversations/{customer.conversation}", customer.history()
+    note = act(operator, customer.conversation, "notes", text=words)
+    assert operator.get(f"{path}/ticket").json()["notes"] == [note] and note["operator"] == "operator-1"
+    assert customer.history() == before
+    for text in (" ", "x" * 2001):
+        assert operator.post(f"{path}/notes", json={"text": text}).status_code == 422
+    trail = operator.get("/v1/operator/audit", params={"conversation_id": customer.conversation}).text
+    assert "add_note" in trail and "zebra" not in trail
+
+
 def test_a_turn_in_flight_is_still_the_bots(desk, operator):
     customer = desk.customer()
     with desk.frozen("orders"):

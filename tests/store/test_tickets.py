@@ -13,7 +13,7 @@ from router.store import keys
 from router.store.conversations import Conversations, Missing
 from router.store.erasure import erase_conversation
 from router.store.outbox import Outbox
-from router.store.tickets import Tickets
+from router.store.tickets import MAX_NOTES, Tickets
 from tests.deploy.servers import settings
 from tests.levels.receiver import SECRET
 
@@ -117,9 +117,34 @@ async def test_each_step_reaches_the_webhook_signed_and_without_words(database, 
     assert len(receiver.heard) == 3 and not any(b"hello" in body for *_, body in receiver.heard)
 
 
+async def test_a_note_changes_nothing_but_the_notes_which_are_bounded(database, conversation, receiver):
+    tickets, redis = Tickets(database, settings(webhook=Webhook(url=receiver.url, secret=SECRET))), database.redis
+    await tickets.claim(conversation, "a")
+    await write(database, conversation)
+
+    async def everything_else():
+        own = await redis.hgetall(keys.conversation(conversation))
+        others = {key: await redis.execute_command("DUMP", key, NEVER_DECODE=True) for key in await redis.keys()}
+        del others[keys.conversation(conversation)]
+        return others, {name: value for name, value in own.items() if not name.startswith(("staff_note", "once:note"))}
+
+    before = await everything_else()
+    for number in [*range(MAX_NOTES), 7]:
+        await tickets.add_note(conversation, "b", f"备注 {number}", f"key-{number}")
+    with pytest.raises(Conflict):
+        await tickets.add_note(conversation, "b", "one too many", None)
+    notes = await tickets.notes(conversation)
+    assert [note.text for note in notes] == [f"备注 {number}" for number in range(MAX_NOTES)]
+    assert (notes[0].operator, notes[0].after_turn, notes[0].after_notice) == ("b", 1, 1)
+    assert await everything_else() == before
+
+
 async def test_a_ticket_goes_with_its_conversation(database, tickets, conversation):
+    await tickets.add_note(conversation, "a", "A note", "key")
     await tickets.claim(conversation, "a")
     assert await erase_conversation(database, conversation, "customer-1") == "erased"
+    with pytest.raises(Missing):
+        await tickets.add_note(conversation, "a", "Too late", None)
     assert await database.redis.keys("sd:tickets*") == await database.redis.keys("sd:c:*") == []
     with pytest.raises(Missing):
         await tickets.claim(conversation, "a")

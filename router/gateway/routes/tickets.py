@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Annotated
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from router.bus import subjects
 from router.bus.connection import BUS_ERRORS
 from router.core.conversation import Notice
 from router.core.photos import Photo
 from router.core.proposal import ShownProposal
-from router.core.tickets import Conflict, Ticket, TicketState
+from router.core.tickets import Conflict, StaffNote, Ticket, TicketState
 from router.dialogue import cues
 from router.gateway import shapes
 from router.gateway.auth import Operator, UnrecordedOperator
@@ -28,15 +30,17 @@ from router.memory.facts import Fact
 from router.messages import Identity, Language, Strict
 from router.records import traces
 from router.store import keys
-from router.store.tickets import MAX_NOTICES
+from router.store.tickets import MAX_NOTES, MAX_NOTICES, TicketRow
 
 _REQUESTS = 4
 _PROPOSALS = 5
 _QUOTE_CHARS = 200
+_NOTE_CHARS = 2_000
 _CONFLICTS = {
     "claimed": ("claimed_by_another", "Another operator has this conversation."),
     "not_yours": ("not_claimed", "You do not have this conversation. Claim it first."),
     "full": ("conversation_full", f"A conversation holds {MAX_NOTICES:,} messages from staff."),
+    "notes_full": ("notes_full", f"A conversation holds {MAX_NOTES} internal notes."),
 }
 
 
@@ -58,6 +62,7 @@ class Briefing(BaseModel):
 class ListedTicket(Ticket):
     title: str = Field(description="The start of the conversation's first message.")
     unanswered: bool = Field(description="The customer is waiting for the operator who has claimed it.")
+    unanswered_since: datetime | None = Field(None, description="Since their message, or since the claim.")
 
 
 class TicketList(BaseModel):
@@ -82,6 +87,11 @@ class Dossier(BaseModel):
     writes_stopped: bool
     decided_by: dict[int, str] = Field({}, description="The operator who approved or denied, by the turn's number.")
     written_by: dict[int, str] = Field({}, description="The operator who wrote a message, by the notice's number.")
+    notes: list[StaffNote] = Field([], description="All of the conversation's internal notes, oldest first.")
+
+
+class NewNote(Strict):
+    text: Annotated[str, Field(max_length=_NOTE_CHARS, examples=["Called the carrier."]), AfterValidator(shapes.said)]
 
 
 class Release(Strict):
@@ -122,10 +132,7 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
     @api.get("/v1/operator/tickets", tags=["handoff"])
     async def list_tickets(_: Operator, state: TicketState = "waiting", limit: PageSize = 100) -> TicketList:
         """Open ones come oldest first, and closed ones latest first."""
-        listed = [
-            ListedTicket(**dict(row.ticket), title=row.title, unanswered=row.unanswered_ms is not None)
-            for row in await tickets.listed(state, limit)
-        ]
+        listed = [_listed(row) for row in await tickets.listed(state, limit)]
         return TicketList(tickets=listed, total=await tickets.count(state))
 
     @api.get("/v1/operator/conversations/{id}", tags=["operators"])
@@ -134,8 +141,8 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         return await turns.history(id, await conversations.owner(id), before)
 
     @api.get("/v1/operator/conversations/{id}/ticket", tags=["handoff"])
-    async def read_ticket(_: Operator, id: str) -> Dossier:
-        """Any conversation's ticket, if it has one, with a summary of its last 50 turns and the facts."""
+    async def read_ticket(_: Operator, id: str, before: Before = None) -> Dossier:
+        """Any conversation's ticket, if it has one. The summary and the operators' names cover a page of 50 turns."""
         customer = await conversations.owner(id)
         memory, remembered = await conversations.memory(id), None
         with suppress(FactsUnavailable):
@@ -143,8 +150,8 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         ticket = await tickets.latest(id)
         asked = [cause.proposal_id or "" for cause in (ticket.causes if ticket else ()) if cause.reason == "request"]
         found = filter(None, [await backend.proposals.get(proposal_id) for proposal_id in asked])
-        latest = await turns.history(id, customer, None)
-        ruled = [turn.number for turn in latest.turns if turn.kind in ("approve", "deny")]
+        page = await turns.history(id, customer, before)
+        ruled = [turn.number for turn in page.turns if turn.kind in ("approve", "deny")]
         rulings = await conversations.turns(id, customer, ruled) if ruled else []
         return Dossier(
             ticket=ticket,
@@ -152,12 +159,13 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
             photos=await backend.photos.listed(id, customer),
             customer=customer,
             language=memory.language,
-            summary=brief(latest.turns),
+            summary=brief(page.turns),
             facts=memory.facts,
             remembered=remembered,
             writes_stopped=await backend.controls.writes_stopped(id),
             decided_by={turn.inbound.number: turn.inbound.actor.customer for turn in rulings},
-            written_by=await tickets.authors(id, list(latest.notices)),
+            written_by=await tickets.authors(id, list(page.notices)),
+            notes=await tickets.notes(id),
         )
 
     @api.get("/v1/operator/conversations/{id}/events", tags=["handoff"], response_class=EventStream)
@@ -186,6 +194,16 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
             raise key_reused()
         return said
 
+    @api.post("/v1/operator/conversations/{id}/notes", tags=["handoff"], status_code=201)
+    async def add_note(operator: Operator, id: str, body: NewNote, key: Key = None) -> StaffNote:
+        """An internal note, from any operator. It is read with the ticket, and the customer hears nothing of it."""
+        await conversations.owner(id)
+        with _as_problems():
+            note = await tickets.add_note(id, operator.customer, body.text, key)
+        if note.text != body.text:
+            raise key_reused()
+        return note
+
     @api.post("/v1/operator/conversations/{id}/release", tags=["handoff"])
     async def release_conversation(operator: Operator, id: str, body: Release | None = None) -> Ticket:
         """The bot answers again, and the ticket waits in its old place."""
@@ -201,6 +219,11 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         """Hand the conversation back to the bot, and close its ticket. One that waits can be closed unclaimed."""
         with _as_problems():
             return await tickets.close(id, operator.customer)
+
+
+def _listed(row: TicketRow) -> ListedTicket:
+    since = datetime.fromtimestamp(row.unanswered_ms / 1000, UTC) if row.unanswered_ms else None
+    return ListedTicket(**dict(row.ticket), title=row.title, unanswered=since is not None, unanswered_since=since)
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 import csv
 import json
 import re
+from datetime import datetime
 
 import pytest
 from playwright.async_api import expect
 
 from tests.support.dead_letters import letter_about, publish, queue_of, task
 from tests.support.desk import eventually
+from tests.support.traces import trace_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -30,7 +32,7 @@ async def test_an_operator_signs_in_reads_the_figures_and_uses_the_controls(desk
     await publish(desk, queue_of(desk), json.dumps(request))
     letter_about(operator, request)
 
-    page = await visit(f"{desk.url}/console")
+    page = await visit(f"{desk.url}/console", timezone_id="Pacific/Honolulu")
     await page.clock.install()
     await page.get_by_role("button", name="Continue as the demo operator").click()
     await expect(page.locator(f"a[href='#traces?id={turn['trace_id']}']")).to_be_visible()
@@ -42,6 +44,16 @@ async def test_an_operator_signs_in_reads_the_figures_and_uses_the_controls(desk
         await page.get_by_role("button", name="Download CSV").click()
     weeks = list(csv.DictReader((await (await download.value).path()).read_text().splitlines()))
     assert sum(int(week["resolved"]) for week in weeks) >= 1 and weeks[0]["cost"] == "0"
+
+    report = page.get_by_role("region", name="Weekly cost and success")
+    this_week = report.get_by_role("row").filter(has=page.locator(".badge")).first
+    turns = operator.get("/v1/operator/report").json()["weeks"][0]["turns"]
+    monday = datetime.fromisoformat(weeks[0]["week"])  # in the desk's zone, and still Sunday in the browser's
+    await expect(this_week).to_contain_text(f"{monday:%b} {monday.day}, {monday.year}")
+    trace_of(desk, customer.say("hello"))
+    await report.get_by_role("button", name="Download CSV").focus()
+    await page.clock.fast_forward(10_000)
+    await expect(this_week.locator("th, td").nth(1)).to_have_text(f"{turns + 1:,}")
 
     letters = page.get_by_role("region", name="Dead letters")
     await letters.get_by_role("row").filter(has_text=MARKUP).get_by_role("button", name="Send again").click()
@@ -82,6 +94,10 @@ async def test_an_operator_signs_in_reads_the_figures_and_uses_the_controls(desk
         operator.put("/v1/operator/switches/orders.get_order", json={"on": True}).raise_for_status()
         operator.put("/v1/operator/level", json={"pinned": None}).raise_for_status()
         operator.put("/v1/operator/switches/writes", json={"on": True}).raise_for_status()
+
+    await page.get_by_role("link", name="All replies rated not helpful").click()
+    await expect(page.get_by_label("Rating")).to_have_value("down")
+    await expect(page.locator(f"a[href*='id={turn['trace_id']}']").first).to_be_visible()
 
     await page.get_by_role("button", name="中文").click()
     await page.get_by_role("button", name="退出").click()

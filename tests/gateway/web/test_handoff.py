@@ -1,5 +1,8 @@
 """A customer and an operator, each in a browser."""
 
+import asyncio
+import re
+
 import pytest
 from playwright.async_api import expect
 
@@ -41,7 +44,7 @@ async def test_request_claim_talk_and_hand_back(desk, visit, open_chat):
     await chat.send(f"Where is my order? {asks}")
     await expect(console.locator(".from-customer p").last).to_have_text(f"Where is my order? {asks}")
     await expect(console.locator(".from-staff p")).to_have_text(answers)
-    await expect(console.locator(".inbox-mine")).to_contain_text("Needs a reply")
+    await expect(console.locator(".inbox-mine")).to_contain_text(re.compile(r"Needs a reply since \d"))
     await chat.page.reload()
     await expect(from_staff).to_have_text(answers)
     await expect(chat.said).to_have_count(3)
@@ -64,4 +67,93 @@ async def test_request_claim_talk_and_hand_back(desk, visit, open_chat):
     await expect(box).to_have_value("")
     await console.get_by_role("button", name="Hand back and close").click()
     await expect(box).to_be_hidden()
+    await console.get_by_role("button", name="Sign out").click()
+
+
+async def at_ticket(desk, visit, customer, operator):
+    console = await visit(f"{desk.url}/console#token={desk.token(operator, roles=['operator'])}")
+    await expect(console.locator("#operator")).to_have_text(operator)
+    await console.goto(f"{desk.url}/console#inbox?id={customer.conversation}")
+    return console, console.get_by_role("textbox", name="Message to the customer")
+
+
+def from_staff(customer):
+    return [notice["text"] for notice in customer.history()["notices"] if notice["kind"] == "staff"]
+
+
+async def test_a_note_goes_to_a_colleague_and_never_to_the_customer(desk, visit):
+    customer, colleague = desk.customer("noted"), desk.customer("bo", roles=["operator"]).http
+    customer.say("hello")
+    colleague.put("/v1/operator/presence", json={})
+    console, box = await at_ticket(desk, visit, customer, "al")
+    await console.get_by_role("button", name="Take over").click()
+    await box.fill("One moment")
+    await console.get_by_text("Add an internal note").click()
+    await expect(box).to_be_hidden()
+    await console.keyboard.type("<b>first</b>\nsecond")
+    await console.reload()
+    await expect(console.get_by_role("textbox", name="Internal note")).to_have_value("second")
+    await console.get_by_text("only staff see it").click()
+    await box.press("Enter")
+    await expect(console.locator(".from-staff")).to_be_visible()
+    await console.get_by_text("Add an internal note").click()
+    await console.get_by_role("button", name="Pass to bo").click()
+    await expect(console.locator(".inbox-head")).to_contain_text("With bo")
+    await expect(console.locator(".line p")).to_contain_text(["hello", "<b>first</b>", "One moment", "second"])
+    await expect(console.locator(".from-note .note")).to_have_text([re.compile(r"Internal note · \d.* · al")] * 2)
+    assert from_staff(customer) == ["One moment"]
+
+    # Fifty turns later, the earlier page still says who wrote.
+    for _ in range(51):
+        customer.post("Hello?", wait=45)
+    await console.reload()
+    await console.get_by_role("button", name="Show earlier").click()
+    await expect(console.locator(".from-staff .note")).to_contain_text("· al")
+    await console.get_by_role("button", name="Sign out").click()
+    colleague.post(f"/v1/operator/conversations/{customer.conversation}/close").raise_for_status()
+    colleague.put("/v1/operator/presence", json={"signing_out": True})
+
+
+async def test_an_operator_loses_no_words_and_misses_no_message(desk, visit):
+    customer, same = desk.customer("patient"), desk.customer("cy", roles=["operator"]).http
+    customer.say("hello")
+    path = f"/v1/operator/conversations/{customer.conversation}"
+    console, box = await at_ticket(desk, visit, customer, "cy")
+    await console.get_by_role("button", name="Take over").click()
+    await box.fill("Hello")
+    same.post(f"{path}/release").raise_for_status()  # as the desk does when it takes a conversation back
+    await expect(console.get_by_role("button", name="Claim")).to_be_visible()
+    await expect(box).to_be_visible()
+    await console.get_by_role("button", name="Claim").click()
+    await expect(box).to_be_focused()
+    await box.press("Enter")
+    await expect(console.locator(".from-staff p")).to_have_text("Hello")
+
+    staffing = same.put("/v1/operator/presence", json={}).json()
+    assert staffing["unanswered"] == 0
+    count = staffing["waiting"] + staffing["approvals"] + 1
+    customer.post("One more thing", wait=45)
+    for name in ("Traces", "Audit", "Overview"):
+        await console.locator("#pages").get_by_role("link", name=name).click()
+        await expect(console).to_have_title(re.compile(rf"^\({count}\) {name}"))
+        await expect(console.get_by_role("link", name="Inbox")).to_have_attribute("data-waiting", str(count))
+
+    await console.goto(f"{desk.url}/console#inbox?id={customer.conversation}")
+    held = asyncio.get_running_loop().create_future()
+    await console.route("**/messages", held.set_result)
+    await box.fill("Goodbye")
+    await box.press("Enter")
+    await console.get_by_role("button", name="Hand back and close").click()
+    assert same.get(f"{path}/ticket").json()["ticket"]["state"] == "claimed"
+    await (await held).continue_()
+    await expect(console.locator(".inbox-head")).to_contain_text("Closed by cy")
+    assert from_staff(customer) == ["Hello", "Goodbye"]
+
+    duty = console.get_by_role("checkbox", name="on duty")
+    await duty.uncheck()
+    for operator, on_duty in (("di", True), ("cy", False)):
+        await console.get_by_role("button", name="Sign out").click()
+        await console.goto(f"{desk.url}/console#token={desk.token(operator, roles=['operator'])}")
+        await console.get_by_role("link", name="Inbox").click()
+        await expect(duty).to_be_checked(checked=on_duty)
     await console.get_by_role("button", name="Sign out").click()

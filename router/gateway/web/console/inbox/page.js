@@ -61,7 +61,7 @@ function groups(open, { approvals }, waiting, claimed, closed) {
       ),
     );
   const ofTicket = (ticket) =>
-    entry(ticket.id, ticket.conversation_id, ticket.customer, ticket.title || t("untitled"), reasons(ticket), ticket.unanswered && el("span", { class: "badge warn" }, t("unanswered")), el("span", { class: "note" }, standing(ticket)));
+    entry(ticket.id, ticket.conversation_id, ticket.customer, ticket.title || t("untitled"), reasons(ticket), ticket.unanswered && el("span", { class: "badge warn" }, t("unanswered", { time: formatTime(ticket.unanswered_since) })), el("span", { class: "note" }, standing(ticket)));
   const ofApproval = ({ proposal, conversation_id, customer, since }) =>
     entry(proposal.id, conversation_id, customer, proposal.text, el("span", { class: "badge warn" }, t("state.awaiting_approval")), el("span", { class: "note" }, t("ticket.waiting", { time: formatTime(since) })));
   const group = (name, entries, { total = entries.length, empty } = {}) =>

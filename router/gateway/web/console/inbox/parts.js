@@ -8,7 +8,7 @@ import { translator } from "../text.js";
 export const t = translator("inbox");
 
 const URGENT = ["outcome_unknown", "write_burst"];
-const KNOWN = ["claimed_by_another", "not_claimed", "own_proposal", "not_awaiting_approval", "switched_off", "not_on_duty"];
+const KNOWN = ["claimed_by_another", "not_claimed", "own_proposal", "not_awaiting_approval", "switched_off", "not_on_duty", "notes_full"];
 
 export const said = (tag, text, attributes = {}) => el(tag, { lang: guessTag(text), ...attributes }, text);
 

@@ -6,10 +6,11 @@ import { Feed } from "../../shared/feed.js";
 import { language } from "../../shared/language.js";
 import { api } from "../api.js";
 import { failure, loading } from "../states.js";
+import { noteBox, replyBox } from "./composer.js";
 import { coalesced, reasons, redrawn, said, standing, t, whyNot } from "./parts.js";
 import { gallery } from "./photos.js";
 import { presence } from "./presence.js";
-import { composer, transcript } from "./transcript.js";
+import { transcript } from "./transcript.js";
 
 const TONES = { done: "good", failed: "bad", refused: "bad", needs_person: "bad", unknown: "warn", awaiting_approval: "warn" };
 
@@ -17,7 +18,8 @@ export async function showTicket(root, id, onActed, signal) {
   const path = `/v1/operator/conversations/${encodeURIComponent(id)}`;
   const back = el("a", { class: "inbox-back", href: "#inbox" }, t("back"));
   const gone = () => root.replaceChildren(back, el("p", { class: "empty card" }, t("gone")));
-  const read = () => api.json(`${path}/ticket`, { signal });
+  const paged = (address) => (before) => api.json(before ? `${address}?before=${before}` : address, { signal });
+  const [page, read] = [paged(path), paged(`${path}/ticket`)];
   root.replaceChildren(back, loading());
   let dossier;
   try {
@@ -34,12 +36,13 @@ export async function showTicket(root, id, onActed, signal) {
   const problem = el("p", { class: "error", role: "alert" });
   const outcome = el("p", { class: "note", role: "status" });
   const connection = el("p", { class: "note", role: "status" });
-  const log = transcript(conversation, () => dossier, () => attempt(async () => conversation.addPage(await page(conversation.earlier))));
-  const box = composer(id, (text, key) => attempt(() => post(`${path}/messages`, { body: { text }, headers: { "Idempotency-Key": key } })));
+  const log = transcript(conversation, () => attempt(showEarlier));
+  const write = (what, text, key) => post(`${path}/${what}`, { body: { text }, headers: { "Idempotency-Key": key } });
+  const box = replyBox(id, (text, key) => attempt(() => write("messages", text, key)));
+  const notes = noteBox(id, (text, key) => attempt(() => write("notes", text, key).then(refresh)));
   const photos = gallery(path, signal);
   const drawHead = redrawn(head, (...data) => heading(...data, path, act));
   const drawAbout = redrawn(about, (...data) => briefing(id, ...data));
-  const page = (before) => api.json(before ? `${path}?before=${before}` : path, { signal });
   const post = (address, options) => api.json(address, { method: "POST", ...options });
   let acting = false;
   // A request keeps its place once it is decided, so that the next does not slide under the pointer.
@@ -56,7 +59,14 @@ export async function showTicket(root, id, onActed, signal) {
     drawAbout(dossier);
     photos.update(dossier.photos);
     box.offer(isMine(ticket));
+    log.annotate(dossier);
     log.update();
+  }
+
+  async function showEarlier() {
+    const [turns, names] = await Promise.all([page(conversation.earlier), read(conversation.earlier)]);
+    conversation.addPage(turns);
+    log.annotate(names);
   }
 
   // A proposal can await approval for longer than its turn stays on the transcript's first page.
@@ -103,7 +113,9 @@ export async function showTicket(root, id, onActed, signal) {
     setText(outcome, "");
     draw();
     let answer;
-    if (await box.delivered()) await attempt(async () => (answer = await post(address, { body })));
+    if (body?.to) notes.saveOpen(); // A note that is being written goes to the colleague with the ticket.
+    const delivered = await Promise.all([box.delivered(), notes.delivered()]);
+    if (delivered.every(Boolean)) await attempt(async () => (answer = await post(address, { body })));
     await refresh();
     if (proposalId && answer) tellOutcome(answer, proposalId);
     acting = false;
@@ -127,7 +139,7 @@ export async function showTicket(root, id, onActed, signal) {
   });
   signal.addEventListener("abort", () => feed.close());
   presence.addEventListener("change", refresh, { signal });
-  root.replaceChildren(back, head, problem, outcome, photos.node, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node)));
+  root.replaceChildren(back, head, problem, outcome, photos.node, el("div", { class: "inbox-body" }, about, el("div", { class: "card inbox-talk" }, log.node, connection, box.node, notes.node)));
   draw();
 }
 

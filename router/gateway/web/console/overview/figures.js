@@ -80,7 +80,8 @@ function loops(found) {
 
 function ratedDown(turns, zone) {
   const items = turns.map((turn) => el("li", {}, toTrace(turn.trace_id, moment(turn.at, zone), " ", el("code", {}, turn.trace_id.slice(0, 8)))));
-  return card(t("ratedDown"), items.length ? el("ul", { class: "links" }, items) : empty(t("noneDown")));
+  const all = el("p", {}, el("a", { href: "#traces?rating=down" }, t("allDown")));
+  return card(t("ratedDown"), items.length ? el("ul", { class: "links" }, items) : empty(t("noneDown")), all);
 }
 
 export const drawFigures = (overview) => [
