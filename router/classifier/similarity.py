@@ -22,7 +22,7 @@ def collisions(examples: TrainingSet) -> list[tuple[str, str, str, str]]:
     for label, texts in examples.items():
         if label not in (HUMAN, OUT_OF_SCOPE):
             for text in texts:
-                claims[_essence(text)].append((label, text))
+                claims[essence_of(text)].append((label, text))
     found: dict[frozenset[tuple[str, str]], tuple[str, str, str, str]] = {}
     for essence, owners in claims.items():
         for near in _near(essence):
@@ -39,9 +39,9 @@ def unclaimed(built_in: Sequence[str], examples: TrainingSet) -> list[str]:
     for label, texts in examples.items():
         if label not in (HUMAN, OUT_OF_SCOPE):
             by_route[route_of(label)].extend(texts)
-    taken = {_essence(text) for texts in by_route.values() for text in texts}
+    taken = {essence_of(text) for texts in by_route.values() for text in texts}
     subjects = _subjects(list(by_route.values()))
-    return [text for text in built_in if _essence(text) not in taken and subjects.isdisjoint(_keywords(text))]
+    return [text for text in built_in if essence_of(text) not in taken and subjects.isdisjoint(_keywords(text))]
 
 
 def _subjects(routes: Sequence[Sequence[str]]) -> set[str]:
@@ -64,7 +64,7 @@ def _keywords(text: str) -> set[str]:
     return english | {a + b for a, b in pairwise(words) if all(is_chinese(w) and is_content(w) for w in (a, b))}
 
 
-def _essence(text: str) -> tuple[str, ...]:
+def essence_of(text: str) -> tuple[str, ...]:
     return tuple(word for word in split_words(normalise(text)) if word not in _POLITENESS)
 
 

@@ -54,6 +54,7 @@ COMMANDS = {
         "case": "Print a bad turn, with those before it, as an eval case that fails until the fault is fixed.",
         "audit": "Show or export who did what: tool calls, decisions on proposals, and operators' actions.",
         "unsure": "Print the messages that the router was unsure of, masked, as CSV to review and load as examples.",
+        "lessons": "List what operators have taught, or export it to the workspace's files.",
     },
 }
 """Each module of this package that has commands, with their names and help."""

@@ -1,5 +1,6 @@
-"""Commands that read what a desk has recorded: traces, the audit trail and the messages it was unsure of."""
+"""Commands that read what a desk has recorded: traces, the audit trail, unsure messages and lessons."""
 
+import asyncio
 import csv
 import io
 import sys
@@ -218,3 +219,39 @@ def as_csv(doubts: Sequence[UnsureMessage]) -> str:
     writer.writerow(UnsureMessage.model_fields)
     writer.writerows(map(as_cell, doubt.model_dump(mode="json").values()) for doubt in doubts)
     return f"\ufeff{table.getvalue()}"
+
+
+@app.command()
+def lessons(
+    export: Annotated[
+        bool,
+        Option("--export", help="Write them under contracts/taught/. Exits with 1 if the files cannot replace one."),
+    ] = False,
+    workspace: Workspace = None,
+    url: Url = None,
+    token: TokenOption = None,
+    data_dir: DataDir = None,
+) -> None:
+    from router.cli.workspace import cache_dir  # these are slow, and only this command needs them
+    from router.gateway.routes.lessons import Lessons
+    from router.lessons.export import export as write
+
+    taught = as_operator(url, token, data_dir).request(Lessons, "GET", "/v1/operator/lessons").lessons
+    if not taught:
+        print("Nothing has been taught. Operators teach on the console's Teach page.")
+    elif not export:
+        rows = [(e.id, f"{e.at:%Y-%m-%d %H:%M}", e.by, e.intent or "an answer", e.questions[0]) for e in taught]
+        print(printable(in_columns([("ID", "TIME (UTC)", "BY", "TEACHES", "FIRST QUESTION"), *rows])))
+    else:
+        settings = attached_settings(workspace, data_dir)
+        if settings.workspace.is_relative_to(Path(__file__).resolve().parents[1]):
+            raise SetupError(
+                "This is the bundled workspace. Make your own with `switchdesk init`, and give --workspace."
+            )
+        result = asyncio.run(write(taught, settings, cache_dir(settings)))
+        print("\n".join(f"Wrote {path}" for path in result.changed) or "The files already hold these lessons.")
+        for lesson, why in result.still_needed.items():
+            print(printable(f"Keep the lesson {lesson}: {why}."))
+        if result.still_needed:
+            raise typer.Exit(1)
+        print("Once the desk runs on these files, the lessons can be undone.")

@@ -185,7 +185,7 @@ def route(
     manifests = [manifest_of(load_contract(path).contract) for path in contract_paths(settings.workspace)]
     if not manifests:
         raise SetupError(f"{settings.workspace / 'contracts'} holds no contract file, so there is nowhere to route.")
-    catalog = asyncio.run(build_catalog(manifests, _cache_dir(settings)))
+    catalog = asyncio.run(build_catalog(manifests, cache_dir(settings)))
     for line in sys.stdin.buffer:
         decision = decide(line.decode("utf-8-sig", errors="replace"), catalog, settings.wording)
         print(json.dumps(decision.model_dump()) if as_json else decision, flush=True)
@@ -199,7 +199,7 @@ def decide(line: str, catalog: Catalog, wording: Wording) -> Routing:
     return Routing.model_validate(routing | {"routes": routing["routes"] or [OUT_OF_SCOPE], "confident": confident})
 
 
-def _cache_dir(settings: Settings) -> Path:
+def cache_dir(settings: Settings) -> Path:
     """Routing a line must not leave a data directory behind."""
     if settings.data_dir.is_dir():
         return settings.data_dir / "cache"

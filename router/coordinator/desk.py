@@ -26,6 +26,7 @@ from router.dialogue.catalog import Catalog
 from router.dialogue.state import Attempts
 from router.guards.masking import Masker
 from router.knowledge.cache import Cache
+from router.lessons.syllabus import Syllabus
 from router.levels.budget import Meter
 from router.memory.facts import Fact
 from router.messages import (
@@ -134,6 +135,8 @@ class Ports:
     background: BackgroundWork = field(default_factory=BackgroundWork)
     switches: frozenset[str] = frozenset()
     """These are the switches that are off."""
+    syllabus: Syllabus | None = None
+    """It holds what operators have taught, if anything."""
 
     def live_versions(self, specialist: str) -> list[Manifest]:
         """The newest comes first."""

@@ -10,7 +10,7 @@ from router.coordinator.desk import Turn
 from router.core.conversation import Answer
 from router.core.tickets import Handoff
 from router.dialogue.state import Frame, Part
-from router.dialogue.steps import OutOfScope, Result, Say, Unsure
+from router.dialogue.steps import OutOfScope, Result, Say, TaughtAnswer, Unsure
 from router.language.text import clip
 from router.messages import MAX_LABEL_CHARS, Choice
 from router.store.leases import Ending
@@ -27,6 +27,12 @@ def say(turn: Turn, step: Say) -> Result:
     text = turn.say(step.text, request=clip(step.request, QUOTE_CHARS))
     question = step.asks.model_copy(update={"text": text}) if step.asks else None
     return Result(text, question=question, missed=step.text is turn.wording.anger)
+
+
+def recite(turn: Turn, step: TaughtAnswer) -> Result:
+    if step.asks is None:
+        return Result(step.answer)
+    return Result(f"{step.answer}\n\n{turn.say(turn.wording.back_to, question=step.asks.text)}", question=step.asks)
 
 
 def clarify(turn: Turn, step: Unsure) -> Result:

@@ -34,14 +34,15 @@ from router.dialogue.steps import (
 )
 from router.guards.masking import Masker
 from router.language.text import clip
+from router.lessons.syllabus import Applied
 from router.messages import Attribute, Language, Values
 from router.records.logs import mask_in_logs
 from router.store.feedback import UnsureLog, UnsureMessage
 
 _ROUTINE_WAIT_SECONDS = 2
 
-RoutingStage = Literal["state", "rule", "classifier", "model", "unsure"]
-_CHEAPEST_FIRST: tuple[RoutingStage, ...] = ("state", "rule", "classifier", "model", "unsure")
+RoutingStage = Literal["state", "rule", "classifier", "lesson", "model", "unsure"]
+_CHEAPEST_FIRST: tuple[RoutingStage, ...] = ("state", "rule", "classifier", "lesson", "model", "unsure")
 
 
 @dataclass(frozen=True)
@@ -64,16 +65,22 @@ async def route(turn: Turn, memory: Memory) -> tuple[Plan, list[Step]]:
         now = Situation(
             memory, catalog, turn.wording, turn.language, inbound.number, inbound.seen, turn.lease.confirmed
         )
-        plan = understand(now, inbound)
+        plan, taught = understand(now, inbound), list[Applied]()
+        if turn.desk.syllabus and inbound.kind == "message" and not (inbound.form or inbound.edits):
+            plan, taught = turn.desk.syllabus.apply(plan, now, inbound.text)
+            routing.input = [each.rule for each in taught] or None
         if plan.keeps_language and inbound.number > 1:
             turn.language = memory.language
         await _learn_what_to_mask(turn, plan)
         read = await take_note(turn, plan)
-        settling = [partial(_settle, turn, now, step, fresh=plan.closes is None, alone=len(read) == 1) for step in read]
+        settling = [
+            partial(_settle, turn, now, step, fresh=not (plan.closes or _lesson_of(step, taught)), alone=len(read) == 1)
+            for step in read
+        ]
         async with running_ahead(settling[1:] if turn.models else []) as ahead:
             settled = [await settle() for settle in (*settling[:1], *(ahead or settling[1:]))]
         steps = [each.steps[0] if isinstance(each, Plan) else each for each in settled]
-        why = reasons(plan, read, steps, catalog.guesses)
+        why = reasons(plan, read, steps, catalog.guesses, taught)
         if settled and isinstance(settled[0], Plan):
             plan, steps = settled[0], list(settled[0].steps)
         if turn.level == "human":
@@ -146,18 +153,27 @@ async def _settle(turn: Turn, now: Situation, step: Step, *, fresh: bool, alone:
     return step
 
 
-def reasons(plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess]) -> list[Values]:
+def reasons(
+    plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess], taught: Sequence[Applied] = ()
+) -> list[Values]:
     """Give a reason for each step, as it was read locally and as it was settled."""
     given = []
     for before, after in zip(read, settled, strict=True):
-        stage = _stage(plan, before, after, guessed=bool(guesses))
+        lesson = _lesson_of(after, taught)
+        stage = "lesson" if lesson else _stage(plan, before, after, guessed=bool(guesses))
         reason: Values = {"step": type(after).__name__, "stage": stage, **routing_of([after])}
-        if stage not in ("state", "rule") and (guess := _guess_behind(before, guesses)):
+        if lesson:
+            reason["lesson"] = lesson
+        elif stage not in ("state", "rule") and (guess := _guess_behind(before, guesses)):
             reason |= {"confidence": round(guess.confidence, 3), "ranked": list(guess.ranked[:3])}
         if isinstance(after, Part):
             reason["covered"] = after.covered and after.intent is not None
         given.append(reason)
     return given
+
+
+def _lesson_of(step: Step, taught: Sequence[Applied]) -> str | None:
+    return next((each.rule.lesson for each in taught if each.step is step), None)
 
 
 def in_brief(given: Sequence[Values]) -> dict[str, Attribute]:

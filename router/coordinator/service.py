@@ -29,6 +29,7 @@ from router.core.background import Job, contained, every, in_background, task_gr
 from router.dialogue.catalog import Catalog, build_catalog
 from router.errors import SetupError, causes
 from router.knowledge.cache import Cache
+from router.lessons.store import FOLLOW_SECONDS, LessonCopy, LessonStore
 from router.memory.customers import CustomerMemory
 from router.messages import Heartbeat, Manifest, Wake
 from router.models import open_models
@@ -122,6 +123,7 @@ class _Coordinator:
         self._settings, self._bus, self._database = settings, bus, database
         self._directory, self._models = directory, models
         self._keeper = CustomerMemory(settings, database)
+        self._lessons = LessonCopy(LessonStore(database))
         self._observers = Observers(bus, database)
         self.queues_in_doubt = asyncio.Event()
         bus.on_reconnect.append(self.queues_in_doubt.set)
@@ -165,6 +167,8 @@ class _Coordinator:
                 personal_details=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),
                 routes=Cache(settings.cache),
             )
+            with suppress(*STORE_ERRORS):  # the job below tries again
+                await self._follow_lessons()
             async with desk.background.running():
                 async with task_group() as self._turns, in_background(*self._jobs(desk)):
                     await self.wakes.run()
@@ -176,6 +180,7 @@ class _Coordinator:
     def _jobs(self, desk: Desk) -> list[Job]:
         return [
             every(5, self._retrain, self._directory.changed),
+            every(FOLLOW_SECONDS, self._follow_lessons),
             every(HEARTBEAT_SECONDS, self._beat, self._beat_now),
             every(0.5, self._sweep),
             every(1, self._database.refusal),  # finds a demoted Redis before a turn does
@@ -217,6 +222,10 @@ class _Coordinator:
         if self.desk and manifests is not None and manifests != self._trained_on:
             self.desk.catalog = await self._train(manifests)
             self._beat_now.set()
+
+    async def _follow_lessons(self) -> None:
+        assert self.desk is not None
+        self.desk.syllabus = await self._lessons.current(self.desk.catalog)
 
     async def _beat(self) -> None:
         if not self._bus.client.is_connected:

@@ -20,7 +20,18 @@ from router.core.conversation import Answer
 from router.core.proposal import MOVES
 from router.core.spans import Recording, recording, span
 from router.dialogue.state import Part
-from router.dialogue.steps import Decide, HandOff, OutOfScope, Report, Result, Say, ShowAgain, Step, Unsure
+from router.dialogue.steps import (
+    Decide,
+    HandOff,
+    OutOfScope,
+    Report,
+    Result,
+    Say,
+    ShowAgain,
+    Step,
+    TaughtAnswer,
+    Unsure,
+)
 from router.guards.masking import Masker, typed_into
 from router.language.text import clip, detect_language
 from router.levels.budget import Meter
@@ -140,6 +151,8 @@ async def _carry_out(turn: Turn, step: Step, budget: Budget, *, alone: bool) -> 
             return [await replies.hand_off(turn, "level" if turn.level == "human" else "asked")]
         case Say():
             return [replies.say(turn, step)]
+        case TaughtAnswer():
+            return [replies.recite(turn, step)]
         case Unsure():
             result = replies.clarify(turn, step)
             about = turn.say(turn.wording.about, request=clip(step.text, replies.QUOTE_CHARS), text=result.text)

@@ -22,6 +22,15 @@ class Say:
 
 
 @dataclass(frozen=True, slots=True)
+class TaughtAnswer:
+    """An operator wrote it. It is plain text, and no template."""
+
+    answer: str
+    asks: Frame | None = None
+    """This question was open, and is put again."""
+
+
+@dataclass(frozen=True, slots=True)
 class Unsure:
     text: str
     candidates: tuple[str, ...]
@@ -65,7 +74,7 @@ class Report:
     requests: tuple[Confirmed, ...]
 
 
-Step = Part | Say | Unsure | OutOfScope | HandOff | Decide | ShowAgain | Report
+Step = Part | Say | TaughtAnswer | Unsure | OutOfScope | HandOff | Decide | ShowAgain | Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +145,7 @@ def for_staff(steps: list[Step]) -> list[Step]:
     wanted = False
     for step in steps:
         offers = isinstance(step, Say) and step.asks is not None and step.asks.kind in ("intent", "slot")
-        if offers or isinstance(step, Part | Unsure | OutOfScope | HandOff):
+        if offers or isinstance(step, Part | TaughtAnswer | Unsure | OutOfScope | HandOff):
             wanted = True
         else:
             kept.append(step)

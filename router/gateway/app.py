@@ -16,7 +16,7 @@ from router.gateway.erasure import Indexes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
-from router.gateway.routes import Backend, customer, guests, operator, photos, records, service, tickets
+from router.gateway.routes import Backend, customer, guests, lessons, operator, photos, records, service, tickets
 from router.gateway.shortcut import MessageShortcut
 from router.gateway.turns import Waker
 from router.settings import Settings
@@ -84,6 +84,7 @@ def build_app(
     records.add_trace_routes(api, backend)
     records.add_audit_routes(api, backend)
     records.add_unsure_routes(api, backend)
+    lessons.add_lesson_routes(api, backend)
     service.add_fleet_routes(api, backend)
     service.add_metric_routes(api, backend)
     service.add_health_routes(api, backend, expected)

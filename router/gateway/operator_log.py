@@ -58,7 +58,7 @@ _URGENT = frozenset({"set_switch"})
 """Routes that must work in an outage, and are recorded afterwards."""
 _KEPT = frozenset(
     {"on", "pinned", "format", "since", "until", "actor", "customer", "kind", "action", "outcome", "specialist", "tool"}
-    | {"conversation", "conversation_id", "proposal_id", "trace_id"}
+    | {"conversation", "conversation_id", "proposal_id", "trace_id", "accept_warnings"}
 )
 """Of a query or a body. Anything else could be a message, a note or the words of a search."""
 _CONVERSATION = re.compile(r"c[0-9a-f]{24}")

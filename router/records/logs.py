@@ -42,8 +42,8 @@ def withheld(span: Span) -> Span:
 
 
 def masked(span: Span, masker: Masker) -> Span:
-    """A model's input was masked when it was sent, and a routing decision holds only labels."""
-    if span.kind == "route" and not span.error:
+    """A model's input was masked when it was sent, and a route holds only labels unless lessons decided it."""
+    if span.kind == "route" and not (span.error or span.input):
         return span
     sent = span.input if span.kind == "model" else ""
     texts = {"input": sent or _json(span.input, masker), "output": _json(span.output, masker)}

@@ -17,6 +17,8 @@ from router.core.conversation import Inbound
 from router.dialogue.catalog import Catalog, build_catalog
 from router.errors import causes
 from router.knowledge.cache import Cache
+from router.lessons.likeness import Phrasing
+from router.lessons.syllabus import Rule, Syllabus
 from router.messages import Identity, PermitRequest
 from router.records.replays import Replay, departures, output_of, parsed
 from router.records.traces import COORDINATOR, Head, Trace
@@ -93,6 +95,7 @@ async def replay(trace: Trace, settings: Settings, files: list[ContractFile], ca
         tickets=staff,
         customers=customer,
         personal_details=customer,
+        syllabus=_taught(tape, catalog),
     )
     _, recording = await answer_turn(begin_turn(ports, _lease(head, given), NoEvents(), given.level, settings.budget))
     spans = [stand_ins.masked(span) for span in recording.spans()]
@@ -119,6 +122,12 @@ def _obstacle(trace: Trace, catalog: Catalog) -> str:
     if absent := asked - catalog.versions.keys():
         return f"This workspace has no contract for {min(absent)}."
     return ""
+
+
+def _taught(tape: Tape, catalog: Catalog) -> Syllabus | None:
+    """Lessons are as the trace recorded them, whatever has been taught or undone since."""
+    recorded = next((parsed(span.input) for span in tape.spans if span.kind == "route"), None)
+    return Syllabus(map(Rule.model_validate, recorded), Phrasing(catalog)) if recorded else None
 
 
 def _around(settings: Settings, tape: Tape, specialist: str) -> ToolEnvironment:

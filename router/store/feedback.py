@@ -58,6 +58,11 @@ class UnsureLog:
             )
         return list(reversed(found.values()))[:limit]
 
+    async def with_conversations(self, limit: int) -> list[tuple[str, UnsureMessage]]:
+        """Return the latest entries, repeats included. An older release's has its own id for a conversation's."""
+        entries = (await self._redis.xrange(_UNSURE, min=self._oldest()))[-limit:]
+        return [(f.get("conversation", entry), UnsureMessage.model_validate_json(f["doubt"])) for entry, f in entries]
+
     async def erase_orphans(self) -> None:
         """Erase the entries whose conversation is gone."""
         owners = {entry: fields.get("conversation") for entry, fields in await self._redis.xrange(_UNSURE)}

@@ -9,7 +9,7 @@ import { signInForm } from "./sign-in.js";
 import { failure, loading } from "./states.js";
 import { translator } from "./text.js";
 
-const PAGES = ["overview", "inbox", "traces", "audit"];
+const PAGES = ["overview", "inbox", "teach", "traces", "audit"];
 const t = translator("frame");
 
 const view = byId("view");

@@ -50,10 +50,10 @@ function* about({ span, task, lookup }) {
   if (span.kind === "request" && output?.level) yield ["warn", t("lowered", { name, level: output.level })];
 }
 
-function routed({ step, stage, routes, intents, confidence, ranked }) {
+function routed({ step, stage, routes, intents, confidence, ranked, lesson }) {
   const sure = ranked ? t("confidence", { percent: Math.round(confidence * 100), best: ranked[0].split(".")[0] }) : "";
   if (stage === "unsure") return ["warn", t("unsure") + sure];
-  const how = t(`by_${stage}`);
+  const how = t(`by_${stage}`, { lesson });
   const label = routes.join(", ") + (intents.length ? `: ${intents.join(", ")}` : "");
   return ["", (label ? t("routed", { label, how }) : t("answeredItself", { label: t(step), how })) + sure];
 }

@@ -1,0 +1,54 @@
+"""What teaching needs to know of a workspace's files: its eval openers, and the tools that search documents.
+
+A file is read again only after an edit. A broken one is passed over, since `switchdesk check` reports it.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+import yaml
+
+from router.contract.loading import load_contract, yaml_paths
+from router.contract.reloading import Stamp, stamp
+from router.errors import ContractError
+from router.lessons.trial import Opener
+
+_AS_TEXT = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+"""Every value stays text, as `yes` and `10088` must."""
+
+
+def openers_in(workspace: Path) -> list[Opener]:
+    paths = yaml_paths((workspace / "contracts" / "evals").rglob("*"))
+    return [opener for path in paths for opener in _openers(path, *stamp(path))]
+
+
+def searches_in(workspace: Path) -> set[str]:
+    """Each is written as `specialist.tool`."""
+    paths = yaml_paths((workspace / "contracts").glob("*"))
+    return {tool for path in paths for tool in _searches(path, *stamp(path))}
+
+
+@lru_cache(maxsize=256)
+def _openers(path: Path, _: Stamp) -> tuple[Opener, ...]:
+    with suppress(yaml.YAMLError, OSError, ValueError):
+        return tuple(_first_messages(yaml.load(path.read_text("utf-8-sig"), _AS_TEXT)))
+    return ()
+
+
+def _first_messages(file: object) -> Iterator[Opener]:
+    match file:
+        case {"cases": dict(cases)}:
+            for name, case in cases.items():
+                match case:
+                    case {"turns": [{"say": str(text)}, *_]}:
+                        yield Opener(name, text)
+
+
+@lru_cache(maxsize=256)
+def _searches(path: Path, _: Stamp) -> tuple[str, ...]:
+    with suppress(ContractError):
+        contract = load_contract(path, example_files=False).contract
+        return tuple(f"{contract.name}.{name}" for name, tool in contract.tools.items() if tool.knowledge)
+    return ()

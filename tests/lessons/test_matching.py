@@ -1,0 +1,118 @@
+"""Which messages a lesson takes, what may be taught, and what is warned of. The messages are model-written."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from pydantic import ValidationError
+
+from router.lessons.backlog import Miss, gaps_in
+from router.lessons.lesson import Lesson, Teaching, Unteachable, checked
+from router.lessons.syllabus import Rule
+from router.lessons.workspace import openers_in
+from tests.support.desk import ROOT
+
+WRAPPING = Rule(lesson="wrap", question="Do you offer gift wrapping?", answer="Yes.")
+RULES = [
+    WRAPPING,
+    Rule(lesson="wrap", question="你们提供礼品包装吗", answer="有的。"),
+    Rule(lesson="peru", question="Do you ship furniture to Peru?", answer="No."),
+    Rule(lesson="student", question="Is there a student discount?", answer="10%."),
+    Rule(lesson="yeet", question="yeet {order_id}", intent="orders.cancel"),
+    Rule(lesson="stale", question="frobnicate the widget", intent="gone.intent"),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "lessons"),
+    [
+        ("do you offer GIFT WRAPPING please", ["wrap"]),
+        ("Is gift wrapping available?", ["wrap"]),
+        ("Hi, I was wondering whether you do gift wrap. Thanks!", ["wrap"]),
+        ("有没有礼品包装服务", ["wrap"]),
+        ("能不能做禮品包裝", ["wrap"]),
+        ("any discounts for students?", ["student"]),
+        ("Where is SO-10086? And do you offer gift wrapping?", ["", "wrap"]),
+        ("yeet SO-10088", ["yeet"]),
+        ("Do you ship furniture to Chile?", [""]),
+        ("is there a discount?", [""]),
+        ("where is the student discount", [""]),
+        ("I don't want gift wrapping", [""]),
+        ("我不要礼品包装", [""]),
+        ("remove the gift wrapping from my order", [""]),
+        ("Do you offer gift wrapping SO-10088", [""]),
+        ("SO-10088, do you offer gift wrapping?", [""]),
+        ("don't yeet SO-10088", [""]),
+        ("frobnicate the widget", [""]),
+    ],
+)
+def test_a_lesson_takes_its_rewordings_and_nothing_else(classroom, text, lessons):
+    assert [each.lesson for each in classroom.reactions(text, classroom.syllabus(RULES))] == lessons
+
+
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [
+        ({"questions": ["gift wrap?"]}, "intent_or_answer"),
+        ({"questions": ["gift wrap?"], "intent": "orders.list", "answers": {"en": "Yes."}}, "intent_or_answer"),
+        ({"questions": ["gift wrap?"], "intent": "orders.wrap"}, "no_such_intent"),
+        ({"questions": ["I am [NAME_1], gift wrap?"], "intent": "orders.list"}, "masked_text"),
+        ({"questions": ["gift wrap?"], "answers": {"en": "Write to [EMAIL_1]."}}, "masked_text"),
+        ({"questions": ["gift wrap SO-10088?"], "answers": {"en": "Yes."}}, "about_a_record"),
+        ({"questions": ["gift wrap?", "有礼品包装吗"], "answers": {"en": "Yes."}}, "languages_differ"),
+        *(({"questions": [text], "intent": "orders.cancel"}, "asks_nothing") for text in ("Yes please", "no", "确认")),
+        *(({"questions": [text], "intent": "orders.cancel"}, "asks_nothing") for text in ("SO-10088", "2", "👍")),
+    ],
+)
+def test_what_cannot_be_taught_is_refused_with_its_cause(classroom, given, code):
+    with pytest.raises(Unteachable) as refused:
+        checked(Teaching(**given), classroom.catalog)
+    assert refused.value.code == code
+
+
+@pytest.mark.parametrize(
+    "past",
+    [{"questions": ["a"] * 11}, {"questions": ["a" * 201]}, {"questions": [" "]}, {"answers": {"en": "a" * 1001}}],
+)
+def test_a_lesson_has_limits(past):
+    with pytest.raises(ValidationError):
+        Teaching(**{"questions": ["gift wrap?"], "answers": {"en": "Yes."}} | past)
+
+
+def test_no_customers_id_is_kept(classroom):
+    teaching = Teaching(questions=["yeet SO-10088", "yeet  SO-10086"], intent="orders.cancel")
+    assert checked(teaching, classroom.catalog).questions == ("yeet {order_id}",)
+
+
+def test_collisions_with_openers_examples_and_lessons_are_found(classroom):
+    openers = openers_in(ROOT)
+
+    def found(question, **teaches):
+        draft = [Rule(lesson="draft", question=question, **teaches)]
+        return {(each.kind, each.owner) for each in classroom.conflicts(draft, RULES, openers)}
+
+    assert found("Show my orders", answer="No.") >= {
+        ("opener", "en-list-shows-all-own-orders"),
+        ("example", "orders.list"),
+    }
+    assert found("Show my orders", intent="orders.list") == set()
+    assert ("example", "human") in found("talk to a human", answer="No.")
+    assert found("Is gift wrapping available?", answer="No.") == {("lesson", "wrap")}
+    assert found("Can I recycle old batteries with you?", answer="Yes.") == set()
+
+
+def test_misses_are_grouped_by_frequency_and_go_once_taught(classroom):
+    now = datetime.now(UTC)
+    said = ["Is there a student discount?", "[NAME_1] Do you offer gift wrapping?", "is gift wrapping available", "yes"]
+    misses = [Miss(text, "unsure", f"c{at}", now) for at, text in enumerate(said)]
+    misses.append(Miss(said[1], "rated_down", "c1", now))
+    wrapping, student = gaps_in(misses, classroom, [])
+    assert (wrapping.conversations, wrapping.causes, student.conversations) == (2, ["rated_down", "unsure"], 1)
+    assert [each.question for each in wrapping.variants] == [WRAPPING.question, said[2]]
+
+    def left(taught_at):
+        fields = {"id": "wrap", "revision": "r", "by": "ann", "at": taught_at}
+        lesson = Lesson(questions=[WRAPPING.question], answers={"en": "Yes."}, **fields)
+        return [gap.causes for gap in gaps_in(misses, classroom, [lesson])]
+
+    assert left(now + timedelta(seconds=1)) == [["unsure"]]
+    assert sorted(left(now - timedelta(seconds=1))) == [["rated_down"], ["unsure"]]
