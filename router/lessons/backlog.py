@@ -5,7 +5,7 @@ Nothing is stored for it, so a message is masked as it is there, and goes when i
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -88,8 +88,16 @@ async def traced_misses(index: Index, rated_down: Collection[str], searches: Col
     return misses
 
 
-def gaps_in(misses: Iterable[Miss], classroom: Classroom, lessons: Sequence[Lesson]) -> list[Gap]:
-    """The most frequent is first. What a lesson now decides is left out, unless it was rated down since."""
+def gaps_in(
+    misses: Iterable[Miss], classroom: Classroom, lessons: Sequence[Lesson], exported: Mapping[str, datetime]
+) -> list[Gap]:
+    """The most frequent is first. What a lesson now decides is left out, unless it was rated down since.
+
+    So is what came before the export of a question like it, since that lesson may have been undone.
+    """
+    in_files = PhraseIndex[datetime]()
+    for text, at in exported.items():
+        in_files.add(classroom.phrasing(text), at)
     syllabus, taught_at = classroom.syllabus(rules_of(lessons)), {each.id: each.at for each in lessons}
     by_question: dict[str, list[Miss]] = {}
     for miss in misses:
@@ -102,6 +110,8 @@ def gaps_in(misses: Iterable[Miss], classroom: Classroom, lessons: Sequence[Less
         reactions = classroom.reactions(_said(own[0]), syllabus) if syllabus.bears_on(phrase) else []
         if lesson := next((each.lesson for each in reactions if each.lesson), None):
             own = [miss for miss in own if miss.cause == "rated_down" and miss.at > taught_at[lesson]]
+        elif filed := in_files.likest(phrase):
+            own = [miss for miss in own if miss.at > filed[2]]
         if not own:
             continue
         if found := leaders.likest(phrase):

@@ -26,9 +26,9 @@ from router.language.text import fold
 from router.lessons.lesson import Lesson, language_of
 from router.lessons.syllabus import Rule, rules_of
 from router.lessons.trial import Classroom
+from router.lessons.workspace import EXPORTED
 from router.settings import Settings
 
-_EXAMPLES = "taught/examples.csv"
 _Row = dict[str, str]
 
 
@@ -96,14 +96,14 @@ class _Edits:
 def _write(
     edits: _Edits, folder: Path, rules: list[Rule], homes: dict[str, str | None], files: dict[str, ContractFile]
 ) -> None:
-    tables: dict[str, list[_Row]] = {_EXAMPLES: [], **{_faq_of(name): [] for name in files}}
+    tables: dict[str, list[_Row]] = {EXPORTED: [], **{_faq_of(name): [] for name in files}}
     wanted: dict[tuple[str, Location], str] = {}
     for rule in sorted(rules, key=lambda rule: rule.lesson):
         if home := homes[rule.lesson]:
             name, _, intent = home.partition(".")
             question = as_cell(rule.question)
-            tables[_EXAMPLES].append({"text": question, "route": name, "intent": intent, "lesson": rule.lesson})
-            wanted[name, ("more_examples",)] = _EXAMPLES
+            tables[EXPORTED].append({"text": question, "route": name, "intent": intent, "lesson": rule.lesson})
+            wanted[name, ("more_examples",)] = EXPORTED
             if rule.answer and (tool := _search_of(files[name].contract, intent)):
                 tables[_faq_of(name)].append(
                     {"question": question, "answer": _as_html(rule.answer), "lesson": rule.lesson}

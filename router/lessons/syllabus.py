@@ -4,7 +4,7 @@ Lessons come after the reader and before any model or cache, and they replace on
 answer to a question and a correction stay as they were read, and nothing remembers a lesson once it is undone.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from router.dialogue.choices import pick
@@ -149,7 +149,7 @@ def _answers_nothing(plan: Plan, text: str) -> bool:
     return plan.closes.kind == "intent" and not (picked and picked.bare)
 
 
-def _asked_aside(steps: list[Step], now: Situation, text: str) -> Frame | None:
+def _asked_aside(steps: Sequence[Step], now: Situation, text: str) -> Frame | None:
     """Return the open question, if a question of the customer's own cannot be its answer."""
     match steps, now.asked:
         case [Say(text=said)], Frame(kind="slot") as frame if said is now.wording.why_asked:

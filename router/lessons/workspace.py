@@ -1,20 +1,23 @@
-"""What teaching needs to know of a workspace's files: its eval openers, and the tools that search documents.
+"""What teaching needs to know of a workspace's files: its eval openers, its searches and what was exported.
 
 A file is read again only after an edit. A broken one is passed over, since `switchdesk check` reports it.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
 import yaml
 
+from router.contract.examples import read_rows
 from router.contract.loading import load_contract, yaml_paths
 from router.contract.reloading import Stamp, stamp
 from router.errors import ContractError
 from router.lessons.trial import Opener
 
+EXPORTED = "taught/examples.csv"
 _AS_TEXT = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 """Every value stays text, as `yes` and `10088` must."""
 
@@ -28,6 +31,15 @@ def searches_in(workspace: Path) -> set[str]:
     """Each is written as `specialist.tool`."""
     paths = yaml_paths((workspace / "contracts").glob("*"))
     return {tool for path in paths for tool in _searches(path, *stamp(path))}
+
+
+def exported_in(workspace: Path) -> dict[str, datetime]:
+    """Return the questions of the lessons that were exported, each with the time of the last export."""
+    with suppress(OSError, ValueError):
+        path = workspace / "contracts" / EXPORTED
+        at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        return {row.text: at for row in read_rows(path.read_text("utf-8-sig"), path.suffix)}
+    return {}
 
 
 @lru_cache(maxsize=256)

@@ -7,6 +7,7 @@ from router.contract.loading import load_contract
 from router.knowledge.passages import passages_of
 from router.lessons.export import export, with_item
 from router.lessons.lesson import Lesson
+from router.lessons.workspace import exported_in
 from router.settings import Settings
 
 CONTRACT = """\
@@ -47,6 +48,7 @@ async def test_the_workspace_loads_an_export_and_another_export_repeats_nothing(
     assert list(first.still_needed) == ["old"]
     contract = load_contract(contracts / "bakery.yaml").contract
     assert "whose oven is this" in contract.intents["hello"].examples
+    assert set(exported_in(tmp_path)) == {*wrap.questions, "whose oven is this"}
     faq = contract.tools["search"].knowledge[-1]
     assert [passage.text for passage in passages_of(faq.path, faq.text)] == list(answers.values())
     assert "# what we tell everyone" in (contracts / "bakery.yaml").read_text()

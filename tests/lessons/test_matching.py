@@ -105,14 +105,15 @@ def test_misses_are_grouped_by_frequency_and_go_once_taught(classroom):
     said = ["Is there a student discount?", "[NAME_1] Do you offer gift wrapping?", "is gift wrapping available", "yes"]
     misses = [Miss(text, "unsure", f"c{at}", now) for at, text in enumerate(said)]
     misses.append(Miss(said[1], "rated_down", "c1", now))
-    wrapping, student = gaps_in(misses, classroom, [])
+    wrapping, student = gaps_in(misses, classroom, [], {})
     assert (wrapping.conversations, wrapping.causes, student.conversations) == (2, ["rated_down", "unsure"], 1)
     assert [each.question for each in wrapping.variants] == [WRAPPING.question, said[2]]
 
     def left(taught_at):
         fields = {"id": "wrap", "revision": "r", "by": "ann", "at": taught_at}
         lesson = Lesson(questions=[WRAPPING.question], answers={"en": "Yes."}, **fields)
-        return [gap.causes for gap in gaps_in(misses, classroom, [lesson])]
+        return [gap.causes for gap in gaps_in(misses, classroom, [lesson], {})]
 
     assert left(now + timedelta(seconds=1)) == [["unsure"]]
     assert sorted(left(now - timedelta(seconds=1))) == [["rated_down"], ["unsure"]]
+    assert gaps_in(misses, classroom, [], {WRAPPING.question: now + timedelta(seconds=1)}) == [student]

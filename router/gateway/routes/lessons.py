@@ -18,7 +18,7 @@ from router.lessons.lesson import ID_PATTERN, MAX_LESSONS, Lesson, Teaching, Unt
 from router.lessons.store import LessonStore, NotStored
 from router.lessons.syllabus import rules_for, rules_of
 from router.lessons.trial import Classroom, Conflict, Reaction
-from router.lessons.workspace import openers_in, searches_in
+from router.lessons.workspace import exported_in, openers_in, searches_in
 from router.messages import Manifest, Strict, Text
 from router.store.feedback import UnsureLog
 
@@ -127,7 +127,7 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
         searches = await asyncio.to_thread(searches_in, workspace)
         rated_down = set(await backend.ratings.trace_ids("down"))
         misses = [*await unsure_misses(unsure), *await traced_misses(index, rated_down, searches)]
-        gaps = await asyncio.to_thread(gaps_in, misses, classroom, lessons)
+        gaps = await asyncio.to_thread(gaps_in, misses, classroom, lessons, exported_in(workspace))
         return Gaps(gaps=gaps[:limit], total=len(gaps), behind=index.behind)
 
     @api.post("/v1/operator/lesson-trials", tags=["operators"])
