@@ -96,7 +96,7 @@ def test_each_kind_of_miss_is_listed_until_its_conversation_is_erased(desk, staf
 
     eventually(lambda: listed() == list(expected))
     customer.http.delete(f"/v1/conversations/{customer.conversation}").raise_for_status()
-    assert listed() == []
+    eventually(lambda: listed() == [])  # traces are erased in the background
 
 
 def test_the_command_lists_them(desk, staff):
