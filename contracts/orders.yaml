@@ -81,8 +81,8 @@ tools:
       order_id: &order_id {type: string, minLength: 1, maxLength: 64}
       reason: {enum: [no longer needed, ordered by mistake], default: null}
     http: {method: POST, url: "/orders/{order_id}/cancel"}
-    returns: &cancelled [item_names, refund, currency, payment_label, refund_timing]
-    preview: {http: {method: POST, url: "/orders/{order_id}/cancel/preview"}, returns: *cancelled}
+    returns: [item_names, refund, currency, payment_label, refund_timing, "refund_id?"]
+    preview: {http: {method: POST, url: "/orders/{order_id}/cancel/preview"}, returns: [item_names, refund, currency, payment_label, refund_timing]}
     confirm:
       - when: &unpaid {refund: {below: 0.001}}
         en: "Cancel order {order_id}, for {item_names}? Nothing was charged that needs to go back."

@@ -40,7 +40,7 @@ _TIME = "A date or an ISO 8601 time, in UTC unless it has an offset."
 
 @app.command()
 def trace(
-    id: Annotated[str, Argument(help="A trace's id, or a turn's.", show_default=False)],
+    id: Annotated[str, Argument(help="A trace's id or its first 8 characters, or a turn's id.", show_default=False)],
     as_json: Annotated[bool, Option("--json", help="All of it, as JSON.")] = False,
     full: Annotated[bool, Option("--full", help="Each span's whole input, output and error.")] = False,
     replay: Annotated[
@@ -154,6 +154,7 @@ def audit(
     tool: Annotated[str | None, Option(help="A tool's name.")] = None,
     conversation: Annotated[str | None, Option(help="A conversation's id.")] = None,
     proposal: Annotated[str | None, Option(help="A proposal's id.")] = None,
+    reference: Annotated[str | None, Option(help="An order's or a refund's number.")] = None,
     since: Annotated[str | None, Option(help=_TIME)] = None,
     until: Annotated[str | None, Option(help="As --since, and not included.")] = None,
     limit: Annotated[int, Option(min=1, max=500, help="How many the table shows, the latest first.")] = 50,
@@ -166,7 +167,8 @@ def audit(
     if csv and jsonl:
         raise typer.BadParameter("Give --csv or --jsonl, not both.")
     given = {"actor": actor, "customer": customer, "kind": kind, "action": action, "outcome": outcome, "tool": tool}
-    given |= {"conversation_id": conversation, "proposal_id": proposal, "since": since, "until": until}
+    given |= {"conversation_id": conversation, "proposal_id": proposal, "reference": reference}
+    given |= {"since": since, "until": until}
     wanted = {name: value for name, value in given.items() if value is not None}
     api = as_operator(url, token, data_dir)
     if csv or jsonl:

@@ -1,7 +1,7 @@
 """A coordinator puts tool calls, and each step in the life of a proposal, in the audit trail."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -63,42 +63,55 @@ def write_of(proposal: Proposal, state: ProposalState, actor: str, trace_id: str
     return record.model_copy(update={"kind": "tool", "outcome": _OUTCOMES[state]})
 
 
+def settlement_of(
+    proposal: Proposal, state: ProposalState, receipt: Mapping[str, str], actor: str, trace_id: str
+) -> list[AuditRecord]:
+    """A write's outcome and its receipt. They are two records, since a rerun repeats the outcome without a receipt."""
+    write = write_of(proposal, state, actor, trace_id)
+    own = {"id": f"{proposal.id}.receipt", "action": "receipt", "details": write.details | dict(receipt)}
+    return [write, write.model_copy(update=own)] if receipt else [write]
+
+
 def expiry_of(proposal: Proposal) -> AuditRecord:
     return step_of(proposal, "expired", DESK, proposal.trace_id).model_copy(update={"at": proposal.expires_at})
 
 
 def calls_in(trace: Trace) -> Iterator[AuditRecord]:
-    """Yield its reads, previews and receipts. A write's own records do not wait for a trace."""
+    """Yield its reads and previews. A write's records do not wait for a trace."""
     head, by_id = trace.head, {span.id: span for span in trace.spans}
     for span in trace.spans:
         action, status = span.attributes.get("action", "read"), span.attributes.get("http_status")
-        receipt = _receipt(span) if action == "write" else {}
-        if span.kind == "tool" and (receipt or action != "write"):
+        if span.kind == "tool" and action != "write":
             task = task_of(span, by_id)
             yield AuditRecord(
                 id=f"{head.trace_id}.{span.id}",
                 at=datetime.fromtimestamp(span.start, UTC),
                 actor=head.customer if head.number and head.kind != "approve" else DESK,
                 kind="tool",
-                action="receipt" if receipt else str(action),
+                action=str(action),
                 outcome=_OUTCOMES[span.status],
                 customer=head.customer,
                 specialist=task.name if task else COORDINATOR,
                 tool=span.name,
                 tool_version=str(span.attributes.get("version", "")),
-                details={"http_status": str(status)} if status else receipt,
+                details={"http_status": str(status)} if status else {},
                 conversation_id=head.conversation_id,
                 trace_id=head.trace_id,
             )
 
 
-def _receipt(write: Span) -> dict[str, str]:
-    """The numbers and amounts that the backend answered a write with, and the order that it was for."""
-    given, result, kept = parsed(write.input), parsed(write.output), shop_words("receipt_fields")
-    if write.status != "ok" or not isinstance(result, dict) or not result.keys() & kept:
-        return {}
-    values = (given if isinstance(given, dict) else {}) | result
-    return {name: str(values[name])[:200] for name in kept if isinstance(values.get(name), str | int | float)}
+def receipt_in(spans: Sequence[Span]) -> dict[str, str]:
+    """The numbers and amounts that the backend answered a write with.
+
+    They are read from the spans that a specialist sends just before its answer, since neither side of the wire
+    accepts a field that it does not know.
+    """
+    for span in spans:
+        if (span.attributes.get("action"), span.status) == ("write", "ok"):
+            result = found if isinstance(found := parsed(span.output), dict) else {}
+            values = {name: result.get(name) for name in shop_words("receipt_fields")}
+            return {k: str(v)[:200] for k, v in values.items() if isinstance(v, str | int | float) and v != ""}
+    return {}
 
 
 class Auditor(Trail):
@@ -161,6 +174,8 @@ class DecisionAudit:
     actor: str
     trace_id: str
     late: bool
+    receipt: Mapping[str, str]
+    """The writer fills it in."""
 
     async def accepted(self, *, writing: bool) -> bool:
         start = [write_of(self.proposal, "executing", self.actor, self.trace_id)] if writing else []
@@ -171,7 +186,8 @@ class DecisionAudit:
         return True
 
     async def settled(self, status: ProposalStatus) -> bool:
-        return await self.trail.keep(write_of(self.proposal, status.state, self.actor, self.trace_id))
+        records = settlement_of(self.proposal, status.state, self.receipt, self.actor, self.trace_id)
+        return await self.trail.keep(*records)
 
     async def closed(self, state: ProposalState) -> None:
         if state in ("rejected", "denied"):

@@ -1,7 +1,7 @@
 """The desk sends a confirmed proposal to its specialist, and its reconciler settles writes whose outcome is unknown."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ import anyio
 import structlog
 
 from router.bus.dispatch import NoReplica, Unanswered
-from router.coordinator.auditing import DESK, DecisionAudit, write_of
+from router.coordinator.auditing import DESK, DecisionAudit, receipt_in, settlement_of
 from router.coordinator.desk import Desk, Ports, Turn
 from router.coordinator.memory import unlearn
 from router.coordinator.proposals import Confirmation, status_after
@@ -18,6 +18,7 @@ from router.coordinator.tracing import ParentTurn
 from router.core.background import contained
 from router.core.photos import asks_for_photos
 from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
+from router.core.spans import current_recording
 from router.core.tickets import Handoff, Reason, is_ticket
 from router.dialogue.steps import Decide, Result
 from router.messages import Execute, Manifest, Outcome, Recheck, Text, same_major
@@ -39,9 +40,9 @@ async def decide(turn: Turn, step: Decide) -> Result:
         return Result(turn.say(turn.wording.expired), closed=step.proposal_id, succeeded=False)
     proposal, status = found
     actor, late = inbound.actor.customer, inbound.accepted_ms / 1000 > proposal.expires_at.timestamp()
-    audit = (
-        DecisionAudit(desk.auditor, proposal, step.decision, actor, inbound.trace_id, late) if desk.auditor else None
-    )
+    writer, audit = DispatchingWriter(desk, inbound.trace_id, turn.deadline), None
+    if desk.auditor:
+        audit = DecisionAudit(desk.auditor, proposal, step.decision, actor, inbound.trace_id, late, writer.receipt)
     confirmation = Confirmation(
         proposal=proposal,
         status=status,
@@ -49,7 +50,7 @@ async def decide(turn: Turn, step: Decide) -> Result:
         approved=step.decision == "approve",
         late=late,
         conversation=turn,
-        writer=DispatchingWriter(desk, inbound.trace_id, turn.deadline),
+        writer=writer,
         move=partial(desk.proposals.move, lease),
         audit=audit,
         writes_stopped=turn.writes.stopped,
@@ -70,6 +71,8 @@ class DispatchingWriter:
     desk: Ports
     trace_id: str
     deadline: float
+    receipt: dict[str, str] = field(default_factory=dict)
+    """What the backend answered its write with, once that is done."""
 
     async def obstacle(self, proposal: Proposal) -> tuple[ProposalState, Text] | None:
         desk = self.desk
@@ -93,7 +96,11 @@ class DispatchingWriter:
         return None
 
     async def execute(self, proposal: Proposal, *, repeat: bool) -> ProposalStatus:
+        received = trace.received if (trace := current_recording()) else []
+        earlier = len(received)
         status = await self._write(proposal, repeat=repeat)
+        if status.state == "done":
+            self.receipt.update(receipt_in(received[earlier:]))
         if status.state == "done" and asks_for_photos(proposal.draft):
             await self.desk.tickets.await_photos(_handoff(proposal, "photos"))
         return status
@@ -200,9 +207,11 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
     cause = ParentTurn(proposal.trace_id, conversation_id, proposal.identity, proposal.language, known=None)
     with desk.tracer.aside(RECONCILE, cause) as (trace_id, whole):
         whole.attributes[UNMET] = True
+        writer = DispatchingWriter(desk, trace_id, time.time() + desk.settings.turn_seconds)
         # An outcome that was stored but never told only needs telling.
-        after = await _try_again(desk, proposal, trace_id) if allows(before.state, "settle") else before
-        if after is None or not await desk.auditor.keep(write_of(proposal, after.state, DESK, proposal.trace_id)):
+        after = await _try_again(desk, proposal, writer) if allows(before.state, "settle") else before
+        records = settlement_of(proposal, after.state, writer.receipt, DESK, proposal.trace_id) if after else []
+        if after is None or not await desk.auditor.keep(*records):
             return  # it stays with the reconciler until it has an outcome, and the audit trail has that
         _, moved = await desk.proposals.move(None, proposal_id, before.state, after)
         if moved:
@@ -210,10 +219,9 @@ async def _settle(desk: Desk, proposal_id: str) -> None:
             whole.attributes[UNMET] = after.state != "done" or await desk.proposals.any_open(conversation_id)
 
 
-async def _try_again(desk: Desk, proposal: Proposal, trace_id: str) -> ProposalStatus | None:
+async def _try_again(desk: Desk, proposal: Proposal, writer: DispatchingWriter) -> ProposalStatus | None:
     """The result is None if the outcome is still unknown, and another attempt has been set."""
     age = await desk.proposals.seconds_under_way(proposal.id)
-    writer = DispatchingWriter(desk, trace_id, time.time() + desk.settings.turn_seconds)
     if (status := await writer.execute(proposal, repeat=True)).state != "unknown":
         return status
     if age >= _GIVE_UP_SECONDS:

@@ -35,7 +35,7 @@ from router.dialogue.steps import (
 from router.guards.masking import Masker, typed_into
 from router.language.text import clip, detect_language
 from router.levels.budget import Meter
-from router.messages import Budget, Level
+from router.messages import Attribute, Budget, Level
 from router.records.logs import mask_in_logs
 from router.records.traces import PASSED_TO_STAFF, UNMET
 from router.store.database import STORE_ERRORS
@@ -101,11 +101,24 @@ async def answer_turn(turn: Turn) -> tuple[Ending, Recording]:
         whole.attributes[UNMET] = True
     if turn.passed_to_staff:
         whole.attributes[PASSED_TO_STAFF] = True
-    if pinned := lease.admission.pinned:
-        whole.attributes["pinned"] = pinned
-    if switches := turn.desk.switches:
-        whole.attributes["switched_off"] = clip(", ".join(sorted(switches)), 200)
+    whole.attributes |= _restraints(turn)
     return ending, trace
+
+
+def _restraints(turn: Turn) -> dict[str, Attribute]:
+    """What kept the desk from answering as it otherwise would, for the trace."""
+    admission, settings = turn.lease.admission, turn.desk.settings
+    if turn.lease.inbound.for_staff:
+        return {"taken_over": True}
+    descended = not admission.pinned and settings.levels.automatic and admission.automatic != "agent"
+    found: dict[str, Attribute | None] = {
+        "pinned": admission.pinned,
+        "descended": descended and admission.automatic,
+        "budget_spent": admission.grant.spent,
+        "read_only": settings.read_only,
+        "switched_off": clip(", ".join(sorted(turn.desk.switches)), 200),
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def _leaves_unmet(turn: Turn, ending: Ending) -> bool:

@@ -57,13 +57,14 @@ class Trail:
         """Returns once the stream has them all. Raises `BUS_ERRORS` if it may not."""
         await self._publish(b"".join(map(_line, records)))
 
-    async def keep(self, record: AuditRecord) -> bool:
-        """For what has already happened. Whether the stream has it; if not, it is logged and waits for `flush`."""
+    async def keep(self, *records: AuditRecord) -> bool:
+        """For what has already happened. Whether the stream has them; if not, they are logged and wait for `flush`."""
         try:
-            await self.append(record)
+            await self.append(*records)
         except BUS_ERRORS as error:
-            log.error("an audit record is delayed", cause=repr(error), record=record.model_dump_json())
-            self.add(record)
+            for record in records:
+                log.error("an audit record is delayed", cause=repr(error), record=record.model_dump_json())
+                self.add(record)
             return False
         return True
 

@@ -5,7 +5,6 @@ the original is then deleted. Each gateway's index takes the copy's rows in plac
 """
 
 import json
-import re
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from datetime import datetime
@@ -17,13 +16,12 @@ from router.bus import subjects
 from router.bus.connection import Bus
 from router.messages import Strict
 from router.records.index import Index
-from router.records.traces import NOT_ERASED, Head, TurnOutcome, heads_in, without
+from router.records.traces import NOT_ERASED, SHORT_ID, Head, TurnOutcome, heads_in, without
 from router.store.conversations import Rating
 
 ANY_ERROR = "any"
 _ROUNDS = 5
 _OVERDUE_SECONDS = 3_600
-_SHORT_ID = re.compile("[0-9a-f]{8,32}")
 _LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -53,7 +51,7 @@ class Found(Strict):
 
 async def find_traces(index: Index, wanted: TraceQuery, rated: Sequence[str] = ()) -> Found:
     """`rated` holds the ids of the traces that have the wanted rating, which the index does not know."""
-    short_id = f"{wanted.text.lower()}*" if _SHORT_ID.fullmatch(wanted.text.lower()) else ""
+    short_id = f"{wanted.text.lower()}*" if SHORT_ID.fullmatch(wanted.text.lower()) else ""
     at, _, trace_id = wanted.before.partition("_")
     tests: list[tuple[str, tuple[object, ...]]] = [
         ("conversation_id = ?", (wanted.conversation,)),

@@ -1,5 +1,6 @@
 """A finished turn's trace, as it is stored: masked, in batches, on a JetStream file stream."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ TurnOutcome = Literal["answered", "asked", "proposed", "done", "refused", "hando
 _SPANS = TypeAdapter(tuple[Span, ...])
 _NO_TEXTS = {"input": "", "output": "", "error": ""}
 NOT_ERASED = "customer != ''"
+SHORT_ID = re.compile("[0-9a-f]{8,32}")
 COORDINATOR = "coordinator"
 UNMET = "left_unmet"
 """It marks the span of a turn that leaves a write waiting or not made. Format 1 has no field for it in the head."""
@@ -170,6 +172,12 @@ async def find(index: Index, trace_id: str) -> Trace | None:
             if found.head.trace_id == row["trace_id"]:
                 return found
     return None
+
+
+async def ids_beginning(index: Index, start: str) -> list[str]:
+    """Two at most, which shows whether a short id is ambiguous."""
+    sql = f"SELECT trace_id FROM rows WHERE trace_id BETWEEN ? AND ? AND {NOT_ERASED} LIMIT 2"
+    return [trace_id for (trace_id,) in await index.query(sql, [start, f"{start}~"])]
 
 
 def summed(spans: Sequence[Span]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def test_search_pages_and_filters(desk):
         assert numbers(since="2000-01-01T00:00Z", until="2100-01-01T00:00+08:00") == [4, 3, 2, 1]
         assert {page(**bad).status_code for bad in ({"before": "x"}, {"outcome": "x"}, {"since": "today"})} == {422}
         assert http.get("/v1/operator/traces/nothing").json()["code"] == "no_such_trace"
-        for given, cause in (("0" * 12, "not a whole id"), ("c" + "0" * 24, "a conversation's"), ("0" * 32, "too old")):
+        for given, cause in (("0" * 7, "not an id"), ("c" + "0" * 24, "a conversation's"), ("0" * 32, "too old")):
             assert cause in http.get(f"/v1/operator/traces/{given}").json()["detail"]
 
 

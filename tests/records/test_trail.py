@@ -68,9 +68,11 @@ def test_a_write_is_recorded_from_its_preview_to_its_outcome(writable_desk, trai
     proposal = proposed(customer.say(CANCEL))
     turn = customer.confirm(proposal)
 
-    records = trail(3, proposal_id=proposal["id"])
-    assert steps(records) == [("proposed", "ok"), ("confirmed", "ok"), ("write", "ok")]
-    write = records[-1]
+    records = trail(4, proposal_id=proposal["id"])
+    assert steps(records) == [("proposed", "ok"), ("confirmed", "ok"), ("write", "ok"), ("receipt", "ok")]
+    write, receipt = records[-2:]
+    assert float(receipt["details"]["refund"]) == 199
+    assert trail(reference=receipt["details"]["refund_id"], conversation_id=customer.conversation) == [receipt]
     assert (write["actor"], write["tool"], write["trace_id"]) == ("customer-1", "cancel_order", turn["trace_id"])
     assert write["tool_version"] and write["details"] == {"order_id": "SO-10088"}
     previews = trail(2, conversation_id=customer.conversation, action="preview")
@@ -163,6 +165,7 @@ async def test_an_outcome_that_the_stream_refuses_shows_as_missing_and_then_arri
 
     assert len(writable_desk.refunds("SO-10088")) == 1
     assert steps(trail(outcome="ok", **wanted)) == steps(trail(**wanted)) == [("write", "ok")]
+    assert trail(proposal_id=proposal["id"], action="receipt")[0]["details"]["refund_id"]
 
 
 def test_what_an_operator_does_and_reads_is_recorded(desk, trail):

@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import io
-import re
 import sys
 from datetime import UTC, datetime
 from subprocess import PIPE
@@ -54,7 +53,7 @@ def add_trace_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.get("/v1/operator/traces/{id}", tags=["operators"])
     async def get_trace(_: Operator, id: str) -> traces.Trace:
-        """By its own id or its turn's. It can be read within a second of its turn's end."""
+        """By its id, the first 8 or more characters of that, or its turn's id. It can be read within a second of its turn's end."""
         return await _trace_or_problem(indexes, id)
 
     @api.post("/v1/operator/traces/{id}/replay", tags=["operators"])
@@ -80,7 +79,10 @@ def add_trace_routes(api: APIRouter, backend: Backend) -> None:
 
 async def _trace_or_problem(indexes: Indexes, trace_id: str) -> traces.Trace:
     try:
-        found = await traces.find(indexes.traces, trace_id)
+        whole = await traces.ids_beginning(indexes.traces, trace_id) if traces.SHORT_ID.fullmatch(trace_id) else []
+        if len(whole) > 1:
+            raise Problem(409, "ambiguous_id", "Several traces' ids begin so. Give more of it.")
+        found = await traces.find(indexes.traces, whole[0] if whole else trace_id)
     except IndexUnavailable:
         raise
     except BUS_ERRORS as error:
@@ -95,9 +97,9 @@ async def _trace_or_problem(indexes: Indexes, trace_id: str) -> traces.Trace:
 def _why_missing(given: str) -> str:
     if keys.is_conversation_id(given):
         return f"That is a conversation's id, and each of its turns has a trace. The first turn's id is {given}-t1."
-    if keys.split_turn_id(given) or re.fullmatch("[0-9a-f]{32}", given):
+    if keys.split_turn_id(given) or traces.SHORT_ID.fullmatch(given):
         return "There is no such trace. Its turn may be unfinished, or too old."
-    return "That is not a whole id. Give all 32 characters of a trace's id, or a turn's id, which ends like -t1."
+    return "That is not an id. Give 8 or more characters of a trace's id, or a turn's id, which ends like -t1."
 
 
 async def _in_a_child(trace: traces.Trace, settings: Settings) -> Replay:

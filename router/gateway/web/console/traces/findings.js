@@ -37,6 +37,10 @@ function* about({ span, task, lookup }) {
   const output = parsed(span.output);
   const name = (task && task !== span ? `${task.name}.${span.name}` : span.name) + (lookup ? ` (${t("lookup")})` : "");
   if (notes.pinned) yield ["warn", t("pinned", { level: notes.pinned })];
+  if (notes.descended) yield ["warn", t("descended", { level: notes.descended })];
+  if (notes.budget_spent) yield ["warn", t("budgetSpent", { name: notes.budget_spent })];
+  if (notes.taken_over) yield ["warn", t("takenOver")];
+  if (notes.read_only) yield ["warn", t("readOnly")];
   if (notes.switched_off) yield ["warn", t("switchedOff", { names: notes.switched_off })];
   if (span.kind === "route") for (const reason of output?.steps ?? []) yield routed(reason);
   if (lookup && span.status !== "error") return;
