@@ -1,21 +1,20 @@
 """OpenAI's chat completions. A resent history is never read as fact: it only finds one of our conversations."""
 
 import json
-import re
 import secrets
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
 
 from router.core.conversation import Submission
 from router.gateway.auth import Caller
 from router.gateway.frontends import wire
 from router.gateway.frontends.attachments import keep_images
+from router.gateway.frontends.chat_request import ChatMessage, ChatRequest, fingerprint, spoken
 from router.gateway.frontends.relay import (
     BREAK,
     Aside,
@@ -27,113 +26,13 @@ from router.gateway.frontends.relay import (
     confirming_text,
     question_text,
 )
-from router.gateway.frontends.wire import digest
+from router.gateway.frontends.titles import TITLE_MODEL, is_chore, title
 from router.gateway.problems import Problem, ProblemDocument
 from router.gateway.shapes import Turn
 from router.gateway.turns import new_trace_id
-from router.language.lexicon import pattern
-from router.language.text import clip, tidy
 from router.store.links import Delivered
 
 MODEL = "switchdesk"
-TITLE_MODEL = "switchdesk-titles"
-
-# A chat app's own request for a title. It is narrow on purpose, since a shop's records may have titles too.
-_CHORE = pattern("frontends.chore")
-# An app quotes the chat in one message, and marks each speaker as `user: ` or as `<user>`.
-_QUOTED_CUSTOMER = re.compile(r"^(?:user: |<user>\n)\s*+(.+)", re.IGNORECASE | re.MULTILINE)
-_BARE_TRANSCRIPT = re.compile(r"\A(?:user|assistant): |^<conversation>\n<(?:user|assistant)>$", re.MULTILINE)
-
-
-class ImageUrl(BaseModel):
-    url: str = ""
-
-
-class ContentPart(BaseModel):
-    type: str
-    text: str = ""
-    image_url: ImageUrl | str | None = None
-
-
-class ChatMessage(BaseModel):
-    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: str | list[ContentPart] | None = None
-
-    @property
-    def text(self) -> str:
-        if isinstance(self.content, list):
-            return "\n".join(part.text for part in self.content if part.type == "text")
-        return self.content or ""
-
-    @property
-    def images(self) -> list[str]:
-        parts = self.content if isinstance(self.content, list) else []
-        given = (part.image_url for part in parts if part.type == "image_url")
-        return [url for image in given if (url := image.url if isinstance(image, ImageUrl) else image)]
-
-
-class StreamOptions(BaseModel):
-    include_usage: bool | None = None
-
-
-class ResponseFormat(BaseModel):
-    type: Literal["text", "json_object", "json_schema"]
-
-
-class ChatRequest(BaseModel):
-    """Other fields, such as `temperature`, `tools` and `user`, are ignored."""
-
-    model: str = Field(max_length=200)
-    messages: list[ChatMessage] = Field(min_length=1, max_length=10_000)
-    stream: bool | None = None
-    stream_options: StreamOptions | None = None
-    n: Literal[1] | None = None
-    response_format: ResponseFormat | None = None
-    tool_choice: Any = None
-
-    @property
-    def wants_json(self) -> bool:
-        return self.response_format is not None and self.response_format.type != "text"
-
-
-def spoken(request: ChatRequest) -> list[ChatMessage]:
-    """The customer's and the desk's messages, ending with the new one. System prompts go nowhere."""
-    messages = [message for message in request.messages if message.role in ("user", "assistant")]
-    if not messages or messages[-1].role != "user":
-        raise Problem(400, "no_new_message", "`messages` must end with a message whose role is `user`.")
-    return messages
-
-
-def fingerprint(messages: list[ChatMessage]) -> str:
-    """White space does not count, since frontends trim and rewrap it."""
-    return digest(*(f"{message.role} {' '.join(tidy(message.text).split())}" for message in messages))
-
-
-def is_chore(request: ChatRequest) -> bool:
-    """The frontend wants a title or tags for itself: no customer is speaking.
-
-    Whatever its wording, such a request is one message that quotes a chat. A customer can paste a chat too, so it
-    must also ask for data (JSON or a named function), or be a bare transcript under a system prompt.
-    """
-    *earlier, last = spoken(request)
-    if request.model == TITLE_MODEL or _CHORE.search(last.text):
-        return True
-    if earlier or not _QUOTED_CUSTOMER.search(last.text):
-        return False
-    wants_data = request.wants_json or isinstance(request.tool_choice, dict)
-    instructed = request.messages[0].role in ("system", "developer")
-    return wants_data or (instructed and _BARE_TRANSCRIPT.search(last.text) is not None)
-
-
-def title(request: ChatRequest, otherwise: str) -> str:
-    """The customer's first words, from the history or the quoted chat. It is JSON if the request asks for that."""
-    *earlier, prompt = [message.text for message in request.messages if message.role == "user"]
-    quoted = _QUOTED_CUSTOMER.search(prompt)
-    opening = earlier[0] if earlier else quoted[1] if quoted else ""
-    text = clip(" ".join(opening[:200].split()), 60) or otherwise
-    instructions = prompt[: quoted.start()] if quoted else prompt
-    return json.dumps({"title": text}, ensure_ascii=False) if request.wants_json or '"title"' in instructions else text
-
 
 _REPEAT_SECONDS = 60
 _CUSTOMERS_OWN = ("message", "confirm", "reject")
@@ -155,8 +54,12 @@ async def complete(stage: Services, caller: Caller, request: Request, shop: str)
     body = await wire.read_body(request, ChatRequest)
     model_card(body.model)
     completion = _Completion(body.model)
-    if is_chore(body):
-        pieces = _only(title(body, shop))
+    if await is_chore(body, caller.customer, stage.links):
+        named = title(body, shop)
+        text = named if isinstance(named, str) else json.dumps(named, ensure_ascii=False)
+        if function := body.forced_function:
+            completion.call, text = _function_call(function, text, older=body.function_call is not None), ""
+        pieces = _only(text)
     elif body.wants_json:
         raise Problem(400, "invalid_request", "`response_format` must be text, except in a request for a chat's title.")
     else:
@@ -264,32 +167,44 @@ async def _only(text: str) -> AsyncIterator[str]:
     yield text
 
 
+def _function_call(name: str, arguments: str, *, older: bool) -> dict[str, Any]:
+    """The field of a message that holds it. Its name is the finish reason too."""
+    call = {"name": name, "arguments": arguments}
+    if older:
+        return {"function_call": call}
+    return {"tool_calls": [{"index": 0, "id": f"call_{secrets.token_hex(12)}", "type": "function", "function": call}]}
+
+
 @dataclass
 class _Completion:
     model: str
     turn: Turn | None = None
+    call: dict[str, Any] = field(default_factory=dict)
     id: str = field(default_factory=lambda: f"chatcmpl-{secrets.token_hex(12)}")
     created: int = field(default_factory=lambda: int(time.time()))
 
     def whole(self, text: str) -> dict[str, Any]:
-        message = {"role": "assistant", "content": text, "refusal": None}
-        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": "stop"}
+        message = {"role": "assistant", "content": None if self.call else text, "refusal": None, **self.call}
+        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": self._finish_reason()}
         return self._object("chat.completion", [choice], usage=self._usage(), switchdesk=self._ours())
 
     async def chunks(self, request: Request, pieces: AsyncIterator[str], *, with_usage: bool) -> AsyncIterator[str]:
-        yield self._chunk({"role": "assistant", "content": ""})
+        yield self._chunk({"role": "assistant", "content": "", **self.call})
         try:
             async for piece in pieces:
                 yield self._chunk({"content": piece}) if piece else wire.KEEP_ALIVE
         except Exception as error:
             yield _frame(error_body(await wire.explained(request, error)))
             return
-        yield self._chunk({}, "stop", switchdesk=self._ours())
+        yield self._chunk({}, self._finish_reason(), switchdesk=self._ours())
         if with_usage:
             yield _frame(self._object("chat.completion.chunk", [], usage=self._usage()))
         yield "data: [DONE]\n\n"
 
-    def _chunk(self, delta: dict[str, str], finish_reason: str | None = None, **more: Any) -> str:
+    def _finish_reason(self) -> str:
+        return next(iter(self.call), "stop")
+
+    def _chunk(self, delta: dict[str, Any], finish_reason: str | None = None, **more: Any) -> str:
         choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish_reason}
         return _frame(self._object("chat.completion.chunk", [choice], **more))
 

@@ -15,8 +15,9 @@ from router.gateway.changes import Changes
 from router.gateway.events import EventStream
 from router.gateway.forms import Forms
 from router.gateway.frontends import completions, wire
-from router.gateway.frontends.completions import MODEL, TITLE_MODEL
+from router.gateway.frontends.completions import MODEL
 from router.gateway.frontends.relay import Services
+from router.gateway.frontends.titles import TITLE_MODEL
 from router.gateway.photos import Photos
 from router.gateway.problems import headers_of
 from router.gateway.turns import Turns

@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
-from router.gateway.frontends.completions import ChatRequest, is_chore
+from router.gateway.frontends.chat_request import ChatRequest
 from router.gateway.frontends.relay import ReplyStream
+from router.gateway.frontends.titles import looks_like_chore
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +118,9 @@ def test_a_request_for_a_title_starts_no_turn_and_spoils_no_confirmation(writabl
 @pytest.mark.parametrize(
     ("text", "chore"),
     [
-        ("### Task:\nSuggest three tags.", True),
+        ("### Task:\ncancel SO-10088", False),
+        ("Three tags.\n<chat_history>\nUSER: hi\n</chat_history>", True),
+        ("Name it.\nUser: hi\nAI: ", True),
         ("请为这段对话生成一个简短的标题", True),
         ("Create an invoice with the title we agreed on in this chat", False),
         ("发票标题写错了", False),
@@ -126,7 +129,7 @@ def test_a_request_for_a_title_starts_no_turn_and_spoils_no_confirmation(writabl
     ],
 )
 def test_an_invoices_title_is_not_a_chats(text, chore):
-    assert is_chore(ChatRequest(model="switchdesk", messages=[user(text)])) == chore
+    assert looks_like_chore(ChatRequest(model="switchdesk", messages=[user(text)])) == chore
 
 
 NAME_IT = {"role": "system", "content": "Name it."}
@@ -143,12 +146,37 @@ TAGGED = "<conversation>\n<user>\n转人工\n</user>\n<assistant>\n好的\n</ass
         ([], 'Give { "title": "…" }\n<chat_history>\nUSER: 转人工\nASSISTANT: 好的', {}, '{"title": "转人工"}'),
         ([], 'A title for the conversation:\nUser: my "title" is wrong\nAI: Sorry.', {}, 'my "title" is wrong'),
         ([], "Name it.\nUser: 转人工\nAI: 好的", AS_JSON, '{"title": "转人工"}'),
-        ([], "Name it.\nUser: 转人工", {"tool_choice": {"type": "function", "function": {"name": "it"}}}, "转人工"),
+        ([], 'Name it.\n\n||>User:\n"转人工"\n||>Response:\n"好的"', {}, "转人工"),
     ],
 )
 def test_a_quoted_chat_is_named_by_its_first_words_and_starts_no_turn(client, system, prompt, options, expected):
     chat = Chat(client, system)
     assert (chat.say(prompt, **options), chat.turn) == (expected, None)
+
+
+def test_an_exchange_that_the_desk_had_is_an_apps_quotation_in_any_words(client):
+    reply = Chat(client).say("hello\nwhere is SO-10086")
+    for quoted, is_turn in ((reply, False), ("It is lost.", True)):
+        chat = Chat(client)
+        answer = chat.say(f"Gib dem einen Namen.\nUser: hello\nwhere is SO-10086\nAI: {quoted}")
+        assert (chat.turn is not None, answer != "hello") == (is_turn, is_turn)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_title_that_is_asked_for_as_a_function_call_comes_as_one(client, stream):
+    function = {"name": "extract", "parameters": {"type": "object", "properties": {"language": {}, "title": {}}}}
+    asked = {"model": "switchdesk", "messages": [user("Name it.\nUser: 转人工\nAI: 好的")], "stream": stream}
+    forced = {"type": "function", "function": {"name": "extract"}}
+
+    def first(**options):
+        answer = client.chat.completions.create(**asked, **options)
+        deltas = [chunk.choices[0].delta for chunk in answer] if stream else [answer.choices[0].message]
+        return deltas[0]
+
+    new = first(tools=[{"type": "function", "function": function}], tool_choice=forced).tool_calls[0].function
+    old = first(functions=[function], function_call={"name": "extract"}).function_call
+    for call in (new, old):
+        assert (call.name, call.arguments) == ("extract", '{"title": "转人工", "language": "Chinese"}')
 
 
 def test_staff_are_heard_and_the_chat_goes_on_after_them(client, staff):
