@@ -42,7 +42,7 @@ def freeze(call: Call) -> dict:
     if call.identity.customer not in tried:
         tried.add(call.identity.customer)
         raise TimeoutError
-    return {}
+    return {"amount": 3}
 '''
 
 
@@ -307,6 +307,8 @@ def test_the_overview_equals_a_count_of_what_was_done(desk, operator):
     for story in stories[-2:]:  # the reconciler finishes these
         assert eventually(lambda story=story: story.customer.history()["notices"])[0]["text"] == "Frozen."
     assert figures() == expected + Counter(turns=1)
+    [receipt] = eventually(lambda: operator.get("/v1/operator/audit?action=receipt&customer=later-2").json()["records"])
+    assert (receipt["actor"], receipt["details"]["amount"]) == ("desk", "3") and receipt["proposal_id"]
 
     erased = stories[1].customer  # one of its two cards is still open
     erased.http.delete(f"/v1/conversations/{erased.conversation}").raise_for_status()

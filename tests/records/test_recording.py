@@ -74,6 +74,7 @@ def test_the_command_takes_a_turns_id(desk, monkeypatch):
     shown = CliRunner().invoke(app, command).output
     assert "tool get_order REFUSED" in shown and "http_status=404" in shown and "\x1b" not in shown
     assert json.loads(CliRunner().invoke(app, [*command, "--json"]).output)["head"]["trace_id"] == turn["trace_id"]
+    assert CliRunner().invoke(app, ["trace", turn["trace_id"][:8], *command[2:]]).output == shown
 
 
 def test_a_plan_and_its_model_calls_are_recorded(modelled_desk, model):
