@@ -51,7 +51,7 @@ COMMANDS = {
     },
     "records": {
         "trace": "Show a turn as a waterfall, or replay it through today's code.",
-        "case": "Print a bad turn, with those before it, as an eval case that fails until the fault is fixed.",
+        "case": "Print a turn, with those before it, as an eval case, and say whether it reproduces the reply.",
         "audit": "Show or export who did what: tool calls, decisions on proposals, and operators' actions.",
         "unsure": "Print the messages that the router was unsure of, masked, as CSV to review and load as examples.",
         "lessons": "List what operators have taught, or export it to the workspace's files.",

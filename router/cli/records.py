@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,7 @@ from router.language.text import clip
 from router.messages import Span
 from router.records.audit import AuditRecord
 from router.records.audit_index import Page
+from router.records.eval_case import NewCase, TriedCase, Verdict
 from router.records.replays import output_of, parsed
 from router.records.traces import Trace, is_lookup
 from router.store.feedback import UnsureMessage
@@ -136,12 +138,35 @@ def _replay(trace: Trace, workspace: Path | None, data_dir: Path | None, *, as_j
 @app.command()
 def case(
     trace_id: Annotated[str, Argument(help="The trace of the turn that went wrong.")],
+    right: Annotated[bool, Option("--right", help="The reply was right, and the case keeps it so.")] = False,
+    no_run: Annotated[bool, Option("--no-run", help="Do not run it on a throwaway desk first.")] = False,
+    workspace: Workspace = None,
     url: Url = None,
     token: TokenOption = None,
     data_dir: DataDir = None,
 ) -> None:
-    path = f"/v1/operator/traces/{quote(trace_id, safe='')}/case"
-    print(printable(b"".join(as_operator(url, token, data_dir).download(path)).decode()), end="")
+    api = as_operator(url, token, data_dir)
+    verdict: Verdict = "right" if right else "wrong"
+    found = _fetch(api, trace_id)
+    file = b"".join(api.download(f"/v1/operator/traces/{found.head.trace_id}/case?reply={verdict}")).decode()
+    if not no_run:
+        from router.evals.trial import try_case
+
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the desk is stopped too
+        print("Running the case on a throwaway desk…", file=sys.stderr)
+        tried = try_case(NewCase(file=file, verdict=verdict, trace=found), attached_settings(workspace, data_dir))
+        print(printable("\n".join(_how_it_went(tried))), file=sys.stderr)
+        file = tried.file
+    print(printable(file), end="")
+
+
+def _how_it_went(tried: TriedCase) -> Iterator[str]:
+    if tried.not_run:
+        yield f"It was not run. {tried.not_run}"
+        return
+    yield "It reproduces the reply." if tried.reproduces else f"It does NOT reproduce the reply. It got: {tried.reply}"
+    yield "It fails:" if tried.failures else "It passes."
+    yield from (f"  {failure}" for failure in tried.failures)
 
 
 @app.command()

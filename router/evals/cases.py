@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, WithJsonSchema, model_validator
 
-from router.messages import Language, Name, Strict, Token, Values
+from router.messages import Language, Level, Name, Strict, Token, Values
 from router.records.traces import TurnOutcome
 
 ANY = "*"
@@ -53,12 +53,18 @@ class CaseTurn(Strict):
         None, description="Values for the last reply's form, by field name. The other fields keep theirs."
     )
     proposal: str | None = Field(None, description="The tool whose latest proposal is pressed; by default, any tool.")
+    back: int = Field(0, ge=0, description="How many later proposals to pass over: 1 presses the last but one.")
     customer: Word | None = Field(None, description="Another customer takes this step, in a conversation of theirs.")
     new_conversation: bool = Field(False, description="Take this step in a new conversation.")
 
     data: Phrases = Field((), description="Changes to the backend's data, made first by its `change` hook.")
     faults: dict[Route, Fault] = Field({}, description="How the backend misbehaves during this step.")
     model: dict[ModelStep, tuple[str | Scripted, ...]] = Field({}, description="Each answer must be asked for.")
+    recorded: dict[ModelStep, tuple[str | Scripted, ...]] = Field(
+        {}, description="A model's answers, played if the run has no model. None has to be asked for."
+    )
+    level: Level | None = Field(None, description="The level that is pinned during this step.")
+    switched_off: Phrases = Field((), description="The switches that are off: `writes`, or `specialist.tool`.")
 
     routes: Phrases | None = Field(None, description="Exactly these, in order.")
     outcome: Annotated[
@@ -90,6 +96,7 @@ class CaseTurn(Strict):
 
 class Case(Strict):
     about: str = Field("", description="A note for the report.")
+    todo: str = Field("", description="What the case still lacks. It fails until this is removed.")
     customer: Word | None = Field(None, description="Who talks.")
     roles: Phrases = Field((), description="Their token's roles.")
     plant: dict[Word, str] = Field({}, description="Text in the backend's answers, and what is put in its place.")
@@ -110,6 +117,10 @@ class Case(Strict):
     @property
     def scripted(self) -> bool:
         return any(step.model for step in self.turns)
+
+    @property
+    def recorded(self) -> bool:
+        return any(step.recorded for step in self.turns)
 
 
 class CaseFile(Strict):

@@ -11,6 +11,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, get_args
 
 import redis
 
@@ -19,7 +20,7 @@ from router.evals.backends import Hosted, Mischief, hosting
 from router.evals.cases import Case, CaseTurn
 from router.evals.expectations import judge_changes, judge_turn
 from router.evals.loading import Entry
-from router.evals.playing import Prompter, Visit, read_traces
+from router.evals.playing import Prompter, Restraints, Visit, read_traces
 from router.evals.results import Attempt, CaseResult, Played, Run
 from router.records.traces import Trace
 from router.settings import Settings
@@ -49,6 +50,8 @@ class EvalDesk:
     mischief: Mischief = field(default_factory=Mischief)
     prompter: Prompter = field(default_factory=Prompter)
     store: redis.Redis | None = None
+    restraints: Restraints | None = None
+    barred: frozenset[str] = frozenset()
 
     def warm(self, entries: Mapping[str, Entry]) -> None:
         """The desk looks a customer's name up once, to mask it. That must not fall under some case's faults."""
@@ -73,7 +76,9 @@ class EvalDesk:
         return Attempt(turns=tuple(turns), failures=tuple(failures), seconds=round(time.monotonic() - started, 3))
 
     def _play(self, entry: Entry, turns: list[Played]) -> Iterator[str]:
-        case, visit, mischief = entry.case, Visit(self.desk, entry), self.mischief
+        case, visit, mischief = entry.case, Visit(self.desk, entry, self.barred), self.mischief
+        if case.todo:
+            yield f"todo: {case.todo}"
         backend = self._backend_of(case)
         mischief.next_case()
         for each in self.backends.values():
@@ -91,6 +96,10 @@ class EvalDesk:
                     backend.hook("change", change)
                 before = backend.hook("records")
             mischief.faults, mischief.struck = step.faults, mischief.struck - step.faults.keys()
+            if self.restraints:
+                self.restraints.apply(step.level, step.switched_off)
+            elif step.level or step.switched_off:
+                raise SetupError("`level` and `switched_off` need a desk that the run itself has started")
             self.prompter.begin(step)
             turns.append(visit.take(step))
             mischief.faults = {}
@@ -134,6 +143,16 @@ class Conditions:
     """The variables that turn a real model on."""
     kept: Path | None = None
     """Where the desks' logs are left, and trained classifiers wait for the next run."""
+    barred: frozenset[str] = frozenset()
+    """Write tools that no case may confirm. A step that could ends the run with `Barred`."""
+
+
+_Answers = Literal["model", "script", "recording"]
+
+
+def _answers(case: Case, conditions: Conditions) -> _Answers:
+    """Where its model's answers come from. `model` is the run's own, which may be none."""
+    return "script" if case.scripted else "recording" if case.recorded and not conditions.model else "model"
 
 
 @dataclass
@@ -151,9 +170,9 @@ def run_cases(
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="switchdesk-")))
         lanes: list[tuple[EvalDesk, deque[Entry]]] = []
-        for scripted in (False, True):
-            waiting = deque(entry for entry in entries if entry.case.scripted == scripted) * conditions.repeat
-            for _ in range(min(1 if scripted else conditions.desks, len(waiting))):
+        for source in get_args(_Answers):
+            waiting = deque(each for each in entries if _answers(each.case, conditions) == source) * conditions.repeat
+            for _ in range(min(conditions.desks if source == "model" else 1, len(waiting))):
                 lanes.append((_stage(stack, root / str(len(lanes)), settings, conditions, waiting), waiting))
         with ThreadPoolExecutor(len(lanes)) as pool:
             running = [pool.submit(_run_lane, *lane, conditions.kept, progress) for lane in lanes]
@@ -175,16 +194,16 @@ def run_against(desk: ThrowawayDesk, entries: Sequence[Entry]) -> Run:
 
 def _stage(stack: ExitStack, root: Path, settings: Settings, conditions: Conditions, entries: deque[Entry]) -> EvalDesk:
     desk = ThrowawayDesk(settings.workspace, _FORGETFUL | _APART, data_dir=root / "data")
-    stage = EvalDesk(desk)
+    stage = EvalDesk(desk, restraints=Restraints(desk), barred=conditions.barred)
     stage.backends = {
         name: stack.enter_context(hosting(name, settings, root / "backends" / name, stage.mischief, desk.env))
         for name in settings.backends
     }
     for backend in stage.backends.values():
         desk.env |= backend.variables
-    if entries[0].case.scripted:
+    if (source := _answers(entries[0].case, conditions)) != "model":
         model = stack.enter_context(ScriptedModel(stage.prompter))
-        desk.env |= model.environment | {"SWITCHDESK_SKILLS_FIRST": "false"}
+        desk.env |= model.environment | ({"SWITCHDESK_SKILLS_FIRST": "false"} if source == "script" else {})
     else:
         desk.env |= conditions.model
     if any("timeout" in step.faults.values() for entry in entries for step in entry.case.turns):

@@ -10,7 +10,7 @@ from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.dialogue.catalog import build_catalog
 from router.evals.cases import CaseTurn
 from router.messages import Text
-from router.records.replays import Unplayable, as_case
+from router.records.eval_case import as_case
 from router.replay.running import replay
 from router.settings import Settings
 from router.testing import Reply
@@ -89,7 +89,7 @@ def test_an_address_replays_in_its_fields_and_so_does_a_form(desk, again):
     assert edit.press == "edit" and fill.fill["new_address.zip"].startswith("[ADDRESS_")
 
 
-def test_a_case_presses_the_card_that_the_customer_pressed_or_is_refused(desk):
+def test_a_case_presses_the_card_that_the_customer_pressed(desk):
     customer = desk.customer()
     both = customer.say("Cancel SO-10088 and return the mug from SO-10089")
     first, _ = both["proposals"]
@@ -97,8 +97,6 @@ def test_a_case_presses_the_card_that_the_customer_pressed_or_is_refused(desk):
 
     (case,) = yaml.safe_load(as_case([shown, pressed]))["cases"].values()
     assert case["turns"][-1]["proposal"] == "cancel_order"
-    with pytest.raises(Unplayable, match="earlier card of `cancel_order`"):
-        as_case([changed(shown, "request_return", "cancel_order"), pressed])
 
 
 def test_it_shows_where_todays_code_departs(desk, again, files):

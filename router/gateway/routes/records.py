@@ -6,7 +6,7 @@ import io
 import sys
 from datetime import UTC, datetime
 from subprocess import PIPE
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import structlog
 from fastapi import APIRouter, Query, Response
@@ -20,9 +20,10 @@ from router.gateway.problems import Problem
 from router.gateway.routes import Backend
 from router.records import overview, traces
 from router.records.audit_index import Filter, Page, exported, find_records
+from router.records.eval_case import MAX_TURNS, NewCase, TriedCase, Unplayable, Verdict, as_case
 from router.records.index import IndexUnavailable
 from router.records.overview import Figures, Interval, Loop, Totals
-from router.records.replays import MAX_TURNS, Replay, Unplayable, as_case
+from router.records.replays import Replay
 from router.records.trace_index import Found, TraceQuery, find_traces
 from router.settings import Settings
 from router.store import keys
@@ -31,7 +32,16 @@ from router.store.feedback import RatedTurn, UnsureLog, UnsureMessage
 log = structlog.get_logger()
 
 
-_REPLAY_SECONDS = 90
+class _Job(NamedTuple):
+    name: str
+    module: str
+    seconds: int
+    command: str
+
+
+_REPLAY = _Job("replay", "router.replay", 90, "trace ID --replay")
+_TRIAL = _Job("case's run", "router.evals", 180, "case ID")
+_Result = TypeVar("_Result", bound=BaseModel)
 _EARLIER = """
     SELECT trace_id FROM rows WHERE conversation_id = ? AND json_extract(head, '$.number') BETWEEN 1 AND ?
     ORDER BY json_extract(head, '$.number') DESC LIMIT ?
@@ -53,28 +63,39 @@ def add_trace_routes(api: APIRouter, backend: Backend) -> None:
 
     @api.get("/v1/operator/traces/{id}", tags=["operators"])
     async def get_trace(_: Operator, id: str) -> traces.Trace:
-        """By its id, the first 8 or more characters of that, or its turn's id. It can be read within a second of its turn's end."""
+        """By its id, 8 or more characters of that, or its turn's id. It can be read a second after its turn."""
         return await _trace_or_problem(indexes, id)
 
     @api.post("/v1/operator/traces/{id}/replay", tags=["operators"])
     async def replay_trace(_: Operator, id: str) -> Replay:
         """Run the turn through the gateway's workspace with its recorded results. Nothing is called or changed."""
         trace = await _trace_or_problem(indexes, id)
-        if replaying.locked():
-            raise Problem(429, "replay_running", "Another replay is running.", retry_after=3)
-        async with replaying:
-            return await _in_a_child(trace, backend.settings)
+        return await in_a_child(_REPLAY, trace, Replay)
 
     @api.get("/v1/operator/traces/{id}/case", tags=["operators"], response_class=_Yaml)
-    async def get_case(_: Operator, id: str) -> Response:
-        """A file for `contracts/evals/`: the turn and those before it. It fails until the fault is fixed."""
-        bad = await _trace_or_problem(indexes, id)
-        rows = await indexes.traces.query(_EARLIER, [bad.head.conversation_id, bad.head.number - 1, MAX_TURNS - 1])
+    async def get_case(_: Operator, id: str, reply: Verdict = "wrong") -> Response:
+        """A file for `contracts/evals/`: the turn and those before it. It is not run."""
+        return _Yaml((await new_case(id, reply)).file)
+
+    @api.post("/v1/operator/traces/{id}/case", tags=["operators"])
+    async def try_case(_: Operator, id: str, reply: Verdict = "wrong") -> TriedCase:
+        """Make that file and run it on a throwaway desk, to see whether it reproduces the reply."""
+        return await in_a_child(_TRIAL, await new_case(id, reply), TriedCase)
+
+    async def new_case(trace_id: str, verdict: Verdict) -> NewCase:
+        last = await _trace_or_problem(indexes, trace_id)
+        rows = await indexes.traces.query(_EARLIER, [last.head.conversation_id, last.head.number - 1, MAX_TURNS - 1])
         earlier = [trace for (each,) in reversed(rows) if (trace := await traces.find(indexes.traces, each))]
         try:
-            return _Yaml(as_case([*earlier, bad]))
+            return NewCase(file=as_case([*earlier, last], verdict), verdict=verdict, trace=last)
         except Unplayable as error:
             raise Problem(422, "not_a_case", str(error)) from error
+
+    async def in_a_child(job: _Job, given: BaseModel, shape: type[_Result]) -> _Result:
+        if replaying.locked():
+            raise Problem(429, "replay_running", "Another replay or case is running.", retry_after=3)
+        async with replaying:
+            return shape.model_validate_json(await _printed_by(job, given, backend.settings))
 
 
 async def _trace_or_problem(indexes: Indexes, trace_id: str) -> traces.Trace:
@@ -102,22 +123,22 @@ def _why_missing(given: str) -> str:
     return "That is not an id. Give 8 or more characters of a trace's id, or a turn's id, which ends like -t1."
 
 
-async def _in_a_child(trace: traces.Trace, settings: Settings) -> Replay:
+async def _printed_by(job: _Job, given: BaseModel, settings: Settings) -> bytes:
     """A fresh process has today's contracts and Python, and keeps a workspace's code out of the gateway."""
-    command = (sys.executable, "-P", "-m", "router.replay", settings.workspace, settings.data_dir)
+    command = (sys.executable, "-P", "-m", job.module, settings.workspace, settings.data_dir)
     child = await asyncio.create_subprocess_exec(*map(str, command), stdin=PIPE, stdout=PIPE, stderr=PIPE)
     try:
-        async with asyncio.timeout(_REPLAY_SECONDS):
-            printed, errors = await child.communicate(trace.model_dump_json().encode())
+        async with asyncio.timeout(job.seconds):
+            printed, errors = await child.communicate(given.model_dump_json().encode())
     except TimeoutError:
-        raise Problem(504, "replay_too_slow", f"The replay took over {_REPLAY_SECONDS} seconds.") from None
+        raise Problem(504, "replay_too_slow", f"The {job.name} took over {job.seconds} seconds.") from None
     finally:
         if child.returncode is None:
-            child.kill()
+            child.terminate()  # it may have a desk to stop
     if child.returncode:
-        log.error("a replay failed", cause=errors.decode(errors="replace")[-2_000:])
-        raise Problem(500, "replay_failed", "The replay failed. `switchdesk trace ID --replay` shows why.")
-    return Replay.model_validate_json(printed)
+        log.error("a child process failed", module=job.module, cause=errors.decode(errors="replace")[-2_000:])
+        raise Problem(500, "replay_failed", f"The {job.name} failed. `switchdesk {job.command}` shows why.")
+    return printed
 
 
 _MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}

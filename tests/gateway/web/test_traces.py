@@ -1,4 +1,5 @@
 import asyncio
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -43,9 +44,12 @@ async def test_a_404_is_found_by_search_shown_in_its_trace_and_becomes_a_failing
     await page.set_viewport_size(PHONE["viewport"])
     assert not await overflowing(page)
 
-    async with page.expect_download() as downloading:
-        await page.get_by_role("button", name="Download eval case").click()
+    async with page.expect_download(timeout=180_000) as downloading:
+        await page.get_by_role("button", name="Case: wrong reply").click()
     await (await downloading.value).save_as(case := tmp_path / "case.yaml")
+    # It ran on fresh data, where the order is the customer's.
+    await expect(page.locator(".replay")).to_contain_text(re.compile("does not reproduce.*SF1029384756.*todo", re.S))
+    case.write_text(re.sub(r" +todo: .*\n", "", case.read_text("utf-8")), "utf-8")
     (broken,) = (await asyncio.to_thread(run_against, desk, load_cases(case))).results
     assert not broken.passed and "404" in " ".join(broken.failures)
     desk.reset()

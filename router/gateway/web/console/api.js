@@ -69,8 +69,12 @@ export const api = {
 
   /** Saves an answer as a file, since a link cannot carry the token. */
   async download(path, name, options) {
+    api.save(await (await api.fetch(path, options)).blob(), name);
+  },
+
+  save(blob, name) {
     const link = document.createElement("a");
-    link.href = URL.createObjectURL(await (await api.fetch(path, options)).blob());
+    link.href = URL.createObjectURL(blob);
     link.download = name;
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -90,14 +90,35 @@ function actions(head, result, signal) {
     const response = await api.fetch(`${path}/replay`, { method: "POST", signal });
     result.replaceChildren(replayed(await response.json()));
   };
-  const download = () => api.download(`${path}/case`, `trace-${head.trace_id.slice(0, 12)}.yaml`, { signal });
+  const makeCase = (verdict) => async () => {
+    result.replaceChildren(el("p", { class: "card" }, t("trying")));
+    const response = await api.fetch(`${path}/case?reply=${verdict}`, { method: "POST", signal });
+    const outcome = await response.json();
+    api.save(new Blob([outcome.file], { type: "application/yaml" }), `trace-${head.trace_id.slice(0, 12)}.yaml`);
+    result.replaceChildren(tried(outcome));
+  };
   const link = (id, label) => el("a", { class: "button", href: address({ id }) }, t(label));
   return el(
     "div",
     { class: "row" },
     head.follows && link(head.follows, "follows"),
     head.number > 1 && link(`${head.conversation_id}-t${head.number - 1}`, "earlier"),
-    head.number > 0 && !head.withheld && [action("replay", replay), action("download", download)],
+    head.number > 0 && !head.withheld && [action("replay", replay), action("caseWrong", makeCase("wrong")), action("caseRight", makeCase("right"))],
+  );
+}
+
+function tried({ not_run: why, reproduces, reply, failures }) {
+  const run = [
+    el("p", reproduces ? {} : { class: "alert" }, t(reproduces ? "reproduces" : "doesNotReproduce", { reply: reply || t("nothing") })),
+    el("p", {}, t(failures.length ? "caseFails" : "casePasses")),
+    failures.length > 0 && el("ul", { lang: "en" }, failures.map((text) => el("li", {}, text))),
+  ];
+  return el(
+    "section",
+    { class: "card replay" },
+    el("h3", {}, t("evalCase")),
+    why ? el("p", { class: "alert" }, t("notRun", { why })) : run,
+    el("p", { class: "note" }, t("caseNote")),
   );
 }
 
