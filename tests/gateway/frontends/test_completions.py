@@ -124,6 +124,8 @@ def test_a_request_for_a_title_starts_no_turn_and_spoils_no_confirmation(writabl
         ("请为这段对话生成一个简短的标题", True),
         ("Create an invoice with the title we agreed on in this chat", False),
         ("发票标题写错了", False),
+        ("The title of this chat is wrong, and where is SO-10086?", False),
+        ("刚才对话里说的取消订单和发票标题怎么样了", False),
         ("You promised this:\nUser: can I return it?\nAI: Yes.", False),
         ("user: ann@example.com\nI cannot sign in", False),
     ],
