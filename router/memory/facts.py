@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Protocol
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, JsonValue
 
 from router.guards.personal import by_shape
 from router.language.lexicon import word_set
 from router.language.text import fold, terms
-from router.messages import Draft, FactCard, FieldName, Strict, Text
+from router.messages import Draft, FactCard, FieldName, Strict, Text, Values
 
 LANGUAGE = "language"
 PREFERENCE = "prefers_"
@@ -50,16 +50,20 @@ def may_keep(value: str) -> bool:
     return 0 < len(value.strip()) <= len(value) <= MAX_FACT_CHARS and not forbidden
 
 
+def recalled_slots(filled: Values) -> list[JsonValue]:
+    return list(names) if isinstance(names := filled.get(RECALLED), list) else []
+
+
 def taught_by(draft: Draft, request: str, facts: Iterable[Fact], cards: Mapping[str, FactCard]) -> list[str]:
     """Name the facts that the customer gave for this draft, as against those that were recalled for it.
 
     A model's draft does not say which values were recalled, so there a value must be in the words of the request.
     """
     kept = {fact.name: fact.value for fact in facts if fact.name in cards}
-    marked = draft.slots.get(RECALLED)
-    recalled = [draft.slots.get(str(slot)) for slot in marked] if isinstance(marked, list) else []
+    recalled = [draft.slots.get(str(slot)) for slot in recalled_slots(draft.slots)]
     typed = [value for value in draft.arguments.values() if fold(str(value)) in fold(request)]
-    given = list(draft.slots.values()) if draft.intent else typed
+    by_a_skill = any(not name.startswith("_") for name in draft.slots)  # a model's draft has only the desk's marks
+    given = list(draft.slots.values()) if by_a_skill else typed
     older = {each for name, value in kept.items() if value in recalled for each in (name, cards[name].of)}
     taught = {name for name, value in kept.items() if value in given} - older
     return [name for name in kept if name in taught or cards[name].of in taught]

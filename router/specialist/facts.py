@@ -10,10 +10,9 @@ from router.dialogue.choices import mentioned
 from router.language.entities import without
 from router.language.text import fold
 from router.memory.extraction import says
-from router.memory.facts import may_keep
+from router.memory.facts import may_keep, recalled_slots
 from router.messages import Summary, Values
 from router.specialist.filling import extraction
-from router.specialist.filling.state import recalled_slots
 from router.specialist.work import Work
 
 

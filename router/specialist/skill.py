@@ -10,11 +10,12 @@ from router.contract.templates import PLACEHOLDER, bind, first_case, holds, root
 from router.core.form import EDITABLE
 from router.errors import BadArguments, Refusal, ToolFailure
 from router.language.text import clip
+from router.memory.facts import recalled_slots
 from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
 from router.specialist.citations import quote
 from router.specialist.filling.questions import NeedsInput, Questions
 from router.specialist.filling.slots import Slots
-from router.specialist.filling.state import SlotState, recalled_slots
+from router.specialist.filling.state import SlotState
 from router.specialist.work import OnProgress, Work
 
 _SAID_CHARS = 1_000

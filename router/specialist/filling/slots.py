@@ -11,13 +11,14 @@ from router.dialogue import cues
 from router.dialogue.choices import ENOUGH, MORE, Pick, amended, pick, ruled_out
 from router.errors import Refusal
 from router.language.text import fold
+from router.memory.facts import recalled_slots
 from router.messages import Choice, Values
 from router.slots import Flaw, Parsed, SlotType
 from router.specialist.filling import defaults, extraction, forms
 from router.specialist.filling.extraction import Page
 from router.specialist.filling.mentions import Mentions
 from router.specialist.filling.questions import NeedsInput, Questions
-from router.specialist.filling.state import PAGE, SPENT, WORDS, SlotState, recalled_slots
+from router.specialist.filling.state import PAGE, SPENT, WORDS, SlotState
 
 
 class Slots:

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from router.contract.model import Intent, Slot
 from router.contract.templates import bind, holds
 from router.core.form import EDIT, EDITABLE, MISTYPED, VALUES
+from router.memory.facts import RECALLED, recalled_slots
 from router.messages import Choice, Values
 from router.specialist.filling import defaults, extraction
 from router.specialist.filling.extraction import Page
@@ -14,8 +15,6 @@ from router.specialist.work import Work
 
 SPENT = "_spent"
 """Kept among the slots: the labels picked so far, whose words must not pick anything else."""
-_RECALLED = "_recalled"
-"""Kept among the slots: the names of those that were filled from what is remembered of the customer."""
 _NO_RECALL = "_no_recall"
 PAGE = "_page"
 """Kept among the slots while the customer leafs through a long list of choices."""
@@ -27,10 +26,6 @@ READING = "_reading"
 """Kept among the slots while a form shows a value that is unsure or incomplete."""
 _WAITING = "_waiting"
 """Kept among the slots: what a form held for later slots, while an earlier one is asked about."""
-
-
-def recalled_slots(filled: Values) -> list[JsonValue]:
-    return list(names) if isinstance(names := filled.get(_RECALLED), list) else []
 
 
 class SlotState:
@@ -84,8 +79,8 @@ class SlotState:
         """What was chosen out of the old value, or remembered with it, no longer applies."""
         slot, old = self.intent.slots[name], self.filled.pop(name, None)
         names = [other for other in recalled_slots(self.filled) if other != name] + [name] * recalled
-        self.filled.pop(_RECALLED, None)
-        self.filled |= ({_RECALLED: names} if names else {}) | ({name: value} if value is not None else {})
+        self.filled.pop(RECALLED, None)
+        self.filled |= ({RECALLED: names} if names else {}) | ({name: value} if value is not None else {})
         if old is None or old == value:
             return
         self.changed |= value is not None
