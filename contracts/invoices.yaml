@@ -41,7 +41,7 @@ words:
 
 errors:
   404: {en: I couldn't find that order or invoice in your account. Please check the number., zh: 在您的账户里没有找到这个订单或发票，请核对号码。}
-  no_invoice: &none {en: "Order {order_id} has no invoice yet. You can ask me to issue one.", zh: "订单 {order_id} 还没有开票，需要的话我可以为您开具。"}
+  no_invoice: {en: "Order {order_id} has no invoice yet. You can ask me to issue one.", zh: "订单 {order_id} 还没有开票，需要的话我可以为您开具。"}
   invoice_exists: &exists {en: "Order {order_id} already has an invoice. You can ask me to change or resend it.", zh: "订单 {order_id} 已经开过发票了，我可以帮您修改或重发。"}
   already_cancelled: &cancelled {en: "Order {order_id} was cancelled, so it can't be invoiced.", zh: "订单 {order_id} 已取消，不能开票。"}
   nothing_to_change: {en: "The invoice already says that, so there is nothing to change.", zh: 发票上已经是这些信息了，无需修改。}

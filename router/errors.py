@@ -78,6 +78,16 @@ class BudgetSpent(ModelError):
     """The turn may spend no more."""
 
 
+def refusal_with(text: Text) -> Refusal:
+    return Refusal(text.en, text.zh)
+
+
+def backend_status(error: ToolError) -> BackendStatus | None:
+    """Return the backend's answer that the error is, or that a contract's `errors` made this refusal of."""
+    answer = error.__cause__ if isinstance(error, Refusal) else error
+    return answer if isinstance(answer, BackendStatus) else None
+
+
 def causes(error: ValidationError) -> str:
     """What failed and where, without the values, which may be a customer's words."""
     return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}".lstrip(": ") for e in error.errors()[:8])

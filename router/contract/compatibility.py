@@ -13,7 +13,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from router.contract.checks import Mistake
-from router.contract.model import Contract, Intent, Rows, Slot, ToolSpec
+from router.contract.model import Contract, Intent, Rows, Slot, ToolSpec, path_of
 from router.messages import version_key
 
 Schema = dict[str, Any]
@@ -103,7 +103,7 @@ def _tool_breaks(old: ToolSpec, new: ToolSpec) -> Iterator[Mistake]:
         yield ("returns",), "used to pass on every field"
     elif old.returns is not None:
         # With no `returns`, a field goes on only under the backend's own name for it.
-        kept = {name: field for name, field in old.returns.items() if _path(field).removesuffix("?") == name}
+        kept = {name: field for name, field in old.returns.items() if path_of(field).removesuffix("?") == name}
         yield from ((("returns",), why) for why in _lost(old.returns, kept if new.returns is None else new.returns))
 
 
@@ -112,16 +112,12 @@ def _lost(old: Mapping[str, str | Rows], new: Mapping[str, str | Rows], prefix: 
         now = new.get(name)
         if now is None:
             yield f"no longer has `{prefix}{name}`"
-        elif _path(now).endswith("?") and not _path(was).endswith("?"):
+        elif path_of(now).endswith("?") and not path_of(was).endswith("?"):
             yield f"may now lack `{prefix}{name}`"
         elif isinstance(was, Rows) and isinstance(now, Rows):
             yield from _lost(was.fields, now.fields, f"{prefix}{name}[].")
         elif isinstance(was, Rows) or isinstance(now, Rows):
             yield f"changed the shape of `{prefix}{name}`"
-
-
-def _path(field: str | Rows) -> str:
-    return field.source if isinstance(field, Rows) else field
 
 
 def _argument_breaks(old: Schema, new: Schema) -> Iterator[Mistake]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
+from router.contract.examples import MAX_EXAMPLE_CHARS
 from router.messages import (
     Entity,
     FactCard,
@@ -24,6 +25,8 @@ QUERY: dict[str, JsonValue] = {
     "minLength": 1,
     "description": "A few words, in the customer's language.",
 }
+
+MAX_ANSWER_BYTES = 1_048_576
 
 Scalar = str | int | float | bool | None
 
@@ -104,6 +107,11 @@ Returns = Annotated[
     dict[str, str | Rows], BeforeValidator(_named_paths, json_schema_input_type=list[str] | dict[str, str | Rows])
 ]
 Rows.model_rebuild()
+
+
+def path_of(field: str | Rows) -> str:
+    """Return where an entry of `returns` is found in a result."""
+    return field.source if isinstance(field, Rows) else field
 
 
 class OAuth(Strict):
@@ -205,7 +213,7 @@ class ToolSpec(Source):
     approval: Condition | None = Field(None, description="When it holds, staff must agree to a write too.")
     rate_limit: RateLimit | None = Field(None, description="How often it may be called.")
     timeout: float = Field(8, gt=0, le=300, description="In seconds.")
-    max_bytes: int = Field(1_048_576, gt=0, description="The largest answer.")
+    max_bytes: int = Field(MAX_ANSWER_BYTES, gt=0, description="The largest answer.")
 
     @model_validator(mode="before")
     @classmethod
@@ -265,7 +273,7 @@ class SkillStep(Strict):
 
 
 Examples = Annotated[
-    list[Annotated[str, Field(min_length=1, max_length=500, coerce_numbers_to_str=True)]],
+    list[Annotated[str, Field(min_length=1, max_length=MAX_EXAMPLE_CHARS, coerce_numbers_to_str=True)]],
     BeforeValidator(lambda examples: examples, json_schema_input_type=list[str] | str),
 ]
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -33,7 +32,7 @@ from router.knowledge.cache import Cache, Scope
 from router.knowledge.ranking import words
 from router.levels.budget import Meter
 from router.messages import Exchange, Language
-from router.models.completion import Prompt, parse_object
+from router.models.completion import Prompt, parse_object, share_of_time, strict_object
 from router.models.embedding import Embedder
 
 if TYPE_CHECKING:
@@ -100,7 +99,7 @@ class SecondReader:
 
     async def _ask(self, doubt: Unsure, offered: Sequence[str]) -> Reading | None:
         try:
-            until = time.time() + (self.deadline - time.time()) * _SHARE_OF_TIME
+            until = share_of_time(self.deadline, _SHARE_OF_TIME)
             answer = parse_object((await self.models.complete(self._prompt(doubt, offered), self.meter, until)).answer)
         except (ModelError, ValueError) as error:
             log.warning("the routing model gave no usable answer", cause=type(error).__name__)
@@ -118,12 +117,10 @@ class SecondReader:
         if self.catalog.writes(doubt.best) and _SEVERAL_CLAUSES.search(doubt.text):
             lines.append(_QUOTE)
             fields["words"] = {"type": "string"}
-        schema = {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
         before = [("user", self.last.customer), ("assistant", self.last.desk)] if self.last else []
         turns = [("system", "\n".join(lines)), *before, ("user", doubt.text)]
-        shape = {"type": "json_schema", "json_schema": {"name": "route", "strict": True, "schema": schema}}
         messages = [{"role": role, "content": content} for role, content in turns]
-        return Prompt("route", messages, self.masker, {"response_format": shape})
+        return Prompt("route", messages, self.masker, strict_object("route", fields))
 
     def _meaning(self, choice: str, doubt: Unsure) -> str:
         if choice not in self.catalog.intents:

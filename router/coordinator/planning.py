@@ -4,7 +4,6 @@ A plan only picks intents and quotes the customer, so the worst that it can do i
 A revision has seen tool results, which anyone may have written in, and so can add no write.
 """
 
-import time
 from collections.abc import Sequence
 
 import structlog
@@ -22,7 +21,7 @@ from router.guards.injection import FENCE_RULE, fenced
 from router.language.text import clip
 from router.levels.budget import Meter
 from router.messages import Budget, Text, Usage, Values
-from router.models.completion import Prompt
+from router.models.completion import Prompt, share_of_time
 
 log = structlog.get_logger()
 
@@ -107,7 +106,7 @@ class Planner:
         assert turn.models is not None
         intents = ", ".join(f"{label} ({turn.catalog.title(label, 'en')})" for label in turn.catalog.intents)
         messages = [{"role": "system", "content": f"{task}\nIntents: {intents}"}, {"role": "user", "content": content}]
-        until = time.time() + (turn.deadline - time.time()) * _SHARE_OF_TIME
+        until = share_of_time(turn.deadline, _SHARE_OF_TIME)
         try:
             answer = await turn.models.ask_for(_Steps, Prompt("plan", messages, turn.masker), self._meter, until)
             if any(step.intent not in turn.catalog.intents for step in answer.steps):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from router.dialogue import cues
 from router.language.lexicon import pattern
 from router.language.numbers import number_in
-from router.language.text import HAN, fold, latin_words, terms
+from router.language.text import HAN, blank_matches, fold, latin_words, terms
 from router.messages import Choice
 
 MORE = "~more"
@@ -109,11 +109,7 @@ def places_in(text: str, last: int) -> Iterator[tuple[int, int, int]]:
     for cue, place in ((_PLACE, 0), (_LAST, last), (_LATEST, 1)):  # lists of records have the newest first
         yield from ((place or number_in(found[0]) or 0, *found.span()) for found in cue.finditer(text))
     if not re.search(r"[^\W\d]", cues.residue(_PLACE.sub(" ", text))):
-        yield from ((int(found[0]), *found.span()) for found in _BARE_PLACE.finditer(_PLACE.sub(_blanks, text)))
-
-
-def _blanks(found: re.Match[str]) -> str:
-    return " " * len(found[0])
+        yield from ((int(found[0]), *found.span()) for found in _BARE_PLACE.finditer(blank_matches(_PLACE, text)))
 
 
 def _on_a_page(text: str, choices: Sequence[Choice], *, many: bool) -> Pick | None:

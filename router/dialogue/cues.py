@@ -7,7 +7,7 @@ endless ways is learnt from examples instead, as a clause's role.
 import re
 
 from router.language.lexicon import expression, pattern, per_vocabulary, shop_words, whole_words
-from router.language.text import latin_words, terms
+from router.language.text import blank_matches, latin_words, terms
 
 
 def _cue(name: str) -> re.Pattern[str]:
@@ -52,7 +52,7 @@ def only_repeats(text: str, shown: str) -> bool:
 
 def wanted(text: str) -> str:
     """Return the text with its "not A" and "instead of A" blanked out."""
-    return UNWANTED.sub(lambda found: " " * len(found[0]), text)
+    return blank_matches(UNWANTED, text)
 
 
 def goods(text: str) -> frozenset[str]:

@@ -76,7 +76,7 @@ def _button(utterance: Utterance, now: Situation) -> list[Act]:
 
 def _role_in(clause: Clause, now: Situation) -> Role | None:
     """Return the clause's role if there is something for it to be about. Otherwise it may yet be a request."""
-    role, frame = clause.role, now.asked if now.asked and now.asked.kind == "slot" else None
+    role, frame = clause.role, now.asked_slot
     names_something = bool(clause.ids or clause.goods)
     cancels = cues.CANCEL.fullmatch(clause.residue or "-")
     if cancels and not clause.ids and (shown := [frame.text] if frame else [p.draft.text for p in now.shown]):
@@ -103,7 +103,7 @@ def _role_in(clause: Clause, now: Situation) -> Role | None:
 
 def _without_content(clauses: list[Clause], talk: list[ChatKind], text: str, now: Situation) -> Act:
     markers = {marker for clause in clauses for marker in clause.markers}
-    frame = now.asked if now.asked and now.asked.kind == "slot" else None
+    frame = now.asked_slot
     if talk and talk[0] in ("what_is_kept", "robot", "anger"):
         return Chat(talk[0])
     if "no" in markers or any(clause.role == "retraction" for clause in clauses):
@@ -148,7 +148,7 @@ def _content(passages: Passages, lead: list[Clause], utterance: Utterance, now: 
     asked = requests_in(found or [whole_passage(lead)], utterance, memory, catalog)
     first = [found[0].head, *found[0].around] if found else lead
     first = sorted((c for c in first if c.role not in ("fine", "retraction")), key=lambda c: c.start) or lead
-    if now.shown and not (now.asked and now.asked.kind == "slot" and not first[0].markers):
+    if now.shown and not (now.asked_slot and not first[0].markers):
         return _after_a_proposal(first, asked, utterance, now, sure=bool(found))
     frame = next((frame for frame in reversed(memory.questions) if frame.asked_in and frame.kind == "slot"), None)
     menu = now.asked if now.asked and now.asked.kind == "intent" and now.asked.part and len(asked) == 1 else None
@@ -261,7 +261,7 @@ def _after_a_menu(menu: Frame, clauses: list[Clause], act: Asked, said: Utteranc
 
 
 def _has_a_value(clauses: list[Clause]) -> bool:
-    return any(clause.role == "detail" or re.search(r"[\d@]", clause.words) for clause in clauses)
+    return any(clause.role == "detail" or clause.has_number_or_email for clause in clauses)
 
 
 def _asks_for_more(head: Clause, act: Asked, now: Situation) -> bool:

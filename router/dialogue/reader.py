@@ -9,7 +9,7 @@ from router.classifier import Guess, Role
 from router.dialogue import cues
 from router.dialogue.catalog import Catalog
 from router.dialogue.choices import places_in
-from router.language.entities import Entities, Mention, blank
+from router.language.entities import Entities, Mention, without
 from router.language.lexicon import expression, shop_pattern
 from router.language.text import fold
 
@@ -67,6 +67,10 @@ class Clause:
         return self.question or cues.WISH.search(self.words) is not None
 
     @property
+    def has_number_or_email(self) -> bool:
+        return re.search(r"[\d@]", self.words) is not None
+
+    @property
     def states(self) -> bool:
         return not self.asks and cues.STATEMENT.search(self.words) is not None
 
@@ -112,7 +116,7 @@ def read(text: str, catalog: Catalog, listed: Sequence[str] = ()) -> Utterance:
             own, mentions = [again], [*mentions, again]
         if own and _only_numbers(folded, own, at, end, catalog):
             own, mentions = [], [mention for mention in mentions if mention not in own]
-        words = blank(folded, [(m.start, m.end) for m in own])[at:end]
+        words = without(folded, own)[at:end]
         # "Not A" denies the id only when it stands right before it: "I have not had A" names A.
         ids = tuple(m for m in own if affirmed[m.start : m.end].strip() or cues.residue(cues.wanted(words)))
         guess = _guess(folded, own, start, end, catalog)
@@ -146,7 +150,7 @@ def _with_lists_whole(folded: str, spans: Iterable[_Span], mentions: list[Mentio
     whole: list[_Span] = []
     for start, end, gap in spans:
         listed = gap and gap[0].strip()[:1] not in ".。?!\n" and not gap["contrast"] and cues.goods(folded[start:end])
-        rest = blank(folded, [(m.start, m.end) for m in mentions])[start:end] if listed else ""
+        rest = without(folded, mentions)[start:end] if listed else ""
         records = {m.value for m in mentions if whole and whole[-1][0] <= m.start < end}
         if whole and listed and len(records) < 2 and not cues.residue(cues.without_goods(rest)):
             whole[-1] = (whole[-1][0], end, whole[-1][2])
@@ -207,7 +211,7 @@ def _places(folded: str, listed: Sequence[str], entities: Entities) -> Iterator[
 
 def _only_numbers(folded: str, own: list[Mention], start: int, end: int, catalog: Catalog) -> bool:
     """Bare digits in a clause that gives a value are that value: "the zip is 45409" names no order."""
-    rest = blank(folded, [(m.start, m.end) for m in own])[start:end]
+    rest = without(folded, own)[start:end]
     bare = all(folded[m.start : m.end].isdecimal() for m in own) and bool(cues.residue(rest))
     if not bare:
         return False

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import assert_never
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
+from router.classifier.labels import route_of
 from router.core.conversation import Submission
 from router.core.form import EDIT, MISTYPED, VALUES
 from router.dialogue.acts import (
@@ -85,9 +86,7 @@ def _effects(act: Act, now: Situation) -> Iterator[Step]:
     match act:
         case Request(how_to=True):
             offer = (Choice(value=act.label, label=now.catalog.title(act.label, now.language)),)
-            unclear = Part(
-                text=act.text, specialist=act.label.partition(".")[0], covered=act.covered or bool(act.candidates)
-            )
+            unclear = Part(text=act.text, specialist=route_of(act.label), covered=act.covered or bool(act.candidates))
             explanation = now.catalog.intents[act.label].explain or wording.clarify
             yield Say(explanation, asks=Frame(kind="intent", text="", choices=offer, part=unclear))
         case Request():

@@ -130,10 +130,10 @@ def _opens(clause: Clause, last: Passage | None, catalog: Catalog) -> bool:
         other = guess.route != last.head.guess.route and clause.asks
         rival = _writes(clause, catalog) and _writes(last.head, catalog) and guess.label != last.head.guess.label
         return clause.joined and wordy and (other or (rival and not clause.goods and not clause.states))
-    before = last.head.guess if last else None
-    if last is None or before is None or guess.route != before.route or _other_record(clause, last):
+    if last is None or guess.route != last.head.guess.route or _other_record(clause, last):
         return True
-    if guess.label == before.label or (cues.CONDITION.match(clause.words.strip()) and not _writes(last.head, catalog)):
+    qualifies_a_read = cues.CONDITION.match(clause.words.strip()) and not _writes(last.head, catalog)
+    if guess.label == last.head.guess.label or qualifies_a_read:
         return False
     other_goods = bool(clause.goods and last.goods and clause.goods.isdisjoint(last.goods))
     after_if = _is_a_condition(last, catalog)
@@ -160,7 +160,7 @@ def _is_a_condition(passage: Passage, catalog: Catalog) -> bool:
 
 def _says_no(clause: Clause) -> bool:
     """A no that offers nothing in the request's place takes it back: "oh no, it works after all"."""
-    offers = clause.ids or clause.goods or clause.role == "detail" or re.search(r"[\d@]", clause.words)
+    offers = clause.ids or clause.goods or clause.role == "detail" or clause.has_number_or_email
     return (
         "no" in clause.markers and not offers and not (clause.role is None and clause.guess.intent_sure and clause.asks)
     )
@@ -287,7 +287,7 @@ def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memo
 
 def _may_take_back(clause: Clause, head: Clause) -> bool:
     """A second thought that is not understood may be a retraction, so it leaves the request unsure."""
-    if clause.start < head.start or clause.ids or clause.goods or re.search(r"[\d@]", clause.words):
+    if clause.start < head.start or clause.ids or clause.goods or clause.has_number_or_email:
         return False
     turns, denies = bool(clause.markers - {"yes"}), cues.NEGATOR.search(clause.words) is not None
     unread = (

@@ -39,8 +39,8 @@ def labels_for(doubt: Unsure, catalog: Catalog) -> list[str]:
 
 def acts_for(doubt: Unsure, now: Situation) -> dict[str, Act]:
     """Return what the message could be besides a request, given what is open."""
-    if now.asked and now.asked.kind == "slot":
-        return {ANSWER: Inform(now.asked, doubt.text), RETRACTION: Retract(now.asked)}
+    if frame := now.asked_slot:
+        return {ANSWER: Inform(frame, doubt.text), RETRACTION: Retract(frame)}
     if len(now.shown) == 1:
         correction = Correct(now.shown[0], doubt.text, doubt.named, explicit=False, wants_form=True)
         return {CORRECTION: correction, RETRACTION: Decline(now.shown)}

@@ -163,6 +163,11 @@ class Situation:
         return last if last and last.asked_in == self.number - 1 else None
 
     @property
+    def asked_slot(self) -> Frame | None:
+        """This is that frame, if its question is for a slot."""
+        return frame if (frame := self.asked) and frame.kind == "slot" else None
+
+    @property
     def shown(self) -> tuple[Proposal, ...]:
         return tuple(entry.proposal for entry in self.memory.open if entry.shown_in == self.number - 1)
 

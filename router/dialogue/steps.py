@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from router.classifier import HUMAN, OUT_OF_SCOPE
+from router.classifier.labels import route_of
 from router.core.proposal import Confirmed, Proposal
 from router.dialogue.state import Frame, Memory, Part
 from router.messages import Level, Text, Usage, Values
@@ -132,7 +133,7 @@ def routing_of(steps: Iterable[Step]) -> Values:
                 labels.append(OUT_OF_SCOPE)
             case HandOff():
                 labels.append(HUMAN)
-    routes = [label.partition(".")[0] for label in labels]
+    routes = [route_of(label) for label in labels]
     return {
         "routes": [*dict.fromkeys(routes)],
         "intents": [label.partition(".")[2] for label in labels if "." in label],

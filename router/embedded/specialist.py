@@ -32,7 +32,7 @@ from router.messages import (
     Task,
 )
 from router.models import open_models
-from router.settings import Settings, environment, failing_safe, load_settings
+from router.settings import Settings, failing_safe, load_settings
 from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
 from router.tools.registry import ToolEnvironment, workspace_of
@@ -108,17 +108,8 @@ async def open_specialist(
         unused.discard(name)
         return given[name] if name in given else import_from(workspace, reference)
 
-    around = ToolEnvironment(
-        environment(workspace),
-        resolve,
-        LocalPermits(),
-        settings.wording,
-        settings.knowledge,
-        settings.cache,
-        settings.shop,
-        limits=settings.tools,
-    )
-    async with open_models(settings) as models, aclosing(Specialist(file, around, models)) as specialist:
+    host = ToolEnvironment.of(settings, workspace, resolve, LocalPermits())
+    async with open_models(settings) as models, aclosing(Specialist(file, host, models)) as specialist:
         if unused:
             raise SetupError(f"{file.path} names no Python function `{min(unused)}`; add it under `tools` there")
         yield EmbeddedSpecialist(specialist, settings)

@@ -10,9 +10,9 @@ from decimal import Decimal
 from functools import lru_cache
 
 from router.guards.injection import planted
-from router.guards.personal import by_shape
+from router.guards.personal import ANY_KIND, by_shape
 from router.language.lexicon import entries, expression, pattern, per_vocabulary, shop_entries, shop_pattern
-from router.language.text import HAN, fold
+from router.language.text import HAS_HAN, fold
 
 _LINK = re.compile(
     r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
@@ -36,11 +36,10 @@ _NO_CLAIM = re.compile(rf"(?:{expression('grounding.no_claim')})\Z", re.I)
 
 # A model may change a placeholder's brackets or case, and then it was not restored.
 _PLACEHOLDER = re.compile(
-    r"(?<![A-Za-z0-9_])(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)\\?_\d{1,6}(?![A-Za-z0-9])"
-    r"|(?i:[\[【<{](?:name|address|phone|email|card|id|secret|text)[ _-]?\d{0,6}[\]】>}])"
+    rf"(?<![A-Za-z0-9_])(?:{ANY_KIND})\\?_\d{{1,6}}(?![A-Za-z0-9])"
+    rf"|(?i:[\[【<{{](?:{ANY_KIND})[ _-]?\d{{0,6}}[\]】>}}])"
 )
 _NOT_A_LETTER = re.compile(r"[\W_]+")
-_HAN = re.compile(f"[{HAN}]")
 _ANY_LINK = re.compile(r"https?://\S*")
 _QUOTE = 80
 """Letters in a row. One sentence of a shop's instructions may be policy that a customer should hear."""
@@ -133,7 +132,7 @@ def _quotes(prose: str, prompt: str) -> bool:
 def _secret(prompt: str) -> tuple[str, int]:
     """Its letters, and how many in a row make a quotation. A contract's prompts are the same for every customer."""
     secret = _letters(prompt)
-    return secret, _QUOTE // 2 if len(_HAN.findall(secret)) > len(secret) / 2 else _QUOTE
+    return secret, _QUOTE // 2 if len(HAS_HAN.findall(secret)) > len(secret) / 2 else _QUOTE
 
 
 def _letters(text: str) -> str:

@@ -11,11 +11,11 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from router.core.form import Form, FormValue
-from router.guards.personal import Occurrence, PersonalType, by_shape
+from router.guards.personal import ANY_KIND, Occurrence, PersonalType, by_shape
 from router.language.text import HAN, fold, lower_ascii
 from router.messages import MAX_PERSONAL, Personal, PersonalKind
 
-_PLACEHOLDER = re.compile(r"\[(?:NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_\d{1,6}\]")
+_PLACEHOLDER = re.compile(rf"\[(?:{ANY_KIND})_\d{{1,6}}\]")
 _WORD = frozenset(string.ascii_lowercase + string.digits)
 _SHORTEST = {"name": 2, "address": 5}
 _LONGEST = 500

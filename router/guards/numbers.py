@@ -94,4 +94,6 @@ def _kind(match: re.Match[str], before: str, after: str) -> NumberKind | None:
 
 
 def _passes_luhn(digits: str) -> bool:
-    return sum(sum(divmod(int(digit) << (place % 2), 10)) for place, digit in enumerate(reversed(digits))) % 10 == 0
+    from stdnum import luhn
+
+    return luhn.is_valid(digits)

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from router.guards.numbers import personal_numbers
 from router.language.lexicon import expression, expressions, per_vocabulary, shop_pattern, word_set
 from router.language.text import lower_ascii
 
 PersonalType = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
+ANY_KIND = "|".join(get_args(PersonalType)).upper()
+"""An expression for the word in a placeholder."""
 
 _EMAIL = re.compile(
     r"(?:(?<![\w.%+\\-])|(?<=\\[nrt]))[\w.%+-]{1,64}"

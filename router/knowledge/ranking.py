@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from router.knowledge.passages import Passage
 from router.language.lexicon import pattern, shop_pattern, word_set
-from router.language.text import HAN, fold
+from router.language.text import HAN, HAS_HAN, fold
 from router.settings.sections import KnowledgeSettings
 
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:'[a-z]+)?")
-_IS_HAN = re.compile(f"[{HAN}]")
 _YES_OR_NO = pattern("search.yes_or_no", re.NOFLAG)
 _TIME_ALLOWED = pattern("search.time_allowed", re.NOFLAG)
 _ALIKE = 0.88
@@ -44,7 +43,7 @@ class Unit(NamedTuple):
 def units(text: str) -> Iterator[Unit]:
     text = _TIME_ALLOWED.sub("time limit", fold(text).casefold())
     for word in _WORD.findall(_EMPTY_PHRASES.sub(" ", _YES_OR_NO.sub(r"\1", text))):
-        if _IS_HAN.match(word):
+        if HAS_HAN.match(word):
             for at, character in enumerate(word):
                 pairs = (word[max(at - 1, 0) : at + 1], word[at : at + 2])
                 yield Unit(character, tuple(pair for pair in pairs if len(pair) == 2))

@@ -39,8 +39,6 @@ class Expression:
     def __init__(self, pattern: str, *, any_case: bool = False) -> None:
         self._pattern = pattern = f"(?ai){pattern}" if any_case else pattern
         self.groups = re.compile(pattern).groups
-        if _clamped(pattern) != pattern:  # `regex` would compile that many copies
-            raise ValueError(f"`{pattern}` asks for more repeats than a message has characters")
         self.compiled = regex.compile(pattern)
 
     def matches(self, text: str) -> list[regex.Match[str]]:

@@ -7,6 +7,7 @@ from functools import cache
 from router.messages import Language
 
 HAN = "\u3400-\u9fff"
+HAS_HAN = re.compile(f"[{HAN}]")
 
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u00ad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 _FOLD = (
@@ -85,6 +86,11 @@ def terms(text: str, *, characters: bool) -> set[str]:
         if characters or len(run) == 1:
             found.update(run)
     return found
+
+
+def blank_matches(pattern: re.Pattern[str], text: str) -> str:
+    """Turn each match into spaces, so that positions do not move."""
+    return pattern.sub(lambda found: " " * len(found[0]), text)
 
 
 def clip(text: str, limit: int) -> str:

@@ -1,8 +1,9 @@
-"""Putting a streamed answer together, the way real endpoints send it."""
+"""A prompt, and its answer as put together from the stream that real endpoints send."""
 
 import json
 import re
 import secrets
+import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +29,18 @@ def parse_object(text: str) -> Values:
     if not isinstance(value, dict):
         raise ValueError("expected a JSON object")
     return value
+
+
+def strict_object(name: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the options of a prompt whose answer must be a JSON object with just these fields."""
+    schema = {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
+    return {"response_format": {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}}
+
+
+def share_of_time(deadline: float, share: float) -> float:
+    """Return the Unix time by which that share of what is left until the deadline has gone."""
+    now = time.time()
+    return now + (deadline - now) * share
 
 
 @dataclass(frozen=True)

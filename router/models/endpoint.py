@@ -40,9 +40,8 @@ def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], opti
     if profile.typed_enums:
         options = _typed(options)
     body = {"model": model, "messages": messages, "stream": True, **options}
-    body.pop("temperature", None)
     if profile.temperature is not None:
-        body["temperature"] = options.get("temperature", profile.temperature)
+        body["temperature"] = profile.temperature
     if profile.reasoning_effort:
         body["reasoning_effort"] = profile.reasoning_effort
     if profile.stream_options:

@@ -24,8 +24,6 @@ def request_of(chat: dict[str, Any]) -> dict[str, Any]:
         body["reasoning"] = {"effort": effort, **body.get("reasoning", {})}
     if "tools" in body:  # here a tool is strict unless it says otherwise, which would make every argument required
         body["tools"] = [{"type": "function", "strict": False, **tool["function"]} for tool in body["tools"]]
-    if isinstance(choice := body.get("tool_choice"), dict) and "function" in choice:
-        body["tool_choice"] = {"type": "function", **choice["function"]}
     if wanted := body.pop("response_format", None):
         schema = {"strict": False, **wanted["json_schema"]} if "json_schema" in wanted else {}
         body["text"] = {"format": {"type": wanted["type"], **schema}, **body.get("text", {})}

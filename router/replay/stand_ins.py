@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pydantic import JsonValue
 
 from router.language.lexicon import section
+from router.language.text import HAS_HAN
 from router.messages import Language, Personal, Span
 from router.records.replays import PLACEHOLDER, parsed
 from router.slots.postal import regions
-from router.slots.postal.reading import HAS_HAN, Parts
+from router.slots.postal.reading import Parts
 
 _FIELDS = ("recipient", "phone", "address1", "address2", "city", "state", "country", "zip")
 """The postcode is last, since it must fit the rest."""

@@ -8,11 +8,11 @@ from pydantic import JsonValue
 
 from router.core.form import FormField
 from router.language import lexicon
-from router.language.text import fold
+from router.language.text import HAS_HAN, fold
 from router.messages import Language
 from router.slots.base import Flaw, Parsed, SlotType
 from router.slots.postal import chinese, labels, latin, regions
-from router.slots.postal.reading import HAS_DIGIT, HAS_HAN, LINES, Parts, Reading, is_aside, key, replaced, typed, words
+from router.slots.postal.reading import HAS_DIGIT, LINES, Parts, Reading, is_aside, key, replaced, typed, words
 
 _AUTOCOMPLETE = {
     "address1": "address-line1",

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pydantic import JsonValue
 
 from router.language.lexicon import entries, sentence
-from router.language.text import HAN, fold
+from router.language.text import HAN, HAS_HAN, fold
 from router.slots.base import Flaw, Parsed
 from router.slots.reading import before, words
 
 LONGEST = 120
-CHINESE = re.compile(f"[{HAN}]")
 WHOLE_WORD = r"(?<![A-Za-z0-9'&.-])%s(?![A-Za-z0-9'&-])"
 
 _EDGES = " \n,:;-.。\"'“”「」『』《》【】"
@@ -30,7 +29,7 @@ def clauses(folded: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def name_start(folded: str, start: int, end: int) -> tuple[int, bool]:
     """Skip the words that lead up to a name. Also say whether its start is clear, which Chinese may leave open."""
-    chinese = CHINESE.search(folded, start, end)
+    chinese = HAS_HAN.search(folded, start, end)
     for marker in words("marker").finditer(folded, start, end):
         start = marker.end()
     start = _past_openers(folded, start, end)
@@ -80,7 +79,7 @@ def mended(current: str, text: str) -> Parsed | None:
             old, new = (_part(folded, *swap.span(side)) for side in ("old", "new"))
             if not folded[old] or not folded[new] or words("no_name").fullmatch(folded[new]):
                 continue
-            template = "%s" if CHINESE.search(folded[old]) else WHOLE_WORD
+            template = "%s" if HAS_HAN.search(folded[old]) else WHOLE_WORD
             if places := list(re.finditer(template % re.escape(folded[old]), known, re.I)):
                 head, tail = current[: places[0].start()], current[places[0].end() :]
                 sure = len(places) == 1 and (capitalised(folded[new]) or known.islower())

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pydantic import JsonValue
 
 from router.language.lexicon import sentence, word_set
-from router.language.text import fold
+from router.language.text import HAS_HAN, fold
 from router.slots import names
 from router.slots.base import Flaw, Parsed, SlotType
 from router.slots.labels import labelled
@@ -93,7 +93,7 @@ def _formal(text: str, folded: str, start: int, end: int, *, expected: bool) -> 
         if not form[0].isascii():
             # Characters that run on after the legal form may be a branch of a kind that is not listed.
             rest = folded[last : names.name_end(folded, last, end)]
-            sure &= not names.CHINESE.match(rest) or bool(words("grammar").search(rest))
+            sure &= not HAS_HAN.match(rest) or bool(words("grammar").search(rest))
         elif not names.capitalised(stem):
             if capital := re.search(r"(?<![^ ])[A-Z]", stem):
                 first += capital.start()
@@ -117,7 +117,7 @@ def _plain(text: str, folded: str, start: int, end: int, *, expected: bool) -> C
     name = folded[first:last]
     if not names.could_be_name(name) or re.search(r"\d{4}", name):
         return None
-    if names.CHINESE.search(name):
+    if HAS_HAN.search(name):
         body = bool(words("body_form", r".{2}%s(?:\(\w+\))?\Z").search(name))
         addressed = body and words("addressee").search(folded, start, first)
         if not (expected or addressed) or not (clear or body):
@@ -138,7 +138,7 @@ def _with_branch(current: str, text: str) -> Parsed | None:
         start, _ = names.name_start(folded, start, end)
         branch = folded[start:end]
         if words("branch_alone").fullmatch(branch) and branch.lower() not in fold(current).lower():
-            return Parsed(current + ("" if names.CHINESE.search(branch) else " ") + text[start:end], sure=False)
+            return Parsed(current + ("" if HAS_HAN.search(branch) else " ") + text[start:end], sure=False)
     return None
 
 

@@ -9,7 +9,7 @@ import re
 from pydantic import JsonValue
 
 from router.language.lexicon import sentence, word_set
-from router.language.text import HAN, fold
+from router.language.text import HAN, HAS_HAN, fold
 from router.slots import names
 from router.slots.base import Flaw, Parsed, SlotType
 from router.slots.labels import labelled
@@ -53,7 +53,7 @@ def _name(text: str, folded: str, start: int, end: int) -> Candidate | None:
         return None
     if _CHINESE_NAME.fullmatch(name):
         return Candidate(text[first:last], first, last, "·" in name or bool(words("surnames").match(name)))
-    if names.CHINESE.search(name) or not _LATIN_NAME.fullmatch(name):
+    if HAS_HAN.search(name) or not _LATIN_NAME.fullmatch(name):
         return None
     if names.capitalised(name):
         return Candidate(text[first:last], first, last, " " in name)

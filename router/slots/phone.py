@@ -32,14 +32,14 @@ class Phone(SlotType):
             kind, number = kind_at(entries, typed.start()), _compact(typed[0])
             if kind in ("bank", "tax_id") or _DATE.match(typed[0]):
                 continue
-            valid = _fits(number, strictly=True)
+            valid = is_phone_number(number, strictly=True)
             if valid or ((asked or kind == "phone") and len(number) <= 16):
                 found.append(Candidate(number, *typed.span(), valid))
         return choose(found, folded)
 
     def check(self, value: JsonValue) -> list[Flaw]:
-        if isinstance(value, str) and re.fullmatch(r"\+?\d+", value) and _fits(value, strictly=False):
-            return [] if _fits(value, strictly=True) else [Flaw(sentence("slots.bad_phone"), blocking=False)]
+        if isinstance(value, str) and re.fullmatch(r"\+?\d+", value) and is_phone_number(value, strictly=False):
+            return [] if is_phone_number(value, strictly=True) else [Flaw(sentence("slots.bad_phone"), blocking=False)]
         return [Flaw(sentence("slots.bad_phone"))]
 
     def from_fields(self, values: Mapping[str, str]) -> JsonValue:
@@ -50,7 +50,7 @@ def _compact(typed: str) -> str:
     return re.sub(r"[\s().-]", "", typed)
 
 
-def _fits(number: str, *, strictly: bool) -> bool:
+def is_phone_number(number: str, *, strictly: bool) -> bool:
     """A number without a country code may belong to a region of any of the desk's languages."""
     import phonenumbers
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ import structlog
 from pydantic import BaseModel, ValidationError
 
 from router.contract.model import Intent
-from router.contract.templates import first_case, render
+from router.contract.templates import first_case
 from router.core.spans import span
 from router.errors import BadArguments, ModelError, Refusal, ToolFailure, causes
 from router.guards.grounding import leak, ungrounded
@@ -19,7 +18,7 @@ from router.guards.injection import FENCE_RULE, fenced, screened
 from router.guards.masking import has_placeholder
 from router.language.text import clip
 from router.messages import MAX_DRAFTS, MAX_SUMMARY_CHARS, Draft, Progress, Question, Summary, Values
-from router.models.completion import Completion, Prompt, ToolCall, parse_object
+from router.models.completion import Completion, Prompt, ToolCall, parse_object, share_of_time
 from router.specialist import prompt
 from router.specialist.prefetch import draws_on, first_lookup, relevant_tools
 from router.specialist.work import OnProgress, Work
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 
-SHARE_OF_TIME = 0.8  # the rest is left for the skill that answers if the model does not
+_SHARE_OF_TIME = 0.8  # the rest is left for the skill that answers if the model does not
 
 
 class Unusable(ModelError):
@@ -107,7 +106,7 @@ class AgentLoop:
 
     async def events(self) -> AsyncIterator[Progress | Summary]:
         work, limits = self._work, self._work.contract.limits
-        deadline = time.time() + (work.task.deadline - time.time()) * SHARE_OF_TIME
+        deadline = share_of_time(work.task.deadline, _SHARE_OF_TIME)
         repairs = 0
         try:
             async for progress in self._prefetch():
@@ -347,7 +346,7 @@ async def single_step(work: Work, models: "Models", report: OnProgress) -> Summa
         raise ModelError("no tool can answer in one step")
     options = {"tools": prompt.offered(tools.values())}
     asking = Prompt("agent", prompt.opening(work, _SINGLE_STEP_RULES), work.masker, options, work.contract.tier)
-    completion = await models.complete(asking, work.meter, time.time() + (task.deadline - time.time()) * SHARE_OF_TIME)
+    completion = await models.complete(asking, work.meter, share_of_time(task.deadline, _SHARE_OF_TIME))
     if not completion.calls or (tool := tools.get(completion.calls[0].name)) is None:
         raise Unusable("it picked none of the tools")
     try:
@@ -379,8 +378,7 @@ def _templates(work: Work, tool: Tool) -> list[Intent]:
 
 
 def _worded(work: Work, tool: Tool, arguments: Values, result: Values) -> Summary:
-    intent, language = _templates(work, tool)[0], work.task.language
+    intent = _templates(work, tool)[0]
     values = dict.fromkeys([*intent.slots, *tool.parameters]) | arguments | result
     case = first_case(intent.reply, values) or intent.reply[-1]
-    text = render(case[language], values, language, work.contract.words, work.registry.shop)
-    return Summary(status="done", text=clip(text, MAX_SUMMARY_CHARS))
+    return Summary(status="done", text=clip(work.say(case, values), MAX_SUMMARY_CHARS))

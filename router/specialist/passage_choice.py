@@ -1,6 +1,5 @@
 """When a search is unsure, the small model picks one of the nearest passages, or none. Code then quotes it."""
 
-import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from router.guards.masking import Masker
 from router.knowledge.passages import Passage
 from router.language.text import clip
 from router.levels.budget import Meter
-from router.models.completion import Prompt, parse_object
+from router.models.completion import Prompt, parse_object, share_of_time, strict_object
 
 if TYPE_CHECKING:
     from router.models.client import Models
@@ -33,11 +32,11 @@ async def choose_passage(
     messages = [{"role": "system", "content": "\n".join((_TASK, *shown))}, {"role": "user", "content": question}]
     numbers = [*range(len(near) + 1)]
     fields = {"passage": {"type": "integer", "enum": numbers}}
-    schema = {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
-    shape = {"type": "json_schema", "json_schema": {"name": "route", "strict": True, "schema": schema}}
     try:
-        until = time.time() + (deadline - time.time()) * _SHARE_OF_TIME
-        completion = await models.complete(Prompt("route", messages, masker, {"response_format": shape}), meter, until)
+        until = share_of_time(deadline, _SHARE_OF_TIME)
+        completion = await models.complete(
+            Prompt("route", messages, masker, strict_object("route", fields)), meter, until
+        )
         number = parse_object(completion.answer).get("passage")
     except (ModelError, ValueError) as error:
         log.warning("the model chose no passage", cause=type(error).__name__)

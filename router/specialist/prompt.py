@@ -8,7 +8,6 @@ import structlog
 from pydantic import JsonValue
 
 from router.guards.injection import FENCE_RULE, fenced, screened
-from router.language.text import clip
 from router.messages import Values
 from router.specialist.work import Work
 from router.tools.call import Tool
@@ -133,7 +132,7 @@ def _brief(schema: dict[str, Any]) -> Values:
     return kept | {"properties": properties}
 
 
-def trimmed(result: JsonValue, limit: int, cut: Clip = clip, separators: tuple[str, str] = (",", ":")) -> str:
+def trimmed(result: JsonValue, limit: int, cut: Clip, separators: tuple[str, str] = (",", ":")) -> str:
     """The result as JSON within the limit. Long lists and strings are cut, and say so."""
     for rows in (10_000, 40, 20, 10, 5, 2, 1):
         text = json.dumps(_shortened(result, rows, cut), ensure_ascii=False, separators=separators)

@@ -19,7 +19,7 @@ from router.contract.reloading import FollowedContract
 from router.core.background import task_group, wait_for
 from router.errors import ContractError
 from router.models import open_models
-from router.settings import Settings, environment
+from router.settings import Settings
 from router.specialist.specialist import Specialist
 from router.specialist.worker import Worker, permits_over
 from router.tools.registry import ToolEnvironment
@@ -108,17 +108,7 @@ class _Reloader:
         settings, workspace = self._settings, self._settings.workspace
         permits = permits_over(self._bus, self._bus.name)
         resolve = partial(import_from, workspace)
-        around = ToolEnvironment(
-            environment(workspace),
-            resolve,
-            permits,
-            settings.wording,
-            settings.knowledge,
-            settings.cache,
-            settings.shop,
-            limits=settings.tools,
-        )
-        specialist = Specialist(file, around, self._models)
+        specialist = Specialist(file, ToolEnvironment.of(settings, workspace, resolve, permits), self._models)
         self._last_used[specialist] = monotonic()
         return specialist
 

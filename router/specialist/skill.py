@@ -8,10 +8,10 @@ from pydantic import JsonValue
 from router.contract.model import Intent, SkillStep
 from router.contract.templates import PLACEHOLDER, bind, first_case, holds, root
 from router.core.form import EDITABLE
-from router.errors import BadArguments, Refusal, ToolFailure
+from router.errors import BadArguments, Refusal, ToolFailure, refusal_with
 from router.language.text import clip
 from router.memory.facts import recalled_slots
-from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Values
+from router.messages import MAX_SUMMARY_CHARS, Language, Progress, Summary, Text, Values
 from router.specialist.citations import quote
 from router.specialist.filling.questions import NeedsInput, Questions
 from router.specialist.filling.slots import Slots
@@ -53,7 +53,7 @@ class Skill:
         return await self._read(tool, arguments)
 
     def say(self, en: str = "", zh: str = "") -> Summary:
-        return self._done((zh or en) if self.language == "zh" else (en or zh))
+        return self._done(Text(en=en, zh=zh)[self.language])
 
     async def finish(self, **arguments: JsonValue) -> Summary:
         """Call the intent's tool on the slots and these arguments: a read gives the reply, a write a proposal."""
@@ -108,7 +108,7 @@ class Skill:
             return summary.model_copy(update={"text": clip(text, MAX_SUMMARY_CHARS)})
         except NeedsInput as need:
             if self._intent.tool in self._work.call.switched_off:  # no answer could make it work
-                raise Refusal(self._work.wording.switched_off.en, self._work.wording.switched_off.zh) from need
+                raise refusal_with(self._work.wording.switched_off) from need
             return Summary(
                 status="needs_input",
                 text=clip(need.text, MAX_SUMMARY_CHARS),

@@ -7,7 +7,6 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from router.contract.model import Contract, Slot
-from router.contract.templates import render
 from router.errors import ToolFailure
 from router.guards.masking import Masker
 from router.language.text import clip
@@ -40,7 +39,7 @@ class Work:
     _reads: Reads = field(default_factory=dict, init=False)
 
     def say(self, text: Text, values: Values) -> str:
-        return render(text[self.task.language], values, self.task.language, self.contract.words, self.registry.shop)
+        return self.registry.say(text, values, self.task.language)
 
     def slot_type(self, slot: Slot) -> SlotType | None:
         return self.slot_types.get(slot.type or "")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import structlog
 
 from router.contract.model import Contract, ToolSpec
-from router.contract.templates import first_case, render
+from router.contract.templates import first_case
 from router.core.tickets import TICKET, is_ticket
-from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
+from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure, backend_status
 from router.language.text import clip
 from router.messages import MAX_SUMMARY_CHARS, Draft, Execute, Outcome, PermitRequest, Recheck, Values, same_major
 from router.tools.call import Call, Permits
@@ -81,11 +81,11 @@ def _proves_not_made(error: ToolError, contract: Contract, spec: ToolSpec, *, id
         return False
     if not idempotent:  # it holds the one permit, so there was no earlier attempt
         return True
-    answer = error.__cause__ if isinstance(error, Refusal) else error
     if not repeat:  # a backend that could not be reached is worth another try
         return isinstance(error, Refusal | BadArguments | BackendStatus)
     # Any proxy can send a status. Only the backend's own code shows that the key was looked up.
-    if not isinstance(answer, BackendStatus) or not answer.harmless or answer.status in _BEFORE_THE_KEY:
+    answer = backend_status(error)
+    if answer is None or not answer.harmless or answer.status in _BEFORE_THE_KEY:
         return False
     return answer.code in contract.errors | spec.errors and not is_status(answer.code or "")
 
@@ -102,5 +102,5 @@ def _reply(request: Execute, contract: Contract, registry: Registry, result: Val
     intent = intents.get(draft.intent or "") or next(iter(intents.values()), None)
     values = dict.fromkeys(registry.tools[draft.tool].parameters) | draft.arguments | result
     case = first_case(intent.reply, values) if intent else None
-    text = render(case[request.language], values, request.language, contract.words, registry.shop) if case else ""
+    text = registry.say(case, values, request.language) if case else ""
     return clip(text, MAX_SUMMARY_CHARS)

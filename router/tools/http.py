@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from yarl import URL
 
 from router.contract.checks import CUSTOMER
-from router.contract.model import Backend, Http, OAuth
+from router.contract.model import MAX_ANSWER_BYTES, Backend, Http, OAuth
 from router.contract.templates import PLACEHOLDER
 from router.core.guests import guest_order
 from router.errors import BackendStatus, BadArguments, ResultMismatch, ToolFailure
@@ -83,7 +83,7 @@ class HttpBackend:
         url: str,
         arguments: Values,
         headers: Mapping[str, str] | None = None,
-        max_bytes: int = 1_048_576,
+        max_bytes: int = MAX_ANSWER_BYTES,
     ) -> JsonValue:
         method = method.upper()
         target, rest = _fill(self._absolute(url), {**arguments, CUSTOMER: call.identity.customer})

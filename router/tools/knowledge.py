@@ -9,7 +9,7 @@ import structlog
 from pydantic import JsonValue
 
 from router.contract.model import Document
-from router.errors import Refusal
+from router.errors import refusal_with
 from router.guards.injection import planted
 from router.knowledge.cache import Cache, Scope, key_of
 from router.knowledge.passages import Passage, passages_of
@@ -76,7 +76,7 @@ class Library:
         research.passages += found
         if not found:
             research.near = nearest(query, self._open_to(scope), self._limits)
-            raise Refusal(self._no_match.en, self._no_match.zh)
+            raise refusal_with(self._no_match)
         return {"passages": [{"source": passage.source, "text": passage.text} for passage in found]}
 
     def _open_to(self, scope: Scope) -> list[Indexed]:

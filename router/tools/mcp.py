@@ -22,6 +22,7 @@ from router.contract.templates import lookup
 from router.errors import BackendStatus, ResultMismatch, ToolFailure
 from router.messages import Values
 from router.tools.call import Call, Handler
+from router.tools.evidence import is_status
 from router.tools.http import expand
 
 _OPENING_SECONDS = 60
@@ -222,7 +223,7 @@ def _error(result: CallToolResult, text: str, code_path: str, listed: Collection
     code = str(in_body or lead["code"] or "")
     if code == "not_found":
         return BackendStatus(404, code)
-    if re.fullmatch(r"[45][0-9][0-9]", code):
+    if is_status(code):
         return BackendStatus(int(code))
     return BackendStatus(400, code) if code in listed else BackendStatus(500, "(an MCP error that `errors` lacks)")
 

@@ -13,7 +13,16 @@ from router.contract.templates import render
 from router.core.breaker import Breaker
 from router.core.guests import guest_order, is_guest
 from router.core.spans import span
-from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, ToolError, ToolFailure
+from router.errors import (
+    BackendStatus,
+    BadArguments,
+    Refusal,
+    ResultMismatch,
+    ToolError,
+    ToolFailure,
+    backend_status,
+    refusal_with,
+)
 from router.messages import PermitRequest, Text, Values
 from router.settings.wording import Wording
 from router.tools.call import Call, Handler, Permits, Tool
@@ -26,10 +35,6 @@ Policy = Callable[[Handler], Handler]
 _CODE = re.compile(r"[A-Za-z_.-]{1,64}\d{0,5}")  # an attribute is not masked, so it must be a code and no message
 
 
-def refusal(text: Text) -> Refusal:
-    return Refusal(text.en, text.zh)
-
-
 def traced(tool: Tool, action: str) -> Policy:
     """`action` is read, preview or write."""
 
@@ -39,7 +44,7 @@ def traced(tool: Tool, action: str) -> Policy:
                 try:
                     calling.output = result = await inner(call, arguments)
                 except ToolError as error:
-                    if isinstance(cause := error.__cause__ if isinstance(error, Refusal) else error, BackendStatus):
+                    if cause := backend_status(error):
                         calling.attributes["http_status"] = cause.status
                         calling.error = f"{cause}: {cause.text}" if cause.text else str(cause)
                         if cause.code and _CODE.fullmatch(cause.code):
@@ -56,9 +61,9 @@ def allowed(tool: Tool, wording: Wording) -> Policy:
     def wrap(inner: Handler) -> Handler:
         async def handle(call: Call, arguments: Values) -> JsonValue:
             if tool.name in call.switched_off:
-                raise refusal(wording.switched_off)
+                raise refusal_with(wording.switched_off)
             if not set(tool.spec.roles) <= set(call.identity.roles):
-                raise refusal(wording.not_allowed)
+                raise refusal_with(wording.not_allowed)
             return await inner(call, arguments)
 
         return handle
@@ -77,7 +82,7 @@ def verified(contract: Contract, tool: Tool, wording: Wording) -> Policy:
     def wrap(inner: Handler) -> Handler:
         async def handle(call: Call, arguments: Values) -> JsonValue:
             if is_guest(call.identity.customer) and guest_order(call.identity) is None:
-                raise refusal(wording.verify_first)
+                raise refusal_with(wording.verify_first)
             return await inner(call, arguments)
 
         return handle if personal else inner
@@ -90,7 +95,7 @@ def rate_limited(tool: Tool, permits: Permits, wording: Wording) -> Policy:
         async def handle(call: Call, arguments: Values) -> JsonValue:
             wish = PermitRequest(tool=tool.name, customer=call.identity.customer, rate_limit=tool.spec.rate_limit)
             if not call.rechecking and not await permits(wish):
-                raise refusal(wording.too_often)
+                raise refusal_with(wording.too_often)
             return await inner(call, arguments)
 
         return handle if tool.spec.rate_limit else inner

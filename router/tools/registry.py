@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from router.contract.checks import CUSTOMER, Location, rule_problems
+from router.contract.checks import CUSTOMER, rule_problems
 from router.contract.loading import ContractFile
 from router.contract.model import Backend, Source, ToolSpec
 from router.contract.templates import PLACEHOLDER, first_case, holds, render, root
 from router.core.photos import PHOTOS
 from router.core.tickets import TICKET
-from router.errors import BackendStatus, BadArguments, Refusal
+from router.errors import BackendStatus, BadArguments, Refusal, backend_status
 from router.language.entities import Entities
-from router.messages import MAX_SUMMARY_CHARS, Draft, Text, Values
+from router.messages import MAX_SUMMARY_CHARS, Draft, Language, Text, Values
 from router.records.audit import digest
+from router.settings import Settings, environment
 from router.settings.sections import CacheSettings, KnowledgeSettings, ToolLimits
 from router.settings.shop import Shop
 from router.settings.wording import Wording
@@ -47,6 +48,19 @@ class ToolEnvironment:
     playback: Callable[[str, str], Handler] | None = None
     """In a replay, what answers for a tool and an action in place of its source. Documents are still searched."""
     limits: ToolLimits = field(default_factory=ToolLimits)
+
+    @classmethod
+    def of(cls, settings: Settings, workspace: Path, resolve: Callable[[str], Any], permits: Permits) -> Self:
+        return cls(
+            environment(workspace),
+            resolve,
+            permits,
+            settings.wording,
+            settings.knowledge,
+            settings.cache,
+            settings.shop,
+            limits=settings.tools,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +109,10 @@ class Registry:
     def facts(self, values: Values) -> dict[str, str]:
         remembered = self.entities.remembered
         return {k: v for k, v in values.items() if k in remembered and isinstance(v, str) and 0 < len(v) <= 200}
+
+    def say(self, text: Text, values: Values, language: Language) -> str:
+        """Fill in one of the contract's texts, with its `words` and the shop's currency and time zone."""
+        return render(text[language], values, language, self._contract.words, self.shop)
 
     async def read(self, name: str, call: Call, arguments: Values, reads: Reads | None = None) -> Values:
         """For a write tool, this is its preview. Previews, searches of documents and errors are never cached."""
@@ -147,11 +165,9 @@ class Registry:
         self._forbid(tool, values, final=instead is None)
         case = instead or first_case(tool.spec.confirm, guarded | values) or tool.spec.confirm[-1]
         approval = None if ticket else tool.spec.approval
-        text = render(case[call.language], guarded | values, call.language, self._contract.words, self.shop)
+        text = self.say(case, guarded | values, call.language)
         if asking := first_case(tool.spec.photos, guarded | values):
-            text += "\n" + render(
-                asking[call.language], guarded | values, call.language, self._contract.words, self.shop
-            )
+            text += "\n" + self.say(asking, guarded | values, call.language)
         marks: Values = {TICKET: ticket} if tool.spec.ticket else {}
         if tool.spec.photos:
             marks[PHOTOS] = asking is not None
@@ -187,9 +203,8 @@ class Registry:
                 continue
             given = all(values.get(name) is not None for name in tested & tool.parameters.keys())
             if holds(case.when, values, unsure=given):
-                known, words = dict.fromkeys(tool.parameters) | values, self._contract.words
-                english = render(case["en"], known, "en", words, self.shop)
-                raise Refusal(english, render(case["zh"], known, "zh", words, self.shop))
+                known = dict.fromkeys(tool.parameters) | values
+                raise Refusal(self.say(case, known, "en"), self.say(case, known, "zh"))
 
     def _build(self, name: str, spec: ToolSpec) -> _Entry:
         around, contract = self._surroundings, self._contract
@@ -256,11 +271,10 @@ class Registry:
 
     @contextmanager
     def _blaming(self, *place: str) -> Iterator[None]:
-        where: Location = place
         try:
             yield
         except (ValueError, TypeError, NameError) as error:
-            raise self._file.error([(where, str(error))]) from error
+            raise self._file.error([(place, str(error))]) from error
 
 
 def workspace_of(contract: Path) -> Path:
@@ -271,8 +285,7 @@ def workspace_of(contract: Path) -> Path:
 
 def _ticket_for(spec: ToolSpec, error: Refusal | BackendStatus) -> Text | None:
     """If a preview's error means that only staff can do this, return the text that proposes asking them."""
-    answer = error.__cause__ if isinstance(error, Refusal) else error
-    if isinstance(spec.ticket, dict) and isinstance(answer, BackendStatus):
+    if isinstance(spec.ticket, dict) and (answer := backend_status(error)):
         return spec.ticket.get(answer.code or "")
     return None
 

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator, SchemaError, ValidationError, valid
 from jsonschema.exceptions import best_match
 from pydantic import JsonValue
 
-from router.contract.model import Contract, Rows
+from router.contract.model import Contract, Rows, path_of
 from router.contract.templates import lookup
 from router.errors import BackendStatus, BadArguments, ResultMismatch
 from router.language.entities import Entities, expression
@@ -125,7 +125,7 @@ def _is(owner: JsonValue, customer: str) -> bool:
 
 
 def required_paths(returns: dict[str, str | Rows] | None) -> dict[str, str]:
-    paths = {name: field.source if isinstance(field, Rows) else field for name, field in (returns or {}).items()}
+    paths = {name: path_of(field) for name, field in (returns or {}).items()}
     return {name: path for name, path in paths.items() if not path.endswith("?")}
 
 
@@ -163,7 +163,7 @@ def project(result: JsonValue, returns: dict[str, str | Rows] | None, blank: Col
         return result if isinstance(result, dict) else {"result": result}
     kept: Values = {}
     for name, field in returns.items():
-        path = field.source if isinstance(field, Rows) else field
+        path = path_of(field)
         try:
             value = lookup(result, path.removesuffix("?"))
             if result is None or (value is None and name not in blank and _lacks_row(result, path)):

@@ -4,7 +4,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from router.errors import BadArguments
-from router.language.entities import Entities, Expression, expression
+from router.language.entities import Entities, expression
 from router.messages import Entity
 from router.tools.validation import ArgumentChecker, object_schema
 
@@ -25,11 +25,6 @@ def test_an_argument_whose_pattern_is_cut_off_is_refused():
     assert checker.checked({"note": "my card is lost!"})
     with pytest.raises(BadArguments, match="note"):
         checker.checked({"note": NEARLY})
-
-
-def test_a_count_too_large_to_compile_is_refused():
-    with pytest.raises(ValueError, match="more repeats"):
-        Expression("a{100000}")
 
 
 @pytest.mark.parametrize("count", ["{100000}", "{4000000000,}", "{10000,20000}"])

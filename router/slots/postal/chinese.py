@@ -3,9 +3,9 @@
 import re
 
 from router.language import lexicon
-from router.language.text import fold
+from router.language.text import HAS_HAN, fold
 from router.slots.postal import regions
-from router.slots.postal.reading import HAS_DIGIT, HAS_HAN, Parts, Reading, is_aside, key, typed, words
+from router.slots.postal.reading import HAS_DIGIT, Parts, Reading, is_aside, key, typed, words
 
 _CLAUSE = re.compile(r"(?:[^\s,;!?。、\"“”「」]|" + lexicon.expression("address.inner_space") + ")+")
 _KINDS = ("district", "town", "road", "lane", "number", "estate", "building", "entrance", "floor", "room")

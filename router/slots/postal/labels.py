@@ -4,9 +4,10 @@ import re
 from functools import cache
 
 from router.language import lexicon
-from router.language.text import fold
+from router.language.text import HAS_HAN, fold
+from router.slots.phone import is_phone_number
 from router.slots.postal import chinese, latin, regions
-from router.slots.postal.reading import HAS_HAN, Parts, typed, words
+from router.slots.postal.reading import Parts, typed, words
 
 _NAMES = ("address2", "number", "address1", "region", "room", "city", "state", "zip", "country", "phone", "recipient")
 _PHONE = re.compile(r"(?<![a-z\d#-])(?:\+|\()?\d(?:[ ().-]{0,2}\d){6,14}(?![a-z\d])", re.I)
@@ -89,13 +90,6 @@ def _find_phone(text: str) -> tuple[int, int] | None:
 
 
 def _is_phone(number: str) -> bool:
-    import phonenumbers
-
-    for country in ("CN", "US", "GB"):
-        try:
-            parsed = phonenumbers.parse(number, country)
-        except phonenumbers.NumberParseException:
-            continue
-        if phonenumbers.is_valid_number(parsed):
-            return True
+    if is_phone_number(number, strictly=True):
+        return True
     return bool(re.fullmatch(r"\+[\d ()-]{9,}|\(?\d{3}\)?[ .-]\d{3}[.-]\d{4}|0\d{4} ?\d{6}", number))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from router.language.lexicon import word_set
-from router.language.text import fold
+from router.language.text import blank_matches, fold
 from router.slots.postal import regions
 from router.slots.postal.reading import HAS_DIGIT, LINES, Parts, Reading, is_aside, key, replaced, typed, words
 
@@ -71,7 +71,7 @@ def _without_units(text: str) -> str:
     """Fold the text and blank its flats and floors, keeping positions."""
     text = fold(text)
     for name in ("unit", "floor"):
-        text = words(name).sub(lambda found: " " * len(found[0]), text)
+        text = blank_matches(words(name), text)
     return text
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from router.language import lexicon
-from router.language.text import HAN, fold
+from router.language.text import fold
 
 Parts = dict[str, str]
 LINES = ("address1", "address2")
-HAS_HAN = re.compile(f"[{HAN}]")
 HAS_DIGIT = re.compile(r"\d")
 
 

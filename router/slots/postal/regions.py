@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from router.language import lexicon
-from router.slots.postal.reading import HAS_HAN, Parts, key, words
+from router.language.text import HAS_HAN
+from router.slots.postal.reading import Parts, key, words
 
 _WITH_STATES = ("US", "CA", "AU")
 BRITISH_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}"

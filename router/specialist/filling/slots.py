@@ -67,9 +67,9 @@ class Slots:
     def _fill_typed(self, name: str, slot: Slot, kind: SlotType) -> None:
         answering, current, parsed = self._state.answers(name), self._state.filled.get(name), None
         texts = [self._mentions.without_ids(text) for text in self._mentions.texts(answering)]
-        reading = self._state.reading.get(name) if isinstance(self._state.reading, dict) else None
+        reading = self._state.readings.get(name)
         if (fields := forms.submitted_fields(name, self._state.submitted)) is not None:
-            self._state.submitted = {k: v for k, v in self._state.submitted.items() if k.partition(".")[0] != name}
+            self._state.drop_submitted(name)
             if (value := kind.from_fields(fields)) is None:
                 self._state.set(name, None)
             parsed, current = None if value is None else Parsed(value), None
@@ -218,7 +218,7 @@ class Slots:
         if MORE in task.picked and ENOUGH not in task.picked:
             self._state.filled[PAGE] = self._state.page(name).turned(len(choices), picked).model_dump(mode="json")
             raise self._questions.ask(name, slot, choices, self._state.values, again=False)
-        reading = self._state.reading.get(name) if isinstance(self._state.reading, dict) else None
+        reading = self._state.readings.get(name)
         if isinstance(reading, list) and cues.is_yes(fold(task.text)):
             return Pick(tuple(map(str, reading)))
         read = Pick(picked)

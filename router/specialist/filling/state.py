@@ -33,7 +33,9 @@ class SlotState:
         self.work, self.intent, self._read, self._task = work, intent, read, work.task
         self._asked, self._language = work.task.asked, work.task.language
         self.filled: Values = dict(work.task.slots)
-        submitted, self.reading = self.filled.pop(VALUES, None), self.filled.pop(READING, None)
+        submitted, readings = self.filled.pop(VALUES, None), self.filled.pop(READING, None)
+        self.readings = readings if isinstance(readings, dict) else {}
+        """By slot, the unsure value that the last question showed."""
         waiting = self.filled.pop(_WAITING, None)
         self.submitted = {k: v for form in (waiting, submitted) if isinstance(form, dict) for k, v in form.items()}
         self.mistyped, self.editing = self.filled.pop(MISTYPED, ""), bool(self.filled.pop(EDIT, False))
@@ -91,7 +93,10 @@ class SlotState:
             if (spec := self.intent.slots[later]).each == name or (slot.entity and spec.choices):
                 self.filled.pop(later, None)
                 self.filled.pop(PAGE, None)
-                self.submitted = {k: v for k, v in self.submitted.items() if k.partition(".")[0] != later}
+                self.drop_submitted(later)
+
+    def drop_submitted(self, name: str) -> None:
+        self.submitted = {k: v for k, v in self.submitted.items() if k.partition(".")[0] != name}
 
     def _follow_named_entities(self) -> None:
         """Naming another order starts again from it."""
