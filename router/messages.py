@@ -1,4 +1,4 @@
-"""Every message that crosses NATS, and the subjects they travel on.
+"""Every message that crosses NATS. Their subjects are in bus/subjects.py.
 
 Messages are frozen, forbid unknown fields and are checked at both ends. Adding a field is
 therefore a new wire version: see docs/reference/wire-and-storage.md.

@@ -23,7 +23,8 @@ from router.bus.connection import Bus
 from router.contract.checks import RESERVED_NAMES
 from router.core.background import every, in_background
 from router.errors import causes
-from router.language.entities import BAD_PATTERN, Entities
+from router.language.entities import Entities
+from router.language.patterns import BAD_PATTERN
 from router.messages import WIRE_VERSIONS, Heartbeat, Manifest, Strict, encode, version_key
 
 log = structlog.get_logger()

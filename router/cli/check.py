@@ -33,7 +33,7 @@ from router.settings import Settings, environment, find_workspace, load_settings
 from router.settings.spelling import nearest_key
 from router.settings.wording import Wording
 from router.specialist.specialist import Specialist
-from router.tools.knowledge import shelve
+from router.tools.knowledge import screen_documents
 from router.tools.python import PythonHandler
 from router.tools.registry import ToolEnvironment
 from router.tools.validation import object_schema, required_paths
@@ -259,7 +259,7 @@ async def _check_handlers(
 def _check_documents(file: ContractFile, findings: Findings) -> None:
     for name, tool in file.contract.tools.items():
         with suppress(ValueError):  # building the tool has reported it
-            for passage in shelve(tool.knowledge or ()).withheld:
+            for passage in screen_documents(tool.knowledge or ()).withheld:
                 why = f'"{passage.source}" reads as an order to a model, so it is left out; reword it'
                 findings.warn(file, ("tools", name, "knowledge"), why)
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from router.contract.model import Condition, Contract, Intent, Slot, Source, ToolSpec
-from router.contract.patterns import nested_repeat
+from router.contract.runaways import nested_repeat, runaway
 from router.contract.templates import PLACEHOLDER, root
-from router.language.entities import BAD_PATTERN, Entities, expression, whole_token
-from router.language.lexicon import entries
+from router.language.entities import Entities
+from router.language.patterns import BAD_PATTERN, whole_token
 from router.messages import Text
 
 Location = tuple[str | int, ...]
@@ -17,11 +17,6 @@ RESERVED_NAMES = frozenset({"coordinator", "gateway", "human", "out_of_scope", "
 CUSTOMER = "customer"
 """The URL placeholder for the token's customer. No parameter may take this name."""
 
-_BRACKET = re.compile(
-    r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(?P<open>\()|(?P<close>\))(?P<repeat>(?:[*+]|\{\d*,\})(?!\+)\??)?", re.S
-)
-_TRIAL_CHARS = 20_000  # longer than any message, so that a sound repeat and a runaway are far apart in time
-_TRIAL_SECONDS = 0.05
 _CURE = "make the inner repeat possessive (`++`, `*+`), or require a separator between repeats"
 
 
@@ -68,35 +63,6 @@ def _patterns(contract: Contract) -> Iterator[tuple[Location, str]]:
         for key, schema in tool.parameters.items():
             if isinstance(pattern := schema.get("pattern"), str):
                 yield ("tools", name, "parameters", key, "pattern"), pattern
-
-
-def runaway(pattern: str) -> str | None:
-    """Try each repeated group on long runs of one character or word, and return the first that its repeat makes slow.
-
-    A possessive repeat needs no trial. A group that is slow only on other texts is cut off when it runs.
-    """
-    starts = []
-    for token in _BRACKET.finditer(pattern):
-        if token["open"]:
-            starts.append(token.start())
-        elif token["close"] and starts:
-            group = pattern[starts.pop() : token.end("close")]
-            if token["repeat"]:
-                units = {*"aA1 ", *entries("script.sample"), *re.findall(r"(?<!\\)[^\W_]+", group)}
-                if any(_times_out(group + token["repeat"], unit) and not _times_out(group, unit) for unit in units):
-                    return group + token["repeat"]
-    return None
-
-
-def _times_out(part: str, unit: str) -> bool:
-    nearly_matching = unit * (_TRIAL_CHARS // len(unit)) + "\n\0"
-    try:
-        expression(part).compiled.fullmatch(nearly_matching, concurrent=False, timeout=_TRIAL_SECONDS)
-    except TimeoutError:
-        return True
-    except BAD_PATTERN:  # it is reported elsewhere, or refers to a group outside this part
-        pass
-    return False
 
 
 def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:

@@ -114,7 +114,7 @@ def load_contract(path: Path | str, *, example_files: bool = True) -> ContractFi
     data = reduce(_merged, (source.data for source in sources))
     problems: list[Mistake] = []
     remarks = Remarks()
-    for holder, key, place in _naming_files(data):
+    for holder, key, place in _named_examples(data):
         files.append(path.parent / holder[key])
         try:
             holder[key] = _read_examples(files[-1], data, place, remarks) if example_files else [holder[key]]
@@ -151,7 +151,7 @@ def named_files(path: Path) -> list[Path]:
     with suppress(ContractError):
         data = reduce(_merged, (source.data for source in _with_includes(path, files)))
         more = data["more_examples"] if isinstance(data.get("more_examples"), list) else []
-        names = [holder[key] for holder, key, _ in (*_naming_files(data), *_named_documents(data))]
+        names = [holder[key] for holder, key, _ in (*_named_examples(data), *_named_documents(data))]
         files += [path.parent / name for name in (*names, *more) if isinstance(name, str)]
     return files
 
@@ -249,7 +249,7 @@ def _named_documents(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str
                 yield document, "text", ("tools", name, "knowledge", at)
 
 
-def _naming_files(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
+def _named_examples(data: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, Location]]:
     """Yields each key that names a file of examples. It is lazy, since an alias can make two intents one mapping."""
     holders: list[tuple[object, str, Location]] = [(data, "out_of_scope", ("out_of_scope",))]
     if isinstance(intents := data.get("intents"), dict):

@@ -23,7 +23,8 @@ from router.dialogue.reducer import steps_for
 from router.dialogue.state import Part
 from router.dialogue.steps import Plan, Result, Say, Step, label_of
 from router.errors import ModelError
-from router.language.entities import blank, expression
+from router.language.entities import blank
+from router.language.patterns import contract_pattern
 from router.language.text import clip, detect_language, fold, join, shortened
 from router.levels.budget import Meter
 from router.memory import extraction
@@ -220,7 +221,7 @@ def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]
     stated, folded = {}, fold(text[:_READ_CHARS])
     for name, card in cards.items():
         if matches := next(
-            filter(None, (expression(pattern, any_case=True).matches(folded) for pattern in card.stated)), None
+            filter(None, (contract_pattern(pattern, any_case=True).matches(folded) for pattern in card.stated)), None
         ):
             found = matches[0]
             value = text[slice(*found.span(found.lastindex or 0))].strip()

@@ -15,8 +15,8 @@ from router.contract.examples import as_shown
 from router.dialogue.catalog import Catalog
 from router.dialogue.second_reading import (
     ANSWER,
+    ASKS_MORE,
     CORRECTION,
-    MORE,
     RETRACTION,
     UNCLEAR,
     Reading,
@@ -53,7 +53,7 @@ _MEANINGS = {
     ANSWER: "answers your question",
     CORRECTION: "corrects your proposal",
     RETRACTION: "takes the request back",
-    MORE: "asks more than these do",
+    ASKS_MORE: "asks more than these do",
 }
 
 
@@ -78,7 +78,7 @@ class SecondReader:
 
     async def read(self, doubt: Unsure, acts: Collection[str] = ()) -> Reading | None:
         """Return None when the model cannot tell, fails or talks nonsense. `acts` are offered beside the labels."""
-        offered = [*labels_for(doubt, self.catalog), *acts, *[MORE] * bool(doubt.specialist)]
+        offered = [*labels_for(doubt, self.catalog), *acts, *[ASKS_MORE] * bool(doubt.specialist)]
         before, earlier, key = (self.last.customer, self.last.desk) if self.last else (), self.earlier, None
         if earlier and all(self.masker.mask(text) == text for text in before) and not planted(doubt.text):
             versions = [f"{name} {own[0].version}" for name, own in self.catalog.versions.items()]
@@ -95,7 +95,7 @@ class SecondReader:
     @property
     def _labels(self) -> tuple[str, ...]:
         """An endpoint need not enforce the schema, so any of these is understood."""
-        return (*self.catalog.intents, HUMAN, OUT_OF_SCOPE, MORE, UNCLEAR)
+        return (*self.catalog.intents, HUMAN, OUT_OF_SCOPE, ASKS_MORE, UNCLEAR)
 
     async def _ask(self, doubt: Unsure, offered: Sequence[str]) -> Reading | None:
         try:

@@ -15,8 +15,7 @@ from router.coordinator.memory import take_note
 from router.coordinator.model_router import EarlierRoutes, SecondReader
 from router.core.spans import span
 from router.dialogue.catalog import Catalog
-from router.dialogue.reducer import step as apply
-from router.dialogue.reducer import understand
+from router.dialogue.reducer import apply_acts, understand
 from router.dialogue.second_reading import acts_for, after_atypical, after_unsure, doubt_about
 from router.dialogue.state import Frame, Memory, Part, Situation
 from router.dialogue.steps import (
@@ -148,7 +147,7 @@ async def _settle(turn: Turn, now: Situation, step: Step, *, fresh: bool, alone:
             doubt = step if settings.local_routing else replace(step, candidates=())
             reading = await reader.read(doubt, acts)
             if reading and reading.choice in acts:
-                return apply(now, [acts[reading.choice]])
+                return apply_acts(now, [acts[reading.choice]])
             return step if (chosen := after_unsure(doubt, reading, catalog)) is doubt else chosen
     return step
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from router.dialogue import cues
-from router.language.lexicon import pattern
+from router.language.lexicon import expression, pattern
 from router.language.numbers import number_in
 from router.language.text import HAN, blank_matches, fold, latin_words, terms
 from router.messages import Choice
@@ -19,9 +19,9 @@ _PLACE, _LAST, _LATEST = pattern("choices.place"), pattern("choices.last"), patt
 _COUNT, _FIRST_FEW, _LINES = pattern("choices.count"), pattern("choices.first_few"), pattern("choices.lines")
 _RUN, _NUMBER = pattern("choices.run"), pattern("choices.number")
 _ALL, _EXCLUDED, _RULES_OUT = pattern("choices.all"), pattern("choices.excluded"), pattern("choices.rules_out")
-_AND, _NEXT_PAGE, _DULL = pattern("choices.and"), pattern("choices.next_page"), pattern("choices.dull")
-_SHORT_NAME = pattern("choices.short_name")
-_GAP = re.compile(rf"(?:{_ALL.pattern})(.*)", re.I)
+_AND, _NEXT_PAGE, _STOP_WORDS = pattern("choices.and"), pattern("choices.next_page"), pattern("choices.stop_words")
+_SHORT_NAME = expression("choices.short_name")
+_AFTER_ALL = re.compile(rf"(?:{_ALL.pattern})(.*)", re.I)
 _BARE_PLACE = re.compile(r"(?<![a-z0-9.-])(?:[1-9]\d\d|\d{1,2})(?![a-z0-9-]|\.\d)", re.I)
 _EITHER, _ECHO_FILLER = pattern("choices.either"), pattern("choices.echo_filler")
 _SPEAKER = pattern("choices.speaker")
@@ -94,7 +94,11 @@ def ruled_out(text: str, choices: Sequence[Choice]) -> tuple[str, ...]:
     """Return the choices that "all except the lamps" or "remove the mug" leaves out."""
     named = _RULES_OUT.sub(" ", " ".join(_EXCLUDED.findall(_with_lines_named(fold(text), choices))))
     by_id = _ids(named, choices) or _positions(named.strip(), choices)
-    return by_id.values if by_id else _cover(terms(named, characters=True), _terms_of(choices, True), ties=True)[0]
+    return (
+        by_id.values
+        if by_id
+        else _cover(terms(named, characters=True), _terms_of(choices, answering=True), take_tied=True)[0]
+    )
 
 
 def amended(text: str, choices: Sequence[Choice], chosen: Sequence[str]) -> Pick:
@@ -128,7 +132,7 @@ def _on_a_page(text: str, choices: Sequence[Choice], *, many: bool) -> Pick | No
     left = _BARE_PLACE.sub(" ", _PLACE.sub(" ", _ALL.sub(" ", _LINES.sub(" ", text)) if many else text))
     bare = cues.only_repeats(left, shown)
     points = (many and (_ALL.search(text) or _LINES.search(text))) or any(places_in(text, len(rows)))
-    describes = terms(_DULL.sub(" ", text), characters=bare) & terms(shown, characters=True)
+    describes = terms(_STOP_WORDS.sub(" ", text), characters=bare) & terms(shown, characters=True)
     return Pick((), bare) if by_id or points or describes else None
 
 
@@ -177,9 +181,8 @@ def _counted(text: str, choices: Sequence[Choice]) -> Pick | None:
     if (first := _FIRST_FEW.search(text)) and (count := number_in(_NUMBER.findall(first[0])[-1]) or 0) <= len(values):
         return Pick(values[:count], bare=not cues.residue(_FIRST_FEW.sub(" ", text)))
     counts = [number_in(found[0]) for found in _COUNT.finditer(text)]
-    if not counts or terms(_DULL.sub(" ", _COUNT.sub(" ", text)), characters=False) & set().union(
-        *_terms_of(choices, True).values()
-    ):
+    besides = terms(_STOP_WORDS.sub(" ", _COUNT.sub(" ", text)), characters=False)
+    if not counts or any(besides & own for own in _terms_of(choices, answering=True).values()):
         return None
     alike = len(set(map(real_value, values))) == 1 and len(counts) == 1 and 0 < (counts[0] or 0) <= len(values)
     return Pick(values[: counts[0]]) if alike or counts == [len(values)] else Pick((), sure=False)
@@ -199,39 +202,40 @@ def _positions(text: str, choices: Sequence[Choice]) -> Pick | None:
     return Pick(tuple(values), bare=not cues.residue(rest))
 
 
-def _terms_of(choices: Sequence[Choice], answering: bool) -> dict[str, set[str]]:
+def _terms_of(choices: Sequence[Choice], *, answering: bool) -> dict[str, set[str]]:
     def own_terms(choice: Choice) -> set[str]:
         words = fold(" ".join((choice.label, *choice.words) if answering else choice.words))
-        short_names = {name[-1] + _SHORT_NAME.pattern for name in re.findall(f"[{HAN}]{{3,}}", " ".join(choice.words))}
-        return {term for term in terms(words, characters=answering) if not _DULL.fullmatch(term)} | short_names
+        short_names = {name[-1] + _SHORT_NAME for name in re.findall(f"[{HAN}]{{3,}}", " ".join(choice.words))}
+        return {term for term in terms(words, characters=answering) if not _STOP_WORDS.fullmatch(term)} | short_names
 
     return {choice.value: own_terms(choice) | {f"line{place}"} for place, choice in enumerate(choices, 1)}
 
 
 def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bool, ignore: str) -> Pick:
-    known, spent = _terms_of(choices, answering), terms(ignore, characters=True)
+    known, spent = _terms_of(choices, answering=answering), terms(ignore, characters=True)
     # "Does not work" describes a choice. Only with several to pick from does "not the lamp" rule one out.
     heard = _EXCLUDED.sub(" ", text) if many or answering else text
     if not many:
-        wares = terms(" ".join(cues.goods(heard)), characters=False) - spent
-        known = {value: own for value, own in known.items() if own & wares} or known  # goods say more than other words
+        named_goods = terms(" ".join(cues.goods(heard)), characters=False) - spent
+        # Goods say more than other words.
+        known = {value: own for value, own in known.items() if own & named_goods} or known
         values, sure = _cover(terms(heard, characters=True) - spent, known)
         alike = not values and len({real_value(choice.value) for choice in choices}) == 1 and not sure
         return Pick((choices[0].value,)) if alike else Pick(values, sure=sure or bool(values))
-    strangers = [
+    unoffered_goods = [
         name for name in cues.goods(heard) if not any(terms(name, characters=False) & t for t in known.values())
     ]
     if _ALL.search(text):
         named, stray = set[str](), False
         for clause in re.split("[,;。]|\\. ", heard):
-            gap = _GAP.search(clause)  # "everything … the lamp" with words between may mean all but the lamp
+            gap = _AFTER_ALL.search(clause)  # "everything … the lamp" with words between may mean all but the lamp
             stray |= bool(gap and cues.goods(gap[1]) and len(cues.residue(cues.without_goods(gap[1])).split()) > 2)
-            kind = terms(_DULL.sub(" ", _ALL.sub(" ", clause)), characters=True)
-            named.update(_cover(kind, known, ties=bool(_ALL.search(clause)))[0])
+            kind = terms(_STOP_WORDS.sub(" ", _ALL.sub(" ", clause)), characters=True)
+            named.update(_cover(kind, known, take_tied=bool(_ALL.search(clause)))[0])
         excluded = ruled_out(text, choices)
         values = tuple(value for value in known if (value in named or not named) and value not in excluded)
         counts = {number_in(found[0]) for found in _COUNT.finditer(heard)}  # "both" is not three
-        return Pick(values, sure=not (strangers or stray) and (bool(named) or counts <= {len(values)}))
+        return Pick(values, sure=not (unoffered_goods or stray) and (bool(named) or counts <= {len(values)}))
     copies: dict[str, list[str]] = {}
     for value in known:
         copies.setdefault(value if re.search(r"#\d|line\d", text) else real_value(value), []).append(value)
@@ -247,7 +251,7 @@ def _by_words(text: str, choices: Sequence[Choice], *, many: bool, answering: bo
         count = _quantity(apart.get(own[0], heard) if len(whole) > 1 else heard, len(own), known[own[0]])
         picked.update(own[: count or 1])
         sure &= count is not None
-    return Pick(tuple(value for value in known if value in picked), sure=sure and not strangers)
+    return Pick(tuple(value for value in known if value in picked), sure=sure and not unoffered_goods)
 
 
 def _quantity(text: str, most: int, label: set[str]) -> int | None:
@@ -261,16 +265,16 @@ def _quantity(text: str, most: int, label: set[str]) -> int | None:
     return min(counts) if len(counts) == 1 and 0 < min(counts) <= most else None
 
 
-def _cover(heard: set[str], known: dict[str, set[str]], *, ties: bool = False) -> tuple[tuple[str, ...], bool]:
+def _cover(heard: set[str], known: dict[str, set[str]], *, take_tied: bool = False) -> tuple[tuple[str, ...], bool]:
     """Take the choice that explains most of the words, then the next, and say whether that left no doubt.
 
-    A tie over the same words ends it, unless `ties` takes them all, as "all the lamps" does.
+    A tie over the same words ends it, unless `take_tied` takes them all, as "all the lamps" does.
     """
     values: set[str] = set()
     while hits := {value: own & heard for value, own in known.items() if own & heard and value not in values}:
         best = max(hits.values(), key=len)
         tied = [value for value, hit in hits.items() if hit & best and len(hit) == len(best)]
-        if len(tied) > 1 and not ties:
+        if len(tied) > 1 and not take_tied:
             break
         values.update(tied)
         heard = heard.difference(*(hits[value] for value in tied))

@@ -14,10 +14,10 @@ from router.dialogue import cues
 from router.dialogue.acts import Act, Chat, ChatKind, Correct, Decline, Hedge, Inform, Inquire, Request, Select
 from router.dialogue.choices import echoed, pick
 from router.dialogue.reader import Clause, Utterance
-from router.dialogue.requests import Asked, Passages, passages_of, requests_in, whole_passage
+from router.dialogue.requests import Asked, Grouping, as_one_group, group_clauses, requests_in
 from router.dialogue.state import Frame, Situation
 from router.dialogue.steps import OutOfScope, Unsure
-from router.dialogue.verdicts import about, consent_to, loose_yes, no_to, one_by_one
+from router.dialogue.verdicts import about, consent_to, loose_one_by_one, loose_yes, no_to
 from router.language.foreign import is_foreign
 
 _SMALL_TALK: dict[Role | None, ChatKind] = {
@@ -45,15 +45,15 @@ def interpret(utterance: Utterance, now: Situation) -> list[Act]:
     said = [clause for clause in clauses if clause.role not in _SMALL_TALK]
     if all(clause.empty for clause in said):
         return [_without_content(clauses, talk, text, now)]
-    if len(now.memory.open) > 1 and (acts := one_by_one(now, [clause for clause in said if not clause.empty])):
+    if len(now.memory.open) > 1 and (acts := loose_one_by_one(now, [clause for clause in said if not clause.empty])):
         return acts
-    passages = passages_of([clause for clause in said if clause.role != "progress"], now.catalog)
-    acts = _taken_back(said, passages, text, now)
+    grouping = group_clauses([clause for clause in said if clause.role != "progress"], now.catalog)
+    acts = _taken_back(said, grouping, text, now)
     if any(clause.role == "progress" for clause in said):
         acts.append(Inquire(now.unsettled))
-    rest = [clause for clause in passages.lead if clause.role != "retraction" and not clause.empty]
-    if passages.found or (rest and not acts and not passages.retracted):
-        acts += _content(passages, rest, utterance, now)
+    rest = [clause for clause in grouping.lead if clause.role != "retraction" and not clause.empty]
+    if grouping.found or (rest and not acts and not grouping.retracted):
+        acts += _content(grouping, rest, utterance, now)
     acts += [Chat(kind) for kind in talk[:1] if kind in ("anger", "robot", "what_is_kept")]
     return acts or [Chat("left_alone")]
 
@@ -119,21 +119,21 @@ def _without_content(clauses: list[Clause], talk: list[ChatKind], text: str, now
     return Chat(talk[0] if talk else "wordless")
 
 
-def _taken_back(said: list[Clause], passages: Passages, text: str, now: Situation) -> list[Act]:
+def _taken_back(said: list[Clause], grouping: Grouping, text: str, now: Situation) -> list[Act]:
     """Return what the message takes back of earlier turns. What it takes back of itself is already gone."""
     forbidding = [clause for clause in said if clause.forbids]
-    stops = [c for c in passages.lead if c.role == "retraction" and not _strikes_an_item(c, now)]
-    if stops and now.shown and _has_a_value([clause for clause in passages.lead if clause.start > stops[0].start]):
+    stops = [c for c in grouping.lead if c.role == "retraction" and not _strikes_an_item(c, now)]
+    if stops and now.shown and _has_a_value([clause for clause in grouping.lead if clause.start > stops[0].start]):
         stops = []  # "scrap that, use 5 Elm Street" is a correction
     if named := [each for clause in forbidding for each in about(now.withdrawable, [clause])]:
         return [Decline(tuple(named))]
-    if forbidding and not passages.found and (frame := now.asked) and frame.label == forbidding[0].forbids:
+    if forbidding and not grouping.found and (frame := now.asked) and frame.label == forbidding[0].forbids:
         return [no_to(now, forbidding, text)]
-    passages.lead[:] = [c if c in stops or c.role != "retraction" else replace(c, role="detail") for c in passages.lead]
-    if not stops or (passages.found and not (now.withdrawable or now.asked)):
+    grouping.lead[:] = [c if c in stops or c.role != "retraction" else replace(c, role="detail") for c in grouping.lead]
+    if not stops or (grouping.found and not (now.withdrawable or now.asked)):
         return []
     if not (now.withdrawable or now.asked or now.confirmed) and any(c.ids or c.goods or c.guess.fitting for c in stops):
-        passages.lead[:] = [replace(clause, role="regret") for clause in passages.lead]
+        grouping.lead[:] = [replace(clause, role="regret") for clause in grouping.lead]
         return []  # with nothing to take back, "I don't want the lamp" asks for something
     return [no_to(now, stops, text)]
 
@@ -143,9 +143,9 @@ def _strikes_an_item(clause: Clause, now: Situation) -> bool:
     return bool(clause.goods) and len(now.shown) == 1 and bool(cues.goods(now.shown[0].draft.text) - clause.goods)
 
 
-def _content(passages: Passages, lead: list[Clause], utterance: Utterance, now: Situation) -> list[Act]:
-    found, memory, catalog = passages.found, now.memory, now.catalog
-    asked = requests_in(found or [whole_passage(lead)], utterance, memory, catalog)
+def _content(grouping: Grouping, lead: list[Clause], utterance: Utterance, now: Situation) -> list[Act]:
+    found, memory, catalog = grouping.found, now.memory, now.catalog
+    asked = requests_in(found or [as_one_group(lead)], utterance, memory, catalog)
     first = [found[0].head, *found[0].around] if found else lead
     first = sorted((c for c in first if c.role not in ("fine", "retraction")), key=lambda c: c.start) or lead
     if now.shown and not (now.asked_slot and not first[0].markers):

@@ -43,23 +43,23 @@ def understand(now: Situation, submission: Submission) -> Plan:
         return Plan((Decide(submission.proposal_id or "", submission.kind),), now.memory, keeps_language=True)
     if filled := submission.form:
         frames = [frame for frame in now.memory.questions if frame.form and frame.form.id == filled.id]
-        plan = step(now, [Submit(frame, filled.values) for frame in frames] or [Chat("form_closed")])
+        plan = apply_acts(now, [Submit(frame, filled.values) for frame in frames] or [Chat("form_closed")])
     elif submission.edits:
         edited = [entry.proposal for entry in now.memory.open if entry.proposal.id == submission.edits]
-        plan = step(now, [Correct(proposal, wants_form=True) for proposal in edited] or [Chat("nothing_open")])
+        plan = apply_acts(now, [Correct(proposal, wants_form=True) for proposal in edited] or [Chat("nothing_open")])
     else:
         counts_in = now.memory.listed if not now.asked and len(now.memory.open) < 2 else ()
-        return step(now, interpret(read(submission.text, now.catalog, counts_in), now))
+        return apply_acts(now, interpret(read(submission.text, now.catalog, counts_in), now))
     return replace(plan, keeps_language=True)
 
 
 def steps_for(text: str, catalog: Catalog, wording: Wording) -> list[Step]:
     """Return what a message means as the first of its conversation."""
     now = Situation(Memory(), catalog, wording, detect_language(text, "en"))
-    return list(step(now, interpret(read(text, catalog), now)).steps)
+    return list(apply_acts(now, interpret(read(text, catalog), now)).steps)
 
 
-def step(now: Situation, acts: Sequence[Act]) -> Plan:
+def apply_acts(now: Situation, acts: Sequence[Act]) -> Plan:
     steps: list[Step] = []
     for each in (effect for act in acts for effect in _effects(act, now)):
         before = steps[-1] if steps else None

@@ -20,7 +20,7 @@ _SHORT = 40  # characters
 
 
 @dataclass
-class Passage:
+class ClauseGroup:
     """One request: the clause that carries it, and the clauses that go with it."""
 
     head: Clause
@@ -42,16 +42,18 @@ class Passage:
 
 
 @dataclass
-class Passages:
-    found: list[Passage] = field(default_factory=list)
+class Grouping:
+    """A message's clauses, sorted by the request that each belongs to."""
+
+    found: list[ClauseGroup] = field(default_factory=list)
     lead: list[Clause] = field(default_factory=list)
     """These clauses come before any request, or stand in a message that has none."""
     retracted: bool = False
 
 
-def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
-    """A clause opens a passage only if it is a request in its own right. The rest stay with their neighbour."""
-    result, lent, dropped = Passages(), list[Mention](), None
+def group_clauses(clauses: list[Clause], catalog: Catalog) -> Grouping:
+    """A clause opens a group only if it is a request in its own right. The rest stay with their neighbour."""
+    result, lent, dropped = Grouping(), list[Mention](), None
     found, waiting = result.found, result.lead
     for clause, following in zip(clauses, [*clauses[1:], None], strict=False):
         last = found[-1] if found else None
@@ -79,10 +81,10 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
         elif (
             last and clause.goods and _other_record(clause, last) and not cues.residue(cues.without_goods(clause.words))
         ):
-            found.append(Passage(replace(clause, guess=last.head.guess, role=None), [], list(clause.ids)))
+            found.append(ClauseGroup(replace(clause, guess=last.head.guess, role=None), [], list(clause.ids)))
         elif last and clause.role == "detail" and clause.joined and _another_change(clause.guess, last, catalog):
             last.add(clause)  # it may be a detail of that request, or a second one
-            found.append(Passage(clause, [], []))
+            found.append(ClauseGroup(clause, [], []))
         elif _opens(clause, None if waiting else last, catalog):
             if last and "no" in clause.markers and not _other_record(clause, last):
                 lent = found.pop().ids  # "cancel A, no, return it"
@@ -91,34 +93,34 @@ def passages_of(clauses: list[Clause], catalog: Catalog) -> Passages:
             ids = list(clause.ids) or [mention for before in waiting for mention in before.ids]
             if last and last.goods and not (ids or clause.goods or last.ids):  # "it" is the goods before
                 waiting = [replace(last.head, role="background"), *waiting]
-            found.append(Passage(clause, list(waiting), ids, after_if, lent=lent))
+            found.append(ClauseGroup(clause, list(waiting), ids, after_if, lent=lent))
             waiting, lent = [], []
         elif last and not waiting and not _leads_in(clause, following, last, catalog):
             last.add(clause)
         else:
             waiting.append(clause)
-    for passage in list(found):  # "I don't want the bottle" is a request when the one beside it is for other goods
-        for clause in [c for c in passage.around if c.role == "regret" and c.goods and passage.head.goods]:
-            if clause.goods.isdisjoint(passage.head.goods):
-                passage.around.remove(clause)
-                found.append(Passage(clause, [], list(clause.ids)))
-    found.sort(key=lambda passage: passage.head.start)
+    for group in list(found):  # "I don't want the bottle" is a request when the one beside it is for other goods
+        for clause in [c for c in group.around if c.role == "regret" and c.goods and group.head.goods]:
+            if clause.goods.isdisjoint(group.head.goods):
+                group.around.remove(clause)
+                found.append(ClauseGroup(clause, [], list(clause.ids)))
+    found.sort(key=lambda group: group.head.start)
     if lent and not (found or dropped) and any(clause.role == "detail" or clause.asks for clause in waiting):
-        found, waiting = [replace(whole_passage(waiting), lent=lent)], []  # "don't send A there, send it here"
+        found, waiting = [replace(as_one_group(waiting), lent=lent)], []  # "don't send A there, send it here"
         result.found = found
     for clause in waiting if found else ():
         found[-1].add(clause)
-    for passage in [each for each in found if len(found) > 1]:
-        others = [other for other in found if other is not passage]
-        if others and _only_tells(passage, others, catalog):
-            host = min(others, key=lambda other: abs(other.head.start - passage.head.start))
-            host.around += [replace(passage.head, role="background"), *passage.around]
-            host.ids, result.found = host.ids or passage.ids, others
+    for group in [each for each in found if len(found) > 1]:
+        others = [other for other in found if other is not group]
+        if others and _only_tells(group, others, catalog):
+            host = min(others, key=lambda other: abs(other.head.start - group.head.start))
+            host.around += [replace(group.head, role="background"), *group.around]
+            host.ids, result.found = host.ids or group.ids, others
             found = others
     return result
 
 
-def _opens(clause: Clause, last: Passage | None, catalog: Catalog) -> bool:
+def _opens(clause: Clause, last: ClauseGroup | None, catalog: Catalog) -> bool:
     guess = clause.guess
     if clause.role or clause.bare or clause.empty:
         return False
@@ -142,7 +144,7 @@ def _opens(clause: Clause, last: Passage | None, catalog: Catalog) -> bool:
     return after_if or (guess.intent_sure and apart) or (clause.joined and clause.question)
 
 
-def _another_change(guess: Guess, last: Passage, catalog: Catalog) -> bool:
+def _another_change(guess: Guess, last: ClauseGroup, catalog: Catalog) -> bool:
     before = last.head.guess
     return (
         guess.intent_sure
@@ -152,10 +154,10 @@ def _another_change(guess: Guess, last: Passage, catalog: Catalog) -> bool:
     )
 
 
-def _is_a_condition(passage: Passage, catalog: Catalog) -> bool:
-    if _writes(passage.head, catalog):
-        return cues.CONDITION.match(passage.head.words.strip()) is not None
-    return any(cues.CONDITION.search(clause.words) for clause in (passage.head, *passage.around))
+def _is_a_condition(group: ClauseGroup, catalog: Catalog) -> bool:
+    if _writes(group.head, catalog):
+        return cues.CONDITION.match(group.head.words.strip()) is not None
+    return any(cues.CONDITION.search(clause.words) for clause in (group.head, *group.around))
 
 
 def _says_no(clause: Clause) -> bool:
@@ -166,27 +168,27 @@ def _says_no(clause: Clause) -> bool:
     )
 
 
-def _other_record(clause: Clause, last: Passage) -> bool:
+def _other_record(clause: Clause, last: ClauseGroup) -> bool:
     return bool(clause.ids and last.ids) and not {m.value for m in clause.ids} <= {m.value for m in last.ids}
 
 
-def _mends_an_id(clause: Clause, last: Passage) -> bool:
+def _mends_an_id(clause: Clause, last: ClauseGroup) -> bool:
     """ "Cancel A, sorry, I meant B" is one request, for B."""
     same_request = clause.bare or (clause.guess.label == last.head.guess.label and not clause.joined)
     adds = clause.joined or cues.ADDITION.search(clause.words)
     return bool(clause.markers - {"yes"} and clause.ids and last.ids and same_request and not adds)
 
 
-def _leads_in(clause: Clause, following: Clause | None, last: Passage, catalog: Catalog) -> bool:
+def _leads_in(clause: Clause, following: Clause | None, last: ClauseGroup, catalog: Catalog) -> bool:
     """ "Regarding B" belongs to the request after it."""
     if not following or following.ids or following.joined or not _other_record(clause, last):
         return False
     return not (clause.bare and clause.joined) and _opens(following, None, catalog)
 
 
-def _only_tells(passage: Passage, others: list[Passage], catalog: Catalog) -> bool:
+def _only_tells(group: ClauseGroup, others: list[ClauseGroup], catalog: Catalog) -> bool:
     """Beside another request, "it says delivered" is background, although alone it would ask for something."""
-    head, elsewhere = passage.head, {mention.value for other in others for mention in other.ids}
+    head, elsewhere = group.head, {mention.value for other in others for mention in other.ids}
     if head.asks or head.joined or (head.guess.intent_sure and not head.states) or cues.CONDITION.search(head.words):
         return False
     own_record = bool(elsewhere and {mention.value for mention in head.ids} - elsewhere)
@@ -201,30 +203,30 @@ def _writes(clause: Clause, catalog: Catalog) -> bool:
     return catalog.writes(clause.guess.label)
 
 
-def whole_passage(clauses: list[Clause]) -> Passage:
+def as_one_group(clauses: list[Clause]) -> ClauseGroup:
     """With no clause sure of itself, they are read together."""
     head = next((clause for clause in reversed(clauses) if clause.role is None and not clause.bare), clauses[0])
-    passage = Passage(head, [], list(head.ids))
+    group = ClauseGroup(head, [], list(head.ids))
     for clause in clauses:
-        if clause is not head and _mends_an_id(clause, passage) and clause.start > head.start:
-            passage.ids = list(clause.ids)
+        if clause is not head and _mends_an_id(clause, group) and clause.start > head.start:
+            group.ids = list(clause.ids)
         elif clause is not head:
-            passage.add(clause)
-    return passage
+            group.add(clause)
+    return group
 
 
-def requests_in(passages: list[Passage], utterance: Utterance, memory: Memory, catalog: Catalog) -> list[Asked]:
+def requests_in(groups: list[ClauseGroup], utterance: Utterance, memory: Memory, catalog: Catalog) -> list[Asked]:
     asked: list[Asked] = []
     inherited: list[dict[str, str]] = []
-    for at, passage in enumerate(passages):
-        later = {(m.entity, m.value) for other in passages[at + 1 :] for m in other.ids}
+    for at, group in enumerate(groups):
+        later = {(m.entity, m.value) for other in groups[at + 1 :] for m in other.ids}
         # In "track it and resend the invoice for A" both mean A, unless they name goods of their own.
-        borrowed = [] if passage.goods and not cues.PRONOUN.search(passage.head.words) else inherited[-1:]
-        borrowed = borrowed or [dict(later) if len(later) == 1 and not inherited and not passage.goods else {}]
-        borrowed = [{}] if mistyped_id([passage.head]) else borrowed
-        subjects = _subjects(passage.ids or passage.lent, catalog) or borrowed
+        borrowed = [] if group.goods and not cues.PRONOUN.search(group.head.words) else inherited[-1:]
+        borrowed = borrowed or [dict(later) if len(later) == 1 and not inherited and not group.goods else {}]
+        borrowed = [{}] if mistyped_id([group.head]) else borrowed
+        subjects = _subjects(group.ids or group.lent, catalog) or borrowed
         for named in subjects:
-            if (act := _meaning(passage, named, utterance, memory, catalog)) not in asked:
+            if (act := _meaning(group, named, utterance, memory, catalog)) not in asked:
                 asked.append(act)
         inherited = [named for named in subjects if named] or inherited
     return asked
@@ -246,9 +248,11 @@ def _subjects(mentions: list[Mention], catalog: Catalog) -> list[dict[str, str]]
     return [first | {several: value} for value in values[several]] if several else [first] if first else []
 
 
-def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memory: Memory, catalog: Catalog) -> Asked:
-    head = passage.head
-    told = [c for c in passage.around if c.role != "fine" and not (c.bare and c.start < head.start)]
+def _meaning(
+    group: ClauseGroup, named: dict[str, str], utterance: Utterance, memory: Memory, catalog: Catalog
+) -> Asked:
+    head = group.head
+    told = [c for c in group.around if c.role != "fine" and not (c.bare and c.start < head.start)]
     story = [c for c in told if c.role is None and c.start < head.start and not c.asks]
     story = [c for c in story if (c.goods and head.goods) or cues.NEGATOR.search(c.words)]
     carrying = [head, *(c for c in told if c.role in (None, "detail", "regret") and c not in story)]
@@ -260,8 +264,8 @@ def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memo
     if last and not last.writes and last.entities and not cues.residue(cues.without_goods(words)):
         return Request(memory.last_label or "", text, named=named)  # "and B?" asks the last question again
     guess = _disambiguated(guess, words, named, memory, catalog)
-    if passage.looks_up or (cues.ASKS_IF_DONE.search(words) and not cues.HOW_TO.search(words)):
-        guess = _as_a_lookup(guess, catalog, needed=passage.looks_up)
+    if group.looks_up or (cues.ASKS_IF_DONE.search(words) and not cues.HOW_TO.search(words)):
+        guess = _as_a_lookup(guess, catalog, needed=group.looks_up)
     if guess.route in (HUMAN, OUT_OF_SCOPE) and guess.route_sure:
         return request_for(guess.label, text, named)
     doubtful = head.role == "background" or (head.role == "detail" and head.joined)
@@ -278,10 +282,10 @@ def _meaning(passage: Passage, named: dict[str, str], utterance: Utterance, memo
         {entity: value for entity, value in named.items() if entity in known},
         covered=guess.covered and typical,
         candidates=best if guess.covered and not typical else (),
-        conditional=passage.conditional,
+        conditional=group.conditional,
         how_to=bool(card.explain and not named and cues.HOW_TO.search(head.words)),
         afresh=guess.label == memory.last_label and not card.writes and head.joined and not cues.PRONOUN.search(words),
-        mistyped="" if named or not card.entities else mistyped_id([head, *passage.around]),
+        mistyped="" if named or not card.entities else mistyped_id([head, *group.around]),
     )
 
 

@@ -17,7 +17,7 @@ from router.dialogue.state import Part, Situation
 from router.dialogue.steps import Step, Unsure, label_of
 from router.language.text import fold
 
-MORE, UNCLEAR = "more", "unclear"
+ASKS_MORE, UNCLEAR = "more", "unclear"
 ANSWER, CORRECTION, RETRACTION = "answer", "correction", "retraction"
 
 
@@ -51,7 +51,7 @@ def after_unsure(doubt: Unsure, reading: Reading | None, catalog: Catalog) -> St
     """Return the step for a message that would get a menu, or the same one if the reading settles nothing."""
     if reading is None:
         return doubt
-    if (label := reading.choice) == MORE:
+    if (label := reading.choice) == ASKS_MORE:
         if doubt.specialist is None:
             return doubt
         return Part(text=doubt.text, specialist=doubt.specialist, candidates=doubt.candidates, named=doubt.named)
@@ -68,7 +68,7 @@ def doubt_about(part: Part) -> Unsure:
 
 def after_atypical(part: Part, reading: Reading | None, catalog: Catalog) -> Step:
     """Return the step for a sure intent in unusual words. The model can raise a doubt, but cannot overrule it."""
-    if reading and reading.choice == MORE:
+    if reading and reading.choice == ASKS_MORE:
         return part
     if reading is None or reading.choice == label_of(part) or part.then or part.conditional:
         return part.model_copy(update={"covered": True})

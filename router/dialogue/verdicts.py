@@ -30,7 +30,10 @@ def consent_to(now: Situation, text: str) -> list[Act]:
     if answers := consent.one_by_one(text, [entry.proposal.draft.intent for entry in entries]):
         agreed, declined = ([entries[at] for at, yes in answers.items() if yes is side] for side in (True, False))
         seen = all((listed or now.just_shown(entry)) and not entry.doubted for entry in agreed)
-        return [Decline(_proposals(declined)), Affirm(_proposals(agreed)) if seen else Hedge(_proposals(agreed), False)]
+        return [
+            Decline(_proposals(declined)),
+            Affirm(_proposals(agreed)) if seen else Hedge(_proposals(agreed), doubted=False),
+        ]
     if (yes := consent.consent(text, entries[0].proposal.draft.intent if len(entries) == 1 else None)) is None:
         return []
     if asked and asked.kind != "confirm":
@@ -106,7 +109,7 @@ def about(proposals: Sequence[Proposal], clauses: Sequence[Clause]) -> list[Prop
     ]
 
 
-def one_by_one(now: Situation, clauses: Sequence[Clause]) -> list[Act]:
+def loose_one_by_one(now: Situation, clauses: Sequence[Clause]) -> list[Act]:
     """ "Ok cancel it but don't send the invoice", or "only the invoice". What it agrees to is asked once more."""
     agreed: list[Proposal] = []
     declined: list[Proposal] = []
@@ -122,7 +125,9 @@ def one_by_one(now: Situation, clauses: Sequence[Clause]) -> list[Act]:
         return []
     agreed = [each for each in agreed if each not in declined]
     return (
-        [Decline(tuple(declined)), Hedge(tuple(agreed), False)] if declined else [Ambiguous(tuple(agreed), "confirm")]
+        [Decline(tuple(declined)), Hedge(tuple(agreed), doubted=False)]
+        if declined
+        else [Ambiguous(tuple(agreed), "confirm")]
     )
 
 

@@ -15,7 +15,7 @@ from router.contract.loading import import_from, load_contract
 from router.dialogue.catalog import Catalog, build_catalog
 from router.dialogue.interpreter import interpret
 from router.dialogue.reader import read
-from router.dialogue.reducer import step
+from router.dialogue.reducer import apply_acts
 from router.dialogue.state import Frame, Memory, Part, Situation, frame_for
 from router.dialogue.steps import HandOff, Say
 from router.embedded.proposals import Answer, Carried, LocalProposals, Proposal, Status, address
@@ -74,7 +74,7 @@ class Reader:
         catalog, frame = await self._trained(), before.frame
         memory = Memory(facts=before.facts, questions=(frame,) if frame else ())
         now = Situation(memory, catalog, self._wording, language, number=2, seen=1)
-        match step(now, interpret(read(text, catalog), now)).steps:
+        match apply_acts(now, interpret(read(text, catalog), now)).steps:
             case [Part(then=()) as part]:
                 return part
             case [Say(asks=Frame(kind="slot") as again)]:
@@ -108,8 +108,8 @@ async def open_specialist(
         unused.discard(name)
         return given[name] if name in given else import_from(workspace, reference)
 
-    host = ToolEnvironment.of(settings, workspace, resolve, LocalPermits())
-    async with open_models(settings) as models, aclosing(Specialist(file, host, models)) as specialist:
+    tool_env = ToolEnvironment.of(settings, workspace, resolve, LocalPermits())
+    async with open_models(settings) as models, aclosing(Specialist(file, tool_env, models)) as specialist:
         if unused:
             raise SetupError(f"{file.path} names no Python function `{min(unused)}`; add it under `tools` there")
         yield EmbeddedSpecialist(specialist, settings)
@@ -157,7 +157,7 @@ class EmbeddedSpecialist:
             language = before.language if part.earlier else language
 
         work = self._specialist.work_on(self._task(part, identity, language, before.facts))
-        summary = await self._specialist.summarise(work, _unheard, output)
+        summary = await self._specialist.run_task(work, _ignore_progress, output)
         typed = work.output if output and isinstance(work.output, output) and summary.status == "done" else None
         return self._answer(summary, part, identity, Carried(customer, language, before.facts | summary.facts), typed)
 
@@ -205,5 +205,5 @@ def _settings_in(directory: Path) -> Settings:
         raise SetupError(f"Bad SWITCHDESK_* variable: {causes(error)}") from error
 
 
-async def _unheard(progress: Progress) -> None:
+async def _ignore_progress(progress: Progress) -> None:
     pass

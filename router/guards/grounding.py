@@ -124,15 +124,15 @@ def leak(prose: str, *, prompts: Iterable[str], sources: str) -> str | None:
 
 
 def _quotes(prose: str, prompt: str) -> bool:
-    said, (secret, run) = _letters(prose), _secret(prompt)
-    return any(said[at : at + run] in secret for at in range(len(said) - run + 1))
+    said, (letters, run) = _letters(prose), _prompt_letters(prompt)
+    return any(said[at : at + run] in letters for at in range(len(said) - run + 1))
 
 
 @lru_cache(maxsize=64)
-def _secret(prompt: str) -> tuple[str, int]:
+def _prompt_letters(prompt: str) -> tuple[str, int]:
     """Its letters, and how many in a row make a quotation. A contract's prompts are the same for every customer."""
-    secret = _letters(prompt)
-    return secret, _QUOTE // 2 if len(HAS_HAN.findall(secret)) > len(secret) / 2 else _QUOTE
+    letters = _letters(prompt)
+    return letters, _QUOTE // 2 if len(HAS_HAN.findall(letters)) > len(letters) / 2 else _QUOTE
 
 
 def _letters(text: str) -> str:

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from router.core.form import Form, FormValue
-from router.guards.personal import ANY_KIND, Occurrence, PersonalType, by_shape
+from router.guards.personal import ANY_KIND, Occurrence, PlaceholderKind, by_shape
 from router.language.text import HAN, fold, lower_ascii
 from router.messages import MAX_PERSONAL, Personal, PersonalKind
 
@@ -39,7 +39,7 @@ class Masker:
         """`fields` names those fields of arguments and results whose values are personal."""
         self._fields = fields or {}
         self._known: dict[tuple[PersonalKind, str], Personal] = {}
-        self._spellings: dict[str, tuple[PersonalType, bool]] = {}
+        self._spellings: dict[str, tuple[PlaceholderKind, bool]] = {}
         self._unspelt: list[Personal] = []
         """Most turns only carry what is known, and mask nothing with it."""
         self._placeholders: dict[str, str] = {}
@@ -93,7 +93,7 @@ class Masker:
             return [self.restore_in(item) for item in value]
         return self.restore(value) if isinstance(value, str) else value
 
-    def _replaced(self, text: str, stand_in: Callable[[str, PersonalType], str]) -> str:
+    def _replaced(self, text: str, stand_in: Callable[[str, PlaceholderKind], str]) -> str:
         pieces, done = [], 0
         for start, end, kind in _joined(self._find(text)):
             pieces += [text[done:start], stand_in(text[start:end], kind)]
@@ -117,7 +117,7 @@ class Masker:
                 if not inside_a_word and (whole or folded[start].isupper()):
                     yield Occurrence(start, end, kind)
 
-    def _placeholder(self, original: str, kind: PersonalType) -> str:
+    def _placeholder(self, original: str, kind: PlaceholderKind) -> str:
         if original not in self._placeholders:
             self._placeholders[original] = placeholder = f"[{kind.upper()}_{len(self._placeholders) + 1}]"
             self._originals[placeholder] = original
@@ -155,7 +155,7 @@ def has_placeholder(text: str) -> bool:
     return _PLACEHOLDER.search(text) is not None
 
 
-def _spellings(personal: Personal) -> dict[str, tuple[PersonalType, bool]]:
+def _spellings(personal: Personal) -> dict[str, tuple[PlaceholderKind, bool]]:
     """Each with whether it is the whole value. A part of a name counts only with a capital: "May", not "may"."""
     value = lower_ascii(fold(personal.value))
     words = value.split()

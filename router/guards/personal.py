@@ -8,8 +8,8 @@ from router.guards.numbers import personal_numbers
 from router.language.lexicon import expression, expressions, per_vocabulary, shop_pattern, word_set
 from router.language.text import lower_ascii
 
-PersonalType = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
-ANY_KIND = "|".join(get_args(PersonalType)).upper()
+PlaceholderKind = Literal["name", "address", "phone", "email", "card", "id", "secret", "text"]
+ANY_KIND = "|".join(get_args(PlaceholderKind)).upper()
 """An expression for the word in a placeholder."""
 
 _EMAIL = re.compile(
@@ -20,14 +20,14 @@ _EMAIL = re.compile(
     re.A | re.I,
 )
 _EMAIL_SIGNS = ("@", "%40", *word_set("personal.email_signs"))
-_LABELLED: tuple[PersonalType, ...] = ("secret", "id", "card", "name", "phone", "address")
+_LABELLED: tuple[PlaceholderKind, ...] = ("secret", "id", "card", "name", "phone", "address")
 
 _ASCII_ANY_CASE = re.I | re.A
 _REACH = 100
 """No match starts further than this before its sign."""
 
 
-class Sign:
+class Prefilter:
     """A kind's expression cannot match unless its sign does in the lower-case text, which is far quicker to look for.
 
     Each alternative is looked for alone, since `re` would try them all at every character.
@@ -52,8 +52,8 @@ class Sign:
         return min(starts) if starts else None
 
 
-_SIGNS = {
-    kind: Sign(expression(f"personal.{kind}_sign"), re.A if kind in ("id", "address") else re.NOFLAG)
+_PREFILTERS = {
+    kind: Prefilter(expression(f"personal.{kind}_sign"), re.A if kind in ("id", "address") else re.NOFLAG)
     for kind in _LABELLED
 }
 
@@ -61,7 +61,7 @@ _SIGNS = {
 class Occurrence(NamedTuple):
     start: int
     end: int
-    kind: PersonalType
+    kind: PlaceholderKind
 
 
 def by_shape(folded: str) -> Iterator[Occurrence]:
@@ -71,7 +71,7 @@ def by_shape(folded: str) -> Iterator[Occurrence]:
     yield from (Occurrence(*span) for span in personal_numbers(folded))
     lowered = lower_ascii(folded)
     for kind in _LABELLED:
-        if (sign := _SIGNS[kind].first_in(lowered)) is None:
+        if (sign := _PREFILTERS[kind].first_in(lowered)) is None:
             continue
         labelled = shop_pattern(f"personal.{kind}", re.NOFLAG if kind == "name" else _ASCII_ANY_CASE)
         for match in labelled.finditer(folded, max(sign - _REACH, 0)):

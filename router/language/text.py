@@ -102,7 +102,7 @@ def join(items: list[str], language: Language) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    """Cut at a pause if there is one, since half a phone number or name would get past the masking."""
+    """Unlike `clip`, cut at a pause if there is one: half a phone number or name would get past the masking."""
     if len(text) <= limit:
         return text
     start = text[: limit - 1]

@@ -1,1 +1,1 @@
-"""What the desk remembers: recent turns, summaries, facts about customers, and documents."""
+"""What the desk remembers of a customer between conversations, and what a model picks out to keep."""

@@ -21,7 +21,7 @@ class RedisFacts:
         self._database = database
 
     async def facts(self, customer: str) -> Sequence[Fact]:
-        return parsed(await self._database.redis.hvals(keys.facts_of(customer)))
+        return _facts_in(await self._database.redis.hvals(keys.facts_of(customer)))
 
     async def put(self, customer: str, fact: Fact) -> None:
         at, expires = (round(time.timestamp() * 1000) for time in (fact.at, fact.expires_at))
@@ -33,7 +33,7 @@ class RedisFacts:
             await self._database.redis.hdel(keys.facts_of(customer), *names)
 
 
-def parsed(entries: Sequence[str]) -> list[Fact]:
+def _facts_in(entries: Sequence[str]) -> list[Fact]:
     return [Fact.model_validate_json(entry.split(" ", 2)[2]) for entry in entries]
 
 
@@ -54,7 +54,7 @@ class CustomerMemory:
         stored: Sequence[Fact]
         async with self._asking():
             at_hand = claimed is not None and isinstance(self._store, RedisFacts)
-            stored = parsed(claimed or ()) if at_hand else await self._store.facts(customer)
+            stored = _facts_in(claimed or ()) if at_hand else await self._store.facts(customer)
             now = datetime.now(UTC)
             return sorted((fact for fact in stored if fact.expires_at > now), key=lambda fact: fact.at, reverse=True)
 

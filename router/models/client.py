@@ -33,8 +33,9 @@ from router.models.endpoint import (
     pause_before_retry,
     status_of,
 )
+from router.models.pricing import affordable, believable, cached_in, priced, tokens_in
 from router.models.providers import Change, notes_on, profile_for, remedy
-from router.models.steps import ModelRow, affordable, believable, cached_in, models_in_use, priced, row_for, tokens_in
+from router.models.steps import ModelRow, models_in_use, row_for
 from router.settings import Settings, environment
 from router.settings.models import Profile
 
@@ -72,7 +73,7 @@ def _restored(text: str, masker: Masker) -> str:
 
 
 Shape = TypeVar("Shape", bound=BaseModel)
-Parsed = TypeVar("Parsed")
+_Answer = TypeVar("_Answer")
 
 
 @dataclass(slots=True)
@@ -147,7 +148,7 @@ class Models:
         for start in range(0, len(texts), BATCH):
             batch = [masker.mask(text) or " " for text in texts[start : start + BATCH]]  # OpenAI rejects ""
             with span("model", "embed", model=row.model, tier="embedding", texts=len(batch)) as asking:
-                vectors += await self._tried(row, partial(self._embed_once, row, batch, meter, asking), deadline)
+                vectors += await self._with_retries(row, partial(self._embed_once, row, batch, meter, asking), deadline)
         if len(set(map(len, vectors))) > 1:
             raise ModelError("its vectors differ in length")
         return vectors
@@ -157,22 +158,25 @@ class Models:
             raise ModelError("its profile says that it takes no tools")
         try:
             with span("model", row.step, prompt.messages, model=row.model, tier=row.tier or "") as asking:
-                completion = await self._tried(row, partial(self._chat_once, row, prompt, meter, asking), deadline)
+                attempt = partial(self._chat_once, row, prompt, meter, asking)
+                completion = await self._with_retries(row, attempt, deadline)
                 asking.output = completion  # restored before the trace reads it, and masked again with the rest
                 return completion
-        except _Resting:
+        except _BreakerOpen:
             meter.health["model_calls"] += 1
             meter.health["model_failures"] += 1
             raise
 
-    async def _tried(self, row: ModelRow, attempt: Callable[[_Trial], Awaitable[Parsed]], deadline: float) -> Parsed:
+    async def _with_retries(
+        self, row: ModelRow, attempt: Callable[[_Trial], Awaitable[_Answer]], deadline: float
+    ) -> _Answer:
         """The one retry policy."""
         breaker = self._breakers[row.model]
         for retries_left in range(row.retries, -1, -1):
             if (seconds := min(row.seconds, deadline - time.time())) <= 0:
                 break
             if not breaker.admits(time.monotonic()):
-                raise _Resting("the endpoint has stopped answering, and is being rested")
+                raise _BreakerOpen("the endpoint has stopped answering, and is being rested")
             try:
                 answer = await self._adapting(row.model, attempt, seconds)
             except FAILURES as error:
@@ -193,7 +197,7 @@ class Models:
                 return answer
         raise ModelError("no time is left for a model call")
 
-    async def _adapting(self, model: str, attempt: Callable[[_Trial], Awaitable[Parsed]], seconds: float) -> Parsed:
+    async def _adapting(self, model: str, attempt: Callable[[_Trial], Awaitable[_Answer]], seconds: float) -> _Answer:
         """Make one attempt, changing each parameter that is refused. Changes are kept only if an answer follows."""
         trial = _Trial(self.profiles[model], self._own(model), asyncio.get_running_loop().time() + seconds)
         while True:
@@ -287,19 +291,19 @@ def _uncharged(meter: Meter) -> Usage:
 
 
 def _add_attempt(asking: OpenSpan, sent: int, spent: Usage) -> None:
-    notes = asking.attributes
+    attributes = asking.attributes
     for name, count in (
         ("attempts", spent.model_calls),
         ("input_tokens", sent),
         ("output_tokens", spent.tokens - sent),
     ):
-        notes[name] = int(notes.get(name, 0)) + count
-    notes["cost"] = str(Decimal(str(notes.get("cost", 0))) + spent.cost)
+        attributes[name] = int(attributes.get(name, 0)) + count
+    attributes["cost"] = str(Decimal(str(attributes.get("cost", 0))) + spent.cost)
 
 
 class _Adapted(Exception):
     """The request was refused, and its trial has a change to send it with."""
 
 
-class _Resting(ModelError):
+class _BreakerOpen(ModelError):
     """The breaker is open, and nothing was sent."""

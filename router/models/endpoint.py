@@ -16,8 +16,8 @@ from pydantic_core import to_json
 from router.errors import SetupError
 from router.guards.masking import Masker
 from router.models.completion import Completion
+from router.models.pricing import tokens_in
 from router.models.responses import REASONING, Unfinished, chunk_of, request_of
-from router.models.steps import tokens_in
 from router.settings.models import Profile
 
 FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeError, LookupError, RecursionError)
@@ -38,7 +38,7 @@ def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], opti
     if profile.api == "chat" and any(REASONING in message for message in messages):  # as after a fallback
         messages = [{key: value for key, value in message.items() if key != REASONING} for message in messages]
     if profile.typed_enums:
-        options = _typed(options)
+        options = _with_enum_types(options)
     body = {"model": model, "messages": messages, "stream": True, **options}
     if profile.temperature is not None:
         body["temperature"] = profile.temperature
@@ -48,7 +48,7 @@ def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], opti
         body["stream_options"] = {"include_usage": True}
     if wanted := options.get("response_format", {}).get("json_schema"):
         if profile.response_format != "json_schema":
-            body["messages"] = _told(messages, wanted["schema"])
+            body["messages"] = _with_schema_in_prompt(messages, wanted["schema"])
             del body["response_format"]
         if profile.response_format == "json_object":
             body["response_format"] = {"type": "json_object"}
@@ -58,12 +58,12 @@ def chat_body(model: str, profile: Profile, messages: list[dict[str, Any]], opti
     return body | profile.extra_body
 
 
-def _typed(schema: Any) -> Any:
+def _with_enum_types(schema: Any) -> Any:
     if isinstance(schema, list):
-        return [_typed(item) for item in schema]
+        return [_with_enum_types(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    typed = {key: _typed(value) for key, value in schema.items()}
+    typed = {key: _with_enum_types(value) for key, value in schema.items()}
     if isinstance(choices := schema.get("enum"), list) and "type" not in schema:
         for name, kinds in (("string", {str}), ("boolean", {bool}), ("integer", {int}), ("number", {int, float})):
             if set(map(type, choices)) - {type(None)} <= kinds:
@@ -71,7 +71,7 @@ def _typed(schema: Any) -> Any:
     return typed
 
 
-def _told(messages: list[dict[str, Any]], schema: dict[str, Any]) -> list[dict[str, Any]]:
+def _with_schema_in_prompt(messages: list[dict[str, Any]], schema: dict[str, Any]) -> list[dict[str, Any]]:
     """Many chat templates take one system message, and only at the start."""
     rule = f"Answer with one JSON object that fits this schema: {json.dumps(schema, ensure_ascii=False)}"
     if messages and messages[0]["role"] == "system":

@@ -12,7 +12,7 @@ from router.language.text import HAS_HAN, fold
 from router.messages import Language
 from router.slots.base import Flaw, Parsed, SlotType
 from router.slots.postal import chinese, labels, latin, regions
-from router.slots.postal.reading import HAS_DIGIT, LINES, Parts, Reading, is_aside, key, replaced, typed, words
+from router.slots.postal.reading import HAS_DIGIT, LINES, Parts, Reading, is_aside, key, pattern, replaced, typed
 
 _AUTOCOMPLETE = {
     "address1": "address-line1",
@@ -111,7 +111,7 @@ def _with_tail(parts: Parts, text: str) -> Parts:
 
 
 def _without_old(text: str) -> str:
-    for old in reversed(list(words("old").finditer(fold(text)))):
+    for old in reversed(list(pattern("old").finditer(fold(text)))):
         text = replaced(text, old, ";")
     return text
 
@@ -127,7 +127,7 @@ def _read_unlabelled(text: str) -> Reading | None:
         return reading
     beside = re.findall(r"[^\x00-\x7f]+", fold(text))  # a Latin address within a Chinese sentence
     found = latin.read("".join(";" if HAS_HAN.match(character) else character for character in text))
-    understood = all(is_aside(run) or chinese.core(run)[0] or words("sentence").search(run) for run in beside)
+    understood = all(is_aside(run) or chinese.core_span(run)[0] or pattern("sentence").search(run) for run in beside)
     return found and Reading(found.parts, found.sure and understood)
 
 
@@ -168,7 +168,7 @@ def _answer(current: Parts, text: str, field: str) -> Reading | None:
     if (named and field != "phone") or (whole and HAS_DIGIT.search(whole.parts.get("address1", ""))):
         return None
     if HAS_HAN.search(text):
-        start, end = chinese.core(text)
+        start, end = chinese.core_span(text)
         if field in ("city", "address1") and (reading := chinese.correct(current, text)):
             return reading
         value = labels.value_of(field, text[start:end])
@@ -201,7 +201,7 @@ def _correct(current: Parts, text: str) -> Reading | None:
     is_whole = whole is not None and {"address1", "city"} <= whole.parts.keys()
     if not is_whole and (swapped := _swap(current, text)):
         return swapped
-    if words("removal").search(fold(text)) and not is_whole:
+    if pattern("removal").search(fold(text)) and not is_whole:
         return _remove(current, text)
     named, rest = labels.take_named(_without_old(text))
     if (
@@ -219,7 +219,7 @@ def _correct(current: Parts, text: str) -> Reading | None:
             return _with_named(Reading(current | {"address1": street}, False), named)
         if not named:
             return None
-        reading = Reading(current, not HAS_DIGIT.search(rest) and not words("doubt").search(fold(rest)))
+        reading = Reading(current, not HAS_DIGIT.search(rest) and not pattern("doubt").search(fold(rest)))
     reading = _with_named(reading, named)
     return reading if reading.parts != current or is_whole else None
 
@@ -227,12 +227,12 @@ def _correct(current: Parts, text: str) -> Reading | None:
 def _remove(current: Parts, text: str) -> Reading | None:
     """Take out the flat, the postcode, the phone or the recipient. Any other removal is left to the form."""
     folded = fold(text)
-    gone = [name for name in ("zip", "phone", "recipient") if words(f"called_{name}").search(folded)]
+    gone = [name for name in ("zip", "phone", "recipient") if pattern(f"called_{name}").search(folded)]
     if gone:
         return Reading({name: part for name, part in current.items() if name not in gone})
-    if not (words("unit").search(folded) or any(name in folded.lower() for name in Address.names)):
+    if not (pattern("unit").search(folded) or any(name in folded.lower() for name in Address.names)):
         return None
-    if words("unit").fullmatch(fold(current.get("address2", ""))) and words("room_name").search(folded):
+    if pattern("unit").fullmatch(fold(current.get("address2", ""))) and pattern("room_name").search(folded):
         return Reading({name: part for name, part in current.items() if name != "address2"})
     return Reading(current, False)
 
@@ -267,8 +267,8 @@ def _swaps() -> list[re.Pattern[str]]:
 
 def _bare(text: str) -> str:
     if HAS_HAN.search(text):
-        start, end = chinese.core(text)
-        return "" if words("sentence").search(fold(text[start:end])) else text[start:end].strip()
+        start, end = chinese.core_span(text)
+        return "" if pattern("sentence").search(fold(text[start:end])) else text[start:end].strip()
     found = latin.pieces(text)
     return found[-1].text if found else ""
 

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 from router.language.lexicon import expression, sentence, word_set
 from router.language.text import fold
 from router.slots.base import Flaw, Parsed, SlotType
-from router.slots.reading import Candidate, choose, words
+from router.slots.reading import Candidate, choose, pattern
 
 _LETTER = "a-z0-9À-ɏ"
 _LOCAL = rf"(?<![{_LETTER}_.%+-])[{_LETTER}_][{_LETTER}_.%+'-]{{0,63}}"
@@ -40,7 +40,7 @@ class Email(SlotType):
         found = []
         for typed in _ADDRESS.finditer(folded):
             domain = _MISSPELT_ENDING.sub(
-                ".com", words("spelled_dot", r"(?:%s|[ ,.])+").sub(".", typed["domain"] or "")
+                ".com", pattern("spelled_dot", r"(?:%s|[ ,.])+").sub(".", typed["domain"] or "")
             )
             address = f"{typed['local']}@{domain}"
             sure = address == typed[0].replace("。", ".") and _valid(address)

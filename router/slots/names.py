@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from router.language.lexicon import entries, sentence
 from router.language.text import HAN, HAS_HAN, fold
 from router.slots.base import Flaw, Parsed
-from router.slots.reading import before, words
+from router.slots.reading import before, pattern
 
 LONGEST = 120
 WHOLE_WORD = r"(?<![A-Za-z0-9'&.-])%s(?![A-Za-z0-9'&-])"
@@ -19,7 +19,7 @@ _BREAK = r"[;!?。、\n]|: | {3,}|,(?! ?(?:[A-Z]|(?i:ltd|inc|llc|limited)\b))|(?
 
 
 def clauses(folded: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for pause in words("clause_break", _BREAK, 0).finditer(folded, start, end):
+    for pause in pattern("clause_break", _BREAK, 0).finditer(folded, start, end):
         if folded[start : pause.start()].strip():
             yield start, pause.start()
         start = pause.end()
@@ -30,29 +30,29 @@ def clauses(folded: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 def name_start(folded: str, start: int, end: int) -> tuple[int, bool]:
     """Skip the words that lead up to a name. Also say whether its start is clear, which Chinese may leave open."""
     chinese = HAS_HAN.search(folded, start, end)
-    for marker in words("marker").finditer(folded, start, end):
+    for marker in pattern("marker").finditer(folded, start, end):
         start = marker.end()
     start = _past_openers(folded, start, end)
-    if words("place").match(folded, start, end):
-        return start, not words("grammar").search(folded, start, end)
+    if pattern("place").match(folded, start, end):
+        return start, not pattern("grammar").search(folded, start, end)
     cut = start
-    for word in words("grammar", "%s" if chinese else WHOLE_WORD, 0).finditer(folded, start, end):
+    for word in pattern("grammar", "%s" if chinese else WHOLE_WORD, 0).finditer(folded, start, end):
         if not (chinese and word[0].isascii()):
             cut = word.end()
     opened = _past_openers(folded, cut, end)
-    if words("verb_or_name").match(folded, opened, end) and not before("marker", folded, opened):
+    if pattern("verb_or_name").match(folded, opened, end) and not before("marker", folded, opened):
         return opened, folded[:opened].rstrip().endswith(":")
     return opened, not chinese or cut == start or bool(folded[cut:opened].strip())
 
 
 def name_end(folded: str, start: int, end: int) -> int:
     end = start + len(folded[start:end].rstrip(_EDGES))
-    closer = words("closer", r"%s\Z").search(folded, max(start, end - 40), end)
+    closer = pattern("closer", r"%s\Z").search(folded, max(start, end - 40), end)
     return start + len(folded[start : closer.start()].rstrip(_EDGES)) if closer else end
 
 
 def capitalised(name: str) -> bool:
-    return all(not word.islower() or word[0].isdigit() or words("joiner").fullmatch(word) for word in name.split())
+    return all(not word.islower() or word[0].isdigit() or pattern("joiner").fullmatch(word) for word in name.split())
 
 
 def could_be_name(name: str) -> bool:
@@ -60,7 +60,7 @@ def could_be_name(name: str) -> bool:
         2 <= len(name) <= LONGEST
         and not re.search(r"[@<>=/]|\d{5}", name)
         and sum(map(str.isalpha, name)) >= 2
-        and not words("no_name").fullmatch(name)
+        and not pattern("no_name").fullmatch(name)
     )
 
 
@@ -77,7 +77,7 @@ def mended(current: str, text: str) -> Parsed | None:
             if not (swap := re.compile(form, re.I).search(folded, start, end)):
                 continue
             old, new = (_part(folded, *swap.span(side)) for side in ("old", "new"))
-            if not folded[old] or not folded[new] or words("no_name").fullmatch(folded[new]):
+            if not folded[old] or not folded[new] or pattern("no_name").fullmatch(folded[new]):
                 continue
             template = "%s" if HAS_HAN.search(folded[old]) else WHOLE_WORD
             if places := list(re.finditer(template % re.escape(folded[old]), known, re.I)):
@@ -110,8 +110,8 @@ def _past_openers(folded: str, start: int, end: int) -> int:
     """Chinese takes one opener at most, since the next character may begin the name."""
     while True:
         start = end - len(folded[start:end].lstrip(_EDGES))
-        opener = words("opener", r"%s(?!(?<=[a-z])[\w'&-])").match(folded, start, end)
-        if not (opener := opener or words("joiner", "%s ", 0).match(folded, start, end)):
+        opener = pattern("opener", r"%s(?!(?<=[a-z])[\w'&-])").match(folded, start, end)
+        if not (opener := opener or pattern("joiner", "%s ", 0).match(folded, start, end)):
             return start
         start = opener.end()
         if not opener[0].isascii():

@@ -16,7 +16,7 @@ from router.language.text import HAS_HAN, fold
 from router.slots import names
 from router.slots.base import Flaw, Parsed, SlotType
 from router.slots.labels import labelled
-from router.slots.reading import Candidate, choose, words
+from router.slots.reading import Candidate, choose, pattern
 
 _LEGAL_FORMS = r"(?:(?:, ?| +(?:& )?|(?<=\.))%s(?![\w'-])\.?)+"
 _GLUED = re.compile(r"[A-Za-z0-9_{}<>@#$%*+=/|\\^~-]+\Z")
@@ -61,14 +61,14 @@ class Organisation(SlotType):
 
 def _with_link(name: Candidate, text: str, folded: str) -> Candidate:
     """A linking word that stands apart from the label and runs into the name may be the name's first character."""
-    link = words("link_or_name", r"%s\Z").search(folded, 0, name.start)
-    if not link or words("place").match(folded, name.start):
+    link = pattern("link_or_name", r"%s\Z").search(folded, 0, name.start)
+    if not link or pattern("place").match(folded, name.start):
         return name
     return Candidate(text[link.start() : name.end], link.start(), name.end, sure=False)
 
 
 def _has_form(name: str) -> bool:
-    return bool(words("company_form").search(name) or words("legal_form", _LEGAL_FORMS).search(name))
+    return bool(pattern("company_form").search(name) or pattern("legal_form", _LEGAL_FORMS).search(name))
 
 
 def _candidates(text: str, folded: str, start: int, end: int, *, expected: bool) -> list[Candidate]:
@@ -81,19 +81,20 @@ def _candidates(text: str, folded: str, start: int, end: int, *, expected: bool)
 
 def _formal(text: str, folded: str, start: int, end: int, *, expected: bool) -> Iterator[Candidate]:
     while form := (
-        words("company_form").search(folded, start, end) or words("legal_form", _LEGAL_FORMS).search(folded, start, end)
+        pattern("company_form").search(folded, start, end)
+        or pattern("legal_form", _LEGAL_FORMS).search(folded, start, end)
     ):
         first, sure = names.name_start(folded, start, form.start())
-        start = last = words("branch", "%s{0,2}").match(folded, form.end(), end).end()  # type: ignore[union-attr]
-        if words("grammar").search(folded[form.end() : last]) and not form[0].isascii():
+        start = last = pattern("branch", "%s{0,2}").match(folded, form.end(), end).end()  # type: ignore[union-attr]
+        if pattern("grammar").search(folded[form.end() : last]) and not form[0].isascii():
             start = last = form.end()
         stem = folded[first : form.start()]
-        if not names.could_be_name(folded[first:last]) or not stem or words("no_name").fullmatch(stem):
+        if not names.could_be_name(folded[first:last]) or not stem or pattern("no_name").fullmatch(stem):
             continue
         if not form[0].isascii():
             # Characters that run on after the legal form may be a branch of a kind that is not listed.
             rest = folded[last : names.name_end(folded, last, end)]
-            sure &= not HAS_HAN.match(rest) or bool(words("grammar").search(rest))
+            sure &= not HAS_HAN.match(rest) or bool(pattern("grammar").search(rest))
         elif not names.capitalised(stem):
             if capital := re.search(r"(?<![^ ])[A-Z]", stem):
                 first += capital.start()
@@ -106,7 +107,9 @@ def _formal(text: str, folded: str, start: int, end: int, *, expected: bool) -> 
             last -= 1  # the stop ends the sentence, since the word before it is written without one
         if folded[first].isascii() and (cut := _GLUED.search(folded, max(first - names.LONGEST, 0), first)):
             first, sure = cut.start(), False
-        if words("verb_or_firm").match(folded, first) and not re.search(r"\w\W*\Z", folded[max(first - 9, 0) : first]):
+        if pattern("verb_or_firm").match(folded, first) and not re.search(
+            r"\w\W*\Z", folded[max(first - 9, 0) : first]
+        ):
             sure = False
         yield Candidate(text[first:last], first, last, sure)
 
@@ -118,8 +121,8 @@ def _plain(text: str, folded: str, start: int, end: int, *, expected: bool) -> C
     if not names.could_be_name(name) or re.search(r"\d{4}", name):
         return None
     if HAS_HAN.search(name):
-        body = bool(words("body_form", r".{2}%s(?:\(\w+\))?\Z").search(name))
-        addressed = body and words("addressee").search(folded, start, first)
+        body = bool(pattern("body_form", r".{2}%s(?:\(\w+\))?\Z").search(name))
+        addressed = body and pattern("addressee").search(folded, start, first)
         if not (expected or addressed) or not (clear or body):
             return None
         return Candidate(text[first:last], first, last, clear and body and len(name) >= 4)
@@ -137,7 +140,7 @@ def _with_branch(current: str, text: str) -> Parsed | None:
         end = names.name_end(folded, start, end)
         start, _ = names.name_start(folded, start, end)
         branch = folded[start:end]
-        if words("branch_alone").fullmatch(branch) and branch.lower() not in fold(current).lower():
+        if pattern("branch_alone").fullmatch(branch) and branch.lower() not in fold(current).lower():
             return Parsed(current + ("" if HAS_HAN.search(branch) else " ") + text[start:end], sure=False)
     return None
 

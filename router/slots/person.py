@@ -13,7 +13,7 @@ from router.language.text import HAN, HAS_HAN, fold
 from router.slots import names
 from router.slots.base import Flaw, Parsed, SlotType
 from router.slots.labels import labelled
-from router.slots.reading import Candidate, choose, words
+from router.slots.reading import Candidate, choose, pattern
 
 _CHINESE_NAME = re.compile(f"[{HAN}]{{2,4}}|[{HAN}]{{1,6}}(?:·[{HAN}]{{1,6}})+")
 _LATIN_NAME = re.compile(r"[^\W\d_]+(?:(?:[ '-]|\. ?)[^\W\d_]+){0,5}")
@@ -27,7 +27,7 @@ class Person(SlotType):
     def parse(self, text: str, *, asked: bool) -> Parsed | None:
         folded = fold(text)
         spans = [(entry.start, entry.end) for entry in labelled(folded) if entry.kind in ("title", "name")]
-        spans += [(lead.end(), len(folded)) for lead in words("addressee").finditer(folded)]
+        spans += [(lead.end(), len(folded)) for lead in pattern("addressee").finditer(folded)]
         given = [clause for span in spans for clause in list(names.clauses(folded, *span))[:1]]
         if asked and not given:
             given = list(names.clauses(folded, 0, len(folded)))
@@ -42,17 +42,17 @@ class Person(SlotType):
 
 
 def _name(text: str, folded: str, start: int, end: int) -> Candidate | None:
-    if words("legal_form", r"[ ,]%s(?!\w)").search(folded, start, end):
+    if pattern("legal_form", r"[ ,]%s(?!\w)").search(folded, start, end):
         return None
     if more := re.compile(r"(?<=[a-z]) (?:and|for|on|at|with) ").search(folded, start, end):
         end = more.start()
     last = names.name_end(folded, start, end)
     first, clear = names.name_start(folded, start, last)
     name = folded[first:last]
-    if not clear or not names.could_be_name(name) or words("body_form", r"%s\Z").search(name):
+    if not clear or not names.could_be_name(name) or pattern("body_form", r"%s\Z").search(name):
         return None
     if _CHINESE_NAME.fullmatch(name):
-        return Candidate(text[first:last], first, last, "·" in name or bool(words("surnames").match(name)))
+        return Candidate(text[first:last], first, last, "·" in name or bool(pattern("surnames").match(name)))
     if HAS_HAN.search(name) or not _LATIN_NAME.fullmatch(name):
         return None
     if names.capitalised(name):

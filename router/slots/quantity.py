@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from router.language.lexicon import entries, expression, sentence, word_set
 from router.language.text import fold
 from router.slots.base import Flaw, Parsed, SlotType
-from router.slots.reading import Candidate, after, before, choose, words
+from router.slots.reading import Candidate, after, before, choose, pattern
 
 _SCALES: dict[str, int] = {word: value for table in entries("slots.scales") for word, value in table.items()}
 _WORDS: dict[str, int] = {
@@ -42,12 +42,12 @@ class Quantity(SlotType):
 
     def parse(self, text: str, *, asked: bool) -> Parsed | None:
         folded = fold(text)
-        rough = words("roughly").search(folded)
+        rough = pattern("roughly").search(folded)
         found = []
         for typed in _NUMBER.finditer(folded):
             if _counts(folded, typed) and (value := _value(typed[0].lower())):
                 article = value == "1" and not typed[0].isdigit() and not asked
-                vague = typed[0].startswith("0") or words("range").search(typed[0])
+                vague = typed[0].startswith("0") or pattern("range").search(typed[0])
                 found.append(Candidate(value, *typed.span(), not (rough or article or vague)))
         return choose(found, folded)
 

@@ -1,4 +1,4 @@
-"""What the one-line slot types share: their words, and the choice among several values in a message."""
+"""What the one-line slot types share: their expressions, and the choice among several values in a message."""
 
 import re
 from dataclasses import dataclass
@@ -19,17 +19,17 @@ class Candidate:
 
 
 @cache
-def words(key: str, template: str = "%s", flags: int = re.I) -> re.Pattern[str]:
+def pattern(key: str, template: str = "%s", flags: int = re.I) -> re.Pattern[str]:
     """Compile an expression of the `slots` section, in every language, within a template."""
     return re.compile(template.replace("%s", f"(?:{expression(f'slots.{key}')})"), flags)
 
 
 def before(key: str, folded: str, position: int) -> bool:
-    return bool(words(key, r"%s[ :]*\Z").search(folded, max(position - _NEARBY, 0), position))
+    return bool(pattern(key, r"%s[ :]*\Z").search(folded, max(position - _NEARBY, 0), position))
 
 
 def after(key: str, folded: str, position: int) -> bool:
-    return bool(words(key, " *%s").match(folded, position))
+    return bool(pattern(key, " *%s").match(folded, position))
 
 
 def choose(candidates: list[Candidate], folded: str) -> Parsed | None:

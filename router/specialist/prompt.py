@@ -7,7 +7,7 @@ from typing import Any
 import structlog
 from pydantic import JsonValue
 
-from router.guards.injection import FENCE_RULE, fenced, screened
+from router.guards.injection import FENCE_RULE, Origin, fenced, screened
 from router.messages import Values
 from router.specialist.work import Work
 from router.tools.call import Tool
@@ -77,25 +77,25 @@ class Results:
 
     def __init__(self, work: Work) -> None:
         self._work, layers = work, work.contract.limits.context
-        self._room = {False: layers.results, True: layers.retrieved}
+        self._room: dict[Origin, int] = {"tool": layers.results, "document": layers.retrieved}
         self.evidence: list[str] = []
         self.planted = False
 
     def of_read(self, tool: str, result: Values) -> str:
-        retrieved = bool(self._work.contract.tools[tool].knowledge)
-        if (room := min(self._room[retrieved], self._work.contract.limits.result_chars)) < _LEAST_USEFUL:
+        origin: Origin = "document" if self._work.contract.tools[tool].knowledge else "tool"
+        if (room := min(self._room[origin], self._work.contract.limits.result_chars)) < _LEAST_USEFUL:
             return _NO_ROOM
         text = trimmed(self._screened(tool, result), room, self._work.masker.clip)
         text = self._work.registry.shop.with_local_times(text)
-        self._room[retrieved] -= len(text)
+        self._room[origin] -= len(text)
         self.evidence.append(text)
-        return fenced("document" if retrieved else "tool", text)
+        return fenced(origin, text)
 
     def of_outcome(self, tool: str, outcome: str, words: str) -> str:
         """A proposal's or a refusal's words quote the backend too. The outcome is told even when they have no room."""
-        room = max(min(self._room[False], self._work.contract.limits.result_chars), 1)
+        room = max(min(self._room["tool"], self._work.contract.limits.result_chars), 1)
         words = self._work.masker.clip(str(self._screened(tool, words)), room)
-        self._room[False] -= len(words)
+        self._room["tool"] -= len(words)
         return f"{outcome} {fenced('tool', words)}"
 
     def _screened(self, tool: str, value: JsonValue) -> JsonValue:

@@ -123,7 +123,7 @@ class Skill:
         while steps or unfilled:
             if steps and not self._needs(steps[0]) & set(unfilled):
                 await self._take(steps.pop(0))
-            elif not steps and len(unfilled) == 1 and (groups := await self._slots.apart(unfilled[0])):
+            elif not steps and len(unfilled) == 1 and (groups := await self._slots.split_by_option(unfilled[0])):
                 return await self._propose_each(groups)
             else:
                 await self.slot(unfilled.pop(0))

@@ -20,7 +20,7 @@ from router.slots import BUILT_IN, SlotType, built_in
 from router.specialist import writes
 from router.specialist.agent import AgentLoop, Unusable, single_step
 from router.specialist.citations import CitedAnswers
-from router.specialist.facts import learned, mask_what_is_given
+from router.specialist.learning import learned, mask_what_is_given
 from router.specialist.skill import Skill
 from router.specialist.work import OnProgress, Work
 from router.tools.call import Call
@@ -35,24 +35,24 @@ log = structlog.get_logger()
 class Specialist:
     """Raises `ContractError` when the contract names a handler or a variable that is not there."""
 
-    def __init__(self, file: ContractFile, surroundings: ToolEnvironment, models: "Models | None") -> None:
+    def __init__(self, file: ContractFile, tool_env: ToolEnvironment, models: "Models | None") -> None:
         self.contract = file.contract
         self.manifest = manifest_of(file.contract)
-        self.registry = Registry(file, surroundings)
-        self._surroundings = surroundings
+        self.registry = Registry(file, tool_env)
+        self._tool_env = tool_env
         self._models = models
-        self._cited = CitedAnswers(self.contract, models, surroundings.cache)
+        self._cited = CitedAnswers(self.contract, models, tool_env.cache)
         self._own_skills = {}
         self._slot_types: dict[str, SlotType] = {}
         for name, intent in self.contract.intents.items():
             try:
-                self._own_skills[name] = surroundings.resolve(intent.skill) if intent.skill else None
+                self._own_skills[name] = tool_env.resolve(intent.skill) if intent.skill else None
             except ValueError as error:
                 raise file.error([(("intents", name, "skill"), str(error))]) from error
             for slot, named in ((slot, spec.type) for slot, spec in intent.slots.items() if spec.type):
                 try:
                     self._slot_types[named] = (
-                        built_in(named) if named in BUILT_IN else _own_type(surroundings.resolve, named)
+                        built_in(named) if named in BUILT_IN else _own_type(tool_env.resolve, named)
                     )
                 except ValueError as error:
                     raise file.error([(("intents", name, "slots", slot, "type"), str(error))]) from error
@@ -62,7 +62,7 @@ class Specialist:
 
     async def answer(self, request: Request, report: OnProgress) -> Summary | Known | Outcome:
         if isinstance(request, Task):
-            return await self.summarise(self.work_on(request), report)
+            return await self.run_task(self.work_on(request), report)
         return await (self._look_up(request) if isinstance(request, Lookup) else self.settle(request))
 
     async def _look_up(self, request: Lookup) -> Known:
@@ -84,13 +84,13 @@ class Specialist:
             case Recheck():
                 return await writes.recheck(request, self.registry, self._call(request))
             case Execute():
-                permits = self._surroundings.permits
+                permits = self._tool_env.permits
                 return await writes.execute(request, self.contract, self.registry, self._call(request), permits)
             case _:
                 assert_never(request)
 
     def work_on(self, task: Task) -> Work:
-        wording, masker = self._surroundings.wording, Masker(task.personal, self.contract.personal.fields)
+        wording, masker = self._tool_env.wording, Masker(task.personal, self.contract.personal.fields)
         masker.learn({**task.slots, **task.recalled})
         return Work(
             task, self.contract, self.registry, wording, self._call(task), Meter(task.budget), masker, self._slot_types
@@ -98,10 +98,10 @@ class Specialist:
 
     def _call(self, request: Request) -> Call:
         switched_off = request.switched_off if isinstance(request, Task) else ()
-        env = self._surroundings.variables
+        env = self._tool_env.variables
         return Call(request.identity, request.language, self.registry.backend, switched_off=switched_off, env=env)
 
-    async def summarise(self, work: Work, report: OnProgress, output_type: type[BaseModel] | None = None) -> Summary:
+    async def run_task(self, work: Work, report: OnProgress, output_type: type[BaseModel] | None = None) -> Summary:
         mask_in_logs(work.masker)
         self._cited.equip(work)
         try:

@@ -30,22 +30,22 @@ _REST_SECONDS = 30
 
 
 @dataclass
-class Shelved:
+class ScreenedPassages:
     """The passages of some documents, less those that hold orders to a model."""
 
     kept: list[Passage] = field(default_factory=list)
     withheld: list[Passage] = field(default_factory=list)
 
 
-def shelve(documents: Sequence[Document]) -> Shelved:
+def screen_documents(documents: Sequence[Document]) -> ScreenedPassages:
     """Raises `ValueError`."""
     passages = [passage for document in documents for passage in passages_of(document.path, document.text)]
     if len(passages) > MAX_LIBRARY_PASSAGES:
         raise ValueError(f"the documents come to {len(passages):,} passages, over {MAX_LIBRARY_PASSAGES:,}")
-    shelved = Shelved()
+    screened = ScreenedPassages()
     for passage in passages:
-        (shelved.withheld if planted("\n".join((*passage.headings, passage.text))) else shelved.kept).append(passage)
-    return shelved
+        (screened.withheld if planted("\n".join((*passage.headings, passage.text))) else screened.kept).append(passage)
+    return screened
 
 
 class Library:
@@ -54,21 +54,18 @@ class Library:
     def __init__(
         self, documents: Sequence[Document], no_match: Text, limits: KnowledgeSettings, cache: CacheSettings
     ) -> None:
-        shelved = shelve(documents)
-        for passage in shelved.withheld:
+        screened = screen_documents(documents)
+        for passage in screened.withheld:
             log.warning("a passage is left out, since it reads as an order to a model", source=passage.source)
-        self._index = [indexed(passage) for passage in shelved.kept]
+        self._index = [indexed(passage) for passage in screened.kept]
         self._no_match, self._limits = no_match, limits
         self._vectors: dict[Indexed, Vector] = {}
         self._retrievals = Cache[list[Passage]](cache)
         self._rests_until = 0.0
 
     async def __call__(self, call: Call, arguments: Values) -> JsonValue:
-        roles, query, research = (
-            call.identity.roles,
-            str(arguments["query"])[:_QUERY_CHARS],
-            call.research or Searches(),
-        )
+        roles, query = call.identity.roles, str(arguments["query"])[:_QUERY_CHARS]
+        research = call.research or Searches()
         scope = Scope(roles, detect_language(query, call.language), ())
         # Filtered again, so that no fault in ranking or caching can show a passage to the wrong person.
         found = [passage for passage in await self._search(query, scope, research.embedder) if passage.open_to(roles)]

@@ -67,7 +67,7 @@ class ToolEnvironment:
 class _Entry:
     tool: Tool
     arguments: ArgumentChecker
-    look: Handler
+    read: Handler
     """The read itself, or a write's preview."""
     write: Handler | None
 
@@ -83,15 +83,15 @@ def call_key(name: str, arguments: Values) -> str:
 class Registry:
     """Raises `ContractError` when a handler, variable or schema is wrong."""
 
-    def __init__(self, file: ContractFile, surroundings: ToolEnvironment) -> None:
+    def __init__(self, file: ContractFile, tool_env: ToolEnvironment) -> None:
         self._file = file
         self._contract = file.contract
-        self._surroundings = surroundings
-        self.shop = surroundings.shop
+        self._tool_env = tool_env
+        self.shop = tool_env.shop
         self.entities = Entities(file.contract.entities)
         with self._blaming("backend"):
-            backend = Backend() if surroundings.playback else file.contract.backend
-            self.backend = HttpBackend(backend, surroundings.variables)
+            backend = Backend() if tool_env.playback else file.contract.backend
+            self.backend = HttpBackend(backend, tool_env.variables)
         self._mcp: McpServers | None = None
         self._entries = {name: self._build(name, spec) for name, spec in file.contract.tools.items()}
         self.tools = {name: entry.tool for name, entry in self._entries.items()}
@@ -121,7 +121,7 @@ class Registry:
         if reads and key in reads:
             return deepcopy(reads[key])  # a Python skill may change what it is given
         await self._admit(tool, call, arguments, reads)
-        result = await self._look(name, call, arguments)
+        result = await self._read_or_preview(name, call, arguments)
         if reads is not None and not (tool.writes or tool.spec.knowledge):
             reads[key] = deepcopy(result)
         return result
@@ -136,8 +136,8 @@ class Registry:
             return {guard: await self.read(guard, call, shared, reads)}
         return {guard: None}  # none of its arguments was given
 
-    async def _look(self, name: str, call: Call, arguments: Values) -> Values:
-        result = await self._entries[name].look(call, arguments)
+    async def _read_or_preview(self, name: str, call: Call, arguments: Values) -> Values:
+        result = await self._entries[name].read(call, arguments)
         assert isinstance(result, dict)
         return result
 
@@ -153,7 +153,7 @@ class Registry:
         tool = self.tools[name]
         guarded, instead = await self._admit(tool, call, arguments, reads), None
         try:
-            preview = await self._look(name, call, arguments)
+            preview = await self._read_or_preview(name, call, arguments)
         except (Refusal, BackendStatus) as error:
             if (instead := _ticket_for(tool.spec, error)) is None:
                 raise
@@ -207,10 +207,10 @@ class Registry:
                 raise Refusal(self.say(case, known, "en"), self.say(case, known, "zh"))
 
     def _build(self, name: str, spec: ToolSpec) -> _Entry:
-        around, contract = self._surroundings, self._contract
-        spec = spec.model_copy(update={"timeout": min(spec.timeout, around.limits.max_seconds)})
+        tool_env, contract = self._tool_env, self._contract
+        spec = spec.model_copy(update={"timeout": min(spec.timeout, tool_env.limits.max_seconds)})
         with self._blaming("tools", name):
-            function = PythonHandler(around.resolve(spec.python)) if spec.python else None
+            function = PythonHandler(tool_env.resolve(spec.python)) if spec.python else None
             schema = function.schema if function and not spec.parameters else object_schema(spec.parameters)
             description = spec.description or (function.description if function else "")
             tool = Tool(name, spec, description, schema, without_nulls(schema))
@@ -221,9 +221,9 @@ class Registry:
             raise self._file.error([(("tools", name, *place), why) for place, why in problems])
 
         def reaching(source: Source, *place: str) -> Handler:
-            refusing = policies.refusing(tool, contract.errors | spec.errors, around.wording)
-            if around.playback and not source.knowledge:
-                return refusing(around.playback(name, "preview" if place else "write" if tool.writes else "read"))
+            refusing = policies.refusing(tool, contract.errors | spec.errors, tool_env.wording)
+            if tool_env.playback and not source.knowledge:
+                return refusing(tool_env.playback(name, "preview" if place else "write" if tool.writes else "read"))
             with self._blaming("tools", name, *place):
                 handler = self._handler(source, tool)
             writing = tool.writes and not place
@@ -231,16 +231,16 @@ class Registry:
                 handler,
                 refusing,
                 Evidence(contract, name, spec) if writing else policies.checked_result(contract, tool, source.returns),
-                policies.circuit_breaker(around.limits.breaker_failures),
+                policies.circuit_breaker(tool_env.limits.breaker_failures),
                 policies.timed(tool),
             )
 
         # The order of policies, outermost first. A confirmed write skips the gate: it has passed them
         # already, and a retry must be able to learn what became of the first attempt.
         gate = (
-            policies.verified(contract, tool, around.wording),
-            policies.allowed(tool, around.wording),
-            policies.rate_limited(tool, around.permits, around.wording),
+            policies.verified(contract, tool, tool_env.wording),
+            policies.allowed(tool, tool_env.wording),
+            policies.rate_limited(tool, tool_env.permits, tool_env.wording),
         )
         if not tool.writes:
             return _Entry(tool, arguments, _wrapped(reaching(spec), policies.traced(tool, "read"), *gate), None)
@@ -256,17 +256,17 @@ class Registry:
         if source.knowledge:
             from router.tools.knowledge import Library
 
-            around = self._surroundings
-            return Library(source.knowledge, around.wording.no_passage, around.knowledge, around.cache)
+            tool_env = self._tool_env
+            return Library(source.knowledge, tool_env.wording.no_passage, tool_env.knowledge, tool_env.cache)
         assert source.python
-        return PythonHandler(self._surroundings.resolve(source.python))
+        return PythonHandler(self._tool_env.resolve(source.python))
 
     def _mcp_servers(self) -> "McpServers":
         try:
             from router.tools.mcp import McpServers
         except ImportError as error:
             raise ValueError(f"MCP tools need the extra: pip install 'switchdesk[mcp]' ({error})") from error
-        self._mcp = self._mcp or McpServers(self._contract, self._surroundings.variables, workspace_of(self._file.path))
+        self._mcp = self._mcp or McpServers(self._contract, self._tool_env.variables, workspace_of(self._file.path))
         return self._mcp
 
     @contextmanager

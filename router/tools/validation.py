@@ -11,7 +11,8 @@ from pydantic import JsonValue
 from router.contract.model import Contract, Rows, path_of
 from router.contract.templates import lookup
 from router.errors import BackendStatus, BadArguments, ResultMismatch
-from router.language.entities import Entities, expression
+from router.language.entities import Entities
+from router.language.patterns import contract_pattern
 from router.messages import Values
 
 _INDEX = re.compile(r"\[\d+\]")
@@ -38,7 +39,7 @@ def without_nulls(schema: dict[str, Any]) -> Values:
 
 def _pattern(validator: object, pattern: str, value: object, schema: object) -> Iterator[ValidationError]:
     """This is JSON Schema's `pattern` keyword, under a time limit."""
-    if isinstance(value, str) and not expression(pattern).matches(value):
+    if isinstance(value, str) and not contract_pattern(pattern).matches(value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 

@@ -15,7 +15,7 @@ from router.dialogue.acts import Affirm, Chat, Decline, Inform, Request, Retract
 from router.dialogue.catalog import build_catalog
 from router.dialogue.interpreter import interpret
 from router.dialogue.reader import read
-from router.dialogue.reducer import MAX_PARTS, step, steps_for, understand
+from router.dialogue.reducer import MAX_PARTS, apply_acts, steps_for, understand
 from router.dialogue.state import Frame, Memory, OpenProposal, Part, Situation
 from router.dialogue.steps import Decide, Say
 from router.language.consent import consent
@@ -84,7 +84,7 @@ def test_any_words_confirm_only_by_the_closed_list_and_pass_on_only_what_was_sai
     now = second_turn(catalog, open=(OpenProposal(proposal=PROPOSAL, shown_in=1),))
     acts = interpret(read(text, catalog), now)
     assert any(isinstance(act, Affirm) for act in acts) == bool(consent(text, "cancel"))
-    steps = step(now, acts).steps
+    steps = apply_acts(now, acts).steps
     assert steps
     for part in (each for each in steps if isinstance(each, Part)):
         assert set(re.findall(r"\w+", part.text)) <= set(re.findall(r"\w+", text))
@@ -98,20 +98,20 @@ def test_the_reader_gives_each_clause_its_role_and_ids(catalog):
 
 def test_an_answer_closes_its_frame_and_an_aside_comes_back_to_it_once(catalog):
     now, aside = second_turn(catalog, questions=(ADDRESS,)), Request("orders.status", "where")
-    answered = step(now, [Inform(ADDRESS, "1 Elm Street")])
+    answered = apply_acts(now, [Inform(ADDRESS, "1 Elm Street")])
     assert (answered.state.questions, answered.steps[0].asked) == ((), "to")
-    assert step(now, [Retract(ADDRESS)]).state.questions == ()
-    assert step(now, [Chat("why_asked", ADDRESS)]).steps[0].asks is ADDRESS
-    [waiting] = step(now, [aside]).state.questions
+    assert apply_acts(now, [Retract(ADDRESS)]).state.questions == ()
+    assert apply_acts(now, [Chat("why_asked", ADDRESS)]).steps[0].asks is ADDRESS
+    [waiting] = apply_acts(now, [aside]).state.questions
     assert waiting.asked_in == 0
     again = second_turn(catalog, questions=(waiting.model_copy(update={"asked_in": 1}),))
-    assert step(again, [aside]).state.questions[0].asked_in == 1
+    assert apply_acts(again, [aside]).state.questions[0].asked_in == 1
 
 
 def test_a_decline_is_remembered_for_one_message_and_requests_past_the_limit_are_named(catalog):
-    declined = step(second_turn(catalog), [Decline((PROPOSAL,))])
+    declined = apply_acts(second_turn(catalog), [Decline((PROPOSAL,))])
     assert (declined.steps, declined.state.declined) == ((Decide("p", "reject"),), PROPOSAL)
-    many = step(second_turn(catalog, declined=PROPOSAL), [Request("orders.status", str(n)) for n in range(7)])
+    many = apply_acts(second_turn(catalog, declined=PROPOSAL), [Request("orders.status", str(n)) for n in range(7)])
     assert [type(each) for each in many.steps] == [Part] * MAX_PARTS + [Say]
     assert many.state.declined is None
 

@@ -8,9 +8,9 @@ import shutil
 import pytest
 import yaml
 
-from router.contract.checks import runaway
 from router.contract.examples import read_rows
 from router.contract.loading import contract_paths, load_contract
+from router.contract.runaways import runaway
 from router.errors import ContractError, SetupError
 from router.evals.loading import case_paths, load_cases
 from router.knowledge.passages import passages_of

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from router.core.form import Form, FormField
 from router.guards.masking import Masker, typed_into
-from router.guards.personal import Sign
+from router.guards.personal import Prefilter
 from router.language.lexicon import expression
 from router.messages import Personal
 
@@ -180,7 +180,7 @@ def test_a_submitted_form_says_what_is_personal_and_one_that_is_gone_hides_all()
 @pytest.mark.parametrize("kind", ["secret", "id", "address", "name"])
 def test_a_sign_is_found_where_its_whole_expression_finds_it(kind):
     source = expression(f"personal.{kind}_sign") + r"|[|(]x|\|y"
-    sign, whole = Sign(source, re.A), re.compile(source, re.A)
+    sign, whole = Prefilter(source, re.A), re.compile(source, re.A)
     pieces = ["", "pin", "pine", " code", "ghp_", "12(a)", "12 b", " road", "3号", "我叫", "my name", "|x", "|y", "z"]
     for text in (first + second for first in pieces for second in pieces):
         assert sign.first_in(text) == (found.start() if (found := whole.search(text)) else None)

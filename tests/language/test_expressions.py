@@ -4,7 +4,8 @@ import pytest
 from structlog.testing import capture_logs
 
 from router.errors import BadArguments
-from router.language.entities import Entities, expression
+from router.language.entities import Entities
+from router.language.patterns import contract_pattern
 from router.messages import Entity
 from router.tools.validation import ArgumentChecker, object_schema
 
@@ -34,4 +35,4 @@ def test_a_huge_count_in_a_contract_is_clamped_and_matches_no_message(count):
 
 
 def test_what_only_looks_like_a_huge_count_is_left_alone():
-    assert expression(r"[{10000}]\{10000}x{10000,y").is_all_of("1{10000}x{10000,y")
+    assert contract_pattern(r"[{10000}]\{10000}x{10000,y").is_all_of("1{10000}x{10000,y")

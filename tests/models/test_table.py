@@ -17,7 +17,8 @@ from router.levels.budget import Meter
 from router.messages import Budget, Usage
 from router.models.client import Models
 from router.models.completion import Prompt
-from router.models.steps import affordable, priced, row_for
+from router.models.pricing import affordable, priced
+from router.models.steps import row_for
 from router.settings import Price, Settings
 from router.testing import Reply, ScriptedModel
 

@@ -5,7 +5,7 @@ import re
 from router.language import lexicon
 from router.language.text import HAS_HAN, fold
 from router.slots.postal import regions
-from router.slots.postal.reading import HAS_DIGIT, Parts, Reading, is_aside, key, typed, words
+from router.slots.postal.reading import HAS_DIGIT, Parts, Reading, is_aside, key, pattern, typed
 
 _CLAUSE = re.compile(r"(?:[^\s,;!?。、\"“”「」]|" + lexicon.expression("address.inner_space") + ")+")
 _KINDS = ("district", "town", "road", "lane", "number", "estate", "building", "entrance", "floor", "room")
@@ -14,12 +14,12 @@ _POSTCODE = re.compile(r"\(?(\d{6})\)?")
 _Segments = list[tuple[str, str]]
 
 
-def core(text: str) -> tuple[int, int]:
+def core_span(text: str) -> tuple[int, int]:
     """Return the span of a clause that is left without its lead-in and its sign-off."""
     folded = fold(text)
-    lead = words("lead_in").match(folded)
+    lead = pattern("lead_in").match(folded)
     start = lead.end() if lead else 0
-    tail = words("sign_off").search(folded, start)
+    tail = pattern("sign_off").search(folded, start)
     return start, tail.start() if tail else len(text)
 
 
@@ -27,8 +27,8 @@ def _region(text: str, names: dict[str, str]) -> int:
     """Return the length of the region's name that opens the text. 南京 does not open 南京东路."""
     for length in range(min(len(text), 15), 1, -1):
         if text[:length] in names:
-            is_full = words("region_suffix").search(text[:length])
-            return length if is_full or not words("not_a_region").match(text, length) else 0
+            is_full = pattern("region_suffix").search(text[:length])
+            return length if is_full or not pattern("not_a_region").match(text, length) else 0
     return 0
 
 
@@ -44,7 +44,7 @@ def split_regions(text: str) -> Parts:
                 parts["state"] = parts["city"]
             else:
                 length = 0
-        elif name == "city" and not length and (other := words("other_city").match(folded)):
+        elif name == "city" and not length and (other := pattern("other_city").match(folded)):
             length = other.end()
         if length:
             parts[name], text = text[:length], text[length:].lstrip(" ,，、/-")
@@ -56,7 +56,7 @@ def segments(line: str) -> _Segments:
     folded, position = fold(line), 0
     found: _Segments = []
     while position < len(line):
-        matches = [(kind, match) for kind in _TRIED if (match := words(f"part_{kind}").match(folded, position))]
+        matches = [(kind, match) for kind in _TRIED if (match := pattern(f"part_{kind}").match(folded, position))]
         named = [each for each in matches if each[0] != "estate"] or matches
         kind, match = min(named, key=lambda each: each[1].end()) if named else ("", None)
         end = match.end() if match else position + 1
@@ -66,7 +66,7 @@ def segments(line: str) -> _Segments:
 
 
 def _kinds(line: str) -> set[str]:
-    return {kind for kind, text in segments(line) if kind != "estate" or words("ending").search(fold(text))} - {""}
+    return {kind for kind, text in segments(line) if kind != "estate" or pattern("ending").search(fold(text))} - {""}
 
 
 def has_street(line: str) -> bool:
@@ -76,23 +76,23 @@ def has_street(line: str) -> bool:
 def _is_place(text: str) -> bool:
     if not HAS_HAN.search(text) and not re.fullmatch(r"[a-z]?[\d-]+[a-z]?", key(text)):
         return False
-    if words("sentence").search(fold(text)):
+    if pattern("sentence").search(fold(text)):
         return False
     return bool(_kinds(text) or split_regions(text).keys() - {"address1"})
 
 
 def _gather(text: str) -> tuple[Reading, str]:
     """Return the clauses that are a place as one line, with the recipient and the postcode found beside them."""
-    reading = Reading(sure=not words("doubt").search(fold(text)))
+    reading = Reading(sure=not pattern("doubt").search(fold(text)))
     line, line_end, closed = "", 0, False
     for clause in _CLAUSE.finditer(fold(text)):
         whole = typed(text, clause)
-        start, end = core(whole)
+        start, end = core_span(whole)
         body = whole[start:end]
-        person = words("person").match(fold(body))
+        person = pattern("person").match(fold(body))
         if postcode := _POSTCODE.fullmatch(fold(body)):
             reading.parts["zip"] = typed(body, postcode, 1)
-        elif person and not _is_place(body) and not words("sentence").search(fold(body)):
+        elif person and not _is_place(body) and not pattern("sentence").search(fold(body)):
             reading.sure &= "recipient" not in reading.parts
             reading.parts["recipient"] = typed(body, person)
         elif _is_place(body) or (line and not closed and not start and HAS_DIGIT.match(body) and len(body) < 5):
@@ -109,8 +109,8 @@ def _gather(text: str) -> tuple[Reading, str]:
             reading.sure &= is_aside(whole[end:]) and not HAS_DIGIT.search(whole[:start])
         else:
             closed = bool(line)
-            is_filler = words("chinese_filler").fullmatch(fold(whole))
-            opening = not line and not HAS_DIGIT.search(whole) and (start or words("sentence").search(fold(whole)))
+            is_filler = pattern("chinese_filler").fullmatch(fold(whole))
+            opening = not line and not HAS_DIGIT.search(whole) and (start or pattern("sentence").search(fold(whole)))
             reading.sure &= bool(is_filler or opening or is_aside(whole))
     return reading, line
 
@@ -119,14 +119,14 @@ def _with_line(reading: Reading, line: str) -> Reading:
     parts = reading.parts | split_regions(line)
     street = fold(parts.get("address1", ""))
     # A name or a postcode may follow the last number with nothing between them.
-    if (last := words("after_last_number").search(street)) and not words("ending").search(street):
-        if "recipient" not in parts and (person := words("person").match(street, last.start())):
+    if (last := pattern("after_last_number").search(street)) and not pattern("ending").search(street):
+        if "recipient" not in parts and (person := pattern("person").match(street, last.start())):
             parts |= {"recipient": typed(parts["address1"], person), "address1": parts["address1"][: last.start()]}
     elif postcode := re.search(r"(?<![\d-])\d{6}$", street):
         parts |= {"zip": typed(parts["address1"], postcode), "address1": parts["address1"][: postcode.start()]}
     street = fold(parts.get("address1", ""))
     hidden_city = "city" not in parts and any("city" in split_regions(street[at:]) for at in range(1, 8))
-    return Reading(parts, reading.sure and not hidden_city and (not street or bool(words("ending").search(street))))
+    return Reading(parts, reading.sure and not hidden_city and (not street or bool(pattern("ending").search(street))))
 
 
 def read(text: str) -> Reading | None:
@@ -195,7 +195,7 @@ def correct(current: Parts, text: str) -> Reading | None:
         same &= not changed & {"district", "town", "road", "estate"}
         return Reading((current if same else {}) | new | {"address1": line}, reading.sure)
     if fold(line).isdigit():
-        if not words("chinese_filler").fullmatch(re.sub(r"[\W\d]", "", fold(text))):
+        if not pattern("chinese_filler").fullmatch(re.sub(r"[\W\d]", "", fold(text))):
             return None
         sure = _has(current, "room") and len(line) > 2
         setter = set_room if len(line) > 2 else set_number

@@ -7,7 +7,7 @@ from router.language import lexicon
 from router.language.text import HAS_HAN, fold
 from router.slots.phone import is_phone_number
 from router.slots.postal import chinese, latin, regions
-from router.slots.postal.reading import Parts, typed, words
+from router.slots.postal.reading import Parts, pattern, typed
 
 _NAMES = ("address2", "number", "address1", "region", "room", "city", "state", "zip", "country", "phone", "recipient")
 _PHONE = re.compile(r"(?<![a-z\d#-])(?:\+|\()?\d(?:[ ().-]{0,2}\d){6,14}(?![a-z\d])", re.I)
@@ -33,8 +33,8 @@ def value_of(name: str, text: str) -> str:
         return typed(text, found) if (found := _SHAPES[name].match(folded)) else ""
     if HAS_HAN.match(folded):
         clause = text[: len(re.split(r"[\s,;!?。、\d]", folded)[0])]
-        start, end = chinese.core(clause)
-        return "" if start or words("sentence").search(folded[:end]) else clause[:end]
+        start, end = chinese.core_span(clause)
+        return "" if start or pattern("sentence").search(folded[:end]) else clause[:end]
     pieces = latin.pieces(text)
     return pieces[0].text if pieces and not pieces[0].start and not text[0].isdigit() else ""
 
@@ -48,7 +48,11 @@ def take_named(text: str) -> tuple[Parts, str]:
     for index, label in enumerate(labels):
         name = next(name for name in _NAMES if label[name])
         link = label["link"] or ""
-        if not link and name not in ("zip", "phone", "number", "room") and not words("care_of").fullmatch(label[name]):
+        if (
+            not link
+            and name not in ("zip", "phone", "number", "room")
+            and not pattern("care_of").fullmatch(label[name])
+        ):
             continue
         limit = next((later.start() for later in labels[index + 1 :] if later["link"] or later["phone"]), len(text))
         line = text[label.end() : limit].split("\n")[0]
@@ -73,7 +77,7 @@ def take_named(text: str) -> tuple[Parts, str]:
 
 def _ends_a_street(text: str, label: re.Match[str]) -> bool:
     """In "5 Elm Street: rear door", the word before the colon is no label."""
-    if not label["address1"] or not words("street_type").fullmatch(label["address1"]):
+    if not label["address1"] or not pattern("street_type").fullmatch(label["address1"]):
         return False
     before = text[: label.start()].rstrip(" ")
     return any(piece.end == len(before) and re.search(r"\d\S* [^\W\d]", piece.text) for piece in latin.pieces(before))

@@ -11,7 +11,7 @@ from difflib import SequenceMatcher
 from router.language.lexicon import word_set
 from router.language.text import blank_matches, fold
 from router.slots.postal import regions
-from router.slots.postal.reading import HAS_DIGIT, LINES, Parts, Reading, is_aside, key, replaced, typed, words
+from router.slots.postal.reading import HAS_DIGIT, LINES, Parts, Reading, is_aside, key, pattern, replaced, typed
 
 _TOKEN = re.compile(r"[^\s,;:!?\"“”()。]+")
 _HOUSE_NUMBER = re.compile(r"(?<![\w/#-])\d{1,6}[a-z]?(?:[-/]\d{1,4}[a-z]?)?(?![\w/-])", re.I)
@@ -37,7 +37,7 @@ def pieces(text: str) -> list[Piece]:
         if not re.search(r"[\w&#]", word) or _is_prose(word, folded[: token.start()], folded[token.end() :]):
             open_ended = False
             continue
-        full_stop = word != token[0] and not words("abbreviation").fullmatch(word.rpartition(".")[2])
+        full_stop = word != token[0] and not pattern("abbreviation").fullmatch(word.rpartition(".")[2])
         end = token.start() + len(word) if full_stop else token.end()
         if open_ended and folded[spans[-1][1] : token.start()] in (" ", "  "):
             spans[-1][1] = end
@@ -56,34 +56,36 @@ def _is_prose(word: str, before: str, after: str) -> bool:
         re.match(r" \d{5}\b(?! \w+ )", after) or (word.isupper() and re.search(r"[a-z],? $", before) and lower != "ok")
     ):
         return False
-    if (lower == "no" and re.match(r" ?\d", after) and word != "no") or (unit_ends(before + word) and len(word) == 1):
+    if (lower == "no" and re.match(r" ?\d", after) and word != "no") or (
+        _ends_with_unit(before + word) and len(word) == 1
+    ):
         return False
     opening = r"(?:\d|\b[A-Z]\w+) $" if lower in word_set("address.filler") else r"(?:\d|\b[A-Z]\w+),? $"
     within_name = re.search(opening, before) and re.match(r" [A-Z][a-z]", after)
     return not (within_name and (lower == "and" or word.istitle()) and lower not in ("thanks", "thank", "please", "i"))
 
 
-def unit_ends(text: str) -> bool:
-    return any(found.end() == len(text) for name in ("unit", "floor") for found in words(name).finditer(text))
+def _ends_with_unit(text: str) -> bool:
+    return any(found.end() == len(text) for name in ("unit", "floor") for found in pattern(name).finditer(text))
 
 
 def _without_units(text: str) -> str:
     """Fold the text and blank its flats and floors, keeping positions."""
     text = fold(text)
     for name in ("unit", "floor"):
-        text = blank_matches(words(name), text)
+        text = blank_matches(pattern(name), text)
     return text
 
 
 def _street_end(text: str) -> int | None:
     """Return where the street's name ends, if a word such as "Road" shows it."""
     bare = _without_units(text)
-    if box := words("po_box").search(bare):
+    if box := pattern("po_box").search(bare):
         return box.end()
     for name in ("street_type", "weak_street_type"):
         ends: list[int] = []
         for word in re.finditer(r"(?<= )\S", bare):
-            found, before = words(name).match(bare, word.start()), bare[: word.start()].strip()
+            found, before = pattern(name).match(bare, word.start()), bare[: word.start()].strip()
             if (
                 not found
                 or not before
@@ -97,31 +99,31 @@ def _street_end(text: str) -> int | None:
                 continue
             ends.append(found.end())
         if ends:
-            direction = words("direction").match(bare, ends[-1] + 1)
+            direction = pattern("direction").match(bare, ends[-1] + 1)
             return direction.end() if direction else ends[-1]
-    if words("foreign_street").search(bare) and (number := _HOUSE_NUMBER.search(bare)):
+    if pattern("foreign_street").search(bare) and (number := _HOUSE_NUMBER.search(bare)):
         postcode = _POSTCODE.search(bare, number.end())
         return len(bare[: postcode.start() if postcode else None].rstrip())
     return None
 
 
-def _likeness(text: str) -> int:
+def _street_rank(text: str) -> int:
     """Rank a piece as the street: 4 with a number and a type, 3 with a type, 2 with a number, 1 as a building."""
     bare = _without_units(text).strip()
     if (end := _street_end(text)) is not None:
         if _HOUSE_NUMBER.search(_without_units(text)[:end]):
             return 4
-        if words("street_type").search(bare.rpartition(" ")[2]) or _POSTCODE.search(bare) or text.istitle():
+        if pattern("street_type").search(bare.rpartition(" ")[2]) or _POSTCODE.search(bare) or text.istitle():
             return 3
     if re.match(r"\d{1,5}[a-z]? [^\W\d]{2}", bare, re.I):
         return 2
-    return 1 if " " in bare and words("building").search(bare) else 0
+    return 1 if " " in bare and pattern("building").search(bare) else 0
 
 
 def read(text: str) -> Reading | None:
     """Find the address that has a street, or at least a building."""
     found, folded = pieces(text), fold(text)
-    ranks = [_likeness(piece.text) for piece in found]
+    ranks = [_street_rank(piece.text) for piece in found]
     if not any(ranks):
         return None
     rank = max(ranks)
@@ -135,7 +137,10 @@ def read(text: str) -> Reading | None:
 
     first = last = at
     while (
-        first and ranks[first - 1] < 4 and joined(first - 1) and words("opens").search(folded[: found[first - 1].start])
+        first
+        and ranks[first - 1] < 4
+        and joined(first - 1)
+        and pattern("opens").search(folded[: found[first - 1].start])
     ):
         first -= 1
     while last + 1 < len(found) and joined(last):
@@ -151,7 +156,7 @@ def read(text: str) -> Reading | None:
         rank == 3
         and first == at
         and ("city" in parts or found[at].text.islower())
-        and not words("building").search(found[at].text)
+        and not pattern("building").search(found[at].text)
     ):
         reading.sure = False
     earlier = found[:first]
@@ -160,22 +165,22 @@ def read(text: str) -> Reading | None:
     lost = any(ranks[index] > 2 or HAS_DIGIT.search(piece.text) for index, piece in enumerate(earlier))
     lost |= bool(earlier and ranks[first - 1] and before[found[first - 1].end :].strip() == ":")
     after = re.split(r"[,.;!?\n]", folded[found[last].end :])
-    reading.sure &= not lost and not words("doubt").search(before) and all(map(is_aside, after))
+    reading.sure &= not lost and not pattern("doubt").search(before) and all(map(is_aside, after))
     return reading
 
 
 def _fields(text: str, ahead: list[Piece], street: Piece, behind: list[Piece]) -> Reading:
     reading = Reading()
-    if ahead and _NAME.fullmatch(name := ahead[0].text) and not _likeness(name) and not unit_ends(fold(name)):
+    if ahead and _NAME.fullmatch(name := ahead[0].text) and not _street_rank(name) and not _ends_with_unit(fold(name)):
         reading.parts["recipient"] = ahead.pop(0).text
         reading.sure = not key(name).startswith("the ")
     for piece in ahead:
         bare = _without_units(piece.text).strip()
-        reading.sure &= not bare or bare.isdigit() or bool(_likeness(bare))
+        reading.sure &= not bare or bare.isdigit() or bool(_street_rank(bare))
     number = _HOUSE_NUMBER.search(_without_units(street.text))
     if number and (start := _without_units(street.text)[: number.start()].strip()):
-        explained = any(words(name).search(fold(street.text)) for name in ("foreign_street", "po_box"))
-        reading.sure &= explained or key(start) == "no" or bool(words("building").search(start))
+        explained = any(pattern(name).search(fold(street.text)) for name in ("foreign_street", "po_box"))
+        reading.sure &= explained or key(start) == "no" or bool(pattern("building").search(start))
     end = _street_end(street.text) or _tagged_street_end(street.text, alone=not behind)
     head = Piece(street.start, street.start + end, street.text[:end])
     if rest := street.text[end:].strip():
@@ -201,7 +206,7 @@ def _tagged_street_end(text: str, *, alone: bool) -> int:
             if label in ("PlaceName", "OccupancyType") and position:
                 return len(text[:position].rstrip())
             position += len(token)
-    unit = words("unit").search(fold(text), 1)
+    unit = pattern("unit").search(fold(text), 1)
     return len(text[: unit.start()].rstrip()) if unit else len(text)
 
 
@@ -233,7 +238,7 @@ def read_place(text: str, run: list[Piece]) -> Reading:
                 for start, name in tails
                 if name in regions.states() and (len(name) <= 3 or (len(run) > 1 and not start) or (start and parts))
             ),
-            0 if len(run) > 1 and words("county").fullmatch(last) and not unit_ends(run[-2].text) else None,
+            0 if len(run) > 1 and pattern("county").fullmatch(last) and not _ends_with_unit(run[-2].text) else None,
         )
         if state == 0 and len(last) > 3 and len(run) > 1 and not _without_units(run[-2].text).strip():
             state = None
@@ -254,7 +259,7 @@ def read_place(text: str, run: list[Piece]) -> Reading:
         parts["address2"] = run[0].text if len(run) == 1 else _line(text, run)
     city = parts.get("city", "")
     areas = [piece for piece in run if _without_units(piece.text).strip()]
-    odd = HAS_DIGIT.search(city) or len(city.split()) > 4 or words("doubt").search(f"{city} {parts.get('address2')}")
+    odd = HAS_DIGIT.search(city) or len(city.split()) > 4 or pattern("doubt").search(f"{city} {parts.get('address2')}")
     return Reading(parts, not odd and len(areas) <= (2 if "zip" in parts else 1))
 
 
@@ -269,7 +274,7 @@ def _country(tails: list[tuple[int, str]], last: str, count: int) -> int | None:
 
 
 def _street(line: str) -> Piece | None:
-    return max(pieces(line), key=lambda piece: _likeness(piece.text), default=None)
+    return max(pieces(line), key=lambda piece: _street_rank(piece.text), default=None)
 
 
 def _house_number(line: str) -> re.Match[str] | None:
@@ -287,15 +292,15 @@ def set_number(parts: Parts, number: str) -> Reading:
 
 def set_room(parts: Parts, room: str, kind: str = "unit") -> Reading:
     """Change or add a flat or a floor. `room` is "Apt 7B", or only "7B"."""
-    whole = words(kind).fullmatch(fold(room))
+    whole = pattern(kind).fullmatch(fold(room))
     for name in LINES:
-        if old := words(kind).search(fold(parts.get(name, ""))):
+        if old := pattern(kind).search(fold(parts.get(name, ""))):
             return Reading(parts | {name: replaced(parts[name], old, room, 0 if whole else "id")})
     return Reading(parts | {"address2": ", ".join(filter(None, (room, parts.get("address2"))))})
 
 
 def has_room(parts: Parts) -> bool:
-    return any(words("unit").search(fold(parts.get(name, ""))) for name in LINES)
+    return any(pattern("unit").search(fold(parts.get(name, ""))) for name in LINES)
 
 
 def _street_name(line: str) -> str:
@@ -320,7 +325,7 @@ def set_street(current: Parts, new: Parts) -> Reading:
         return Reading(kept | new | {"address1": line}, not extra or has_room(new))
     kept = dict(current)
     if has_room(new):
-        if words("unit").fullmatch(fold(kept.get("address2", ""))):
+        if pattern("unit").fullmatch(fold(kept.get("address2", ""))):
             del kept["address2"]
     elif street and len(pieces(line)) == 1:
         line = old_line[: street.start] + line
@@ -339,7 +344,7 @@ def correct(current: Parts, text: str) -> Reading | None:
         return Reading(reading.parts, reading.sure and new.sure)
     reading, rest = Reading(current), text
     for kind in ("unit", "floor"):
-        if room := words(kind).search(fold(rest)):
+        if room := pattern(kind).search(fold(rest)):
             reading, rest = set_room(reading.parts, typed(rest, room), kind), replaced(rest, room, "\n")
     found = pieces(rest)
     others = rest

@@ -19,7 +19,7 @@ class Reading:
 
 
 @cache
-def words(name: str) -> re.Pattern[str]:
+def pattern(name: str) -> re.Pattern[str]:
     return lexicon.pattern(f"address.{name}")
 
 
@@ -41,4 +41,4 @@ def is_aside(text: str) -> bool:
     text = fold(text).strip(" ,.;:!?。、\n-\"'()“”")
     if not re.search(r"\w", text):
         return True
-    return bool(words("aside").search(text)) and not HAS_DIGIT.search(text) and not words("doubt").search(text)
+    return bool(pattern("aside").search(text)) and not HAS_DIGIT.search(text) and not pattern("doubt").search(text)

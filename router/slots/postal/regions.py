@@ -7,7 +7,7 @@ from typing import Any
 
 from router.language import lexicon
 from router.language.text import HAS_HAN
-from router.slots.postal.reading import Parts, key, words
+from router.slots.postal.reading import Parts, key, pattern
 
 _WITH_STATES = ("US", "CA", "AU")
 BRITISH_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}"
@@ -60,12 +60,12 @@ def chinese_regions() -> tuple[dict[str, str], dict[str, str]]:
         _, *names = path.split("/")
         if not names or len(names) > 2:
             continue
-        is_municipality = bool(words("other_city").fullmatch(names[0]))
+        is_municipality = bool(pattern("other_city").fullmatch(names[0]))
         if len(names) == 2 and is_municipality:
             continue
         table = provinces if len(names) == 1 and not is_municipality else cities
         table[names[-1]] = names[0]
-        if len(short := words("region_suffix").sub("", names[-1])) > 1:
+        if len(short := pattern("region_suffix").sub("", names[-1])) > 1:
             table[short] = names[0]
     return provinces, cities
 

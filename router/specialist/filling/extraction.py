@@ -1,4 +1,4 @@
-"""Slot extraction: finding a value in a customer's words, and the choices to offer, a page at a time. No I/O."""
+"""Slot extraction: finding a value in a customer's words, and the choices to offer. No I/O."""
 
 import re
 from collections import Counter
@@ -9,23 +9,22 @@ from pydantic import JsonValue
 from router.contract.model import Choices, Slot
 from router.contract.templates import Words, holds, lookup, render
 from router.dialogue import cues
-from router.dialogue.choices import ENOUGH, MORE, mentioned, real_value
+from router.dialogue.choices import mentioned, real_value
 from router.errors import ResultMismatch
-from router.language.entities import Entities, Expression, blank, expression, whole_token, without
-from router.language.lexicon import entries, pattern
-from router.language.lexicon import expression as words_for
+from router.language.entities import Entities, blank, without
+from router.language.lexicon import entries, expression, pattern
+from router.language.patterns import ContractPattern, contract_pattern, whole_token
 from router.language.text import clip, fold, terms
-from router.messages import MAX_CHOICES, MAX_LABEL_CHARS, Choice, Language, Strict, Values
+from router.messages import MAX_LABEL_CHARS, Choice, Language, Values
 from router.settings.shop import Shop
-from router.settings.wording import Wording
 
 _EDGES = ' \n,，;；:：。、"“”「」'
 _EDGE = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
 _MARKERS = re.compile(rf"(?:\W|{cues.NO.pattern}|{cues.REPAIR.pattern}|{cues.YES.pattern})*", re.I)
 _SWAPS = [re.compile(rf"{swap}\W*", re.I) for swaps in entries("cues.swaps") for swap in swaps]
 _HOUSE, _OLD_HOUSE = pattern("cues.house_number"), pattern("cues.old_house_number")
-_CLAUSES = re.compile(rf"[,;.。]|{words_for('clauses.contrast')}", re.I)
-_PIECES = re.compile(rf"{_CLAUSES.pattern}|{words_for('clauses.joiner')}", re.I)
+_CLAUSES = re.compile(rf"[,;.。]|{expression('clauses.contrast')}", re.I)
+_PIECES = re.compile(rf"{_CLAUSES.pattern}|{expression('clauses.joiner')}", re.I)
 
 
 def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> list[str]:
@@ -34,7 +33,7 @@ def by_pattern(slot: Slot, text: str, entities: Entities, *, numeric: bool) -> l
     if numeric:  # "1,000" is one number, and "-5" or "2.5" must not be read as 5 or 2
         text = folded = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", folded)
     for form in slot.pattern:
-        spans = [match.span(match.lastindex or 0) for match in _expression(form).matches(folded)]
+        spans = [match.span(match.lastindex or 0) for match in _slot_pattern(form).matches(folded)]
         if numeric:
             spans = [
                 (a, b) for a, b in spans if folded[a - 1 : a] not in ("-", ".") and not re.match(r"\.\d", folded[b:])
@@ -49,7 +48,7 @@ def whole_answer(text: str, other_slots: Iterable[Slot]) -> str:
     """The answer as typed, less its lead-in and whatever belongs to another slot."""
     for slot in other_slots:
         for form in slot.pattern if not slot.free else ():
-            text = blank(text, [match.span() for match in _expression(form).matches(fold(text))])
+            text = blank(text, [match.span() for match in _slot_pattern(form).matches(fold(text))])
     text = text.strip(_EDGES)
     lead_in = match.end() if (match := cues.LEAD_IN.match(fold(text))) and match.end() < len(text) else 0
     return " ".join(text[lead_in:].replace("\n", ", ").split()).strip(_EDGES)
@@ -136,9 +135,9 @@ def the_others(text: str, choices: Sequence[Choice], current: JsonValue) -> list
     return [c for c in choices if c.value != current and heard & terms(c.label, characters=True)]
 
 
-def _expression(form: str) -> Expression:
+def _slot_pattern(form: str) -> ContractPattern:
     """A pattern with a group says for itself what surrounds the value."""
-    plain = expression(form, any_case=True)
+    plain = contract_pattern(form, any_case=True)
     return plain if plain.groups else whole_token(form)
 
 
@@ -150,62 +149,3 @@ def _rows(spec: Choices, result: Values) -> list[Values]:
     if not isinstance(rows, list):
         raise ResultMismatch(f"`{spec.tool}` returned no list `{spec.source or ''}` to choose from")
     return [row if isinstance(row, dict) else {spec.value: row} for row in rows]
-
-
-PAGE_SIZE = 20
-_WORDS_CHARS = 16_000
-"""For all of a question's `words`, so that with its labels it fits in a summary at three bytes a character."""
-
-
-class Page(Strict):
-    """Where the customer has got to in one slot's choices."""
-
-    slot: str
-    offset: int = 0
-    picked: tuple[str, ...] = ()
-    """What was picked on the pages before."""
-
-    def turned(self, count: int, picked: Iterable[str]) -> "Page":
-        """The first page follows the last."""
-        offset = self.offset + PAGE_SIZE
-        kept = tuple(dict.fromkeys((*self.picked, *picked)))
-        return Page(slot=self.slot, offset=offset if offset < count else 0, picked=kept)
-
-
-def is_paged(choices: Sequence[Choice]) -> bool:
-    return len(choices) > MAX_CHOICES
-
-
-def shown(
-    question: str, choices: Sequence[Choice], page: Page, wording: Wording, language: Language
-) -> tuple[str, tuple[Choice, ...]]:
-    """The question's text and the choices to send with it.
-
-    The choice that turns the page carries the words of the other pages, by which the coordinator
-    can tell that a message answers this question.
-    """
-    if not is_paged(choices):
-        return question, _within(choices, _WORDS_CHARS)
-    start = page.offset if page.offset < len(choices) else 0
-    end = min(start + PAGE_SIZE, len(choices))
-    unseen = [text for c in (*choices[end:], *choices[:start]) for text in (c.value, c.label, *c.words)]
-    turn = wording.next_page if end < len(choices) else wording.first_page
-    controls = [Choice(value=MORE, label=turn[language], words=_distinct(unseen, _WORDS_CHARS * 3 // 4))]
-    if page.picked:
-        enough = render(wording.enough_picked[language], {"count": len(page.picked)}, language)
-        controls.append(Choice(value=ENOUGH, label=enough))
-    place = {"first": start + 1, "last": end, "count": len(choices)}
-    text = render(wording.page[language], {**place, "question": question}, language)
-    return text, (*_within(choices[start:end], _WORDS_CHARS // 4), *controls)
-
-
-def _within(choices: Sequence[Choice], room: int) -> tuple[Choice, ...]:
-    if sum(len(words) for choice in choices for words in choice.words) <= room:
-        return tuple(choices)
-    return tuple(c.model_copy(update={"words": _distinct(c.words, room // len(choices))}) for c in choices)
-
-
-def _distinct(texts: Iterable[str], room: int) -> tuple[str, ...]:
-    """Each word once, for as many as there is room."""
-    words = dict.fromkeys(word for text in texts for word in text.replace("、", " ").split())
-    return (" ".join(words)[:room],)

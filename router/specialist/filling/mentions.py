@@ -7,7 +7,7 @@ from router.language.entities import without
 from router.language.text import fold
 from router.messages import Choice, Values
 from router.specialist.filling import extraction
-from router.specialist.filling.state import SPENT, WORDS, SlotState
+from router.specialist.filling.state import REQUEST_CLAUSE, USED_LABELS, SlotState
 from router.tools.validation import json_type
 
 
@@ -22,7 +22,7 @@ class Mentions:
         texts = (
             [task.text]
             if answering or self._state.amending
-            else [task.text, str(self._state.filled.get(WORDS, "")), task.request]
+            else [task.text, str(self._state.filled.get(REQUEST_CLAUSE, "")), task.request]
         )
         return [text for text in dict.fromkeys(texts) if text]
 
@@ -44,7 +44,7 @@ class Mentions:
                 if m.entity == slot.entity and not (self._state.amending and typed.isdecimal())
             ]
             named = self._task.named.get(slot.entity)
-            if not (named or spelled or self._state.amending) and WORDS not in self._state.filled:
+            if not (named or spelled or self._state.amending) and REQUEST_CLAUSE not in self._state.filled:
                 spelled = [m.value for text in texts for m in entities.find(text) if m.entity == slot.entity]
             return [named] if named and not (slot.many and spelled) else list(dict.fromkeys(spelled))
         numeric = json_type(self._state.parameter(name)) in ("integer", "number")
@@ -58,7 +58,7 @@ class Mentions:
 
     def mentioned(self, slot: Slot, choices: list[Choice], text: str) -> Pick:
         """A word inside a value that was typed, as "Special" in a company's name, picks nothing."""
-        spent = "" if self._state.amending or slot.options else str(self._state.filled.get(SPENT, ""))
+        used = "" if self._state.amending or slot.options else str(self._state.filled.get(USED_LABELS, ""))
         if slot.many and not slot.entity:  # the order's own number, as #1003, is not a copy's, as in "mug #2"
             text = without(
                 text, [m for m in self._work.registry.entities.find(text) if m.value in self._state.filled.values()]
@@ -69,7 +69,7 @@ class Mentions:
             parsed = kind.parse(text, asked=False) if slot.choices and (kind := self._work.slot_type(other)) else None
             for part in (parsed.value.values() if isinstance(parsed.value, dict) else [parsed.value]) if parsed else ():
                 text = text.replace(str(part), " ")
-        return mentioned(text, choices, many=slot.many, ignore=spent) if choices and text else Pick(())
+        return mentioned(text, choices, many=slot.many, ignore=used) if choices and text else Pick(())
 
     def said(self, slot: Slot, choices: list[Choice], texts: list[str]) -> Pick:
         """Items that come from the background, or from clauses that say different things, are only a reading."""
@@ -77,7 +77,9 @@ class Mentions:
             read = self.mentioned(slot, choices, text)
             if read.values or not read.sure:
                 behind = (
-                    text == self._task.request and WORDS in self._state.filled and text != self._state.filled[WORDS]
+                    text == self._task.request
+                    and REQUEST_CLAUSE in self._state.filled
+                    and text != self._state.filled[REQUEST_CLAUSE]
                 )
                 if (
                     slot.many

@@ -14,8 +14,8 @@ from router.language.text import fold
 from router.messages import Choice, Question, Text, Values
 from router.slots import Flaw
 from router.specialist.filling import forms
-from router.specialist.filling.extraction import shown
 from router.specialist.filling.mentions import Mentions
+from router.specialist.filling.paging import page_of
 from router.specialist.filling.state import READING, REJECTED, SlotState
 
 
@@ -59,7 +59,7 @@ class Questions:
         elif slot.many and choices:
             field = forms.choice_field(name, self._label(name, slot), choices, reading, many=True)
             fields = [field.model_copy(update={"error": flaws[0].text[language] if flaws else ""})]
-        text, offered = shown(text, choices, self._state.page(name), wording, language)
+        text, offered = page_of(text, choices, self._state.page(name), wording, language)
         if again:
             text = render(wording.ask_again[language], {"question": text}, language)
         return NeedsInput(

@@ -15,10 +15,10 @@ from router.memory.facts import recalled_slots
 from router.messages import Choice, Values
 from router.slots import Flaw, Parsed, SlotType
 from router.specialist.filling import defaults, extraction, forms
-from router.specialist.filling.extraction import Page
 from router.specialist.filling.mentions import Mentions
+from router.specialist.filling.paging import Page
 from router.specialist.filling.questions import NeedsInput, Questions
-from router.specialist.filling.state import PAGE, SPENT, WORDS, SlotState
+from router.specialist.filling.state import PAGE, REQUEST_CLAUSE, USED_LABELS, SlotState
 
 
 class Slots:
@@ -48,7 +48,7 @@ class Slots:
             await self._correct(name, slot)
         return self._state.values[name]
 
-    async def apart(self, name: str) -> list[Values]:
+    async def split_by_option(self, name: str) -> list[Values]:
         """If the request gives this slot a different option for different items, the filled slots of each write."""
         slots, tool = self._intent.slots, self._work.registry.tools.get(self._intent.tool or "")
         listed = next((n for n, slot in slots.items() if slot.many and slot.choices), "")
@@ -82,7 +82,7 @@ class Slots:
         else:
             found = [kind.parse(text, asked=answering) for text in texts]
             parsed = next(filter(None, found), None)
-            if parsed and WORDS in self._state.filled and not any(found[:-1]) and len(found) > 1:
+            if parsed and REQUEST_CLAUSE in self._state.filled and not any(found[:-1]) and len(found) > 1:
                 parsed = Parsed(parsed.value, sure=False)  # it stands only in the background
         if parsed is None and current is not None:
             if (
@@ -127,7 +127,7 @@ class Slots:
             value, places = forms.staying_first(old, value)
             for later, spec in self._intent.slots.items():
                 if spec.each == name and isinstance(chosen := self._state.filled.get(later), list):
-                    given = [self._state.submitted.pop(f"{later}.{i}", None) or pick for i, pick in enumerate(chosen)]
+                    given = [self._state.submitted.pop(f"{later}.{i}", None) or one for i, one in enumerate(chosen)]
                     kept |= {f"{later}.{i}": given[place] for i, place in enumerate(places) if place < len(given)}
         self._state.set(name, value)
         self._state.submitted |= {key: extraction.real_values(each) for key, each in kept.items()}
@@ -168,12 +168,12 @@ class Slots:
                     chosen[index], self._state.changed = found[0], True
 
     async def _first_value(self, name: str, slot: Slot, scope: Values) -> JsonValue:
-        value = await self._heard(name, slot, scope)
+        value = await self._find_value(name, slot, scope)
         if self._state.page(name) != Page(slot=name):
             del self._state.filled[PAGE]
         return value
 
-    async def _heard(self, name: str, slot: Slot, scope: Values) -> JsonValue:
+    async def _find_value(self, name: str, slot: Slot, scope: Values) -> JsonValue:
         task, answering = self._task, self._state.answers(name)
         texts = self._mentions.texts(answering)
         if answering and slot.takes_any_text:
@@ -200,11 +200,11 @@ class Slots:
                 self._state.set(name, known, recalled=slot.remember is not None)
                 return known
             found = self._mentions.implied(name, texts) or await self._mentions.named_elsewhere(slot, scope, texts)
-            words = str(self._state.filled.get(WORDS, ""))
+            words = str(self._state.filled.get(REQUEST_CLAUSE, ""))
             found = found or defaults.assumed(task, words, slot, choices, sure=read.sure)
         if found:
-            spent = " ".join(choice.label for choice in choices if choice.value in found and not slot.entity)
-            self._state.filled[SPENT] = f"{self._state.filled.get(SPENT, '')} {spent}".strip()[-1_000:]
+            used = " ".join(choice.label for choice in choices if choice.value in found and not slot.entity)
+            self._state.filled[USED_LABELS] = f"{self._state.filled.get(USED_LABELS, '')} {used}".strip()[-1_000:]
             return list(found) if slot.many else found[0]
         if slot.unsaid == "skip" and not answering:
             return None

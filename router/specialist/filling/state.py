@@ -10,17 +10,17 @@ from router.core.form import EDIT, EDITABLE, MISTYPED, VALUES
 from router.memory.facts import RECALLED, recalled_slots
 from router.messages import Choice, Values
 from router.specialist.filling import defaults, extraction
-from router.specialist.filling.extraction import Page
+from router.specialist.filling.paging import Page
 from router.specialist.work import Work
 
-SPENT = "_spent"
+USED_LABELS = "_spent"
 """Kept among the slots: the labels picked so far, whose words must not pick anything else."""
 _NO_RECALL = "_no_recall"
 PAGE = "_page"
 """Kept among the slots while the customer leafs through a long list of choices."""
 REJECTED = "_rejected"
 """Kept among the slots: the last id that a tool would not take."""
-WORDS = "_words"
+REQUEST_CLAUSE = "_words"
 """Kept among the slots: the clause that carried the request, when the request also has background."""
 READING = "_reading"
 """Kept among the slots while a form shows a value that is unsure or incomplete."""
@@ -42,7 +42,7 @@ class SlotState:
         self.filled.pop(EDITABLE, None)
         self.amending = work.task.correcting or work.task.asked == EDIT
         if work.task.request and not (self.filled or self._asked):
-            self.filled[WORDS] = work.task.text[:1_000]
+            self.filled[REQUEST_CLAUSE] = work.task.text[:1_000]
         self.looked_up: Values = {}
         self.changed = bool(self.submitted)
         self.remarks: list[str] = []

@@ -1,11 +1,14 @@
-"""Finding the commonest regular expression that one message can keep busy for ever: a repeat of a repeat.
+"""Finding the regular expressions that one message can keep busy for ever.
 
-It is a check of shape, and so misses others, such as alternatives that overlap.
+`nested_repeat` checks the shape, and so misses others, such as alternatives that overlap. `runaway` times a trial.
 """
 
 import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from router.language.lexicon import entries
+from router.language.patterns import BAD_PATTERN, contract_pattern
 
 _TOKEN = re.compile(
     r"(?P<open>\((?:\?(?:P<\w+>|<?[=!]|>|[a-zA-Z-]*:))?)|(?P<bar>\|)"
@@ -13,6 +16,11 @@ _TOKEN = re.compile(
     r"(?:(?P<count>[*+?]|\{\d*,?\d*\})(?P<manner>[?+])?)?",
     re.S,
 )
+_BRACKET = re.compile(
+    r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(?P<open>\()|(?P<close>\))(?P<repeat>(?:[*+]|\{\d*,\})(?!\+)\??)?", re.S
+)
+_TRIAL_CHARS = 20_000  # longer than any message, so that a sound repeat and a runaway are far apart in time
+_TRIAL_SECONDS = 0.05
 _GIVES_NOTHING_BACK = ("?>", "=", "!")
 
 
@@ -55,3 +63,32 @@ def nested_repeat(pattern: str) -> str | None:
             optional = count.startswith(("*", "?", "{0", "{,"))
             groups[-1].branches[-1].append(_Piece(optional, gives_back and (endless or inner)))
     return None
+
+
+def runaway(pattern: str) -> str | None:
+    """Try each repeated group on long runs of one character or word, and return the first that its repeat makes slow.
+
+    A possessive repeat needs no trial. A group that is slow only on other texts is cut off when it runs.
+    """
+    starts = []
+    for token in _BRACKET.finditer(pattern):
+        if token["open"]:
+            starts.append(token.start())
+        elif token["close"] and starts:
+            group = pattern[starts.pop() : token.end("close")]
+            if token["repeat"]:
+                units = {*"aA1 ", *entries("script.sample"), *re.findall(r"(?<!\\)[^\W_]+", group)}
+                if any(_times_out(group + token["repeat"], unit) and not _times_out(group, unit) for unit in units):
+                    return group + token["repeat"]
+    return None
+
+
+def _times_out(part: str, unit: str) -> bool:
+    nearly_matching = unit * (_TRIAL_CHARS // len(unit)) + "\n\0"
+    try:
+        contract_pattern(part).compiled.fullmatch(nearly_matching, concurrent=False, timeout=_TRIAL_SECONDS)
+    except TimeoutError:
+        return True
+    except BAD_PATTERN:  # it is reported elsewhere, or refers to a group outside this part
+        pass
+    return False

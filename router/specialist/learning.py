@@ -44,14 +44,11 @@ def learned(work: Work, summary: Summary) -> dict[str, str]:
     free -= {name for name, card in contract.remember.items() if card.of}
     found = {fact: value for fact, value in found.items() if fact not in free}
     # A refusal reports no slots, and a tax id typed for a new title must not be left with the saved one.
-    unsaved = {s.remember for i in intents for n, s in i.slots.items() if n in task.slots.keys() - recalled} - {
-        *given,
-        None,
-    }
+    typed_earlier = task.slots.keys() - recalled
+    unsaved = {s.remember for i in intents for n, s in i.slots.items() if n in typed_earlier} - {*given, None}
     found = {fact: value for fact, value in found.items() if contract.remember[fact].of not in unsaved}
-    return found | {
-        fact: given[fact] for fact in given if fact in free and _borne_out(work, summary, fact, found, said)
-    }
+    borne_out = [fact for fact in given if fact in free and _borne_out(work, summary, fact, found, said)]
+    return found | {fact: given[fact] for fact in borne_out}
 
 
 def _borne_out(work: Work, summary: Summary, fact: str, shaped: dict[str, str], said: set[str]) -> bool:
