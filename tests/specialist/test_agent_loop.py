@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from router.errors import ModelError
+from router.guards.masking import Masker
 from router.messages import Budget, Exchange
 from router.specialist.agent import AgentLoop
 from router.specialist.prompt import trimmed
@@ -200,7 +201,7 @@ JSON = st.recursive(
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(JSON, st.integers(200, 3_000))
 def test_a_trimmed_result_fits_and_one_that_fitted_is_whole(value, limit):
-    text = trimmed(result := {"result": value}, limit)
+    text = trimmed(result := {"result": value}, limit, Masker().clip)
     assert len(text) <= limit
     if len(json.dumps(result, ensure_ascii=False)) <= limit:
         assert json.loads(text) == result
