@@ -6,6 +6,8 @@ from typing import Any
 from agents.orders import OrderId
 from router import BackendStatus, Call, Refusal, Skill, Summary
 
+InvoiceId = OrderId
+
 _COMPANY_NAME = re.compile(
     r"\b(?:ltd|limited|inc|llc|co|corp|corporation|company|gmbh|plc)\b|公司|事务所|中心|大学", re.I
 )
@@ -16,7 +18,7 @@ async def list_invoices(call: Call) -> Any:
     return await call.request("GET", "/invoices")
 
 
-async def get_invoice(call: Call, order_id: OrderId | None = None, invoice_id: OrderId | None = None) -> Any:
+async def get_invoice(call: Call, order_id: OrderId | None = None, invoice_id: InvoiceId | None = None) -> Any:
     """One invoice, with its download link. Give one of the two ids."""
     if invoice_id:
         return await call.request("GET", "/invoices/{invoice_id}", invoice_id=invoice_id)

@@ -11,20 +11,14 @@ from ..shop.api.access import RequireCredential, problem_response
 from ..shop.api.errors import ERRORS, answer_error
 from ..shop.domain.refusals import Problem
 from ..shop.domain.returns_policy import ReturnsPolicy
-from ..shop.settings import SettingsError
+from ..shop.settings import SettingsError, required
 from . import routes
 from .client import UnknownOutcome
 from .connector import Connector
-from .ledger import Ledger
+from .write_log import WriteLog
 from .writing import Writer
 
 SETTLE_EVERY_SECONDS = 60
-
-
-def required(environment: Mapping[str, str], name: str, meaning: str) -> str:
-    if value := environment.get(name, "").strip():
-        return value
-    raise SettingsError(f"Set {name} to {meaning}.")
 
 
 def build_app(connector: Connector, environment: Mapping[str, str]) -> FastAPI:
@@ -35,8 +29,8 @@ def build_app(connector: Connector, environment: Mapping[str, str]) -> FastAPI:
         policy = ReturnsPolicy.from_environment(environment)
     except ValueError as error:
         raise SettingsError(str(error)) from None
-    ledger = Ledger(Path(data_dir) / "connector.sqlite")
-    writer = Writer(connector, ledger, policy)
+    write_log = WriteLog(Path(data_dir) / "connector.sqlite")
+    writer = Writer(connector, write_log, policy)
 
     async def keep_settling() -> None:
         while True:
@@ -46,7 +40,7 @@ def build_app(connector: Connector, environment: Mapping[str, str]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         settling = asyncio.create_task(keep_settling())
-        with closing(ledger):
+        with closing(write_log):
             try:
                 yield
             finally:

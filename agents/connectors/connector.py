@@ -7,10 +7,13 @@ from typing import Any
 
 from ..shop.domain import views
 from ..shop.domain.bodies import AddressBody, CancelBody, ReturnBody
+from ..shop.domain.language import Language
 from ..shop.domain.outcomes import AddressChange, Cancelled, CancelPreview, ReturnOpened, ReturnPreview
 from ..shop.domain.refusals import Code, Refusal
-from ..shop.domain.visit import Language
-from .ledger import Write
+from .write_log import Write
+
+ORIGINAL_METHOD = {"en": "original payment method", "zh": "原支付方式"}
+"""The label of a payment whose card or account is not known."""
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,21 @@
 """The reference shop's routes, answered by a connector. Another customer's order answers like a missing one."""
 
 from dataclasses import dataclass
-from typing import Annotated, NoReturn, get_args
+from typing import Annotated, NoReturn
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 
 from ..shop.api.access import preferred_language
-from ..shop.domain import bodies, outcomes, views
-from ..shop.domain.refusals import PROBLEM_JSON, Code, Refusal
+from ..shop.api.idempotency import Key
+from ..shop.api.reads import parse_statuses
+from ..shop.domain import bodies, outcomes, payments, products, views
+from ..shop.domain.language import Language
+from ..shop.domain.refusals import Code, Refusal
 from ..shop.domain.returns_policy import ReturnsPolicy
-from ..shop.domain.visit import Language
 from .connector import Connector, ShopOrder
 from .writing import Writer, number_of
 
-MAX_REFUNDS = 50
-_STATUSES = get_args(views.OrderStatus)
 _UNSUPPORTED = ("items", "payment", "exchange", "problem", "invoice", "invoice/reissue", "invoice/resend")
 
 router = APIRouter()
@@ -58,10 +58,10 @@ class Caller:
     async def write(self, key: str, action: str, order_id: str, body: bodies.Body) -> Response:
         if self.guest_order is not None and number_of(order_id) != number_of(self.guest_order):
             raise Refusal(Code.order_not_found)
-        status, answer = await self.shop.writer.once(
+        answer = await self.shop.writer.once(
             self.customer_id, key, action, order_id, body, self.language, lambda: self.order(order_id)
         )
-        return Response(answer, status, media_type="application/json" if status == 200 else PROBLEM_JSON)
+        return answer.response()
 
     def _may_see(self, order: ShopOrder) -> bool:
         if self.guest_order is not None:
@@ -80,7 +80,6 @@ async def _language(accept_language: Annotated[str, Header()] = "en") -> Languag
 
 TheShop = Annotated[Shop, Depends(_shop)]
 TheLanguage = Annotated[Language, Depends(_language)]
-Key = Annotated[str, Header(alias="Idempotency-Key", min_length=1, max_length=255)]
 
 
 async def _caller(
@@ -116,7 +115,7 @@ async def get_readiness(shop: TheShop) -> views.Health:
 async def list_products(
     shop: TheShop, language: TheLanguage, q: Annotated[str, Query(max_length=4000)] = ""
 ) -> views.Products:
-    limit = 20 if q.strip() else 100
+    limit = products.MAX_FOUND if q.strip() else products.MAX_LISTED
     return views.Products(products=(await shop.connector.products(q.strip(), limit, language))[:limit])
 
 
@@ -135,9 +134,7 @@ async def list_orders(
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
     offset: Annotated[int, Query(ge=0, le=2**53)] = 0,
 ) -> views.Orders:
-    statuses = {name.strip() for names in status for name in names.split(",")} - {""}
-    if not statuses.issubset(_STATUSES):
-        raise Refusal(Code.invalid_request, f"status: choose from {', '.join(_STATUSES)}")
+    statuses = parse_statuses(status)
     found = [order for order in await caller.orders() if not statuses or order.view.status in statuses]
     return views.Orders(orders=[caller.view(order) for order in found[offset : offset + limit]], total=len(found))
 
@@ -174,7 +171,8 @@ async def list_refunds(caller: TheCaller, order_id: str | None = None) -> views.
     for refund in refunds:
         if refund.status == "awaiting_return":
             refund.instructions = refund.instructions or caller.shop.policy.instructions(caller.language)
-    return views.Refunds(refunds=sorted(refunds, key=lambda refund: refund.opened_on, reverse=True)[:MAX_REFUNDS])
+    refunds.sort(key=lambda refund: refund.opened_on, reverse=True)
+    return views.Refunds(refunds=refunds[: payments.MAX_LISTED])
 
 
 @router.post("/orders/{order_id}/cancel/preview")

@@ -12,15 +12,15 @@ from pydantic import BaseModel
 
 from ..shop.api.idempotency import Answer
 from ..shop.domain.bodies import AddressBody, Body, CancelBody, ReturnBody
+from ..shop.domain.language import Language
 from ..shop.domain.outcomes import ReturnPreview
 from ..shop.domain.refusals import Code, Refusal
 from ..shop.domain.returns_policy import ReturnsPolicy
-from ..shop.domain.visit import Language
 from .client import UnknownOutcome
 from .connector import Connector, ShopOrder
-from .ledger import Ledger, Write
+from .write_log import Write, WriteLog
 
-_PASSING = (Code.shop_unavailable.name, Code.shop_credential.name)
+_TRANSIENT = (Code.shop_unavailable.name, Code.shop_credential.name)
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +30,9 @@ def number_of(order_id: str) -> str:
 
 
 class Writer:
-    def __init__(self, connector: Connector, ledger: Ledger, policy: ReturnsPolicy) -> None:
-        self._connector, self._ledger, self._policy = connector, ledger, policy
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+    def __init__(self, connector: Connector, write_log: WriteLog, policy: ReturnsPolicy) -> None:
+        self._connector, self._write_log, self._policy = connector, write_log, policy
+        self._locks: WeakValueDictionary[str | tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def preview_return(self, order: ShopOrder, body: ReturnBody, language: Language) -> ReturnPreview:
         preview = await self._connector.preview_return(order, body, language)
@@ -53,35 +53,35 @@ class Writer:
         """Give this key's first answer. `own_order` fetches the order, and refuses unless it is the caller's."""
         number, request = number_of(order_id), body.model_dump_json(exclude_none=True)
         fingerprint = hashlib.sha256(json.dumps([action, number, request]).encode()).hexdigest()
-        async with self._lock(json.dumps([customer_id, key])), self._lock(number):
-            if write := self._ledger.find(customer_id, key):
+        async with self._lock((customer_id, key)), self._lock(number):
+            if write := self._write_log.find(customer_id, key):
                 if write.fingerprint != fingerprint:
                     raise Refusal(Code.idempotency_mismatch)
                 return write.answer or await self._carry_out(write)
             order = await own_order()
-            if self._ledger.unfinished(number):
+            if self._write_log.unfinished(number):
                 if not await self._settle(number):
                     raise Refusal(Code.shop_unavailable, "An earlier change to this order is not settled yet.")
                 order = await own_order()
-            write = self._ledger.begin(customer_id, key, action, number, request, fingerprint, language)
+            write = self._write_log.begin(customer_id, key, action, number, request, fingerprint, language)
             return await self._carry_out(write, order)
 
     async def settle(self) -> None:
         """Finish or undo every write that was left unfinished."""
-        for number in {write.order_id for write in self._ledger.unfinished()}:
+        for number in {write.order_id for write in self._write_log.unfinished()}:
             async with self._lock(number):
                 await self._settle(number)
 
     async def _settle(self, number: str) -> bool:
-        for write in self._ledger.unfinished(number):
+        for write in self._write_log.unfinished(number):
             if not write.touched:
-                self._ledger.forget(write)
+                self._write_log.forget(write)
                 continue
             try:
                 await self._carry_out(write)
             except (UnknownOutcome, Refusal) as error:
                 log.warning("The %s of order %s is not settled: %s", write.action, number, error)
-        return not self._ledger.unfinished(number)
+        return not self._write_log.unfinished(number)
 
     async def _carry_out(self, write: Write, order: ShopOrder | None = None) -> Answer:
         try:
@@ -93,16 +93,16 @@ class Writer:
             problem = refusal.problem
             if write.touched:
                 raise UnknownOutcome(f"The write stopped midway: {problem.detail or problem.title}") from refusal
-            if problem.code in _PASSING:
-                self._ledger.forget(write)
+            if problem.code in _TRANSIENT:
+                self._write_log.forget(write)
                 raise
-            answer = Answer(problem.status, problem.model_dump_json(exclude_none=True))
+            answer = Answer.refusing(refusal)
         except UnknownOutcome:
             raise
         except Exception as error:
             log.exception("The %s of order %s failed.", write.action, write.order_id)
             raise UnknownOutcome(f"The connector failed with {type(error).__name__}.") from error
-        return self._ledger.finish(write, answer)
+        return self._write_log.finish(write, answer)
 
     async def _apply(self, write: Write, order: ShopOrder) -> BaseModel:
         if write.action == "cancel":
@@ -116,5 +116,6 @@ class Writer:
         opened.instructions = opened.instructions or self._policy.instructions(write.language)
         return opened
 
-    def _lock(self, name: str) -> asyncio.Lock:
+    def _lock(self, name: str | tuple[str, str]) -> asyncio.Lock:
+        """An order's by its number, or an idempotency key's by its customer and the key."""
         return self._locks.setdefault(name, asyncio.Lock())

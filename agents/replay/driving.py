@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from agents.shop.data import importing
 from agents.shop.data.database import connect
 from agents.shop.data.dataset import DataSet
+from agents.shop.settings import database_in
 from router.testing import ModelRequest, Reply, ScriptedModel, ThrowawayDesk
 
 from .clicking import Lost, click_through
@@ -30,7 +30,7 @@ def replay_tasks(
     with (
         ScriptedModel() if with_model else nullcontext() as model,
         ThrowawayDesk(env=(model.environment | _THROUGH_THE_MODEL if model else {}) | _ANY_RATE) as desk,
-        closing(connect(Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite")) as shop,
+        closing(connect(database_in(desk.environment["SHOP_DATA_DIR"]))) as shop,
         closing(sqlite3.connect(":memory:")) as original,
     ):
         importing.load(shop, data)

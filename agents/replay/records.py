@@ -15,12 +15,11 @@ Records = dict[tuple[str, str], Record]
 
 _STATUS_NAMES = {ours: theirs for theirs, ours in STATUSES.items()}
 _FOLDED_IN = ("payment_methods", "units", "ledger", "refunds")
-_NO_RECORD = "answers"  # what the shop answered to each idempotency key
 
 
 def read_records(db: sqlite3.Connection) -> Records:
     with snapshot(db):
-        tables = {table: _rows(db, table) for table in RECORD_TABLES if table != _NO_RECORD}
+        tables = {table: _rows(db, table) for table in RECORD_TABLES}
     parts: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for table in _FOLDED_IN:
         for row in tables.pop(table):

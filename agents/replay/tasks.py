@@ -100,7 +100,7 @@ def read_tasks(path: Path, data: DataSet, only: Collection[str] = ()) -> list[Ta
             continue
         task = parse(Task, line, f"{path}:{number}")
         repeated = [f"there is already a task {task.task}"] if task.task in tasks else []
-        if problems := [*repeated, *_strangers(task, data)]:
+        if problems := [*repeated, *_wrong_ids(task, data)]:
             raise BadFile(f"{path}:{number}", problems)
         tasks[task.task] = task
     if missing := [f"there is no task {name}" for name in only if name not in tasks]:
@@ -110,7 +110,7 @@ def read_tasks(path: Path, data: DataSet, only: Collection[str] = ()) -> list[Ta
     return [task for name, task in tasks.items() if not only or name in only]
 
 
-def _strangers(task: Task, data: DataSet) -> Iterator[str]:
+def _wrong_ids(task: Task, data: DataSet) -> Iterator[str]:
     yield from (f"the data has no user {u}" for u in sorted({task.user_id, *task.changed_users} - data.users.keys()))
     yield from (f"the data has no order {order}" for order in task.changed_orders if order not in data.orders)
     if any(write.arguments.get("user_id", task.user_id) != task.user_id for write in task.writes):

@@ -16,6 +16,7 @@ from .conformance import check
 from .data import demo, importing
 from .data.database import DatabaseFileError, connect
 from .data.dataset import BadFile, read_dataset
+from .settings import database_in
 
 app = typer.Typer(
     help="The reference shop's data. Each command also takes --data-dir and --workspace.",
@@ -79,7 +80,7 @@ def _replacing() -> Iterator[Path]:
     """The database's path, once a copy of it is safe."""
     if not (directory := os.environ.get("SHOP_DATA_DIR")):
         sys.exit("SHOP_URL names a shop that `up` does not run. If it is the reference shop, set its SHOP_DATA_DIR.")
-    path = Path(directory) / "shop.sqlite"
+    path = database_in(directory)
     if not path.exists():
         yield path
         return

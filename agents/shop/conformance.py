@@ -69,7 +69,7 @@ class Answer:
             raise Skipped("the backend lacks this optional route")
         return self
 
-    def refused(self, *statuses: int) -> None:
+    def expect_status(self, *statuses: int) -> None:
         expect(self.status in statuses, f"{self}, where {' or '.join(map(str, statuses))} was expected")
 
 
@@ -135,10 +135,10 @@ class Suite:
         await self._own(path, shape)
 
     async def _ready(self) -> None:
-        (await self._ask("/readyz")).if_served().refused(200)
+        (await self._ask("/readyz")).if_served().expect_status(200)
 
     async def _credential(self) -> None:
-        (await self._ask("/orders", Authorization=f"Bearer {uuid4().hex}")).refused(401, 403)
+        (await self._ask("/orders", Authorization=f"Bearer {uuid4().hex}")).expect_status(401, 403)
 
     async def _products(self) -> None:
         products = (await self._ask("/products")).if_served().read(views.Products).products
@@ -176,7 +176,7 @@ class Suite:
     async def _ownership(self) -> None:
         order_id = (await self._orders())[0].id
         for rest in ("", "/options"):
-            (await self._ask(_path(order_id, rest), who=STRANGER)).refused(404)
+            (await self._ask(_path(order_id, rest), who=STRANGER)).expect_status(404)
         for path, field in (("/orders", "orders"), (f"/refunds?order_id={quote(order_id, safe='')}", "refunds")):
             answer = await self._ask(path, who=STRANGER)
             shown = answer.status == 200 and isinstance(answer.body, dict) and answer.body.get(field)
@@ -188,12 +188,12 @@ class Suite:
     async def _guest(self) -> None:
         mine, *others = await self._orders()
         wrong = await self._ask("/guest/order", {"order_id": mine.id, "email": "nobody@example.invalid"})
-        wrong.if_served().refused(404)
+        wrong.if_served().expect_status(404)
         as_guest = partial(self._ask, who=STRANGER, X_Guest_Order=quote(mine.id, safe=""))
         seen = (await as_guest("/orders")).read(views.Orders).orders
         expect([(each.id, each.customer_id) for each in seen] == [(mine.id, STRANGER)], "the guest's list is wrong")
         for other in others[:1]:
-            (await as_guest(_path(other.id))).refused(404)
+            (await as_guest(_path(other.id))).expect_status(404)
 
     async def _in_state(self, order_id: str, status: views.OrderStatus) -> views.Order:
         order = await self._own(_path(order_id), views.Order)
@@ -207,12 +207,12 @@ class Suite:
         """Preview and write `body`, repeat its key with it and with `other`, and give the order as it then is."""
         path, key = _path(order.id, f"/{action}"), uuid4().hex
         preview = (await self._ask(f"{path}/preview", body)).read(shape)
-        (await self._ask(path, body, STRANGER, Idempotency_Key=uuid4().hex)).refused(404)
+        (await self._ask(path, body, STRANGER, Idempotency_Key=uuid4().hex)).expect_status(404)
         expect(await self._own(_path(order.id), views.Order) == order, "a preview or a stranger changed the order")
         first = await self._ask(path, body, Idempotency_Key=key)
         expect(first.read(shape) == preview, "the write's answer differs from its preview")
         expect(await self._ask(path, body, Idempotency_Key=key) == first, "a repeated key gets another answer")
-        (await self._ask(path, other, Idempotency_Key=key)).refused(409, 422)
+        (await self._ask(path, other, Idempotency_Key=key)).expect_status(409, 422)
         return await self._own(_path(order.id), views.Order)
 
     async def _address(self, order_id: str) -> None:
@@ -236,7 +236,7 @@ class Suite:
         order = await self._in_state(order_id, "pending")
         after = await self._write(order, "cancel", {}, {"reason": "ordered by mistake"}, outcomes.CancelPreview)
         expect(after.status == "cancelled", f"the order is {after.status}")
-        (await self._ask(_path(order.id, "/cancel"), {}, Idempotency_Key=uuid4().hex)).refused(409)
+        (await self._ask(_path(order.id, "/cancel"), {}, Idempotency_Key=uuid4().hex)).expect_status(409)
 
 
 def check(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .data import demo
 from .data.database import RECORD_TABLES, clear, transaction
+from .settings import database_in
 
 
 def reset(data_dir: Path) -> None:
@@ -25,12 +26,11 @@ def change(data_dir: Path, statement: str) -> None:
 def records(data_dir: Path) -> dict[str, object]:
     """The answers kept for idempotency are left out, since a refused write leaves one too."""
     with closing(_open(data_dir)) as db:
-        tables = (table for table in RECORD_TABLES if table != "answers")
-        return {table: [tuple(row) for row in db.execute(f"SELECT * FROM {table}")] for table in tables}
+        return {table: [tuple(row) for row in db.execute(f"SELECT * FROM {table}")] for table in RECORD_TABLES}
 
 
 def _open(data_dir: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(data_dir / "shop.sqlite", isolation_level=None)
+    db = sqlite3.connect(database_in(data_dir), isolation_level=None)
     db.row_factory = sqlite3.Row
     db.execute("PRAGMA synchronous = OFF")  # this data is thrown away
     return db

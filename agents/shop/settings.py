@@ -55,14 +55,9 @@ class Settings:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        def required(name: str, meaning: str) -> str:
-            if value := environment.get(name, "").strip():
-                return value
-            raise SettingsError(f"Set {name} to {meaning}.")
-
-        token = required("SHOP_TOKEN", "the credential that the desk presents to the shop")
-        data_dir = required("SHOP_DATA_DIR", "the directory that holds shop.sqlite")
-        url = environment.get("SHOP_PUBLIC_URL") or required("SHOP_URL", "the shop's own address")
+        token = required(environment, "SHOP_TOKEN", "the credential that the desk presents to the shop")
+        data_dir = required(environment, "SHOP_DATA_DIR", "the directory that holds shop.sqlite")
+        url = environment.get("SHOP_PUBLIC_URL") or required(environment, "SHOP_URL", "the shop's own address")
         if not url.startswith(("http://", "https://")):
             raise SettingsError("SHOP_URL and SHOP_PUBLIC_URL must start with http:// or https://.")
         smtp_url = environment.get("SHOP_SMTP_URL")
@@ -71,4 +66,14 @@ class Settings:
             returns = ReturnsPolicy.from_environment(environment)
         except ValueError as error:
             raise SettingsError(str(error)) from None
-        return cls(Path(data_dir) / "shop.sqlite", token, url.rstrip("/"), smtp, returns=returns)
+        return cls(database_in(data_dir), token, url.rstrip("/"), smtp, returns=returns)
+
+
+def required(environment: Mapping[str, str], name: str, meaning: str) -> str:
+    if value := environment.get(name, "").strip():
+        return value
+    raise SettingsError(f"Set {name} to {meaning}.")
+
+
+def database_in(data_dir: str | Path) -> Path:
+    return Path(data_dir) / "shop.sqlite"

@@ -13,6 +13,7 @@ from typing import Any
 import aiohttp
 from redis.asyncio import Redis
 
+from agents.shop.settings import database_in
 from bench.faults.client import PATIENCE_SECONDS, Client, GaveUp
 from bench.faults.customers import Crowd, Customer
 from bench.faults.evidence import OPERATOR, Evidence
@@ -51,7 +52,7 @@ async def run(plan: Plan, directory: Path) -> Evidence:
         model = stack.enter_context(ScriptedModel(script))
         session = await stack.enter_async_context(aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)))
         fleet = Fleet(directory, model.environment, plan.replicas)
-        accounts = stock_shop(directory / "shop" / "shop.sqlite", plan.customers, plan.writes // plan.customers + 5)
+        accounts = stock_shop(database_in(directory / "shop"), plan.customers, plan.writes // plan.customers + 5)
         proxy = ShopProxy(
             session, fleet.url("shop"), journal, idempotent=plan.idempotent, mishaps=plan.mishaps, seed=plan.seed
         )

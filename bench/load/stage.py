@@ -11,6 +11,7 @@ import aiohttp
 import psutil
 
 from agents.shop.data.database import connect, insert, transaction
+from agents.shop.settings import database_in
 from router.testing import ModelRequest, Reply, ThrowawayDesk
 from router.up.data_dir import read_state
 
@@ -46,7 +47,7 @@ def stub_answer(request: ModelRequest, seconds: float) -> Reply:
 
 def stock(desk: ThrowawayDesk, orders: range, customers: int) -> None:
     """Copies of the demo's shipped order. Order n is customer n's, and past `customers` they go round again."""
-    path = Path(desk.environment["SHOP_DATA_DIR"]) / "shop.sqlite"
+    path = database_in(desk.environment["SHOP_DATA_DIR"])
     with closing(connect(path)) as db, transaction(db):
 
         def first(table: str, where: str) -> dict[str, object]:

@@ -12,6 +12,7 @@ from typing import Any
 import aiohttp
 import psutil
 
+from agents.shop.settings import database_in
 from bench.speed.customers import Question, enrol
 from bench.speed.load import Load, Result, WrongRun
 from bench.speed.stub import MARK, Stub
@@ -63,7 +64,7 @@ class Desk:
         """By their tokens."""
         numbers = range(self._customers, self._customers + count)
         self._customers += count
-        database = Path(self.up.environment["SHOP_DATA_DIR"]) / "shop.sqlite"
+        database = database_in(self.up.environment["SHOP_DATA_DIR"])
         return {self.up.token(name): q for name, q in enrol(database, numbers, orders, invoiced=invoiced).items()}
 
     def run(self, load: Load) -> Result:

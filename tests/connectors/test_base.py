@@ -14,8 +14,8 @@ from fastapi.testclient import TestClient
 from agents.connectors.app import build_app
 from agents.connectors.client import Client, UnknownOutcome
 from agents.connectors.connector import Connector, ShopOrder
-from agents.connectors.ledger import Ledger
 from agents.connectors.money import money
+from agents.connectors.write_log import WriteLog
 from agents.shop.domain import views
 from agents.shop.domain.outcomes import ReturnOpened
 from agents.shop.domain.refusals import Code, Refusal
@@ -183,11 +183,16 @@ def test_readiness_names_the_cause(start, shop):
         assert http.get("/readyz").status_code == 200
 
 
-def test_a_ledger_of_a_later_format_is_refused(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "ledger")) as db:
+def test_an_order_id_spelt_like_the_key_does_not_wait_on_the_keys_lock(start):
+    with start() as http:
+        assert send_back(http, key="k", order='["ann", "k"]').status_code == 404
+
+
+def test_a_write_log_of_a_later_format_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "write_log")) as db:
         db.execute("PRAGMA user_version = 2")
     with pytest.raises(SettingsError, match="format 2"):
-        Ledger(tmp_path / "ledger")
+        WriteLog(tmp_path / "write_log")
 
 
 def test_money_has_its_currencys_decimals():

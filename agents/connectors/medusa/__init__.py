@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 from fastapi import FastAPI
 
-from ...shop.settings import SettingsError
-from ..app import build_app, required
+from ...shop.settings import SettingsError, required
+from ..app import build_app
 from .admin import Admin
 from .connector import Medusa
 

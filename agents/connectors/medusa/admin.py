@@ -28,7 +28,7 @@ class Admin:
     async def delete(self, path: str) -> None:
         await self._call("DELETE", path)
 
-    async def every(self, name: str, query: Query) -> AsyncIterator[dict[str, Any]]:
+    async def rows(self, name: str, query: Query) -> AsyncIterator[dict[str, Any]]:
         """Yield the rows of a list such as `orders`, fetching a page only when it is reached."""
         offset = 0
         while True:
@@ -59,7 +59,7 @@ class Admin:
         raise Refusal(Code.unsupported, detail)
 
 
-async def patiently(look: Callable[[], Awaitable[T | None]]) -> T | None:
+async def poll(look: Callable[[], Awaitable[T | None]]) -> T | None:
     """Look for the effect of a call that may still be running, and give None if it does not appear."""
     for pause in PAUSES_SECONDS:
         if (found := await look()) is not None:

@@ -2,15 +2,15 @@
 
 from ...shop.domain import views
 from ...shop.domain.bodies import AddressBody, CancelBody, ReturnBody
+from ...shop.domain.language import Language
 from ...shop.domain.outcomes import AddressChange, Cancelled, CancelPreview, ReturnOpened, ReturnPreview
 from ...shop.domain.refusals import Code, Refusal
-from ...shop.domain.visit import Language
 from ..client import UnknownOutcome
 from ..connector import Connector, ShopOrder
-from ..ledger import Write
 from ..money import money
+from ..write_log import Write
 from . import addresses, orders, products, refunds, returns
-from .admin import Admin, patiently
+from .admin import Admin, poll
 from .records import ORDER_FIELDS, Address, Order
 
 _TOO_LATE = {
@@ -33,7 +33,7 @@ class Medusa(Connector):
         """Medusa has no filter by number, only a search that also matches parts of numbers, postcodes and emails."""
         if not (number.isascii() and number.isdecimal()):
             return None
-        async for row in self._admin.every("orders", {"q": number, "fields": "id,display_id", "order": "display_id"}):
+        async for row in self._admin.rows("orders", {"q": number, "fields": "id,display_id", "order": "display_id"}):
             if str(row["display_id"]) == number:
                 return orders.show(await self._read(row["id"]), language)
             if row["display_id"] > int(number):
@@ -41,7 +41,7 @@ class Medusa(Connector):
         return None
 
     async def orders(self, customer_id: str, language: Language) -> list[ShopOrder]:
-        rows = self._admin.every("orders", {"customer_id": customer_id, "fields": ORDER_FIELDS, "order": "-display_id"})
+        rows = self._admin.rows("orders", {"customer_id": customer_id, "fields": ORDER_FIELDS, "order": "-display_id"})
         return [orders.show(Order.model_validate(row), language) async for row in rows]
 
     async def customer(self, customer_id: str, language: Language) -> views.Customer | None:
@@ -69,7 +69,7 @@ class Medusa(Connector):
         return await products.search(self._admin, query, limit)
 
     async def preview_cancel(self, order: ShopOrder, body: CancelBody, language: Language) -> CancelPreview:
-        record = _unpacked(order)
+        record = _changeable(order)
         return CancelPreview(
             order_id=record.number,
             item_names=orders.item_names(orders.units(record), language),
@@ -91,7 +91,7 @@ class Medusa(Connector):
         async def look() -> bool | None:
             return (await self._read(order_id)).status == "canceled" or None
 
-        await write.step("cancel", call, lambda: patiently(look))
+        await write.step("cancel", call, lambda: poll(look))
         # Medusa cancels the order even when the payment provider declines the refund.
         if (await self._read(order_id)).held > 0:
             raise UnknownOutcome("Medusa cancelled the order but did not refund it. Refund it in Medusa's admin.")
@@ -113,9 +113,9 @@ class Medusa(Connector):
         async def look() -> bool | None:
             return (await self._read(order_id)).shipping_address == address or None
 
-        if write.touched and not write.done("address") and not await patiently(look):
+        if write.touched and not write.done("address") and not await poll(look):
             # The call did not land, and the order may have been packed since.
-            write.undone()
+            write.forget_steps()
             return await self.change_address(orders.show(await self._read(order_id), write.language), body, write)
         await write.step("address", call, look)
         return AddressChange(order_id=order.view.id, address_text=addresses.show(address).text())
@@ -136,7 +136,7 @@ class Medusa(Connector):
         return Order.model_validate(page["orders"][0])
 
 
-def _unpacked(order: ShopOrder) -> Order:
+def _changeable(order: ShopOrder) -> Order:
     """Give Medusa's record of an order that can still be changed. A packed parcel has its own copy of the address."""
     record: Order = order.source
     if order.view.status in _TOO_LATE:
@@ -147,7 +147,7 @@ def _unpacked(order: ShopOrder) -> Order:
 
 
 def _new_address(order: ShopOrder, body: AddressBody) -> Address:
-    old = _unpacked(order).shipping_address
+    old = _changeable(order).shipping_address
     if old is None:
         raise Refusal(Code.unsupported, "The order has no shipping address.")
     return addresses.replacement(old, body)

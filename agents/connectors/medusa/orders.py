@@ -3,14 +3,13 @@
 from collections.abc import Iterable
 
 from ...shop.domain import views
-from ...shop.domain.visit import Language
-from ..connector import ShopOrder
+from ...shop.domain.language import Language, item_name
+from ..connector import ORIGINAL_METHOD, ShopOrder
 from ..money import money
 from . import addresses
 from .records import Line, Order
 
 _ONLY_VARIANT = ("default variant", "default option value")
-_ORIGINAL_METHOD = {"en": "original payment method", "zh": "原支付方式"}
 
 
 def show(order: Order, language: Language) -> ShopOrder:
@@ -97,9 +96,7 @@ def options(variant_title: str | None) -> str:
 
 
 def item_names(lines: Iterable[Line], language: Language) -> list[str]:
-    shape = "{}（{}）" if language == "zh" else "{} ({})"
-    named = ((line.product_title or line.title, options(line.variant_title)) for line in lines)
-    return [shape.format(name, variant) if variant else name for name, variant in named]
+    return [item_name(line.product_title or line.title, options(line.variant_title), language) for line in lines]
 
 
 def reference(record_id: str) -> str:
@@ -113,4 +110,4 @@ def payment_method_id(order: Order) -> str:
 
 def payment_label(language: Language) -> str:
     """Medusa knows the payment's provider, but not the card or account behind it."""
-    return _ORIGINAL_METHOD[language]
+    return ORIGINAL_METHOD[language]

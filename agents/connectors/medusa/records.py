@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -119,7 +118,6 @@ class ReturnLine(BaseModel):
 class Return(BaseModel):
     id: str
     status: str
-    metadata: dict[str, Any] | None
     requested_at: datetime | None
     exchange_id: str | None = None
     claim_id: str | None = None

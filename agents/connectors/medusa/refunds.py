@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from ...shop.domain import views
-from ...shop.domain.visit import Language
+from ...shop.domain.language import Language
 from ..money import money
 from .orders import payment_label, reference
 from .records import Order

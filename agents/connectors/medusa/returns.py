@@ -9,14 +9,14 @@ from decimal import Decimal
 from typing import Any
 
 from ...shop.domain.bodies import ReturnBody
+from ...shop.domain.language import Language
 from ...shop.domain.outcomes import ReturnOpened, ReturnPreview
 from ...shop.domain.refusals import Code, Refusal
-from ...shop.domain.visit import Language
 from ..client import UnknownOutcome
-from ..ledger import Write
 from ..money import money
+from ..write_log import Write
 from . import orders
-from .admin import Admin, patiently
+from .admin import Admin, poll
 from .records import Order
 
 MARK = "switchdesk_write"
@@ -71,9 +71,9 @@ class Opening:
         write = self._write
         confirming_again = write.begun("confirm")
         try:
-            draft = await write.step("begin", self._begin, lambda: patiently(self._draft))
+            draft = await write.step("begin", self._begin, lambda: poll(self._draft))
             await write.step("items", lambda: self._add_items(draft))
-            return await write.step("confirm", lambda: self._confirm(draft), lambda: patiently(self._confirmed))
+            return await write.step("confirm", lambda: self._confirm(draft), lambda: poll(self._confirmed))
         except Refusal:
             if not write.done("begin"):
                 raise
@@ -84,7 +84,7 @@ class Opening:
         except UnknownOutcome as error:
             if not confirming_again:
                 raise
-            if confirmed := await patiently(self._confirmed):
+            if confirmed := await poll(self._confirmed):
                 return confirmed
             await self._discard()
             raise Refusal(Code.shop_unavailable, str(error)) from error
@@ -107,7 +107,7 @@ class Opening:
         for each in await self._own():
             if each["status"] != "canceled":
                 await self._admin.delete(f"/returns/{each['id']}/request")
-        self._write.undone()
+        self._write.forget_steps()
 
     async def _draft(self) -> str | None:
         return next((str(each["id"]) for each in await self._own()), None)
@@ -116,5 +116,5 @@ class Opening:
         return next((str(each["id"]) for each in await self._own() if each["status"] not in ("open", "canceled")), None)
 
     async def _own(self) -> list[dict[str, Any]]:
-        rows = self._admin.every("returns", {"order_id": self._order.id, "fields": "id,status,metadata"})
+        rows = self._admin.rows("returns", {"order_id": self._order.id, "fields": "id,status,metadata"})
         return [row async for row in rows if (row["metadata"] or {}).get(MARK) == self._write.id]

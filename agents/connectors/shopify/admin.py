@@ -8,8 +8,7 @@ from typing import Any, Self
 from yarl import URL
 
 from ...shop.domain.refusals import Code, Refusal
-from ...shop.settings import SettingsError
-from ..app import required
+from ...shop.settings import SettingsError, required
 from ..client import ATTEMPTS, LONGEST_WAIT_SECONDS, Client, Reply, UnknownOutcome
 from .queries import VERSION
 

@@ -9,20 +9,20 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, tzinfo
 from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from ...shop.domain import views
 from ...shop.domain.bodies import AddressBody, CancelBody, ReturnBody
+from ...shop.domain.language import Language
 from ...shop.domain.outcomes import AddressChange, Cancelled, CancelPreview, ReturnOpened, ReturnPreview
 from ...shop.domain.refusals import Code, Refusal
-from ...shop.domain.visit import Language
 from ..client import UnknownOutcome
 from ..connector import Connector, ShopOrder
-from ..ledger import Write
 from ..money import money
+from ..write_log import Write
 from ..writing import number_of
 from . import queries, records
 from .addresses import address_input, address_view, new_address, same_address
@@ -128,7 +128,7 @@ class Shopify(Connector):
             return str(job["id"]) if job else ""
 
         if _cut_short(write) and not order.source["cancelledAt"]:
-            _give_up_for_lost(write)
+            _presume_lost(write)
         if not write.touched:
             _prepare(write, (await self.preview_cancel(order, body, write.language)).model_dump())
         job = "" if _cut_short(write) else await write.step(_STEP, send)
@@ -141,7 +141,7 @@ class Shopify(Connector):
         if not now["cancelledAt"]:
             if not ended or money(records.unrefunded(now), preview.currency) != preview.refund:
                 raise UnknownOutcome("Shopify has not finished cancelling the order.")
-            _give_up_for_lost(write)
+            _presume_lost(write)
             raise Refusal(Code.unsupported, "Shopify's job ended without cancelling the order.")
         if records.unrefunded(now):
             raise UnknownOutcome("The order is cancelled, but Shopify has not refunded all of it.")
@@ -158,7 +158,7 @@ class Shopify(Connector):
 
         stored = order.source["shippingAddress"]
         if _cut_short(write) and not (stored and same_address(stored, write.kept("plan"))):
-            _give_up_for_lost(write)
+            _presume_lost(write)
         if not write.touched:
             _prepare(write, _moved_to(order, body))
         if not _cut_short(write):
@@ -178,7 +178,7 @@ class Shopify(Connector):
 
         name = await self._find_return(order, write.kept("plan")) if _cut_short(write) else None
         if _cut_short(write) and not name:
-            _give_up_for_lost(write)
+            _presume_lost(write)
         if not write.touched:
             preview, units = await self._plan_return(order, body, write.language)
             earlier = [each["id"] for each in await self._returns(order)]
@@ -254,7 +254,7 @@ class Shopify(Connector):
             amount=money(0 if exchange else await self._worth(order, owed), order.view.currency),
             currency=order.view.currency,
             payment_label=order.view.payment_label,
-            opened_on=datetime.fromisoformat(opened["createdAt"]).astimezone(zone).date(),
+            opened_on=records.day(opened["createdAt"], zone),
             expected_on=None,
         )
 
@@ -324,7 +324,7 @@ def _units(lines: Iterable[Node]) -> dict[str, int]:
 
 
 def _prepare(write: Write, plan: Node) -> None:
-    write.undone()  # nothing was sent, so a plan from before a crash is dropped
+    write.forget_steps()  # nothing was sent, so a plan from before a crash is dropped
     write.keep("plan", plan)
     write.keep("sent_at", time.time())
 
@@ -333,8 +333,8 @@ def _cut_short(write: Write) -> bool:
     return write.begun(_STEP) and not write.done(_STEP)
 
 
-def _give_up_for_lost(write: Write) -> None:
+def _presume_lost(write: Write) -> None:
     """The order shows nothing of the mutation. That proves something only once it cannot still be on its way."""
     if time.time() - write.kept("sent_at") < LOST_AFTER_SECONDS:
         raise UnknownOutcome("The order does not show the change yet.")
-    write.undone()
+    write.forget_steps()

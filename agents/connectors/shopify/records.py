@@ -5,7 +5,8 @@ from datetime import date, datetime, tzinfo
 from decimal import Decimal
 
 from ...shop.domain import views
-from ...shop.domain.visit import Language
+from ...shop.domain.language import Language, item_name
+from ..connector import ORIGINAL_METHOD
 from ..money import money
 from .addresses import address_view
 from .admin import Node
@@ -49,20 +50,20 @@ def item_id(line: Node) -> str:
 
 
 def item_names(items: Iterable[views.Item], language: Language) -> list[str]:
-    shape = "{}（{}）" if language == "zh" else "{} ({})"
-    return [shape.format(item.name, item.options) if item.options else item.name for item in items]
+    return [item_name(item.name, item.options, language) for item in items]
 
 
 def order_view(order: Node, lines: list[Node], zone: tzinfo, language: Language) -> views.Order:
     currency, address = order["presentmentCurrencyCode"], address_view(order["shippingAddress"])
     sent = [each for each in order["fulfillments"] if each["status"] not in ("CANCELLED", "ERROR", "FAILURE")]
     shipments = [parcel for fulfillment in sent for parcel in _parcels(fulfillment, zone)]
+    status = _status(order, sent)
     count = "quantity" if order["cancelledAt"] else "currentQuantity"
     unshipped = [item for line in lines for item in [_item(line, currency)] * line["unfulfilledQuantity"]]
     return views.Order(
         id=order["name"],
         customer_id=short_id(order["customer"]) if order["customer"] else "",
-        status=_status(order, sent),
+        status=status,
         placed_on=day(order["processedAt"], zone),
         currency=currency,
         total=money(amount(order["totalPriceSet"]), currency),
@@ -71,7 +72,7 @@ def order_view(order: Node, lines: list[Node], zone: tzinfo, language: Language)
         items=[item for line in lines for item in [_item(line, currency)] * line[count]],
         tracking=next(iter(shipments), None),
         shipments=shipments,
-        unshipped=item_names(unshipped, language) if _status(order, sent) == "shipped" else [],
+        unshipped=item_names(unshipped, language) if status == "shipped" else [],
         payment_method_id=PAYMENT_METHOD_ID,
         payment_label=_payment_label(order, language),
         invoice_id=None,
@@ -101,7 +102,7 @@ def refund_view(refund: Node, order: views.Order, zone: tzinfo) -> views.Refund 
         amount=money(paid + coming + failed, order.currency),
         currency=order.currency,
         payment_label=order.payment_label,
-        opened_on=datetime.fromisoformat(refund["processedAt"]).astimezone(zone).date(),
+        opened_on=day(refund["processedAt"], zone),
         expected_on=None,
     )
 
@@ -170,4 +171,4 @@ def _payment_label(order: Node, language: Language) -> str:
     }
     if len(cards) == 1 and (digits := cards.pop()):
         return f"尾号 {digits} 的卡" if language == "zh" else f"card ending in {digits}"
-    return "原支付方式" if language == "zh" else "original payment method"
+    return ORIGINAL_METHOD[language]

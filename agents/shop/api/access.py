@@ -13,9 +13,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ..data.database import Database, snapshot
 from ..domain.downloads import Links
+from ..domain.language import Language
 from ..domain.refusals import PROBLEM_JSON, Code, Problem, Refusal
 from ..domain.returns_policy import ReturnsPolicy
-from ..domain.visit import Guest, Language, Visit
+from ..domain.visit import Guest, Visit
 
 T = TypeVar("T")
 

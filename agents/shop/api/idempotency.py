@@ -4,20 +4,30 @@ import hashlib
 import sqlite3
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, Self
 
+from fastapi import Header, Response
 from pydantic import BaseModel
 
 from ..data.database import insert
-from ..domain.refusals import Code, Refusal
+from ..domain.refusals import PROBLEM_JSON, Code, Refusal
 from ..domain.visit import Visit
 
 KEPT_SECONDS = 30 * 24 * 3600
+
+Key = Annotated[str, Header(alias="Idempotency-Key", min_length=1, max_length=255)]
 
 
 class Answer(NamedTuple):
     status: int
     body: str
+
+    @classmethod
+    def refusing(cls, refusal: Refusal) -> Self:
+        return cls(refusal.problem.status, refusal.problem.model_dump_json(exclude_none=True))
+
+    def response(self) -> Response:
+        return Response(self.body, self.status, media_type="application/json" if self.status == 200 else PROBLEM_JSON)
 
 
 def once(visit: Visit, request: str, rule: Callable[[Visit], BaseModel]) -> Answer:
@@ -36,7 +46,7 @@ def once(visit: Visit, request: str, rule: Callable[[Visit], BaseModel]) -> Answ
         answer = Answer(200, rule(visit).model_dump_json())
     except Refusal as refusal:
         visit.run("ROLLBACK TO rule")
-        answer = Answer(refusal.problem.status, refusal.problem.model_dump_json(exclude_none=True))
+        answer = Answer.refusing(refusal)
     insert(
         visit.db,
         "answers",

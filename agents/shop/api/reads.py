@@ -13,6 +13,14 @@ _STATUSES = get_args(views.OrderStatus)
 router = APIRouter(tags=["reads"])
 
 
+def parse_statuses(status: tuple[str, ...]) -> set[str]:
+    """Read the query parameter, which may be repeated or hold commas."""
+    statuses = {name.strip() for names in status for name in names.split(",")} - {""}
+    if not statuses.issubset(_STATUSES):
+        raise Refusal(Code.invalid_request, f"status: choose from {', '.join(_STATUSES)}")
+    return statuses
+
+
 @router.get("/orders/{order_id}")
 async def get_order(caller: TheCaller, order_id: str) -> views.Order:
     return caller.read(lambda visit: orders.show(visit, order_id))
@@ -26,9 +34,7 @@ async def list_orders(
     offset: Annotated[int, Query(ge=0, le=2**53, description="How many of the newest to leave out.")] = 0,
 ) -> views.Orders:
     """Newest first."""
-    statuses = {name.strip() for names in status for name in names.split(",")} - {""}
-    if not statuses.issubset(_STATUSES):
-        raise Refusal(Code.invalid_request, f"status: choose from {', '.join(_STATUSES)}")
+    statuses = parse_statuses(status)
     return caller.read(lambda visit: orders.newest(visit, statuses, limit, offset))
 
 

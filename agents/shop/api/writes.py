@@ -5,32 +5,30 @@ A preview runs the very rule that the write does, in a transaction that is rolle
 
 import json
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ..domain import after_sales, bodies, changes, customers, invoices, outcomes
-from ..domain.refusals import PROBLEM_JSON
 from ..domain.visit import Visit
-from . import idempotency
 from .access import Caller, TheCaller
+from .idempotency import Key, once
 
 B = TypeVar("B", bound=bodies.Body)
 P = TypeVar("P", bound=BaseModel)
 Rule = Callable[[Visit], BaseModel]
-Key = Annotated[str, Header(alias="Idempotency-Key", min_length=1, max_length=255)]
 
 router = APIRouter(tags=["writes"])
 
 
 async def _commit(caller: Caller, key: str, target: list[str], body: bodies.Body, rule: Rule) -> Response:
     request = json.dumps([target, body.model_dump(exclude_none=True)], sort_keys=True)
-    answer = await caller.shop.database.write(lambda db: idempotency.once(caller.visit(db, key), request, rule))
-    return Response(answer.body, answer.status, media_type="application/json" if answer.status == 200 else PROBLEM_JSON)
+    answer = await caller.shop.database.write(lambda db: once(caller.visit(db, key), request, rule))
+    return answer.response()
 
 
-async def _rehearse(caller: Caller, shape: type[P], rule: Rule) -> P:
+async def _preview(caller: Caller, shape: type[P], rule: Rule) -> P:
     outcome = await caller.shop.database.write(lambda db: rule(caller.visit(db)), commit=False)
     return shape.model_validate(outcome.model_dump())
 
@@ -42,7 +40,7 @@ def _order_write(
         return await _commit(caller, key, [action, order_id], body, lambda visit: rule(visit, order_id, body))
 
     async def preview(caller: TheCaller, order_id: str, body: B) -> BaseModel:
-        return await _rehearse(caller, previews, lambda visit: rule(visit, order_id, body))
+        return await _preview(caller, previews, lambda visit: rule(visit, order_id, body))
 
     write.__annotations__["body"] = preview.__annotations__["body"] = takes  # FastAPI needs the real class
     path, name = f"/orders/{{order_id}}/{action}", f"order_{action.replace('/', '_')}"
@@ -70,4 +68,4 @@ async def customer_address(caller: TheCaller, key: Key, body: bodies.AddressBody
 
 @router.post("/customer/address/preview")
 async def preview_customer_address(caller: TheCaller, body: bodies.AddressBody) -> outcomes.CustomerAddressChange:
-    return await _rehearse(caller, outcomes.CustomerAddressChange, lambda visit: customers.change_address(visit, body))
+    return await _preview(caller, outcomes.CustomerAddressChange, lambda visit: customers.change_address(visit, body))

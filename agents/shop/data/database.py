@@ -14,7 +14,7 @@ from ..domain.refusals import Code, Refusal
 VERSION = 1
 LOCK_WAIT_SECONDS = 5.0
 RECORD_TABLES = (  # each before those that it refers to
-    *("answers", "outbox", "invoices", "units", "refunds", "ledger"),
+    *("outbox", "invoices", "units", "refunds", "ledger"),
     *("orders", "variants", "products", "payment_methods", "customers"),
 )
 
@@ -100,8 +100,8 @@ def insert(db: sqlite3.Connection, table: str, **columns: object) -> int:
 
 
 def clear(db: sqlite3.Connection) -> None:
-    """Delete every record. The key that signs links stays, because a running shop holds it."""
-    for table in RECORD_TABLES:
+    """Delete every record and kept answer. The key that signs links stays, because a running shop holds it."""
+    for table in ("answers", *RECORD_TABLES):
         db.execute(f"DELETE FROM {table}")
 
 

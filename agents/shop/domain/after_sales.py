@@ -9,7 +9,6 @@ from .customers import payment_method
 from .outcomes import ExchangeOpened, ProblemOpened, ReturnOpened
 from .payments import Case, open_case
 from .refusals import Code, Refusal
-from .returns_policy import ReturnsPolicy
 from .selection import pick_units, plan_swap
 from .views import money
 from .visit import Visit
@@ -21,8 +20,7 @@ def request_return(visit: Visit, order_id: str, body: ReturnBody) -> ReturnOpene
     method = payment_method(visit, body.payment_method_id or order.payment_method_id)
     if not order.refunds_to(method):
         raise Refusal(Code.refund_method_not_allowed)
-    policy = visit.returns or ReturnsPolicy()
-    policy.admit(order.delivered_on, body.reason, visit.today)
+    visit.returns.admit(order.delivered_on, body.reason, visit.today)
     case = Case("return", "awaiting_return", orders.price_of(units), method, note=body.reason)
     orders.set_status(visit, order, "return_requested")
     return ReturnOpened(
@@ -32,7 +30,7 @@ def request_return(visit: Visit, order_id: str, body: ReturnBody) -> ReturnOpene
         currency=order.currency,
         payment_label=method.label,
         refund_id=open_case(visit, order, case, claiming=units),
-        instructions=policy.instructions(visit.language),
+        instructions=visit.returns.instructions(visit.language),
     )
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from . import views
 from .bodies import AddressBody
+from .language import Language
 from .outcomes import CustomerAddressChange
 from .refusals import Code, Refusal
-from .visit import Language, Visit
+from .visit import Visit
 
 _METHODS = "SELECT *, kind AS method_kind FROM payment_methods WHERE customer_id = ?"
 

@@ -7,8 +7,9 @@ from datetime import date
 
 from . import views
 from .customers import Method, payment_label, payment_methods
+from .language import Language, item_name, localised
 from .refusals import Code, Refusal
-from .visit import Language, Visit, localised
+from .visit import Visit
 
 _ORDERS = """
     SELECT o.*, m.kind AS method_kind, m.brand, m.last_four,
@@ -48,10 +49,8 @@ def price_of(items: list[sqlite3.Row]) -> int:
 
 
 def item_names(items: list[sqlite3.Row], language: Language) -> list[str]:
-    """Name units or variants with their options: "T-shirt (blue, M)"."""
-    shape = "{}（{}）" if language == "zh" else "{} ({})"
-    named = ((localised(item, "name", language), localised(item, "options", language)) for item in items)
-    return [shape.format(name, options) if options else name for name, options in named]
+    """Name units or variants."""
+    return [item_name(localised(row, "name", language), localised(row, "options", language), language) for row in items]
 
 
 def find(visit: Visit, order_id: str) -> Order:
@@ -69,7 +68,7 @@ def show(visit: Visit, order_id: str) -> views.Order:
     return _view(visit, _own(visit, order_id))
 
 
-def newest(visit: Visit, statuses: Collection[str], limit: int, offset: int = 0) -> views.Orders:
+def newest(visit: Visit, statuses: Collection[str], limit: int, offset: int) -> views.Orders:
     """Orders without a date come last, the latest imported first."""
     among = f"AND o.status IN ({', '.join('?' * len(statuses))})" if statuses else ""
     values = (visit.customer_id, *statuses)

@@ -124,5 +124,5 @@ def _view(visit: Visit, row: sqlite3.Row) -> views.Refund:
         payment_label=payment_label(row, visit.language),
         opened_on=row["opened_on"],
         expected_on=row["expected_on"],
-        instructions=visit.returns.instructions(visit.language) if visit.returns and awaited else None,
+        instructions=visit.returns.instructions(visit.language) if awaited else None,
     )

@@ -3,7 +3,7 @@
 import sqlite3
 
 from . import views
-from .visit import Language, localised
+from .language import Language, localised
 
 MAX_LISTED, MAX_FOUND = 100, 20
 

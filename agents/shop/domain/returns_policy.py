@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
+from .language import Language
 from .refusals import Code, Refusal
-from .visit import Language
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from .bodies import SwapBody
 from .customers import Method, payment_method
+from .language import Language
 from .orders import VARIANTS, Order, item_names, price_of
 from .outcomes import ItemChange
 from .refusals import Code, Refusal
 from .views import money
-from .visit import Language, Visit
+from .visit import Visit
 
 
 def pick_units(order: Order, item_ids: list[str]) -> list[sqlite3.Row]:

@@ -3,20 +3,10 @@
 import sqlite3
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING, Literal
 
 from .downloads import Links
-
-if TYPE_CHECKING:
-    from .returns_policy import ReturnsPolicy
-
-Language = Literal["en", "zh"]
-
-
-def localised(row: sqlite3.Row, column: str, language: Language) -> str:
-    """A column in the given language, or in the only one that the record has."""
-    text: str = (language == "zh" and row[f"{column}_zh"]) or row[column] or ""
-    return text
+from .language import Language
+from .returns_policy import ReturnsPolicy
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +26,7 @@ class Visit:
     sends_mail: bool = False
     idempotency_key: str | None = None
     today: date = field(default_factory=date.today)
-    returns: "ReturnsPolicy | None" = None
+    returns: ReturnsPolicy = field(default_factory=ReturnsPolicy)
     guest: Guest | None = None
 
     @property

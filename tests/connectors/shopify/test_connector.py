@@ -28,7 +28,7 @@ WRITES = {
 
 
 class Desk:
-    """Calls the connector as the desk does. A restart keeps nothing but the ledger's file."""
+    """Calls the connector as the desk does. A restart keeps nothing but the write log's file."""
 
     def __init__(self, environment):
         self.environment, self.running = environment, AsyncExitStack()

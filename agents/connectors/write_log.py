@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from ..shop.api.idempotency import KEPT_SECONDS, Answer
+from ..shop.domain.language import Language
 from ..shop.domain.refusals import Refusal
-from ..shop.domain.visit import Language
 from ..shop.settings import SettingsError
 from .client import UnknownOutcome
 
@@ -104,7 +104,7 @@ class Write:
         """Whether the shop may hold a change of this write's."""
         return any(not name.startswith("=") for name in self._steps())
 
-    def undone(self) -> None:
+    def forget_steps(self) -> None:
         """Vouch that the shop holds nothing of this write any more. Only then can a `Refusal` follow a step."""
         self.db.execute("DELETE FROM steps WHERE write_id = ?", (self.id,))
 
@@ -112,7 +112,7 @@ class Write:
         return dict(self.db.execute("SELECT name, result FROM steps WHERE write_id = ?", (self.id,)))
 
 
-class Ledger:
+class WriteLog:
     """One process holds the file at a time, since it is that process which keeps an order's writes in turn."""
 
     def __init__(self, path: Path) -> None:
