@@ -9,8 +9,6 @@ found. A menu counts as asked. Everything else is wrong, and so is a search that
 
 import argparse
 import asyncio
-import hashlib
-import json
 import sys
 from collections import Counter
 from dataclasses import dataclass
@@ -22,7 +20,7 @@ from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.contract.model import Contract
 from router.dialogue.catalog import Catalog
 from router.errors import Refusal
-from router.language.text import detect_language, tidy
+from router.language.text import detect_language
 from router.messages import Identity
 from router.settings import Settings, load_settings
 from router.tools.call import Call
@@ -31,9 +29,9 @@ from router.tools.knowledge import Library
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT))
 
+from bench.public_messages import DEFAULT_FILE, natural_messages  # noqa: E402
 from bench.routing import as_labelled, groups, share, table, train  # noqa: E402
 
-NATURAL = ("abcd", "hint3", "jddc")
 VERDICTS = ("right", "asked", "wrong intent", "no answer")
 
 
@@ -85,23 +83,17 @@ def judge(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("file", nargs="?", type=Path, default=ROOT.parent / "shared/routing/dev.jsonl")
+    parser.add_argument("file", nargs="?", type=Path, default=DEFAULT_FILE)
     parser.add_argument("--misses", choices=("odd", "even"), help="list the rows of this half that are not right")
     arguments = parser.parse_args()
-    if not arguments.file.is_file():
-        raise SystemExit(f"{arguments.file} is absent. The messages have their own licences, so they are not bundled.")
-    content, labels = arguments.file.read_bytes(), json.loads((ROOT / "bench/routing_intents.json").read_bytes())
-    if labels["sha256"] != hashlib.sha256(content).hexdigest():
-        raise SystemExit("bench/routing_intents.json labels the rows of another file.")
+    messages = natural_messages(arguments.file)
     settings, contracts = load_settings(ROOT), [load_contract(path).contract for path in contract_paths(ROOT)]
     catalog, libraries = train([*map(manifest_of, contracts)]), libraries_of(contracts, settings)
     replies = []
-    for number, row in enumerate(map(json.loads, content.splitlines()), 1):
-        if row["source"] in NATURAL:
-            text = tidy(" ".join(row["text"].split()))
-            fair = {label for label, rows in labels["rows"].items() if number in rows} or {row["route"]}
-            offered = not fair.isdisjoint(map(as_labelled, catalog.guess(text).ranked[:3]))
-            replies.append(Reply(number, row["lang"], text, *judge(text, fair, catalog, libraries, settings), offered))
+    for message in messages:
+        offered = not message.fair.isdisjoint(map(as_labelled, catalog.guess(message.text).ranked[:3]))
+        judged = judge(message.text, message.fair, catalog, libraries, settings)
+        replies.append(Reply(message.number, message.language, message.text, *judged, offered))
 
     def figures(name: str, own: list[Reply]) -> list[object]:
         counts = Counter(reply.verdict for reply in own)

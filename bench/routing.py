@@ -7,7 +7,6 @@ FILE holds one JSON object a line: {"text", "route", "lang", "source"}. It is no
 
 import argparse
 import asyncio
-import hashlib
 import json
 import statistics
 import sys
@@ -30,6 +29,8 @@ from router.settings.wording import Wording
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT))
 
+from bench.public_messages import DEFAULT_FILE, read_labels  # noqa: E402
+from bench.tables import markdown_table  # noqa: E402
 from tests.support.routing import bundled_manifests, cases, small_manifests  # noqa: E402
 
 ROUTES = ("orders", "after_sales", "invoices", "human", "out_of_scope")
@@ -93,9 +94,7 @@ def share(flags: Iterable[bool]) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (headings, ["---"] * len(headings), *rows):
-        print(f"| {' | '.join(map(str, row))} |")
-    print()
+    print(markdown_table(headings, rows), end="\n\n")
 
 
 def groups(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
@@ -140,16 +139,16 @@ def report_skills(outcomes: list[Outcome], intents: dict[str, list[int]]) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("file", nargs="?", type=Path, default=ROOT.parent / "shared/routing/dev.jsonl")
+    parser.add_argument("file", nargs="?", type=Path, default=DEFAULT_FILE)
     path = parser.parse_args().file
     if path.is_file():
         content, catalog = path.read_bytes(), train(bundled_manifests())
         lines = enumerate(content.splitlines(), 1)
         outcomes = [measure(number, json.loads(line), catalog) for number, line in lines if line.strip()]
         report_routes(outcomes)
-        labels = json.loads((ROOT / "bench/routing_intents.json").read_bytes())
-        if labels["sha256"] == hashlib.sha256(content).hexdigest():
-            report_skills(outcomes, labels["rows"])
+        intents, labelled = read_labels(content)
+        if labelled:
+            report_skills(outcomes, intents)
         else:
             print("Skills not measured: bench/routing_intents.json labels the rows of another file.\n")
     else:

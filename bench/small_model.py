@@ -9,7 +9,6 @@ are the English rows of conversation_sets/faults.jsonl, played at a real desk wh
 
 import argparse
 import asyncio
-import hashlib
 import json
 import os
 import socket
@@ -19,7 +18,8 @@ from collections import Counter
 from pathlib import Path
 
 from bench.conversations import SETS, play, rows_of
-from bench.first_replies import NATURAL, ROOT, libraries_of
+from bench.first_replies import ROOT, libraries_of
+from bench.public_messages import DEFAULT_FILE, NaturalMessage, natural_messages
 from bench.routing import as_labelled, train
 from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.contract.loading import contract_paths, load_contract, manifest_of
@@ -32,7 +32,7 @@ from router.dialogue.steps import Step, Unsure, routing_of
 from router.errors import Refusal
 from router.guards.masking import Masker
 from router.knowledge.searches import Searches
-from router.language.text import detect_language, tidy
+from router.language.text import detect_language
 from router.levels.budget import Meter
 from router.messages import Identity
 from router.models import open_models
@@ -80,26 +80,13 @@ async def verdict(
     return "right"
 
 
-def labelled(path: Path) -> list[tuple[int, str, set[str]]]:
-    """Return each natural English message with its line number and its fair readings."""
-    content, labels = path.read_bytes(), json.loads((ROOT / "bench/routing_intents.json").read_bytes())
-    if labels["sha256"] != hashlib.sha256(content).hexdigest():
-        raise SystemExit("bench/routing_intents.json labels the rows of another file.")
-    found = []
-    for number, row in enumerate(map(json.loads, content.splitlines()), 1):
-        if row["source"] in NATURAL and row["lang"] == "en":
-            fair = {label for label, rows in labels["rows"].items() if number in rows} or {row["route"]}
-            found.append((number, tidy(" ".join(row["text"].split())), fair))
-    return found
-
-
 async def messages(
-    rows: list[tuple[int, str, set[str]]], catalog: Catalog, libraries: dict[str, Library], settings: Settings
+    rows: list[NaturalMessage], catalog: Catalog, libraries: dict[str, Library], settings: Settings
 ) -> None:
     without, with_it, spent = Counter[str](), Counter[str](), Counter[str]()
     async with open_models(settings) as models:
-        for number, text, fair in rows:
-            meter = Meter(settings.budget)
+        for row in rows:
+            text, fair, meter = row.text, row.fair, Meter(settings.budget)
             reader = SecondReader(catalog, models, Masker(), meter, time.time() + _SECONDS)
             steps = steps_for(text, catalog, settings.wording)
             before = await verdict(text, steps, fair, libraries, None)
@@ -107,7 +94,7 @@ async def messages(
             without[before], with_it[after] = without[before] + 1, with_it[after] + 1
             spent.update(calls=meter.usage.model_calls, failures=meter.health["model_failures"])
             if meter.usage.model_calls:
-                print(f"{number}: {before} -> {after}", flush=True)
+                print(f"{row.number}: {before} -> {after}", flush=True)
     print("no model", dict(without), "\nsmall model", dict(with_it), dict(spent))
 
 
@@ -138,19 +125,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("rows", choices=("messages", "conversations"))
-    parser.add_argument("file", nargs="?", type=Path, default=ROOT.parent / "shared/routing/dev.jsonl")
+    parser.add_argument("file", nargs="?", type=Path, default=DEFAULT_FILE)
     arguments = parser.parse_args()
     if "OPENAI_BASE_URL" not in os.environ:
         raise SystemExit("Set OPENAI_BASE_URL to the endpoint that serves the model.")
     if arguments.rows == "conversations":
         conversations(arguments.model)
         return
-    if not arguments.file.is_file():
-        raise SystemExit(f"{arguments.file} is absent. The messages have their own licences, so they are not bundled.")
+    english = [message for message in natural_messages(arguments.file) if message.language == "en"]
     os.environ.update(_PATIENT, SWITCHDESK_MODEL=arguments.model)
     settings, contracts = load_settings(ROOT), [load_contract(path).contract for path in contract_paths(ROOT)]
     catalog, libraries = train([*map(manifest_of, contracts)]), libraries_of(contracts, settings)
-    asyncio.run(messages(labelled(arguments.file), catalog, libraries, settings))
+    asyncio.run(messages(english, catalog, libraries, settings))
 
 
 if __name__ == "__main__":

@@ -8,19 +8,20 @@ from bench.faults.claims import claims
 from bench.faults.evidence import Evidence
 from bench.faults.mishaps import OF_A_SECOND_CALL, OF_A_WRITE
 from bench.faults.schedule import KINDS
+from bench.tables import markdown_table
 
 
 def tables(evidence: Evidence, violations: Mapping[str, Sequence[str]]) -> str:
     counted = [(name, len(found)) for name, found in violations.items()]
     return "\n\n".join(
         [
-            _table(("the run", "count"), _size(evidence).items()),
-            _table(
+            markdown_table(("the run", "count"), _size(evidence).items()),
+            markdown_table(
                 ("fault", "times", "turns under way", "last ended after, s", "with no other fault, s"),
                 _faults(evidence),
             ),
-            _table(("mishap", "writes", "of them, where keys are ignored"), _mishaps(evidence)),
-            _table(("check", "violations"), counted),
+            markdown_table(("mishap", "writes", "of them, where keys are ignored"), _mishaps(evidence)),
+            markdown_table(("check", "violations"), counted),
         ]
     )
 
@@ -81,8 +82,3 @@ def _faults(evidence: Evidence) -> Iterable[Sequence[object]]:
     for kind in KINDS:
         if own := [each for each in recoveries if each.kind == kind]:
             yield kind, len(own), sum(each.turns for each in own), longest(own), longest(e for e in own if e.alone)
-
-
-def _table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = ([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *cells))

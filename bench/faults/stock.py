@@ -44,7 +44,7 @@ def stock_shop(path: Path, customers: int, pending: int) -> list[Account]:
                 insert(db, "orders", id=order, currency="CNY", address=address, **paid, **state)
                 insert(db, "units", order_id=order, position=0, item_id="IT-2101", price=price)
                 insert(db, "ledger", order_id=order, type="payment", amount=price, **paid)
-            visit = Visit(db, name, "en", Links("", link_key(db)), today=date.today())
+            visit = Visit(db, name, "en", Links("", link_key(db)))
             for order in account.shipped:
                 invoices.issue(visit, order, InvoiceBody(title_type="personal"))
             accounts.append(account)

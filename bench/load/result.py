@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from bench.tables import markdown_table
+
 
 @dataclass
 class Result:
@@ -10,9 +12,7 @@ class Result:
     violations: list[str] = field(default_factory=list)
 
     def table(self, head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        lines = (head, ["---"] * len(head), *rows)
-        cells = ([f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in line] for line in lines)
-        self.tables.append("\n".join(f"| {' | '.join(line)} |" for line in cells))
+        self.tables.append(markdown_table(head, rows))
 
     def require(self, holds: object, violation: str) -> None:
         if not holds:

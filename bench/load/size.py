@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import shutil
 import statistics
 import tempfile
 import time
@@ -12,10 +11,13 @@ from pathlib import Path
 from bench.load import stage
 from bench.load.customer import Answer, Customer, for_each, in_conversations
 from bench.load.result import Result
+from router.cli.workspace import init_workspace
+from router.contract.loading import contract_paths
 from router.settings import starter_workspace
 from router.testing import ThrowawayDesk
 
-TURNS, ORDERS, SPECIALISTS, BUNDLED = 1_000, 100_000, 30, 3
+TURNS, ORDERS, SPECIALISTS = 1_000, 100_000, 30
+BUNDLED = len(contract_paths(starter_workspace()))
 AT_ONCE, USUAL_TURNS, ROUNDS, TURNS_A_ROUND, MOST = 8, 5, 3, 60, 1.5
 _CUSTOMERS = 1_000
 _LEARNING_SECONDS = 180
@@ -45,7 +47,7 @@ async def size(scale: float) -> Result:
         return statistics.median([await talk(brief, each, afresh=True) for _ in range(ROUNDS)])
 
     with tempfile.TemporaryDirectory(prefix="switchdesk-size-") as scratch:
-        workspace = _copy_of_the_starter(Path(scratch))
+        init_workspace(workspace := Path(scratch))
         env = {"SWITCHDESK_ADMISSION__PER_MINUTE": "1000000"}
         async with stage.stocked_desk(_CUSTOMERS, env, workspace) as (desk, http):
             customers = await in_conversations(desk, http, 2 * AT_ONCE)
@@ -76,13 +78,6 @@ async def size(scale: float) -> Result:
     for name, _, before, after in rows:
         result.require(after < before * MOST, f"with {name} a turn costs {after / before:.2f} times as much")
     return result
-
-
-def _copy_of_the_starter(workspace: Path) -> Path:
-    for name in ("contracts", "agents"):
-        shutil.copytree(starter_workspace() / name, workspace / name)
-    shutil.copy(starter_workspace() / "switchdesk.toml", workspace)
-    return workspace
 
 
 async def _add_specialists(desk: ThrowawayDesk, customer: Customer, count: int) -> None:

@@ -15,6 +15,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+from bench.public_messages import DEFAULT_FILE
 from bench.speed import mix
 from bench.speed.desks import PATHS, Desk
 from bench.speed.load import WrongRun
@@ -24,7 +25,6 @@ from bench.speed.rounds import Rounds
 from bench.speed.starting import time_starts
 from bench.speed.stub import Stub, running_stub
 from router.errors import SetupError
-from tests.support.desk import ROOT
 
 PARTS = ("cpu", "latency", "mix", "start")
 
@@ -36,7 +36,7 @@ def read_options() -> argparse.Namespace:
     parser.add_argument("--only", choices=PATHS, help="one path; its CPU alone, unless --parts says more")
     parser.add_argument("--parts", nargs="+", choices=PARTS)
     parser.add_argument("--no-peers", action="store_true")
-    peers, messages = Path.home() / ".cache/switchdesk/peers", ROOT.parent / "shared/routing/dev.jsonl"
+    peers, messages = Path.home() / ".cache/switchdesk/peers", DEFAULT_FILE
     parser.add_argument("--peers-dir", type=Path, default=peers, help="for their environments (%(default)s)")
     parser.add_argument("--messages", type=Path, default=messages, help="labelled, as for bench/routing.py")
     parser.add_argument("--rounds", type=int, default=5, help="of CPU (%(default)s); other parts take 3 at most")

@@ -23,7 +23,7 @@ _CATCH_UP_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Way:
+class TurnPath:
     title: str
     settings: dict[str, str]
     kinds: set[str]
@@ -36,9 +36,9 @@ class Way:
 
 _NO_SKILLS = {"SWITCHDESK_SKILLS_FIRST": "false"}
 PATHS = {
-    "skill": Way("skill", {}, set(), 0, 0.02, 0.35),
-    "agent": Way("agent loop, routed locally", _NO_SKILLS, {"agent"}, 1, 0.36, 0.70),
-    "routed": Way(
+    "skill": TurnPath("skill", {}, set(), 0, 0.02, 0.35),
+    "agent": TurnPath("agent loop, routed locally", _NO_SKILLS, {"agent"}, 1, 0.36, 0.70),
+    "routed": TurnPath(
         "small-model routing, then agent loop",
         _NO_SKILLS | {"SWITCHDESK_LOCAL_ROUTING": "false"},
         {"route", "agent"},
@@ -55,9 +55,9 @@ def model_settings(stub: Stub) -> dict[str, str]:
 
 class Desk:
     def __init__(self, name: str, stub: Stub, scratch: Path) -> None:
-        self.name, self.way = name, PATHS[name]
+        self.name, self.path = name, PATHS[name]
         settings = {"SWITCHDESK_CACHE__ENABLED": "false", "SWITCHDESK_LEVELS__AUTOMATIC": "true"}
-        self.up = RunningDesk(scratch / name, env=model_settings(stub) | settings | self.way.settings)
+        self.up = RunningDesk(scratch / name, env=model_settings(stub) | settings | self.path.settings)
         self._customers = 0
 
     def new_customers(self, count: int, orders: int, *, invoiced: bool = False) -> dict[str, list[Question]]:
@@ -96,8 +96,8 @@ class Desk:
     def check(self, question: Question, turn: dict[str, Any]) -> None:
         """A desk whose model fails answers by a skill, and rightly, so the answer alone proves nothing."""
         reply, parts = turn["reply"], len(question.answers)
-        by_path = reply.count(MARK) == (parts if self.way.kinds else 0)
-        calls = parts * len(self.way.kinds) <= turn["usage"]["model_calls"] <= parts * self.way.most_calls
+        by_path = reply.count(MARK) == (parts if self.path.kinds else 0)
+        calls = parts * len(self.path.kinds) <= turn["usage"]["model_calls"] <= parts * self.path.most_calls
         right = len(turn["routes"]) == parts and all(answer in reply for answer in question.answers)
         if not (by_path and calls and right and turn["level"] == "agent"):
             raise WrongRun(f"This turn was not answered rightly by the path `{self.name}`: {turn}")

@@ -1,7 +1,6 @@
 """Which path each labelled first message takes through a real desk with its default routing."""
 
 import asyncio
-import hashlib
 import json
 from collections import Counter
 from dataclasses import dataclass
@@ -10,11 +9,11 @@ from typing import Any
 
 import aiohttp
 
+from bench.public_messages import read_labels
 from bench.speed.desks import PATHS, Desk, open_conversation, post
 from bench.speed.load import WrongRun
 from bench.speed.stub import MARK, Stub
 
-_LABELS = Path(__file__).parents[1] / "routing_intents.json"
 SKILL, ROUTED_ONLY, NEITHER = PATHS["skill"].title, "small-model routing, then no loop", "no model call and no skill"
 TAKEN = (SKILL, PATHS["agent"].title, PATHS["routed"].title, ROUTED_ONLY, NEITHER)
 
@@ -41,8 +40,8 @@ class Taken:
 
 
 def in_scope(path: Path) -> list[Message]:
-    content, labels = path.read_bytes(), json.loads(_LABELS.read_bytes())
-    labelled = labels["sha256"] == hashlib.sha256(content).hexdigest()
+    content = path.read_bytes()
+    intents, labelled = read_labels(content)
     messages = []
     for number, line in enumerate(content.splitlines(), 1):
         try:
@@ -50,8 +49,8 @@ def in_scope(path: Path) -> list[Message]:
             route, text, language = row["route"], row["text"], row["lang"]
         except (ValueError, KeyError, TypeError) as error:
             raise WrongRun(f'{path}, line {number}: expected {{"text", "route", "lang"}}.') from error
-        if own := [intent for intent in labels["rows"] if intent.startswith(f"{route}.")]:
-            fair = [intent for intent, rows in labels["rows"].items() if labelled and number in rows]
+        if own := [intent for intent in intents if intent.startswith(f"{route}.")]:
+            fair = [intent for intent, rows in intents.items() if labelled and number in rows]
             label = next((intent for intent in fair if intent != "none"), own[0])
             messages.append(Message(text, language, label, set(fair) if labelled else None))
     if not messages:

@@ -8,6 +8,7 @@ from bench.speed.mix import TAKEN, Taken
 from bench.speed.peers import PEERS
 from bench.speed.rounds import Sample
 from bench.speed.starting import UP
+from bench.tables import markdown_table
 
 _MOST_FOR_TWO, _MOST_START_SECONDS = 1.15, 5
 _MOST_MEAN_CALLS, _MOST_MEAN_MAIN_CALLS = 0.45, 0.15
@@ -120,5 +121,4 @@ class Report:
 
     def _table(self, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         if rows := list(rows):
-            lines = (headings, ["---"] * len(headings), *rows)
-            self.tables.append("\n".join(f"| {' | '.join(map(str, line))} |" for line in lines))
+            self.tables.append(markdown_table(headings, rows))

@@ -64,7 +64,7 @@ class Rounds:
         self._stub.play(model_seconds)
         result = contender.run(load)
         seen, turns = self._stub.play(), len(result.seconds)
-        if (way := PATHS.get(contender.name)) and {kind for kind in ("route", "agent") if seen[kind]} != way.kinds:
+        if (path := PATHS.get(contender.name)) and {kind for kind in ("route", "agent") if seen[kind]} != path.kinds:
             raise WrongRun(f"The path `{contender.name}` made these model calls in {turns} turns: {dict(seen)}")
         processes = {name: 1000 * seconds / turns for name, seconds in result.cpu.items()}
         sample = Sample(
