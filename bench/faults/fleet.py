@@ -61,7 +61,7 @@ class Process:
         try:
             await asyncio.wait([life, ready], timeout=START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if not ready.done():
-                raise FleetError(f"{self.child.name} did not become ready. {self.child.log.last_words()}")
+                raise FleetError(f"{self.child.name} did not become ready. {self.child.log.error_output()}")
         finally:
             ready.cancel()
 
@@ -125,7 +125,7 @@ class Fleet:
     def check_alive(self) -> None:
         for name, process in self.processes.items():
             if process.life and process.life.done():
-                raise FleetError(f"{name} exited by itself. {process.child.log.last_words()}")
+                raise FleetError(f"{name} exited by itself. {process.child.log.error_output()}")
 
     def _add(self, name: str, command: Program, ready: Callable[[], Awaitable[None]]) -> None:
         self.processes[name] = Process(Child(name, LogFile(self._log(name)), lambda *_: None), command, ready)

@@ -61,12 +61,16 @@ class Replicas:
         await self._bus.client.subscribe(subjects.heartbeat("*"), cb=self._hear)
         await self._bus.client.publish(subjects.ROLL_CALL)
 
+    @property
+    def cut_off(self) -> bool:
+        """Whether this process is away from NATS, or came back too lately to have heard from everyone."""
+        return not self._bus.client.is_connected or monotonic() - self._bus.reconnected_at < SILENCE_SECONDS
+
     def live(self, name: str, version: str | None = None) -> list[Heartbeat]:
         """Silence while this process was itself cut off from NATS is not held against anyone."""
-        now = monotonic()
-        deaf = not self._bus.client.is_connected or now - self._bus.reconnected_at < SILENCE_SECONDS
+        now, cut_off = monotonic(), self.cut_off
         beats = self._beats.get(name, {}).values()
-        return [b for at, b in beats if (deaf or now - at < SILENCE_SECONDS) and version in (None, b.version)]
+        return [b for at, b in beats if (cut_off or now - at < SILENCE_SECONDS) and version in (None, b.version)]
 
     def everyone(self) -> list[Heartbeat]:
         return [beat for name in sorted(self._beats) for beat in self.live(name)]
@@ -106,9 +110,9 @@ class Directory:
 
     async def read(self) -> None:
         """This avoids the client's `keys`, whose watcher has no timeout and can end early or never."""
-        jetstream, prefix = self._bus.jetstream, f"$KV.{subjects.CONTRACTS_BUCKET}."
+        jetstream, prefix = self._bus.jetstream, subjects.CONTRACTS_PREFIX
         bucket = await jetstream.key_value(subjects.CONTRACTS_BUCKET)
-        stream = await jetstream.stream_info(f"KV_{subjects.CONTRACTS_BUCKET}", f"{prefix}>")
+        stream = await jetstream.stream_info(subjects.CONTRACTS_STREAM, f"{prefix}>")
         found = []
         for key in sorted(subject.removeprefix(prefix) for subject in stream.state.subjects or ()):
             with suppress(KeyNotFoundError):
@@ -126,7 +130,7 @@ class Directory:
             self._stale.set()
             asyncio.get_running_loop().call_later(0.5, self._stale.set)  # the put may not be stored yet
 
-        await self._bus.client.subscribe(f"$KV.{subjects.CONTRACTS_BUCKET}.>", cb=on_put)
+        await self._bus.client.subscribe(f"{subjects.CONTRACTS_PREFIX}>", cb=on_put)
         await self.replicas.listen()
         self._bus.on_reconnect.append(self._stale.set)
         async with in_background(every(60, self.read, self._stale)):

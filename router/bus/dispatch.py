@@ -18,7 +18,7 @@ from pydantic import ValidationError
 
 from router.bus import subjects
 from router.bus.connection import BUS_ERRORS, Bus
-from router.bus.discovery import SILENCE_SECONDS, Replicas
+from router.bus.discovery import Replicas
 from router.core.spans import Recording, current_recording, span, traceparent
 from router.errors import causes
 from router.messages import (
@@ -155,8 +155,7 @@ class Dispatcher:
     async def _check_alive(self, request: Request) -> None:
         """NATS knows at once when the last replica's connection closes; a frozen one is caught by its silence."""
         ping, now = subjects.ping(request.specialist, request.version), time.monotonic()
-        reconnecting = not self._bus.client.is_connected or now - self._bus.reconnected_at < SILENCE_SECONDS
-        if reconnecting or now - self._probed.get(ping, 0) < _LOOK_SECONDS:
+        if self._replicas.cut_off or now - self._probed.get(ping, 0) < _LOOK_SECONDS:
             return
         self._probed[ping] = now
         try:

@@ -31,13 +31,13 @@ _BLOCK = bytes(4_096)
 
 async def start_desk_streams(bus: Bus, settings: Settings) -> None:
     """A cluster takes connections before it has chosen a leader, so this keeps trying for a while."""
-    patience = monotonic() + CONNECT_SECONDS
+    deadline = monotonic() + CONNECT_SECONDS
     while True:
         try:
             return await ensure_desk_streams(bus, settings)
         except BUS_ERRORS as error:
             final = isinstance(error, APIError) and error.err_code in (_NO_MEMORY, _NO_DISK)
-            if final or monotonic() > patience:
+            if final or monotonic() > deadline:
                 raise SetupError(f"Cannot create the streams: {error}. {_cure(error, settings)}") from error
         await asyncio.sleep(0.25)
 
@@ -92,8 +92,8 @@ async def ensure_desk_streams(bus: Bus, settings: Settings) -> None:
     await ensure_stream(bus, settings, dead)
     # A key-value bucket, but without the usual roll-ups: by that header any writer could erase every key.
     contracts = api.StreamConfig(
-        name=f"KV_{subjects.CONTRACTS_BUCKET}",
-        subjects=[f"$KV.{subjects.CONTRACTS_BUCKET}.>"],
+        name=subjects.CONTRACTS_STREAM,
+        subjects=[f"{subjects.CONTRACTS_PREFIX}>"],
         max_msgs_per_subject=1,
         max_bytes=_CONTRACTS_MEGABYTES * 2**20,
         discard=api.DiscardPolicy.NEW,
@@ -160,11 +160,11 @@ class StorageProbe:
         """The audit trail's last sequence when it refused a record, until it has stored another."""
 
     async def listen(self) -> None:
-        async def doubt(_: Msg) -> None:
+        async def on_refusal(_: Msg) -> None:
             with suppress(*BUS_ERRORS):  # a server that cannot even say fails the probe's own write
                 self._refused_at = await self._audit_sequence()
 
-        await self._bus.client.subscribe(subjects.AUDIT_REFUSED, cb=doubt)
+        await self._bus.client.subscribe(subjects.AUDIT_REFUSED, cb=on_refusal)
 
     async def fault(self) -> str | None:
         """Return the cause, in words that name no path or address."""

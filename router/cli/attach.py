@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from router.errors import SetupError
-from router.settings import Settings, environment, load_settings
+from router.settings import Settings, environment, given_variables, load_settings
 from router.up.data_dir import read_state
 
 
@@ -15,7 +15,7 @@ def attached_settings(workspace: Path | None, data_dir: Path | None) -> Settings
     named = workspace or os.environ.get("SWITCHDESK_WORKSPACE")
     if not named and state.workspace and (state.workspace / "contracts").is_dir():
         settings = load_settings(state.workspace, settings.data_dir)
-    given = {name for name, value in environment(settings.workspace).items() if value}
+    given = set(given_variables(settings.workspace))
     given |= {f"SWITCHDESK_{field.upper()}" for field in settings.model_fields_set}
     if settings.jwks_url:
         given.add("SWITCHDESK_JWT_SECRET")

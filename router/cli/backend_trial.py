@@ -10,7 +10,7 @@ import uvicorn
 
 from router.contract.loading import import_from
 from router.core.readiness import Unready, ask_backend
-from router.settings import Settings, environment
+from router.settings import Settings, given_variables
 from router.up.servers import LOOPBACK
 
 _SECONDS = 30
@@ -18,7 +18,7 @@ _SECONDS = 30
 
 async def backend_problems(settings: Settings) -> list[str]:
     problems = []
-    variables = {name: value for name, value in environment(settings.workspace).items() if value}
+    variables = given_variables(settings.workspace)
     for name in settings.backends:
         try:
             if f"{name.upper()}_URL" in variables:

@@ -22,19 +22,17 @@ from router.core.conversation import Notice
 from router.errors import SetupError
 from router.gateway.form_text import EDIT, form_text
 from router.gateway.shapes import Turn
+from router.language.lexicon import sentence
 from router.language.text import detect_language
-from router.messages import Text
 
 app = typer.Typer()
 
 PROMPT = "> "
 _TOKEN_HOURS = 24
-_YES_OR_NO = Text(en="Type yes to confirm, or no to decline.", zh="输入“确认”继续，输入“不用”放弃。")
-_OR_EDIT = Text(en="Type edit to change it.", zh="输入“修改”可以更改。")
-_OR_FORM = Text(
-    en="Answer in words, or press Enter to fill it in field by field.", zh="可以直接回答，或按回车逐项填写。"
-)
-_STAFF = Text(en="Staff: ", zh="人工客服：")
+_YES_OR_NO = sentence("terminal.yes_or_no")
+_OR_EDIT = sentence("terminal.or_edit")
+_OR_FORM = sentence("terminal.or_form")
+_STAFF = sentence("terminal.staff")
 
 
 class Notices:
@@ -148,7 +146,7 @@ def connect(customer: str | None, url: str | None, token: str | None, data_dir: 
 def token(
     customer: Annotated[str, Argument(help="The customer's id, which becomes the token's subject.")],
     role: Annotated[list[str] | None, Option(help="A role to grant, such as operator. May be repeated.")] = None,
-    hours: Annotated[float, Option(help="How long the token is valid.")] = 24,
+    hours: Annotated[float, Option(help="How long the token is valid.")] = _TOKEN_HOURS,
     data_dir: DataDir = None,
 ) -> None:
     if not 0 < hours <= 24 * 3650:

@@ -39,6 +39,7 @@ from router.tools.registry import ToolEnvironment
 from router.tools.validation import object_schema, required_paths
 
 app = typer.Typer()
+_NEEDED_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 @dataclass
@@ -65,7 +66,7 @@ def signatures(workspace: Path, references: Iterable[str]) -> dict[str, Schema]:
     return found
 
 
-def signatures_apart(workspace: Path, references: Iterable[str]) -> dict[str, Schema]:
+def signatures_in_child(workspace: Path, references: Iterable[str]) -> dict[str, Schema]:
     """In a child process, since two releases of a workspace give their modules the same names."""
     if not (wanted := sorted(references)):
         return {}
@@ -90,16 +91,16 @@ def compare(
 ) -> None:
     """Unless `all_read`, a contract that seems to be gone may only be in a file that is broken."""
     home = olds[0].path.resolve().parent
-    before = signatures_apart(home.parent, _references(olds)) if home.name == "contracts" else {}
+    before = signatures_in_child(home.parent, _references(olds)) if home.name == "contracts" else {}
     after = signatures(workspace, _references(news))
     for old in olds:
         name = old.contract.name
-        heirs = {new.contract.version: new for new in news if new.contract.name == name}
-        if not heirs and all_read:
+        by_version = {new.contract.version: new for new in news if new.contract.name == name}
+        if not by_version and all_read:
             findings.fail(old.error([(("name",), f"`{name}` is gone, which strands its proposals and questions")]))
         siblings = [other.contract.version for other in olds if other.contract.name == name]
-        for version in successors(old.contract.version, siblings, list(heirs)):
-            new = heirs[version]
+        for version in successors(old.contract.version, siblings, list(by_version)):
+            new = by_version[version]
             was, now = _interface(old.contract, before), _interface(new.contract, after)
             if problems := unversioned_breaks(was, now):
                 findings.fail(new.error(problems))
@@ -129,9 +130,6 @@ def _interface(contract: Contract, known: Mapping[str, Schema]) -> Interface:
         for name, tool in contract.tools.items()
     }
     return Interface(contract, {name: schema for name, schema in schemas.items() if schema and is_schema(schema)})
-
-
-_NEEDED_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 @app.command()
@@ -244,14 +242,14 @@ async def _check_handlers(
     async def no_permit(_: PermitRequest) -> bool:
         return False
 
-    around = ToolEnvironment(variables, partial(import_from, workspace), no_permit, Wording())
+    tool_environment = ToolEnvironment(variables, partial(import_from, workspace), no_permit, Wording())
     contract = file.contract
     plain = {name: intent.model_copy(update={"skill": None}) for name, intent in contract.intents.items()}
     parts = [{"tools": {name: tool}, "intents": plain} for name, tool in contract.tools.items()]
     parts += [{"tools": {}, "intents": {name: intent}} for name, intent in contract.intents.items()]
     for part in parts:
         try:
-            await Specialist(replace(file, contract=contract.model_copy(update=part)), around, None).aclose()
+            await Specialist(replace(file, contract=contract.model_copy(update=part)), tool_environment, None).aclose()
         except ContractError as error:
             findings.fail(error)
 

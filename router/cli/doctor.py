@@ -22,7 +22,7 @@ from router.classifier import OUT_OF_SCOPE
 from router.cli import DataDir, Workspace
 from router.cli.api import in_columns
 from router.cli.backend_trial import backend_problems
-from router.cli.rehearsal import rehearse
+from router.cli.rehearsal import AMPLE_SECONDS, rehearse
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import ask_model
 from router.dialogue.catalog import Catalog, build_catalog
@@ -44,7 +44,6 @@ from router.settings.models import ModelUse, Profile, StepRow, Tier
 app = typer.Typer()
 
 _PASS_MARK = 0.8
-_AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
 _SERVER_FLAGS = "vLLM needs --enable-auto-tool-choice and --tool-call-parser, and llama.cpp needs --jinja."
 _WITHOUT_TOOLS = {
     "rejected": _SERVER_FLAGS,
@@ -194,13 +193,13 @@ async def _try_embedding(settings: Settings, problems: list[str]) -> None:
     async with aclosing(Models(settings)) as models:
         try:
             texts = [f"hello 你好 {number}" for number in range(BATCH)]
-            vector, *_ = await models.embed(texts, Masker(), Meter(Budget()), time.time() + _AMPLE_SECONDS)
+            vector, *_ = await models.embed(texts, Masker(), Meter(Budget()), time.time() + AMPLE_SECONDS)
             size = models.profiles[settings.model_embedding or ""].embedding_batch
             print(f"  embeds in {len(vector)} dimensions, {size} texts a request")
         except ModelError as error:
             why = str(error)
             with suppress(ModelError):
-                await models.embed(texts[:1], Masker(), Meter(Budget()), time.time() + _AMPLE_SECONDS)
+                await models.embed(texts[:1], Masker(), Meter(Budget()), time.time() + AMPLE_SECONDS)
                 why += "; one text alone is embedded, so lower embedding_batch in its profile"
             print(f"  no answer: {why}")
             problems.append(f"{settings.model_embedding} gives no embeddings ({why}).")
@@ -246,7 +245,7 @@ async def _score(settings: Settings, catalog: Catalog, sample: list[tuple[str, s
     async with aclosing(_Watched(settings)) as models:
         for text, label in sample:
             asked, meter, started = Unsure(text, (), {}), Meter(settings.budget), time.time()
-            step = await ask_model(asked, None, catalog, models, Masker(), meter, started + _AMPLE_SECONDS)
+            step = await ask_model(asked, None, catalog, models, Masker(), meter, started + AMPLE_SECONDS)
             score.seconds.append(time.time() - started)
             score.usage += meter.usage
             if step is asked and not models.answered:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from router.core.form import MAX_PICKED, Form, FormField, FormValue
+from router.core.form import MAX_CHARS, MAX_PICKED, Form, FormField, FormValue
 from router.gateway.form_text import readable_value
 from router.language.lexicon import sentence
 from router.language.text import fold
@@ -15,7 +15,6 @@ _SEVERAL = sentence("forms.several")
 _QUANTITIES = sentence("forms.quantities")
 _UP_TO = sentence("forms.up_to")
 _TOO_LONG = sentence("forms.too_long")
-_MAX_CHARS = 500
 _PICK = re.compile(r"([0-9]{1,4})(?:x([0-9]{1,4}))?")
 
 
@@ -47,7 +46,7 @@ def read_value(field: FormField, line: str) -> FormValue | None:
     if line == "-":
         return [] if field.kind == "choices" else ""
     if field.kind == "text":
-        return line if len(line) <= _MAX_CHARS else None
+        return line if len(line) <= MAX_CHARS else None
     named = [
         option.value
         for option in field.options
@@ -73,7 +72,7 @@ def _numbered(field: FormField, line: str) -> list[str]:
 
 def _rule(field: FormField, language: Language) -> str:
     if field.kind == "text":
-        return _TOO_LONG[language].format(most=_MAX_CHARS)
+        return _TOO_LONG[language].format(most=MAX_CHARS)
     if field.kind == "choice":
         return _ONE[language]
     counted = any(option.most > 1 for option in field.options)

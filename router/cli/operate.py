@@ -129,7 +129,7 @@ def resume_writes(
 @app.command()
 def approvals(url: Url = None, token: TokenOption = None, data_dir: DataDir = None) -> None:
     api = as_operator(url, token, data_dir)
-    waiting = api.request(Approvals, "GET", f"{_APPROVALS}?limit=500").approvals
+    waiting = _waiting(api).approvals
     for approval in waiting:
         proposal = approval.proposal
         print(printable(f"{proposal.id}  {approval.customer}  {approval.specialist}.{proposal.tool}"))
@@ -148,13 +148,17 @@ def deny(proposal: ProposalId, url: Url = None, token: TokenOption = None, data_
     _decide(as_operator(url, token, data_dir), proposal, "deny")
 
 
+def _waiting(api: Api) -> Approvals:
+    return api.request(Approvals, "GET", f"{_APPROVALS}?limit=500")
+
+
 def _decide(api: Api, proposal_id: str, ruling: Literal["approve", "deny"]) -> None:
     path = f"{_APPROVALS}/{quote(proposal_id, safe='')}/{ruling}?wait={WAIT_SECONDS}"
     turn = api.request(Turn, "POST", path)
     if turn.status != "done":
         raise SetupError("The decision is stored, and the desk has not finished with it yet. Run this again to see.")
     print(printable(f"The customer was told: {turn.reply}"))
-    waiting = api.request(Approvals, "GET", f"{_APPROVALS}?limit=500").approvals
+    waiting = _waiting(api).approvals
     if any(approval.proposal.id == proposal_id for approval in waiting):
         raise SetupError("Its specialist or backend did not answer, so it still waits. Try again later.")
 

@@ -233,18 +233,18 @@ def unsure(
     from router.gateway.routes.records import UnsureMessages  # slow, and only this command needs it
 
     api = as_operator(url, token, data_dir)
-    doubts = api.request(UnsureMessages, "GET", f"/v1/operator/unsure?limit={limit}").messages
-    doubts = [doubt.model_copy(update={"text": printable(doubt.text)}) for doubt in doubts]
-    content = "".join(f"{doubt.model_dump_json()}\n" for doubt in doubts) if jsonl else as_csv(doubts)
+    messages = api.request(UnsureMessages, "GET", f"/v1/operator/unsure?limit={limit}").messages
+    messages = [message.model_copy(update={"text": printable(message.text)}) for message in messages]
+    content = "".join(f"{message.model_dump_json()}\n" for message in messages) if jsonl else as_csv(messages)
     sys.stdout.buffer.write(content.encode())
 
 
-def as_csv(doubts: Sequence[UnsureMessage]) -> str:
+def as_csv(messages: Sequence[UnsureMessage]) -> str:
     """Excel needs the byte order mark to read Chinese. Quotes keep a text whole where `;` divides cells."""
     table = io.StringIO()
     writer = csv.writer(table, quoting=csv.QUOTE_ALL)
     writer.writerow(UnsureMessage.model_fields)
-    writer.writerows(map(as_cell, doubt.model_dump(mode="json").values()) for doubt in doubts)
+    writer.writerows(map(as_cell, message.model_dump(mode="json").values()) for message in messages)
     return f"\ufeff{table.getvalue()}"
 
 

@@ -34,7 +34,7 @@ _SHAPES: dict[ModelUse, type[BaseModel]] = {
     "reflect": _Review,
 }
 _HELLO = [{"role": "system", "content": "Answer briefly."}, {"role": "user", "content": "Hello."}]
-_AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
+AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
 
 
 @dataclass
@@ -59,7 +59,7 @@ async def rehearse(model: str, settings: Settings) -> Rehearsal:
         for what, step, options in requests:
             try:
                 asking = Prompt(step, _HELLO, Masker(), options)
-                answer = await models.complete(asking, Meter(Budget()), time.time() + _AMPLE_SECONDS)
+                answer = await models.complete(asking, Meter(Budget()), time.time() + AMPLE_SECONDS)
             except ModelError as error:
                 problem = f"fails on {what}: {error}"
                 break

@@ -32,6 +32,12 @@ _UNTYPED = {
     "empty": {"summary": "No payload."},
     "audit_record": {"summary": "Audit records, as JSON Lines.", "payload": {"type": "string"}},
 }
+MESSAGES: dict[str, type[messages.Message]] = {
+    message.model_fields["type"].default: message
+    for message in vars(messages).values()
+    if isinstance(message, type) and issubclass(message, messages.Message) and "type" in message.model_fields
+}
+_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
 def asyncapi(schema_names: Iterable[str]) -> dict[str, Any]:
@@ -96,14 +102,6 @@ def _channel(subject: _Subject) -> dict[str, Any]:
 
 def _ref(target: str) -> dict[str, str]:
     return {"$ref": target}
-
-
-MESSAGES: dict[str, type[messages.Message]] = {
-    message.model_fields["type"].default: message
-    for message in vars(messages).values()
-    if isinstance(message, type) and issubclass(message, messages.Message) and "type" in message.model_fields
-}
-_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 
 
 def documents() -> dict[str, str]:

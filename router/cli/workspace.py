@@ -19,7 +19,7 @@ from dotenv import dotenv_values
 from pydantic import TypeAdapter, ValidationError
 from typer import Argument, Option
 
-from router.bus.subjects import DESK, accounts_config, password_variable
+from router.bus.accounts import DESK, accounts_config, password_variable
 from router.classifier import OUT_OF_SCOPE
 from router.cli import DataDir, Workspace
 from router.cli.schemas import documents

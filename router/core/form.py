@@ -21,10 +21,11 @@ EDIT: Final = "_edit"
 MISTYPED: Final = "_mistyped"
 """In a task: words that look like an id and are none, so no record may be assumed."""
 
+MAX_CHARS: Final = 500
 MAX_FIELDS: Final = 200
 MAX_PICKED: Final = 1_000
 
-_Text = Annotated[str, Field(max_length=500)]
+_Text = Annotated[str, Field(max_length=MAX_CHARS)]
 FormValue = _Text | Annotated[list[_Text], Field(max_length=MAX_PICKED)]
 FormValues = Annotated[dict[Annotated[str, Field(max_length=100)], FormValue], Field(max_length=MAX_FIELDS)]
 

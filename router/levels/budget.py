@@ -13,6 +13,10 @@ from router.errors import BudgetSpent
 from router.messages import Budget, Strict, Usage
 from router.settings.sections import Limit, Spending
 
+_MOST = 10**15
+_USEFUL_PART = 20
+_MOST_OVERSHOOT = 4
+
 
 class Meter:
     """A call is refused when its prompt alone would not fit, and its answer is capped at what is left."""
@@ -73,11 +77,6 @@ class Meter:
             tokens=max(self.budget.tokens - self.usage.tokens, 0) // parts,
             cost=max(self.budget.cost - self.usage.cost, Decimal(0)) / parts,
         )
-
-
-_MOST = 10**15
-_USEFUL_PART = 20
-_MOST_OVERSHOOT = 4
 
 
 class Amount(NamedTuple):

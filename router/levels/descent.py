@@ -65,7 +65,7 @@ def next_position(
     for name, tally in tallies.items():
         # Only failing tools are a reason to stop answering: `rules` already does without a model.
         floor = min(LADDER.index(policy.lowest), LADDER.index("human" if name == "tool_failures" else "rules"))
-        if rung < floor and _alarming(tally, signals[name]):
+        if rung < floor and _lowers_level(tally, signals[name]):
             relapses = position.relapses
             if position.moved == "up":
                 on_probation = seconds < _PROBATION_WINDOWS * signals[name].seconds
@@ -74,17 +74,17 @@ def next_position(
     if level == top or policy.recovery == "operator":
         return position
     rested = position.cause is None or seconds >= signals[position.cause].seconds * 2**position.relapses
-    if not rested or any(_uneasy(tally, signals[name]) for name, tally in tallies.items()):
+    if not rested or any(_keeps_level_down(tally, signals[name]) for name, tally in tallies.items()):
         return position
     above = "agent" if LADDER[rung - 1] == top else LADDER[rung - 1]
     return position.model_copy(update={"automatic": above, "since_ms": now_ms, "moved": "up"})
 
 
-def _alarming(tally: Tally, signal: Signal) -> bool:
+def _lowers_level(tally: Tally, signal: Signal) -> bool:
     return tally.troubled >= signal.customers and tally.troubled / max(tally.customers, 1) >= signal.share
 
 
-def _uneasy(tally: Tally, signal: Signal) -> bool:
+def _keeps_level_down(tally: Tally, signal: Signal) -> bool:
     """Half of what lowers the desk keeps it down."""
     enough = tally.troubled >= max(signal.customers / 2, 2)
     return enough and tally.troubled / max(tally.customers, 1) >= signal.share / 2

@@ -14,8 +14,7 @@ from router.errors import SetupError, causes
 from router.language.lexicon import use_vocabulary
 from router.messages import Budget, Name, Strict, Text
 from router.settings.guests import GuestSettings
-from router.settings.models import ModelTable
-from router.settings.models import Tier as Tier
+from router.settings.models import ModelTable, Tier
 from router.settings.sections import (
     AdmissionLimits,
     CacheSettings,
@@ -177,6 +176,11 @@ def environment(workspace: Path) -> dict[str, str]:
     """The process's variables over the workspace's `.env`, which is read afresh."""
     saved = dotenv_values(workspace / ".env", encoding="utf-8-sig")
     return {name: value for name, value in saved.items() if value is not None} | dict(os.environ)
+
+
+def given_variables(workspace: Path) -> dict[str, str]:
+    """The environment less its empty variables, which count as unset."""
+    return {name: value for name, value in environment(workspace).items() if value}
 
 
 def setting_warnings(workspace: Path) -> list[str]:

@@ -27,14 +27,12 @@ _START_SECONDS = 120
 _ANSWER_SECONDS = 120
 _OUTSIDE = ("nats_url", "redis_url", "jwks_url")
 _SAVED_ADDRESSES = (
-    *(
-        "OPENAI_",
-        "SWITCHDESK_MODEL",
-        "SWITCHDESK_WEBHOOK",
-        "SWITCHDESK_SMTP_URL",
-        "SWITCHDESK_GUESTS",
-        "SWITCHDESK_MEMORY__STORE",
-    ),
+    "OPENAI_",
+    "SWITCHDESK_MODEL",
+    "SWITCHDESK_WEBHOOK",
+    "SWITCHDESK_SMTP_URL",
+    "SWITCHDESK_GUESTS",
+    "SWITCHDESK_MEMORY__STORE",
     *(f"SWITCHDESK_{key.upper()}" for key in _OUTSIDE),
 )
 

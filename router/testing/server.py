@@ -15,6 +15,7 @@ from aiohttp import web
 from router.testing.script import EmbeddingScript, ModelRequest, Reply, Script, ngram_vector
 
 _PIECE_CHARS = 16
+_MODELS = {tier: f"scripted-{tier}" for tier in ("small", "medium", "main")}
 
 
 class Rendering:
@@ -98,11 +99,8 @@ def _tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 4 + 1
 
 
-_MODELS = {tier: f"scripted-{tier}" for tier in ("small", "medium", "main")}
-
-
 class ScriptError(AssertionError):
-    """The test's: its script ran out or raised, or was sent a request that a real endpoint would refuse."""
+    """The test's script ran out or raised, or was sent a request that a real endpoint would refuse."""
 
 
 class ScriptedModel:

@@ -16,6 +16,9 @@ from router.errors import SetupError, causes
 FORMAT = 1
 _STATE = "desk.json"
 _OWN = {_STATE, "up.lock", "backends", "cache", "evals", "index", "last-good", "logs", "nats", "redis"}
+MAX_LOG_BYTES = 10 * 2**20
+_BROKEN = b'"the contract is broken'
+_LAST_LINES = 12
 
 
 class DeskFile(BaseModel):
@@ -92,11 +95,6 @@ def locked(data_dir: Path) -> Iterator[None]:
         yield
 
 
-MAX_BYTES = 10 * 2**20
-_BROKEN = b'"the contract is broken'
-_LAST_LINES = 12
-
-
 class LogFile:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -119,7 +117,7 @@ class LogFile:
                     problems.append(str(json.loads(line)["problem"]))
         return problems
 
-    def last_words(self) -> str:
+    def error_output(self) -> str:
         """The end of what the latest process wrote outside its JSON lines: an error message or a traceback."""
         lines = self._since(self._run_began).decode(errors="replace").splitlines()
         plain = [line for line in lines if line.strip() and not line.startswith('{"')]
@@ -127,7 +125,7 @@ class LogFile:
 
     def trim(self) -> None:
         """Moves a full log to `.log.1`. Writers keep their descriptor, so a line written meanwhile can be lost."""
-        if self._size() > MAX_BYTES:
+        if self._size() > MAX_LOG_BYTES:
             with suppress(OSError):  # on a full disk, making room matters more than the copy
                 shutil.copyfile(self.path, self.path.with_name(f"{self.path.name}.1"))
             os.truncate(self.path, 0)

@@ -103,7 +103,7 @@ def _become_a_service(control: socket.socket, modules: Sequence[str]) -> None:
         import_module(module)
     anyio.get_available_backends()  # imports what each service's first task group would
     gc.freeze()  # or each service's first collection would copy every page
-    lines: dict[int, socket.socket] = {}
+    channels: dict[int, socket.socket] = {}
     # A signal only wakes the loop, so a service that dies at once is not reported before it is known.
     woken, waker = socket.socketpair()
     waker.setblocking(False)
@@ -112,50 +112,52 @@ def _become_a_service(control: socket.socket, modules: Sequence[str]) -> None:
     while True:
         if woken in select.select([control, woken], [], [])[0]:
             woken.recv(4096)
-            _report_exits(lines)
+            _report_exits(channels)
             continue
         if not (descriptors := socket.recv_fds(control, 1, _MOST_DESCRIPTORS)[1]):
             os._exit(0)
-        line, (output, *passed) = socket.socket(fileno=descriptors[0]), descriptors[1:]
-        with line.makefile("rb") as request:
+        channel, (output, *passed) = socket.socket(fileno=descriptors[0]), descriptors[1:]
+        with channel.makefile("rb") as request:
             if not (asked := request.readline()).endswith(b"\n"):
                 os._exit(0)
         try:
             pid = os.fork()
         except OSError as error:
-            with line:
-                _tell(line, -(error.errno or errno.EAGAIN))
+            with channel:
+                _tell(channel, -(error.errno or errno.EAGAIN))
         else:
             if not pid:
                 break
-            lines[pid] = line
-            _tell(line, pid)
+            channels[pid] = channel
+            _tell(channel, pid)
         for descriptor in (output, *passed):
             os.close(descriptor)
 
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for inherited in (control, woken, waker, line, *lines.values()):
+    for inherited in (control, woken, waker, channel, *channels.values()):
         inherited.close()
     arguments, variables, group = json.loads(asked)
-    _settle(arguments, variables, output, passed, group)
+    _set_up_process(arguments, variables, output, passed, group)
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-def _report_exits(lines: dict[int, socket.socket]) -> None:
-    for pid in list(lines):
+def _report_exits(channels: dict[int, socket.socket]) -> None:
+    for pid in list(channels):
         ended, status = os.waitpid(pid, os.WNOHANG)
         if ended:
-            with lines.pop(pid) as line:
-                _tell(line, os.waitstatus_to_exitcode(status))
+            with channels.pop(pid) as channel:
+                _tell(channel, os.waitstatus_to_exitcode(status))
 
 
-def _tell(line: socket.socket, number: int) -> None:
+def _tell(channel: socket.socket, number: int) -> None:
     with suppress(ConnectionError):
-        line.sendall(b"%d\n" % number)
+        channel.sendall(b"%d\n" % number)
 
 
-def _settle(arguments: list[str], variables: dict[str, str], output: int, passed: list[int], group: int) -> None:
+def _set_up_process(
+    arguments: list[str], variables: dict[str, str], output: int, passed: list[int], group: int
+) -> None:
     """Give this process what `exec` would have given it."""
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from router.bus import subjects
 from router.errors import SetupError
-from router.settings import Settings, environment
+from router.settings import Settings, given_variables
 from router.up.data_dir import DeskFile, private_directory
 from router.up.forks import Service
 from router.up.servers import LOOPBACK, NATS, REDIS, LocalServer
@@ -65,7 +65,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 @dataclass(frozen=True)
-class Deployment:
+class Plan:
     settings: Settings
     state: DeskFile
     listener: socket.socket
@@ -80,11 +80,11 @@ class Deployment:
         return Service(self.parent, ["serve", target, *flags, *places], self.state.environment, descriptors)
 
 
-def make_plan(settings: Settings, state: DeskFile, listener: socket.socket, parent: socket.socket) -> Deployment:
+def make_plan(settings: Settings, state: DeskFile, listener: socket.socket, parent: socket.socket) -> Plan:
     """Fills in `state`. What the operator has set wins; the rest is as it was last time, or else new."""
     if taken := settings.backends.keys() & {*SERVICES, NATS.name, REDIS.name}:
         raise SetupError(f"A backend cannot be called {min(taken)}. Rename it in switchdesk.toml.")
-    given = {name: value for name, value in environment(settings.workspace).items() if value}
+    given = given_variables(settings.workspace)
     secrets = {NATS.variable: settings.nats_url, REDIS.variable: settings.redis_url}
     secrets["SWITCHDESK_JWT_SECRET"] = settings.jwt_secret
     shared = {variable: secret.get_secret_value() for variable, secret in secrets.items() if secret}
@@ -113,7 +113,7 @@ def make_plan(settings: Settings, state: DeskFile, listener: socket.socket, pare
 
     state.ports[DESK] = listener.getsockname()[1]
     state.url, state.workspace, state.environment, state.pids = url_of(listener), settings.workspace, shared, {}
-    return Deployment(settings, state, listener, parent, servers, {name: state.ports[name] for name in backends})
+    return Plan(settings, state, listener, parent, servers, {name: state.ports[name] for name in backends})
 
 
 def _room_for_traces(settings: Settings) -> int:

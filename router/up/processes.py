@@ -19,7 +19,7 @@ from router.core.background import wait_for
 from router.core.process import Silence
 from router.up.data_dir import LogFile, private_directory, write_state
 from router.up.forks import Forked, Service
-from router.up.plan import Deployment
+from router.up.plan import Plan
 
 Printer = Callable[[str], None]
 
@@ -50,7 +50,7 @@ Command = Program | Service
 
 
 @contextmanager
-def _doomed_group() -> Iterator[int]:
+def _process_group() -> Iterator[int]:
     """A process group that is killed when the block ends, or when this process does, however it dies.
 
     Its leader is a shell that waits for the end of a pipe which only this process holds. Being a group of
@@ -62,7 +62,7 @@ def _doomed_group() -> Iterator[int]:
 
 
 @contextmanager
-def _hearing(silence: Silence) -> Iterator[int]:
+def _pulse_pipe(silence: Silence) -> Iterator[int]:
     """The writing end of a pipe. Anything written to it ends the silence."""
     reading, writing = os.pipe()
 
@@ -103,10 +103,10 @@ class Child:
         """Run the process once, and return its exit status, negative for a signal."""
         self.log.begin_run()
         self._started_at, self.silence = monotonic(), Silence()
-        with _doomed_group() as group, self.log.path.open("ab", buffering=0) as output, ExitStack() as stack:
+        with _process_group() as group, self.log.path.open("ab", buffering=0) as output, ExitStack() as stack:
             try:
                 if isinstance(command, Service):
-                    pulse = stack.enter_context(_hearing(self.silence))
+                    pulse = stack.enter_context(_pulse_pipe(self.silence))
                     self._process = await command.start(output.fileno(), group, pulse)
                 else:
                     self._process = await command.start(output.fileno(), group)
@@ -165,7 +165,7 @@ class _Member:
 
 
 class Children:
-    def __init__(self, plan: Deployment, say: Printer, group: TaskGroup, fail: Callable[[Exception], None]) -> None:
+    def __init__(self, plan: Plan, say: Printer, group: TaskGroup, fail: Callable[[Exception], None]) -> None:
         """`fail` is given any error that a keeper raises. The others go on, so that they can be stopped in order."""
         self._settings, self._state, self._say = plan.settings, plan.state, say
         self._members: dict[str, _Member] = {}
@@ -195,7 +195,7 @@ class Children:
 
     async def back_off(self, child: Child, status: int) -> None:
         pause = child.next_pause()
-        words = child.log.last_words() if status > 0 else ""
+        words = child.log.error_output() if status > 0 else ""
         detail = "\n" + textwrap.indent(words, "  ") if words else ""
         self._say(f"{child.name} {describe_exit(status)}; restarting it in {pause:g} s. Log: {child.log.path}{detail}")
         await child.rest(pause)

@@ -16,7 +16,7 @@ from router.contract.loading import contract_paths, load_contract
 from router.contract.reloading import FollowedContract, kept_contracts, stamp
 from router.errors import ContractError, SetupError
 from router.settings import Settings
-from router.up.plan import DESK, Deployment
+from router.up.plan import DESK, Plan
 from router.up.processes import Child, Children, Printer, Rank
 from router.up.servers import NATS
 
@@ -53,7 +53,7 @@ def name_in(path: Path, settings: Settings) -> str | None:
         return next((kept.contract.name for kept in kept_contracts(settings) if kept.path == path), None)
 
 
-async def retire_files(plan: Deployment, paths: Collection[Path]) -> None:
+async def retire_files(plan: Plan, paths: Collection[Path]) -> None:
     """If NATS is away the last good copies stay, so the next start tries again."""
     if not (gone := [kept for kept in kept_contracts(plan.settings) if kept.path in paths]):
         return
@@ -77,7 +77,7 @@ class _Served:
 
 class Specialists:
     def __init__(
-        self, plan: Deployment, scale: Mapping[str, int], children: Children, say: Printer, on_fewer: Callable[[], None]
+        self, plan: Plan, scale: Mapping[str, int], children: Children, say: Printer, on_fewer: Callable[[], None]
     ) -> None:
         """`on_fewer` is called when `expected` loses a name."""
         self._plan, self._children, self._say, self._on_fewer = plan, children, say, on_fewer
@@ -134,7 +134,7 @@ class Specialists:
                 served.reported = None
                 await self._children.back_off(child, status)
                 continue
-            if (problem := child.log.last_words()) != served.reported:
+            if (problem := child.log.error_output()) != served.reported:
                 self._say(f"{problem}\n  {path.name} will be served once that is fixed.")
             served.reported = problem
             self._stop_expecting(path)

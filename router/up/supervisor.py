@@ -20,7 +20,7 @@ from router.up.forks import PASSED
 from router.up.plan import (
     DESK,
     TRACE_LIMIT,
-    Deployment,
+    Plan,
     address_of,
     is_loopback,
     listen,
@@ -65,7 +65,7 @@ def run_desk(
             asyncio.run(_supervise(plan, scale, say, on_ready))
 
 
-async def _supervise(plan: Deployment, scale: Mapping[str, int], say: Printer, on_ready: Callable[[str], None]) -> None:
+async def _supervise(plan: Plan, scale: Mapping[str, int], say: Printer, on_ready: Callable[[str], None]) -> None:
     running = anyio.CancelScope()
     failures: list[Exception] = []
 
@@ -99,7 +99,7 @@ async def _supervise(plan: Deployment, scale: Mapping[str, int], say: Printer, o
 
 
 class _Supervisor:
-    def __init__(self, plan: Deployment, scale: Mapping[str, int], children: Children, say: Printer) -> None:
+    def __init__(self, plan: Plan, scale: Mapping[str, int], children: Children, say: Printer) -> None:
         self._plan, self._children, self._say = plan, children, say
         self._specialists = Specialists(plan, scale, children, say, self._expect_fewer)
         self._desk: Child | None = None
@@ -156,7 +156,7 @@ class _Supervisor:
                 if child.stopped or (child is self._desk and self._desk_outdated):
                     continue
                 if status > 0 and not self._ready:
-                    words = child.log.last_words()
+                    words = child.log.error_output()
                     raise SetupError(f"{name} {describe_exit(status)} while starting. Log: {child.log.path}\n{words}")
                 await self._children.back_off(child, status)
 

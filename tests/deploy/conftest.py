@@ -2,9 +2,9 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from router.bus.accounts import password_variable
 from router.bus.connection import open_bus
 from router.bus.streams import start_desk_streams
-from router.bus.subjects import password_variable
 from tests.deploy.servers import ports, running, settings
 from tests.support.desk import ROOT
 

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
-from router.bus.subjects import password_variable
+from router.bus.accounts import password_variable
 from router.contract.loading import contract_paths
 from router.up.servers import REDIS
 from tests.deploy.compose import IMAGE, SERVICES, Compose

@@ -4,7 +4,7 @@ import stat
 import pytest
 from dotenv import dotenv_values
 
-from router.bus.subjects import accounts_config
+from router.bus.accounts import accounts_config
 from router.cli.workspace import ACCOUNTS, write_credentials
 from router.errors import SetupError
 from tests.deploy.servers import settings

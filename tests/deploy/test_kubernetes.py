@@ -6,8 +6,8 @@ import httpx
 import yaml
 
 from router.bus import subjects
+from router.bus.accounts import password_variable
 from router.bus.streams import ensure_task_queue
-from router.bus.subjects import password_variable
 from router.contract.loading import contract_paths, load_contract
 from tests.support.desk import ROOT
 

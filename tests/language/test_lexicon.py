@@ -28,7 +28,6 @@ SHOP_WORDS = re.compile(
 EXCEPTIONS = (
     "coordinator/memory.py",
     "knowledge/cache.py",
-    "cli/chat.py",
     "cli/doctor.py",
 )
 
