@@ -45,9 +45,9 @@ class FactsUnavailable(Exception):
 
 
 class CustomerMemory:
-    def __init__(self, settings: Settings, database: Database) -> None:
+    def __init__(self, settings: Settings, database: Database, store: FactStore | None = None) -> None:
         self._settings, self._database = settings.memory, database
-        self._store = _named_store(settings) or RedisFacts(database)
+        self._store = store or _named_store(settings) or RedisFacts(database)
 
     async def facts(self, customer: str, claimed: Sequence[str] | None = None) -> list[Fact]:
         """The latest first. `claimed` is what a turn's claim read from the default store, which saves asking it."""
