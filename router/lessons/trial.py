@@ -12,7 +12,7 @@ from router.classifier.labels import read_lines
 from router.dialogue.catalog import Catalog
 from router.dialogue.interpreter import interpret
 from router.dialogue.reader import read
-from router.dialogue.reducer import step as apply
+from router.dialogue.reducer import apply_acts
 from router.dialogue.state import Frame, Memory, Part, Situation
 from router.dialogue.steps import HandOff, OutOfScope, Say, Step, TaughtAnswer, Unsure, label_of
 from router.lessons.lesson import language_of
@@ -59,7 +59,7 @@ class Classroom:
 
     def reactions(self, text: str, syllabus: Syllabus) -> list[Reaction]:
         now = Situation(Memory(), self.catalog, self._wording, language_of(text))
-        plan, taught = syllabus.apply(apply(now, interpret(read(text, self.catalog), now)), now, text)
+        plan, taught = syllabus.apply(apply_acts(now, interpret(read(text, self.catalog), now)), now, text)
         lessons = {id(each.step): each.rule.lesson for each in taught}
         return [_reaction(step, lessons.get(id(step), "")) for step in plan.steps]
 
