@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from router.core.form import FormField
+    from router.core.mail import Smtp
     from router.embedded.proposals import Answer, Proposal
     from router.embedded.specialist import EmbeddedSpecialist, open_specialist
     from router.errors import BackendStatus, BadArguments, Refusal, ResultMismatch, SetupError, ToolError, ToolFailure
@@ -32,6 +33,7 @@ __all__ = [
     "SetupError",
     "Skill",
     "SlotType",
+    "Smtp",
     "Summary",
     "Text",
     "ToolError",
@@ -57,6 +59,7 @@ _HOMES = {
     "SetupError": "errors",
     "Skill": "specialist.skill",
     "SlotType": "slots.base",
+    "Smtp": "core.mail",
     "Summary": "messages",
     "Text": "messages",
     "ToolError": "errors",

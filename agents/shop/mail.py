@@ -5,21 +5,17 @@ Delivery is at least once: a mail goes out again if the shop dies between sendin
 
 import asyncio
 import logging
-import smtplib
 import sqlite3
-import ssl
 import time
-from contextlib import closing, suppress
 from email.message import EmailMessage
-from email.utils import formatdate, make_msgid, parseaddr
+
+from router import Smtp
 
 from .data.database import Database
 from .domain import downloads
-from .settings import Smtp
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = (1, 5, 30, 120, 600, 3600, 4 * 3600, 12 * 3600)
-SMTP_TIMEOUT_SECONDS = 10
 # While one process is sending a mail, others on the same file leave it alone for this long.
 LEASE_SECONDS = 120
 
@@ -47,7 +43,7 @@ async def _deliver_next(database: Database, smtp: Smtp) -> None:
         return
     failure, due_at = None, None
     try:
-        await asyncio.to_thread(_send, smtp, mail)
+        await asyncio.to_thread(smtp.send_message, _compose(mail), mail["recipient"])
     except (OSError, ValueError) as error:
         failure = type(error).__name__  # the server's own words may quote the address
         log.warning("Mail %s was not sent: %s.", mail["mail"], failure)
@@ -69,34 +65,11 @@ def _lease(db: sqlite3.Connection) -> sqlite3.Row | None:
     return mail
 
 
-def _send(smtp: Smtp, mail: sqlite3.Row) -> None:
-    message = _compose(smtp.sender, mail)
-    with closing(_dial(smtp)) as server:
-        if smtp.scheme == "smtp+starttls":
-            server.starttls(context=ssl.create_default_context())
-        if smtp.user:
-            server.login(smtp.user, smtp.password)
-        server.send_message(message)
-        with suppress(OSError):  # the mail is accepted, so a failed goodbye must not send it again
-            server.quit()
-
-
-def _dial(smtp: Smtp) -> smtplib.SMTP:
-    if smtp.scheme == "smtps":
-        return smtplib.SMTP_SSL(
-            smtp.host, smtp.port, timeout=SMTP_TIMEOUT_SECONDS, context=ssl.create_default_context()
-        )
-    return smtplib.SMTP(smtp.host, smtp.port, timeout=SMTP_TIMEOUT_SECONDS)
-
-
-def _compose(sender: str, mail: sqlite3.Row) -> EmailMessage:
+def _compose(mail: sqlite3.Row) -> EmailMessage:
     invoice_id, order_id = mail["id"], mail["order_id"]
     message = EmailMessage()
-    message["From"] = sender
     message["To"] = mail["recipient"]
     message["Subject"] = f"Invoice / 发票 {invoice_id}"
-    message["Date"] = formatdate(localtime=True)
-    message["Message-ID"] = make_msgid(domain=parseaddr(sender)[1].rpartition("@")[2])
     message.set_content(
         f"Invoice {invoice_id} for order {order_id} is attached.\n\n订单 {order_id} 的发票 {invoice_id} 见附件。\n",
         cte="base64",

@@ -24,6 +24,10 @@ spec:
               valueFrom: {secretKeyRef: {name: switchdesk, key: REDIS_PASSWORD}}
             - {name: SWITCHDESK_NATS_URL, value: "nats://desk:$(NATS_PASSWORD_DESK)@nats:4222"}
             - {name: SWITCHDESK_REDIS_URL, value: "redis://:$(REDIS_PASSWORD)@redis:6379/0"}
+            - name: SWITCHDESK_SMTP_URL
+              valueFrom: {secretKeyRef: {name: switchdesk-mail, key: SWITCHDESK_SMTP_URL, optional: true}}
+            - name: SWITCHDESK_MAIL__LINK
+              valueFrom: {secretKeyRef: {name: switchdesk-mail, key: SWITCHDESK_MAIL__LINK, optional: true}}
             - name: SWITCHDESK_WEBHOOK__URL
               valueFrom: {secretKeyRef: {name: switchdesk-monitoring, key: SWITCHDESK_WEBHOOK__URL, optional: true}}
             - name: SWITCHDESK_WEBHOOK__SECRET

@@ -25,10 +25,11 @@ from router.cli.backend_trial import backend_problems
 from router.cli.rehearsal import AMPLE_SECONDS, rehearse
 from router.contract.loading import contract_paths, load_contract, manifest_of
 from router.coordinator.model_router import ask_model
+from router.core.mail import NotSent, Smtp
 from router.dialogue.catalog import Catalog, build_catalog
 from router.dialogue.reducer import step_for
 from router.dialogue.steps import Unsure, routing_of
-from router.errors import ModelError
+from router.errors import ModelError, SetupError
 from router.guards.masking import Masker
 from router.levels.budget import Meter
 from router.messages import Budget, Usage
@@ -105,7 +106,7 @@ async def examine(settings: Settings, sample: int) -> bool:
     """Prints as it goes. False if something needs putting right."""
     for warning in setting_warnings(settings.workspace):
         print(f"Warning: {warning}")
-    problems = await backend_problems(settings)
+    problems = await backend_problems(settings) + await asyncio.to_thread(mail_problems, settings)
     if not chat_models(settings):
         for problem in problems:
             print(f"Problem: {problem}")
@@ -128,6 +129,23 @@ async def examine(settings: Settings, sample: int) -> bool:
             print(f"Note: {model} has no entry in [prices], so limits on cost do not count it.")
     print("\n".join(f"Problem: {problem}" for problem in problems) or "No problems found.")
     return not problems
+
+
+def mail_problems(settings: Settings) -> list[str]:
+    """It connects and signs in, and sends nothing."""
+    if settings.smtp_url is None:
+        return []
+    try:
+        with Smtp(settings.smtp_url.get_secret_value()).session() as server:
+            server.ehlo_or_helo_if_needed()
+    except SetupError as error:
+        return [str(error)]
+    except (OSError, ValueError) as error:
+        return [f"The mail server of SWITCHDESK_SMTP_URL cannot be used: {NotSent(error)}."]
+    print("The mail server answers.")
+    if settings.mail.link is None:
+        print("Note: outside the demo, customers who have left are not mailed until SWITCHDESK_MAIL__LINK is set.")
+    return []
 
 
 def _print_steps(settings: Settings) -> None:

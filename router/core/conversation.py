@@ -10,6 +10,8 @@ from router.core.proposal import ShownProposal
 from router.messages import Identity, Language, Level, Strict, Usage
 
 TurnKind = Literal["message", "confirm", "reject", "approve", "deny"]
+RULINGS: tuple[TurnKind, ...] = ("approve", "deny")
+"""The turns that an operator starts."""
 NoticeKind = Literal["update", "staff", "joined", "left"]
 
 

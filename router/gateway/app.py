@@ -16,7 +16,7 @@ from router.gateway.erasure import Indexes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
-from router.gateway.routes import Backend, customer, guests, lessons, operator, photos, records, service, tickets
+from router.gateway.routes import Backend, customer, guests, lessons, mail, operator, photos, records, service, tickets
 from router.gateway.shortcut import MessageShortcut
 from router.gateway.turns import Waker
 from router.settings import Settings
@@ -54,6 +54,7 @@ def build_app(
     *,
     demo: bool,
     expected: frozenset[str],
+    sends_mail: bool = False,
 ) -> ASGIApp:
     app = _Api(
         title=f"{settings.name} API",
@@ -68,13 +69,14 @@ def build_app(
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error),
     )
-    api, backend = app.router, Backend(settings, waker, database, directory, changes, indexes)
-    demo = demo and bool(settings.demo_customers) and settings.jwt_secret is not None
-    app.state.verifier = Verifier(settings, guests=service.guests_mode(settings, demo=demo) != "off")
+    api, backend = app.router, Backend(settings, waker, database, directory, changes, indexes, sends_mail=sends_mail)
+    demo = demo and service.has_demo(settings)
+    app.state.verifier = Verifier(settings, guests=service.guests_mode(settings, demo=demo) != "off", emails=sends_mail)
     app.state.operator_log = OperatorLog(indexes.trail, LateRecords(database, indexes.trail), backend.conversations)
     customer.add_conversation_routes(api, backend)
     add_frontend_routes(api, settings, database, backend.turns, changes, backend.photos)
     photos.add_photo_routes(api, backend)
+    mail.add_mail_routes(api, backend)
     customer.add_memory_routes(api, backend)
     operator.add_approval_routes(api, backend)
     operator.add_switch_routes(api, backend)
@@ -90,6 +92,8 @@ def build_app(
     service.add_health_routes(api, backend, expected)
     service.add_sign_in_routes(api, settings, demo=demo)
     guests.add_guest_routes(api, backend, demo=demo)
+    if demo:
+        mail.add_demo_mailbox(api, backend)
     add_pages(app, settings.shop)
     shortcut = MessageShortcut(app, app.state.verifier, backend.turns)
     return shared_with(settings.shop.origins, problems.RefuseLargeBodies(shortcut))

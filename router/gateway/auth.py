@@ -15,6 +15,7 @@ from fastapi.security import HTTPBearer
 from pydantic import ValidationError
 
 from router.core.guests import GUEST, ORDER_ROLE, is_guest
+from router.core.mail import deliverable
 from router.errors import SetupError
 from router.gateway.operator_log import OperatorLog
 from router.gateway.problems import Problem
@@ -53,8 +54,9 @@ def guest_key(settings: Settings, purpose: str) -> bytes:
     return hmac.digest(secret.get_secret_value().encode(), f"guests' {purpose}".encode(), "sha256")
 
 
-def issue_guest_token(settings: Settings) -> str:
-    claims = {"sub": GUEST + secrets.token_hex(12), "exp": int(time.time()) + settings.guests.token_seconds}
+def issue_guest_token(settings: Settings, returning: str | None = None) -> str:
+    guest = returning or GUEST + secrets.token_hex(12)
+    claims = {"sub": guest, "exp": int(time.time()) + settings.guests.token_seconds}
     return jwt.encode(claims, guest_key(settings, "tokens"), _SHARED, {"kid": _GUEST_KEY_ID})
 
 
@@ -83,10 +85,23 @@ def _identity(settings: Settings, claims: dict[str, Any]) -> Identity:
     return Identity(customer=named.customer, roles=tuple(r for r in named.roles if not r.startswith(ORDER_ROLE)))
 
 
+def _email(settings: Settings, claims: dict[str, Any]) -> str | None:
+    """Some providers write `email_verified` as a string."""
+    name = settings.jwt_email_claim
+    verdicts = (_claim(claims, each) for each in ("email_verified", f"{name}_verified"))
+    if not (address := _claim(claims, name)) or any(
+        str(each).lower() not in ("none", "true", "1") for each in verdicts
+    ):
+        return None
+    return deliverable(address)
+
+
 @dataclass(frozen=True, slots=True)
 class Caller:
     identity: Identity
     expires: float
+    email: str | None = None
+    """The token's address, on a desk that sends mail."""
 
     @property
     def customer(self) -> str:
@@ -96,10 +111,10 @@ class Caller:
 class Verifier:
     """A verified token is remembered for a minute, so a key taken out of the JWKS lasts that much longer."""
 
-    def __init__(self, settings: Settings, *, guests: bool = False) -> None:
+    def __init__(self, settings: Settings, *, guests: bool = False, emails: bool = False) -> None:
         if settings.jwt_secret is None and settings.jwks_url is None:
             raise SetupError("The gateway cannot check tokens. Set SWITCHDESK_JWT_SECRET or SWITCHDESK_JWKS_URL.")
-        self._settings = settings
+        self._settings, self._emails = settings, emails
         self._guest_key = guest_key(settings, "tokens") if guests else None
         self._keys = jwt.PyJWKClient(settings.jwks_url, timeout=3) if settings.jwks_url else None
         self._verified: TTLCache[str, Caller] = TTLCache(_REMEMBERED, _REMEMBER_SECONDS)
@@ -133,7 +148,8 @@ class Verifier:
                 f"and `{roles}` be a list of strings."
             )
             raise Problem(401, "bad_token", detail) from error
-        caller = self._verified[token] = Caller(identity, float(claims["exp"]))
+        email = _email(self._settings, claims) if self._emails else None
+        caller = self._verified[token] = Caller(identity, float(claims["exp"]), email)
         return caller
 
     async def _claims(self, token: str) -> dict[str, Any]:

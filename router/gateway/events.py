@@ -11,7 +11,7 @@ import structlog
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from router.core.conversation import Notice
+from router.core.conversation import RULINGS, Notice
 from router.core.process import room_for_streams
 from router.core.records import read_stored
 from router.gateway.auth import Caller
@@ -74,7 +74,13 @@ class Streams:
         self._open, self._watched = OpenStreams(conversations.limits), OpenStreams(conversations.limits)
 
     async def of_conversation(
-        self, conversation_id: str, caller: Caller, after: int | None, *, by_staff: bool = False
+        self,
+        conversation_id: str,
+        caller: Caller,
+        after: int | None,
+        *,
+        by_staff: bool = False,
+        sent_is_read: bool = False,
     ) -> EventStream:
         """Without an id, from the oldest event that is still kept."""
         head = await self._conversations.head(conversation_id, caller.customer)
@@ -90,7 +96,10 @@ class Streams:
                         yield _frame(None, "reset", {})
                         return
                     expected = events[-1].id + 1 if events else expected
-                    yield await self._rendered(conversation_id, caller, events)
+                    turns = await self._turns_in(conversation_id, caller, events)
+                    yield _rendered(events, turns)
+                    if sent_is_read and _may_be_unread(events, turns):
+                        await self._conversations.mark_read(conversation_id, caller.customer, events[-1].id)
 
         return _response(frames(), (self._watched if by_staff else self._open).place(caller.customer))
 
@@ -103,7 +112,7 @@ class Streams:
             async with aclosing(self._batches(conversation_id, caller, start)) as batches:
                 async for events in batches:
                     own = [event for event in events if event.turn == number]
-                    yield await self._rendered(conversation_id, caller, own)
+                    yield _rendered(own, await self._turns_in(conversation_id, caller, own))
                     if own and own[-1].type == "finished":
                         return
                     if not own:
@@ -130,19 +139,25 @@ class Streams:
                 if len(events) < EVENTS_AT_ONCE:
                     quiet = not await watcher.changed(min(left, _KEEP_ALIVE_SECONDS))
 
-    async def _rendered(self, conversation_id: str, caller: Caller, events: list[StoredEvent]) -> str:
+    async def _turns_in(self, conversation_id: str, caller: Caller, events: list[StoredEvent]) -> dict[int, Turn]:
         numbers = sorted({event.turn for event in events if not event.data})
         found = await self._turns.numbered(conversation_id, caller.customer, numbers) if numbers else []
-        turns = {turn.number: turn for turn in found}
+        return {turn.number: turn for turn in found}
 
-        def frame(event: StoredEvent) -> str:
-            if not event.data:
-                return _turn_frame(event.id, event.type, turns[event.turn])
-            if event.type == "notice":
-                return _frame(event.id, event.type, read_stored(Notice, event.data).model_dump(mode="json"))
-            return f"id: {event.id}\nevent: {event.type}\ndata: {event.data}\n\n"
 
-        return "".join(map(frame, events)) or _KEEP_ALIVE
+def _may_be_unread(events: list[StoredEvent], turns: dict[int, Turn]) -> bool:
+    return any(event.type == "notice" for event in events) or any(turn.kind in RULINGS for turn in turns.values())
+
+
+def _rendered(events: list[StoredEvent], turns: dict[int, Turn]) -> str:
+    def frame(event: StoredEvent) -> str:
+        if not event.data:
+            return _turn_frame(event.id, event.type, turns[event.turn])
+        if event.type == "notice":
+            return _frame(event.id, event.type, read_stored(Notice, event.data).model_dump(mode="json"))
+        return f"id: {event.id}\nevent: {event.type}\ndata: {event.data}\n\n"
+
+    return "".join(map(frame, events)) or _KEEP_ALIVE
 
 
 def _turn_frame(event_id: int | None, kind: str, turn: Turn) -> str:

@@ -13,7 +13,9 @@ from router.core.process import copies_of
 from router.gateway.app import build_app
 from router.gateway.changes import Changes
 from router.gateway.erasure import CATCH_UP_SECONDS, Indexes
+from router.gateway.mailer import open_mailer
 from router.gateway.operator_log import LateRecords
+from router.gateway.routes.service import has_demo
 from router.gateway.turns import Waker
 from router.settings import Settings
 from router.store.controls import COPY_SECONDS, Switches
@@ -25,6 +27,11 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """The process decides when to stop, since a coordinator may share it."""
         yield
+
+
+def _address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
 @asynccontextmanager
@@ -41,8 +48,10 @@ async def serving(
 ) -> AsyncIterator[None]:
     """Serve HTTP while the block runs. Leaving it ends the event streams and answers the requests in hand."""
     changes, indexes = Changes(database), Indexes(bus, settings, database)
+    mailer = open_mailer(settings, database, _address_of(listener) if demo and has_demo(settings) else None)
+    parts = settings, Waker(bus, offer), database, directory, changes, indexes
     config = uvicorn.Config(
-        build_app(settings, Waker(bus, offer), database, directory, changes, indexes, demo=demo, expected=expected),
+        build_app(*parts, demo=demo, expected=expected, sends_mail=mailer is not None),
         http="httptools",
         ws="none",
         lifespan="off",
@@ -63,6 +72,7 @@ async def serving(
             every(1, database.refusal),  # finds a demoted Redis before a customer does
             every(COPY_SECONDS, Switches(database, bus).keep_copy),
             *indexes.eraser.jobs(),
+            *([every(1, mailer.deliver)] if mailer else []),
         ),
         task_group() as group,
     ):

@@ -15,6 +15,7 @@ from router.store import keys
 from router.store.conversations import Rating, StoredTurn
 
 _NO_ANSWER = Answer()
+_UNREAD = "The customer has not seen an answer from staff, a decision or a write's outcome."
 
 
 def said(text: str) -> str:
@@ -66,6 +67,7 @@ class ConversationEntry(BaseModel):
     id: str
     title: str
     updated_at: datetime
+    unread: bool = Field(False, description=_UNREAD)
 
 
 class ConversationList(BaseModel):
@@ -80,6 +82,7 @@ class Conversation(BaseModel):
     proposals: list[ShownProposal] = Field(description="Those that can still be confirmed.")
     notices: list[Notice] = Field(description="What the desk or an operator said outside a turn, oldest first.")
     with_staff: bool = Field(False, description="An operator has the conversation, and the bot is silent.")
+    unread: bool = Field(False, description=_UNREAD)
     last_event_id: int = Field(description="Pass as `Last-Event-ID` to follow on from this page.")
 
 

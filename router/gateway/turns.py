@@ -48,12 +48,14 @@ class Turns:
     def __init__(self, conversations: Conversations, changes: Changes, wake: Waker) -> None:
         self._conversations, self._changes, self._wake = conversations, changes, wake
 
-    async def submit(self, conversation_id: str, customer: str, submission: Submission, wait: float) -> shapes.Turn:
+    async def submit(
+        self, conversation_id: str, customer: str, submission: Submission, wait: float, email: str | None
+    ) -> shapes.Turn:
         actor = submission.actor
         if is_guest(actor.customer) and (order_id := await self._conversations.guest_order(conversation_id, customer)):
             submission = submission.model_copy(update={"actor": with_order(actor, order_id)})
         with self._changes.watching(conversation_id) as watcher:
-            inbound, is_new = await self._conversations.accept(conversation_id, customer, submission)
+            inbound, is_new = await self._conversations.accept(conversation_id, customer, submission, email)
             if is_new:
                 log.info("accepted", trace_id=inbound.trace_id, turn_id=keys.turn_id(conversation_id, inbound.number))
                 await self._wake(conversation_id)
@@ -94,6 +96,7 @@ class Turns:
             proposals=[proposal for proposal in standing if proposal.state == "pending"],
             notices=[notice for notice in notices if notice.after_turn <= last],
             with_staff=head.with_staff,
+            unread=head.unread,
             last_event_id=min([head.events, *unfinished]),
         )
 

@@ -110,6 +110,7 @@ class Readings:
     counts: Mapping[str, int]
     traffic: Mapping[Series, int]
     webhooks_waiting: int
+    mails_waiting: int
     conversations_waiting: int
     writes_unsettled: int
     approvals_waiting: int
@@ -133,6 +134,7 @@ class Readings:
         yield _counter("budget_alerts", "Budget alerts raised.", "period", alerts)
         for name, meaning, value in (
             ("webhooks_waiting", "Events not yet delivered.", self.webhooks_waiting),
+            ("mails_waiting", "Mails to customers not yet sent.", self.mails_waiting),
             ("conversations_waiting", "Conversations with an unfinished turn.", self.conversations_waiting),
             ("writes_unsettled", "Writes whose outcome is not yet known, told and recorded.", self.writes_unsettled),
             ("approvals_waiting", "Proposals that wait for staff.", self.approvals_waiting),

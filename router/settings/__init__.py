@@ -14,6 +14,7 @@ from router.errors import SetupError, causes
 from router.language.lexicon import use_vocabulary
 from router.messages import Budget, Name, Strict, Text
 from router.settings.guests import GuestSettings
+from router.settings.mail import MailSettings
 from router.settings.models import ModelTable, Tier
 from router.settings.sections import (
     AdmissionLimits,
@@ -81,8 +82,10 @@ class Settings(BaseSettings):
     jwt_audience_claim: str = Field("aud", min_length=1, description="The claim that names the audience.")
     jwt_customer_claim: str = Field("sub", min_length=1, description="The claim that holds the customer's id.")
     jwt_roles_claim: str = Field("roles", min_length=1, description="The claim of roles. Dots lead into a nested one.")
+    jwt_email_claim: str = Field("email", min_length=1, description="The claim that holds the customer's address.")
     guests: GuestSettings = GuestSettings()
     smtp_url: SecretStr | None = Field(None, description="The mail server, with the sender as `?from=`.")
+    mail: MailSettings = MailSettings()
 
     model: str | None = Field(None, description="The model of every tier that names none.")
     model_small: str | None = Field(None, description="The model that routes and extracts.")

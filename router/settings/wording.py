@@ -10,7 +10,7 @@ from router.language.text import fold
 from router.messages import Language, Strict, Text
 
 _BRACED = re.compile(r"\{([^{}]*)\}")
-_CARRYING = {"text", "question", "slot", "source", "limit"}
+_CARRYING = {"text", "question", "slot", "source", "limit", "link"}
 """Without these the customer would miss the answer itself."""
 
 
@@ -117,6 +117,10 @@ class Wording(Strict):
     source: Text = sentence("wording.source")
     not_allowed: Text = sentence("wording.not_allowed")
     verify_first: Text = sentence("wording.verify_first")
+    unread_subject: Text = sentence("wording.unread_subject")
+    unread_mail: Text = sentence("wording.unread_mail")
+    as_customer: Text = sentence("wording.as_customer")
+    as_guest: Text = sentence("wording.as_guest")
     code_subject: Text = sentence("wording.code_subject")
     code_mail: Text = sentence("wording.code_mail")
     too_often: Text = sentence("wording.too_often")

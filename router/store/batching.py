@@ -5,8 +5,9 @@ and the scripts that renew leases would queue behind them.
 """
 
 import asyncio
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -78,13 +79,16 @@ class Batcher:
         return results
 
 
+def _sources(folder: Traversable) -> Iterator[tuple[str, str]]:
+    for each in folder.iterdir():
+        yield from _sources(each) if each.is_dir() else [(each.name.removesuffix(".lua"), each.read_text())]
+
+
 class Scripts:
     """Runs the scripts in `lua/`. One is sent again only when Redis says that it did not run."""
 
     def __init__(self, redis: Redis) -> None:
-        source = {
-            file.name.removesuffix(".lua"): file.read_text() for file in (files("router.store") / "lua").iterdir()
-        }
+        source = dict(_sources(files("router.store") / "lua"))
         shared = source.pop("prelude") + source.pop("admission") + source.pop("accounts") + source.pop("confirmed")
         self._scripts = {name: redis.register_script(shared + text) for name, text in source.items()}
         self._batcher = Batcher(redis)

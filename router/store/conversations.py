@@ -69,6 +69,7 @@ class Counters:
     events: int
     notices: int
     with_staff: bool
+    unread: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,7 @@ class Listed:
     id: str
     title: str
     updated_at: datetime
+    unread: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,8 +110,10 @@ class Conversations:
         admitted(await self._database.run("open", conversation_id, [index], customer, *opening_terms(self._database)))
         return conversation_id
 
-    async def accept(self, conversation_id: str, customer: str, submission: Submission) -> tuple[Inbound, bool]:
-        """The turn, and whether it is new. Once this returns, the turn will be answered."""
+    async def accept(
+        self, conversation_id: str, customer: str, submission: Submission, email: str | None = None
+    ) -> tuple[Inbound, bool]:
+        """The turn, and whether it is new. Once this returns, the turn will be answered. `email` is the customer's."""
         if not keys.is_conversation_id(conversation_id):
             raise Missing
         key = submission.proposal_id or submission.idempotency_key
@@ -128,6 +132,7 @@ class Conversations:
             MAX_TURNS,
             once_field(opposite, key) if opposite and key else "",
             int(cues.is_parting(fold(submission.text))),
+            email or "",
             *self._allowance(submission),
         )
         verdict, *inbound = admitted(reply)
@@ -159,19 +164,38 @@ class Conversations:
         [order_id] = await self._fields(conversation_id, customer, "guest_order")
         return order_id
 
-    async def grant(self, conversation_id: str, order_id: str) -> bool:
+    async def grant(self, conversation_id: str, order_id: str, email: str) -> bool:
         """Open an order to a guest's conversation, unless it has one. The caller has checked the customer."""
         key = keys.conversation(conversation_id)
         async with self._redis.pipeline() as batch:
-            batch.hsetnx(key, "guest_order", order_id).expire(key, _EMPTY_SECONDS, nx=True)
-            granted, _ = await batch.execute()
+            batch.hsetnx(key, "guest_order", order_id).hsetnx(key, "known_email", email)
+            granted, *_ = await batch.expire(key, _EMPTY_SECONDS, nx=True).execute()
         return bool(granted)
 
+    async def returning_guest(self, conversation_id: str, order_id: str, email: str) -> str | None:
+        """The conversation's guest, if it has that order and they have proved no address but that one."""
+        if not (email and keys.is_conversation_id(conversation_id)):
+            return None
+        guest, proved = await self._redis.hmget(keys.conversation(conversation_id), "customer", "guest_order")
+        if guest is None or proved != order_id:
+            return None
+        async with self._redis.pipeline(transaction=False) as batch:
+            for each in {conversation_id, *await self._redis.zrange(keys.conversations_of(guest), 0, -1)}:
+                batch.hmget(keys.conversation(each), "guest_order", "known_email")
+            addresses = {(address or "").casefold() for order, address in await batch.execute() if order}
+        return guest if addresses == {email.casefold()} else None
+
+    async def mark_read(self, conversation_id: str, customer: str, through: int) -> None:
+        """The customer has been shown the events up to that one."""
+        valid = keys.is_conversation_id(conversation_id)
+        if not (valid and await self._database.run("read", conversation_id, [], customer, through)):
+            raise Missing
+
     async def head(self, conversation_id: str, customer: str) -> Counters:
-        names = "operator", "accepted", "finished", "events", "notices"
-        operator, *counts = await self._fields(conversation_id, customer, *names)
+        names = "operator", "unread", "accepted", "finished", "events", "notices"
+        operator, unread, *counts = await self._fields(conversation_id, customer, *names)
         accepted, finished, events, notices = (int(count or 0) for count in counts)
-        return Counters(accepted, finished, events, notices, with_staff=operator is not None)
+        return Counters(accepted, finished, events, notices, with_staff=operator is not None, unread=unread is not None)
 
     async def turns(self, conversation_id: str, customer: str, numbers: list[int]) -> list[StoredTurn]:
         names = [f"{side}:{number}" for number in numbers for side in ("in", "out", "rating")]
@@ -234,11 +258,11 @@ class Conversations:
         entries = await self._redis.zrevrangebyscore(index, start, "-inf", start=0, num=limit + 1, withscores=True)
         async with self._redis.pipeline(transaction=False) as batch:
             for conversation_id, _ in entries[:limit]:
-                batch.hmget(keys.conversation(conversation_id), "customer", "title")
+                batch.hmget(keys.conversation(conversation_id), "customer", "title", "unread")
             heads = await batch.execute()
         listed = [
-            Listed(conversation_id, title or "", datetime.fromtimestamp(score / 1e6, UTC))
-            for (conversation_id, score), (owner, title) in zip(entries, heads, strict=False)
+            Listed(conversation_id, title or "", datetime.fromtimestamp(score / 1e6, UTC), unread is not None)
+            for (conversation_id, score), (owner, title, unread) in zip(entries, heads, strict=False)
             if owner == customer
         ]
         return listed, int(entries[limit - 1][1]) if len(entries) > limit else None

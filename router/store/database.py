@@ -48,6 +48,10 @@ LuaScript = Literal[
     "link",
     "mark",
     "photo",
+    "read",
+    "address",
+    "quota",
+    "amend",
 ]
 STORE_ERRORS = (RedisError, OSError)
 Positions = dict[str, tuple[int, bool]]

@@ -85,7 +85,7 @@ class Mailbox:
     def __init__(self, database: Database) -> None:
         self._redis = database.redis
 
-    async def send(self, mail: Mail) -> None:
+    async def send(self, mail: Mail, mail_id: str | None = None) -> None:
         async with self._redis.pipeline() as batch:
             batch.lpush(_MAILBOX, mail.model_dump_json()).ltrim(_MAILBOX, 0, _MAILS_KEPT - 1)
             await batch.expire(_MAILBOX, _HOUR).execute()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from router.core.conversation import Answer, Inbound
+from router.core.conversation import RULINGS, Answer, Inbound
 from router.core.proposal import Confirmed, Proposal, ProposalState, ProposalStatus
 from router.core.records import read_stored
 from router.dialogue.history import Recap
@@ -99,6 +99,7 @@ class Leases:
             "charge": lease.admission.grant.charge(ending.answer.usage),
             "reopened": [once_field(kind, p) for p in ending.reopened for kind in ("confirm", "approve")],
             "events": events,
+            "ruling": lease.inbound.kind in RULINGS,
         }
         waiting: int = await self._database.run(
             "finish",

@@ -63,10 +63,11 @@ class Proposals:
         began_ms = int(await self._redis.hget(conversation, f"began:{proposal_id}") or 0)
         return (await self._database.now_ms() - began_ms) / 1000
 
-    async def any_open(self, conversation_id: str) -> bool:
-        """Whether any of its proposals still awaits the customer, staff or an outcome."""
+    async def any_open(self, conversation_id: str, *, confirmed: bool = False) -> bool:
+        """Whether any of its proposals still awaits the customer, staff or an outcome; if `confirmed`, the last two."""
+        wanted = ("awaiting_approval", "unknown") if confirmed else MOVES
         states = self._redis.hscan_iter(keys.conversation(conversation_id), "state:*", 1_000)
-        return any([state in MOVES async for _, state in states])
+        return any([state in wanted async for _, state in states])
 
     async def look_again(self, proposal_id: str, seconds: float) -> None:
         await self._redis.zadd(keys.UNSETTLED, {proposal_id: await self._database.now_ms() + seconds * 1000}, xx=True)

@@ -32,7 +32,6 @@ class SmtpDialogue(socketserver.StreamRequestHandler):
 def smtp(monkeypatch):
     monkeypatch.setattr(mail, "POLL_SECONDS", 0.01)
     monkeypatch.setattr(mail, "RETRY_SECONDS", (0, 0))
-    monkeypatch.setattr("socket.getfqdn", lambda: "shop.test")  # smtplib would ask DNS
     with socketserver.TCPServer(("127.0.0.1", 0), SmtpDialogue) as server:
         server.received, server.refusals = [], 0
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -140,7 +140,7 @@ class Relay:
             yield happening
 
     async def submit(self, submission: Submission) -> Turn:
-        return await self._stage.turns.submit(self.conversation_id, self._customer, submission, 0)
+        return await self._stage.turns.submit(self.conversation_id, self._customer, submission, 0, self._caller.email)
 
     async def follow(self, turn: Turn) -> AsyncIterator[RelayEvent]:
         """Its progress and its reply, and last the finished turn."""
@@ -199,14 +199,15 @@ class Relay:
 
     async def _notices(self, before: int | None = None) -> AsyncIterator[Aside]:
         conversations = self._stage.conversations
-        count = (await conversations.head(self.conversation_id, self._customer)).notices
-        if count <= self.told.notices:
-            return
-        for notice in await conversations.notices(self.conversation_id, self._customer, count, 0):
-            if notice.number > self.told.notices and (before is None or notice.after_turn < before):
-                self.told = self.told.model_copy(update={"notices": notice.number})
-                self._heard_after = notice.after_turn
-                yield Aside(notice.text, staff=notice.kind == "staff")
+        head = await conversations.head(self.conversation_id, self._customer)
+        if head.notices > self.told.notices:
+            for notice in await conversations.notices(self.conversation_id, self._customer, head.notices, 0):
+                if notice.number > self.told.notices and (before is None or notice.after_turn < before):
+                    self.told = self.told.model_copy(update={"notices": notice.number})
+                    self._heard_after = notice.after_turn
+                    yield Aside(notice.text, staff=notice.kind == "staff")
+        if head.unread and self.told.notices >= head.notices and self.told.turns >= head.finished:
+            await conversations.mark_read(self.conversation_id, self._customer, head.events)
 
     def _out_of_time(self, until: float) -> bool:
         return self._stage.changes.closing or time.time() > min(until, self._caller.expires)

@@ -14,6 +14,7 @@ from router.store.conversations import Conversations
 from router.store.database import Database
 from router.store.feedback import Ratings
 from router.store.levels import LevelStore
+from router.store.mails import Mails
 from router.store.proposals import Proposals
 from router.store.tickets import Tickets
 
@@ -29,6 +30,8 @@ class Backend:
         directory: Directory,
         changes: Changes,
         indexes: Indexes,
+        *,
+        sends_mail: bool,
     ) -> None:
         self.settings, self.bus, self.database = settings, waker.bus, database
         self.directory, self.indexes = directory, indexes
@@ -41,5 +44,6 @@ class Backend:
         self.ratings = Ratings(database, settings.trace_days)
         self.proposals = Proposals(database, settings.turn_seconds)
         self.tickets = Tickets(database, settings)
+        self.mails, self.sends_mail = Mails(database, settings.mail.grace_seconds), sends_mail
         self.photos = Photos(settings, waker.bus, database)
         self.customers = CustomerMemory(settings, database)

@@ -41,6 +41,10 @@ Key = Annotated[
     str | None, Header(alias="Idempotency-Key", max_length=MAX_KEY_CHARS, description="A repeat gives the same turn.")
 ]
 After = Annotated[int | None, Header(alias="Last-Event-ID", ge=0, lt=2**53)]
+Receipts = Annotated[
+    bool,
+    Header(alias="Read-Receipts", description="The client reports what it has shown. Otherwise, sent counts as read."),
+]
 
 STARTS_A_TURN: dict[str, Any] = {
     "response_model": shapes.Turn,
@@ -63,7 +67,7 @@ async def submit_message(
     turns: Turns, caller: Caller, conversation_id: str, body: shapes.NewTurn, wait: float, key: str | None
 ) -> Response:
     submission = Submission(text=body.text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
-    return started(await turns.submit(conversation_id, caller.customer, submission, wait), wait)
+    return started(await turns.submit(conversation_id, caller.customer, submission, wait, caller.email), wait)
 
 
 async def decision(
@@ -71,7 +75,8 @@ async def decision(
 ) -> Response:
     submission = Submission(kind=kind, proposal_id=proposal_id, actor=caller.identity, trace_id=new_trace_id())
     conversation_id = keys.conversation_of_proposal(proposal_id)
-    return started(await turns.submit(conversation_id, customer, submission, wait), wait)
+    email = caller.email if caller.customer == customer else None
+    return started(await turns.submit(conversation_id, customer, submission, wait, email), wait)
 
 
 def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
@@ -127,7 +132,8 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
     async def edit_proposal(caller: Customer, id: str, wait: Wait = 0, key: Key = None) -> Response:
         """Starts the turn that gives an `editable` proposal's form. It stays pending until a new one replaces it."""
         submission = await backend.forms.edit(caller, id, key)
-        return started(await turns.submit(keys.conversation_of_proposal(id), caller.customer, submission, wait), wait)
+        conversation_id = keys.conversation_of_proposal(id)
+        return started(await turns.submit(conversation_id, caller.customer, submission, wait, caller.email), wait)
 
     @api.post("/v1/conversations/{id}/forms/{form_id}", tags=["turns"], **STARTS_A_TURN)
     async def submit_form(
@@ -135,7 +141,7 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
     ) -> Response:
         """Answers a turn's `form`. Wrong values come back in a new form. One that is no longer open is a 409."""
         submission = await backend.forms.filled(id, caller, form_id, body.values, key)
-        return started(await turns.submit(id, caller.customer, submission, wait), wait)
+        return started(await turns.submit(id, caller.customer, submission, wait, caller.email), wait)
 
     @api.post("/v1/conversations", tags=["conversations"], status_code=201)
     async def start_conversation(caller: Customer) -> shapes.Created:
@@ -156,14 +162,21 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
         )
 
     @api.get("/v1/conversations/{id}", tags=["conversations"])
-    async def get_conversation(caller: Customer, id: str, before: Before = None) -> shapes.Conversation:
+    async def get_conversation(
+        caller: Customer, id: str, before: Before = None, receipts: Receipts = False
+    ) -> shapes.Conversation:
         """Its history and open proposals."""
-        return await turns.history(id, caller.customer, before)
+        page = await turns.history(id, caller.customer, before)
+        if page.unread and before is None and not receipts:
+            await conversations.mark_read(id, caller.customer, page.last_event_id)
+        return page
 
     @api.get("/v1/conversations/{id}/events", tags=["conversations"], response_class=EventStream)
-    async def follow_conversation(caller: Customer, id: str, after: After = None) -> Response:
+    async def follow_conversation(
+        caller: Customer, id: str, after: After = None, receipts: Receipts = False
+    ) -> Response:
         """Every turn's events, with `proposal_state` and `notice`. After `reset`, load the conversation again."""
-        return await streams.of_conversation(id, caller, after)
+        return await streams.of_conversation(id, caller, after, sent_is_read=not receipts)
 
 
 def add_memory_routes(api: APIRouter, backend: Backend) -> None:

@@ -1,38 +1,32 @@
-"""The routes for guests: a token, a mailed code that opens one order, and the demo's mailbox."""
+"""The routes for guests: a token, and a mailed code that opens one order or brings them back to a conversation."""
 
 import unicodedata
-from html import escape
 from typing import Annotated
 
 import anyio
 import structlog
-from fastapi import APIRouter, BackgroundTasks, Depends, Response
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, BackgroundTasks, Depends
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from router.contract.model import Backend as ToolBackend
 from router.contract.templates import render
 from router.core.guests import is_guest
-from router.core.mail import Mail, NotSent, Smtp
+from router.core.mail import Mail, NotSent, deliverable
 from router.errors import BackendStatus, SetupError, ToolError
 from router.gateway.auth import Caller, Customer, guest_key, issue_guest_token
-from router.gateway.pages import HEADERS
+from router.gateway.mailer import post_of
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
 from router.gateway.routes.service import SignedIn, guests_mode, local_only
 from router.messages import Identity, Language
 from router.settings import Settings, environment
 from router.store.database import STORE_ERRORS
-from router.store.guests import Challenge, GuestCodes, Mailbox
+from router.store.guests import Challenge, GuestCodes
 from router.tools.call import Call
 
 log = structlog.get_logger()
 
 _LOOKUP_SECONDS = 20
-_MAILBOX_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Demo mailbox</title>
-<meta name="viewport" content="width=device-width, initial-scale=1"><meta http-equiv="refresh" content="5">
-<link rel="icon" href="/static/shared/icon.svg"><link rel="stylesheet" href="/static/shared/theme.css">
-<link rel="stylesheet" href="/static/chat/styles/guest.css"><main class="mailbox"><h1>Demo mailbox</h1>{}</main>"""
 
 
 class OrderClaim(BaseModel):
@@ -47,10 +41,17 @@ class CodeAsked(BaseModel):
 
 class EnteredCode(BaseModel):
     code: str = Field(min_length=1, max_length=32)
+    returning_to: str | None = Field(None, max_length=64, description="The conversation that a mail's link names.")
 
 
 class GuestOrder(BaseModel):
     order_id: str | None = Field(description="The order that this conversation may see and change.")
+
+
+class ProvedOrder(GuestOrder):
+    token: str | None = Field(
+        None, description="If `returning_to` has this order, a token of that visit to go on with."
+    )
 
 
 class _Found(BaseModel):
@@ -110,18 +111,20 @@ def _check(settings: Settings, *, demo: bool) -> None:
 
 
 def add_guest_routes(api: APIRouter, backend: Backend, *, demo: bool) -> None:
-    settings, conversations, mailbox = backend.settings, backend.conversations, Mailbox(backend.database)
+    settings, conversations = backend.settings, backend.conversations
     if (mode := guests_mode(settings, demo=demo)) == "off":
         return
     if mode == "on":
         _check(settings, demo=demo)
-    post = Smtp(settings.smtp_url.get_secret_value()) if settings.smtp_url else mailbox
+    post = post_of(settings, backend.database)
     codes = GuestCodes(backend.database, settings.guests, guest_key(settings, "codes"))
 
-    async def mail_code(visitor: Identity, claim: OrderClaim, challenge: Challenge) -> None:
+    async def mail_code(conversation_id: str, visitor: Identity, claim: OrderClaim, challenge: Challenge) -> None:
         """This runs once the request is answered, so that the answer's timing says nothing of the order."""
         try:
             if found := await _look_up(settings, visitor, claim):
+                if backend.sends_mail and (address := deliverable(found.email)):
+                    await backend.mails.note_order_address(conversation_id, found.order_id, address)
                 values = {
                     "shop": settings.name,
                     "order": found.order_id,
@@ -151,38 +154,29 @@ def add_guest_routes(api: APIRouter, backend: Backend, *, demo: bool) -> None:
         """Mails a code if that order has that address. The answer is the same if it has not."""
         await still_unverified(id, guest)
         challenge = await codes.challenge(id, guest.customer, body.order_id, body.email)
-        later.add_task(mail_code, guest.identity, body, challenge)
+        later.add_task(mail_code, id, guest.identity, body, challenge)
         return CodeAsked(expires_in=settings.guests.code_seconds)
 
     @api.post("/v1/conversations/{id}/guest/order", tags=["guests"])
-    async def enter_code(guest: Guest, id: str, body: EnteredCode) -> GuestOrder:
+    async def enter_code(guest: Guest, id: str, body: EnteredCode) -> ProvedOrder:
         """The right code opens its order to this conversation alone. Another order needs another conversation."""
         await still_unverified(id, guest)
         code = "".join(unicodedata.normalize("NFKC", body.code).split())
         if not (order_id := await codes.redeem(id, guest.customer, code)):
             raise Problem(422, "wrong_code", "That code is wrong, used or expired.")
-        if not await conversations.grant(id, order_id):
+        email = await backend.mails.order_address(id, order_id)
+        if earlier := await conversations.returning_guest(body.returning_to or "", order_id, email):
+            log.info("a guest came back", conversation_id=body.returning_to)
+            return ProvedOrder(order_id=order_id, token=issue_guest_token(settings, earlier))
+        if not await conversations.grant(id, order_id, email):
             raise _already_verified()
         log.info("a guest proved an order", conversation_id=id)
-        return GuestOrder(order_id=order_id)
+        return ProvedOrder(order_id=order_id)
 
     @api.get("/v1/conversations/{id}/guest/order", tags=["guests"])
     async def get_guest_order(guest: Guest, id: str) -> GuestOrder:
         """The order that a code has opened to this conversation, if any."""
         return GuestOrder(order_id=await conversations.guest_order(id, guest.customer))
-
-    if not demo:
-        return
-
-    @api.get("/demo/mailbox", include_in_schema=False, dependencies=[Depends(local_only)])
-    async def show_mailbox() -> Response:
-        mails = "".join(
-            f'<article><h2>{escape(mail.subject)}</h2><p class="note">{escape(mail.to)}</p>'
-            f"<p>{escape(mail.text)}</p></article>"
-            for mail in await mailbox.latest()
-        )
-        empty = "Mail goes to SWITCHDESK_SMTP_URL." if settings.smtp_url else "No mail yet."
-        return HTMLResponse(_MAILBOX_PAGE.format(mails or f"<p>{empty}</p>"), headers=HEADERS)
 
 
 def _already_verified() -> Problem:

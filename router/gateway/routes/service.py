@@ -132,6 +132,7 @@ def add_metric_routes(api: APIRouter, backend: Backend) -> None:
             counts=await levels.counts(),
             traffic=await Counts(database).read(),
             webhooks_waiting=await levels.outbox.waiting(),
+            mails_waiting=await backend.mails.queue.waiting(),
             conversations_waiting=await redis.zcard(keys.DUE),
             writes_unsettled=await redis.zcard(keys.UNSETTLED),
             approvals_waiting=await redis.zcard(keys.APPROVALS),
@@ -208,6 +209,10 @@ def is_local(request: Request) -> bool:
 async def local_only(request: Request) -> None:
     if not is_local(request):
         raise Problem(403, "not_local", "The demo's sign-in answers only this machine's own pages.")
+
+
+def has_demo(settings: Settings) -> bool:
+    return bool(settings.demo_customers) and settings.jwt_secret is not None
 
 
 def guests_mode(settings: Settings, *, demo: bool) -> GuestsMode:

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
 from pydantic import AfterValidator, BaseModel, Field
 
 from router.bus import subjects
 from router.bus.connection import BUS_ERRORS
-from router.core.conversation import Notice
+from router.core.conversation import RULINGS, Notice
 from router.core.photos import Photo
 from router.core.proposal import ShownProposal
 from router.core.tickets import Conflict, StaffNote, Ticket, TicketState
@@ -30,6 +30,7 @@ from router.memory.facts import Fact
 from router.messages import Identity, Language, Strict
 from router.records import traces
 from router.store import keys
+from router.store.mails import MailState
 from router.store.tickets import MAX_NOTES, MAX_NOTICES, TicketRow
 
 _REQUESTS = 4
@@ -75,6 +76,12 @@ class StaffRequest(BaseModel):
     said: str = Field(description="The words with which they asked.")
 
 
+class Reach(BaseModel):
+    unread: bool = Field(description="The customer has not seen the latest answer, decision or outcome.")
+    mail: MailState | Literal["off"] = Field(description="`ready` means that what they miss will be mailed.")
+    mailed_at: datetime | None = Field(description="When the mail server last took a mail about this conversation.")
+
+
 class Dossier(BaseModel):
     ticket: Ticket | None = Field(description="The latest, which may be closed.")
     requests: list[StaffRequest] = Field([], description="One for each of the ticket's causes that is a `request`.")
@@ -85,6 +92,7 @@ class Dossier(BaseModel):
     facts: dict[str, str] = Field(description="What is in play in this conversation, such as an order's id.")
     remembered: list[Fact] | None = Field(description="From any conversation. Null if the store of facts is away.")
     writes_stopped: bool
+    reach: Reach
     decided_by: dict[int, str] = Field({}, description="The operator who approved or denied, by the turn's number.")
     written_by: dict[int, str] = Field({}, description="The operator who wrote a message, by the notice's number.")
     notes: list[StaffNote] = Field([], description="All of the conversation's internal notes, oldest first.")
@@ -151,8 +159,10 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
         asked = [cause.proposal_id or "" for cause in (ticket.causes if ticket else ()) if cause.reason == "request"]
         found = filter(None, [await backend.proposals.get(proposal_id) for proposal_id in asked])
         page = await turns.history(id, customer, before)
-        ruled = [turn.number for turn in page.turns if turn.kind in ("approve", "deny")]
+        ruled = [turn.number for turn in page.turns if turn.kind in RULINGS]
         rulings = await conversations.turns(id, customer, ruled) if ruled else []
+        contact = await backend.mails.contact(id)
+        mail: MailState | Literal["off"] = contact.state if backend.sends_mail else "off"
         return Dossier(
             ticket=ticket,
             requests=[StaffRequest(proposal=each.shown(status.state), said=each.request) for each, status in found],
@@ -162,6 +172,7 @@ def add_ticket_routes(api: APIRouter, backend: Backend) -> None:
             summary=brief(page.turns),
             facts=memory.facts,
             remembered=remembered,
+            reach=Reach(unread=contact.unread, mail=mail, mailed_at=contact.mailed_at),
             writes_stopped=await backend.controls.writes_stopped(id),
             decided_by={turn.inbound.number: turn.inbound.actor.customer for turn in rulings},
             written_by=await tickets.authors(id, list(page.notices)),

@@ -45,7 +45,9 @@
   const panel = add(root, "dialog");
   const frame = add(panel, "iframe");
   let state = null; // Null until the chat has spoken, which on a page that is not allowed it never does.
-  let wanted = false;
+  // A mail's link names a conversation. The shop may have its own use for a parameter of that name.
+  const linked = new URLSearchParams(location.search).get("conversation")?.match(/^c[0-9a-f]{24}$/)?.[0];
+  let wanted = Boolean(linked);
   let signedOut = false;
 
   // The desk's origin is named, so that no other page that came to be in the frame could read a token.
@@ -105,6 +107,7 @@
   addEventListener("message", ({ source, origin, data }) => {
     if (source !== frame.contentWindow || origin !== desk || data?.switchdesk !== 1) return;
     if (data.type === "token") answer(data.id);
+    if (data.type === "open") show(true);
     if (data.type === "close") show(false);
     if (data.type !== "state") return;
     state = data;
@@ -142,7 +145,7 @@
   picture.setAttribute("aria-hidden", "true");
   launcher.hidden = true;
   launcher.setAttribute("aria-haspopup", "dialog");
-  frame.src = `${desk}/embed#${new URLSearchParams({ origin: location.origin, language: script.dataset.language ?? "" })}`;
+  frame.src = `${desk}/embed#${new URLSearchParams({ origin: location.origin, language: script.dataset.language ?? "", ...(linked && { conversation: linked }) })}`;
   if (document.readyState === "loading") addEventListener("DOMContentLoaded", () => document.body.append(host));
   else document.body.append(host);
 })();

@@ -2,7 +2,7 @@
 local due, index = KEYS[3], KEYS[4]
 local customer, submission, once, proposal, title = ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
 local keep_seconds, max_waiting, max_turns = ARGV[7], tonumber(ARGV[8]), tonumber(ARGV[9])
-local opposite, parting = ARGV[10], ARGV[11] == '1'
+local opposite, parting, email = ARGV[10], ARGV[11] == '1', ARGV[12]
 
 local head = redis.call('HMGET', conversation, 'customer', 'accepted', 'finished', 'operator', 'interrupted')
 if head[1] ~= customer then return {'missing'} end
@@ -17,7 +17,7 @@ if rival and (rival > finished or redis.call('HGET', conversation, 'state:' .. p
 end
 if number - finished > max_waiting then return {'waiting'} end
 if number > max_turns and (proposal == '' or number > 2 * max_turns) then return {'full'} end
-local refused = ARGV[12] and refusal(customer, ARGV[12], ARGV[13], ARGV[14])
+local refused = ARGV[13] and refusal(customer, ARGV[13], ARGV[14], ARGV[15])
 if refused then return refused end
 
 local stamp, seen = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,', finished
@@ -32,6 +32,7 @@ end
 local inbound = string.format(stamp, number, seen, now, emit('accepted', number, '')) .. string.sub(submission, 2)
 redis.call('HSET', conversation, 'in:' .. number, inbound, 'accepted', number)
 if once ~= '' then redis.call('HSET', conversation, once, number) end
+if email ~= '' then redis.call('HSET', conversation, 'known_email', email) end
 if number == 1 then redis.call('HSET', conversation, 'title', title) end
 redis.call('ZADD', due, 'NX', whole(now + 1000), id)
 if is_guest(customer) then redis.call('SADD', GUESTS_DUE, id) end

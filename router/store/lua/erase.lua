@@ -18,6 +18,7 @@ repeat
   cursor = page[1]
 until cursor == '0'
 
+forget_mail()
 redis.call('UNLINK', conversation, events)
 redis.call('ZREM', index, id)
 redis.call('ZREM', due, id)

@@ -14,7 +14,8 @@ end
 for _, proposal in ipairs(changes.told) do redis.call('ZREM', unsettled, proposal) end
 for _, once in ipairs(changes.reopened) do redis.call('HDEL', conversation, once) end
 for _, event in ipairs(changes.events) do emit(event[1], number, event[2]) end
-emit('finished', number, '')
+local finished = emit('finished', number, '')
+if changes.ruling then mark_unread(finished) end
 
 redis.call('HSET', conversation, 'out:' .. number, answer, 'memory', memory, 'finished', number)
 redis.call('HDEL', conversation, 'fence', 'lease', 'attempts')

@@ -12,6 +12,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.gateway.web.chat_page import PHONE, ChatPage
+from tests.support.mail import ANSWER, answer, becomes, reach, staff
 from tests.support.photos import chosen, picture
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -247,3 +248,25 @@ async def test_only_a_listed_page_frames_the_chat_or_calls_the_customers_api(des
     async with httpx.AsyncClient(base_url=desk.url, verify=False) as http:
         for path in ("/", "/console", "/docs", "/static/chat/index.html", "/static/console/index.html"):
             assert (await http.get(path)).headers["Content-Security-Policy"].endswith("frame-ancestors 'none'")
+
+
+async def test_a_mails_link_opens_the_widget_after_signing_in_and_a_closed_one_reads_nothing(desk, shop, visit):
+    customer = desk.customer("linked")
+    customer.say("I want to talk to a person")
+    answer(desk, customer.conversation)
+    page = await visit(f"{shop.url}/help?conversation={customer.conversation}")
+    launcher, chat = parts(page)
+    await expect(chat.page.get_by_text("It will take you to your conversation.")).to_be_visible()
+
+    shop.token = desk.token("linked")
+    await page.goto(f"{shop.url}/account")
+    await expect(chat.log.get_by_text(ANSWER)).to_be_visible()
+    await becomes(desk, customer.conversation, unread=False)
+    await launcher.click()
+    await expect(launcher).to_have_attribute("aria-expanded", "false")
+    answer(desk, customer.conversation, "And it is on its way.")
+    await expect(launcher).to_have_accessible_name("Customer service, 1 unread")
+    assert reach(desk, customer.conversation)["unread"]
+    await launcher.click()
+    await becomes(desk, customer.conversation, unread=False)
+    staff(desk, "POST", customer.conversation, "close")

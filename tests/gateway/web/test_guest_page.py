@@ -1,20 +1,16 @@
 """A guest proves an order with a code from a real SMTP server, and reaches that order alone."""
 
 import asyncio
-import email
-import email.policy
-import queue
 import re
 
 import httpx
 import pytest
-from aiosmtpd.controller import Controller
 from playwright.async_api import expect
 
-from tests.deploy.servers import ports
 from tests.gateway.web.chat_page import PHONE, ChatPage, overflowing
 from tests.support.customer import Customer
 from tests.support.desk import RunningDesk
+from tests.support.mail import answer, mail_server
 from tests.support.photos import chosen, picture
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -22,34 +18,18 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 OWNER = "customer-1@example.com"
 
 
-class Inbox(queue.Queue):
-    async def handle_DATA(self, server, session, envelope):
-        self.put((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
-        return "250 OK"
-
-    async def code(self):
-        recipients, mail = await asyncio.to_thread(self.get, timeout=30)
-        assert recipients == [OWNER]
-        return re.search(r"\d{8}", mail.get_content())[0]
-
-
 @pytest.fixture(scope="module")
 def open_desk(tmp_path_factory):
-    inbox, port = Inbox(), int(ports("smtp")["smtp"])
-    server = Controller(inbox, "127.0.0.1", port, server_hostname="localhost", ready_timeout=30)
-    server.start()
-    env = {
-        "SWITCHDESK_GUESTS__ENABLED": "true",
-        "SWITCHDESK_SMTP_URL": f"smtp://127.0.0.1:{port}?from=help@shop.example",
-        "SWITCHDESK_DEMO_CUSTOMERS": "[]",
-        "SWITCHDESK_SHOP__ORIGINS": '["http://127.0.0.1:*"]',
-    }
-    try:
+    with mail_server() as inbox:
+        env = {
+            "SWITCHDESK_GUESTS__ENABLED": "true",
+            "SWITCHDESK_SMTP_URL": inbox.url,
+            "SWITCHDESK_DEMO_CUSTOMERS": "[]",
+            "SWITCHDESK_SHOP__ORIGINS": '["http://127.0.0.1:*"]',
+        }
         with RunningDesk(tmp_path_factory.mktemp("guests") / "data", env=env) as running:
             running.inbox = inbox
             yield running
-    finally:
-        server.stop()
 
 
 async def ask_for_code(page, order):
@@ -135,10 +115,16 @@ async def test_the_answer_is_the_same_for_any_order_and_only_a_match_is_mailed(o
     right = {"code": await open_desk.inbox.code()}
     assert guest.http.post(f"{path}/order", json={"code": "1"}).json()["code"] == "wrong_code"
     assert other.http.post(f"{path}/order", json=right).status_code == 404
-    assert guest.http.post(f"{path}/order", json=right).json() == {"order_id": "SO-10088"}
+    assert guest.http.post(f"{path}/order", json=right).json() == {"order_id": "SO-10088", "token": None}
     assert guest.http.post(f"{path}/order", json=right).status_code == 409
     assert guest.http.get("/v1/memory").json()["facts"] == []
     assert open_desk.inbox.empty()
+    address = f"/v1/conversations/{guest.conversation}/email"  # this desk has no page for a mail to lead to
+    assert not guest.http.get(address).json()["available"]
+    assert guest.http.put(address, json={"address": OWNER}).json()["code"] == "mail_off"
+    answer(open_desk, guest.conversation)
+    metrics = open_desk.customer("operator-1", roles=["operator"]).http.get("/metrics").text
+    assert "switchdesk_mails_waiting 0.0" in metrics
 
 
 async def test_the_demo_has_a_guest_and_a_mailbox(desk, open_chat):

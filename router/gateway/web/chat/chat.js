@@ -2,11 +2,15 @@
 
 import { Conversation } from "../shared/conversation.js";
 import { Feed } from "../shared/feed.js";
-import { newKey } from "../shared/http.js";
+import { backOff, newKey } from "../shared/http.js";
 import { deviceStore } from "../shared/storage.js";
 import { Client } from "./client.js";
 import { Outbox, REASONS } from "./outbox.js";
 import { Album } from "./photos.js";
+
+const RECEIPT_BACK_OFF = 4; // A few seconds.
+const LIST_MS = 10_000;
+const UNWATCHED_LIST_MS = 30_000;
 
 export class Chat {
   /** The name of a string about the last thing that went wrong, if any. */
@@ -15,8 +19,13 @@ export class Chat {
   #feed = null;
   #onChange;
   #closed = false;
+  #link;
+  #watched = false;
+  #reporting = false;
+  #timer;
 
-  constructor(identity, onChange) {
+  constructor(identity, link, onChange) {
+    this.#link = link;
     this.customer = identity.customer;
     this.guest = Boolean(identity.guest);
     this.#onChange = onChange;
@@ -28,7 +37,7 @@ export class Chat {
       onAccepted: (turn) => this.#accepted(turn),
       onGone: (id) => this.#gone(id),
     });
-    this.past.refresh();
+    this.#poll();
   }
 
   get expired() {
@@ -43,9 +52,21 @@ export class Chat {
     return this.outbox.messagesFor(this.conversation.id);
   }
 
-  /** Opens the conversation that this customer last had open on this device. */
-  resume() {
-    this.open(deviceStore.get(`conversation:${this.customer}`));
+  /** The conversations that wait to be read, but for the open one. */
+  get unreadElsewhere() {
+    return this.past.items.filter(({ id, unread }) => unread && id !== this.conversation.id).length;
+  }
+
+  /** Opens the conversation that a link names, else the one from before a reload, else this device's last. */
+  resume(reloaded) {
+    this.open(this.#link.isFor(this.customer) ? this.#link.id : (reloaded ?? deviceStore.get(`conversation:${this.customer}`)));
+  }
+
+  /** Called after each drawing, with whether the customer could see it. Only then does it count as read. */
+  drawn(watched) {
+    if (watched && !this.#watched && this.past.loaded) this.#poll();
+    this.#watched = watched;
+    if (watched) this.#reportRead();
   }
 
   /** Opens a conversation; null opens a new one. */
@@ -59,6 +80,7 @@ export class Chat {
 
   close() {
     this.#closed = true;
+    clearTimeout(this.#timer);
     this.#feed?.close();
   }
 
@@ -135,8 +157,17 @@ export class Chat {
     await this.#client.guest(conversation.id, "code", claim);
   }
 
-  async enterCode(code) {
-    return (await this.#client.guest(this.conversation.id, "order", { code })).order_id;
+  /** `{order_id, token}`. There is a token if the order leads back to the visit that a link came from. */
+  enterCode(code) {
+    return this.#client.guest(this.conversation.id, "order", { code, returning_to: this.#link.id });
+  }
+
+  email() {
+    return this.#client.email(this.conversation.id);
+  }
+
+  setEmail(address) {
+    return this.#client.setEmail(this.conversation.id, address);
   }
 
   async guestOrder() {
@@ -167,6 +198,32 @@ export class Chat {
     }
   }
 
+  /** The list is asked for, since a stream for it would take another of the browser's few connections. */
+  #poll(wanted = true) {
+    clearTimeout(this.#timer);
+    if (this.#closed || this.expired) return;
+    if (wanted) this.past.refresh();
+    const next = () => this.#poll(!document.hidden && navigator.onLine && (this.#watched || this.past.items.length > 0));
+    this.#timer = setTimeout(next, this.#watched || !this.past.loaded ? LIST_MS : UNWATCHED_LIST_MS);
+  }
+
+  /** Each try ends in a drawing, which makes another if one is needed. */
+  async #reportRead() {
+    const { conversation } = this;
+    const through = conversation.unreadThrough;
+    if (through === null || this.#reporting || this.expired) return;
+    this.#reporting = true;
+    try {
+      await this.#client.markRead(conversation.id, through);
+      if (conversation.unreadThrough === through) conversation.unreadThrough = null;
+      this.past.refresh();
+    } catch {
+      await backOff(RECEIPT_BACK_OFF);
+    }
+    this.#reporting = false;
+    this.#onChange();
+  }
+
   #erased(id) {
     for (const { key } of this.outbox.messagesFor(id)) this.outbox.remove(key);
     this.past.forget(id);
@@ -192,6 +249,7 @@ export class Chat {
   #heard(conversation, event) {
     const accepted = new Set(conversation.turns.map((turn) => turn.idempotency_key));
     for (const { key } of this.outbox.messagesFor(conversation.id)) if (accepted.has(key)) this.outbox.remove(key);
+    if (conversation.loaded && conversation.id === this.#link.id) this.#link.forget();
     if (event?.type === "finished") this.past.refresh();
     this.#onChange();
   }
@@ -212,7 +270,9 @@ export class Chat {
     this.past.forget(id);
     if (this.conversation.id !== id) return;
     this.open(null);
-    this.mishap = "gone";
+    const linked = id === this.#link.id;
+    if (linked) this.#link.refuse(this.customer);
+    this.mishap = !linked ? "gone" : this.guest ? "linkForGuest" : "linkNotYours";
   }
 }
 

@@ -4,6 +4,7 @@ import { request } from "../shared/http.js";
 
 const conversationPath = (id) => `/v1/conversations/${encodeURIComponent(id)}`;
 
+const RECEIPTS = { "Read-Receipts": "true" }; // What is loaded may be in a hidden tab or a closed widget.
 const ERASURE_MS = 60_000; // Erasing everything looks through the whole store.
 const PHOTO_MS = 120_000;
 
@@ -26,7 +27,20 @@ export class Client {
   }
 
   conversation(id, before = null) {
-    return this.#json(conversationPath(id) + (before === null ? "" : `?before=${before}`));
+    return this.#json(conversationPath(id) + (before === null ? "" : `?before=${before}`), { headers: RECEIPTS });
+  }
+
+  markRead(id, through) {
+    return this.#request(`${conversationPath(id)}/read`, { method: "PUT", body: { through } });
+  }
+
+  email(id) {
+    return this.#json(`${conversationPath(id)}/email`);
+  }
+
+  /** Null removes it. */
+  setEmail(id, address) {
+    return this.#json(`${conversationPath(id)}/email`, address === null ? { method: "DELETE" } : { method: "PUT", body: { address } });
   }
 
   send(id, text, key) {
@@ -87,7 +101,7 @@ export class Client {
   }
 
   events(id, lastEventId, signal) {
-    const headers = { Accept: "text/event-stream", "Last-Event-ID": String(lastEventId) };
+    const headers = { ...RECEIPTS, Accept: "text/event-stream", "Last-Event-ID": String(lastEventId) };
     return this.#request(`${conversationPath(id)}/events`, { headers, signal });
   }
 

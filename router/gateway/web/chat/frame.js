@@ -23,6 +23,8 @@ export class Frame {
   concealed = null;
   /** Called when `concealed` has changed. */
   onConcealed = () => {};
+  /** Called when the launcher has opened or closed the chat. */
+  onShown = () => {};
 
   /** `origin` is on the desk's list. Nothing is sent to any other, or heard from it. */
   constructor(origin) {
@@ -38,6 +40,14 @@ export class Frame {
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.render());
     document.addEventListener("visibilitychange", () => document.hidden || this.onDoubt());
     this.render();
+  }
+
+  get showing() {
+    return this.#open && !this.concealed;
+  }
+
+  askToOpen() {
+    this.#tell("open");
   }
 
   /** The shop's token, or null when nobody is signed in. Throws if the shop cannot say, or on `signal`. */
@@ -71,7 +81,7 @@ export class Frame {
     this.#chat = chat;
     this.#visible = visible;
     if (arrived && this.#open && document.hasFocus()) this.#focus();
-    const unread = visible ? this.#unread.count(chat, this.#open) : 0;
+    const unread = visible ? this.#unread.count(chat, this.#open) + chat.unreadElsewhere : 0;
     const colours = getComputedStyle(document.documentElement);
     const state = {
       unread,
@@ -97,6 +107,7 @@ export class Frame {
     this.#open = message.open;
     if (message.open) this.onDoubt();
     this.render();
+    this.onShown();
     if (message.open && message.focus) this.#focus();
   }
 
@@ -126,6 +137,7 @@ class Unread {
       this.#seen = { id: conversation.id, turn: Math.max(0, ...turns), notice: Math.max(0, ...notices) };
       deviceStore.set(key, this.#seen);
     }
-    return turns.filter((number) => number > this.#seen.turn).length + notices.filter((number) => number > this.#seen.notice).length;
+    const unseen = turns.filter((number) => number > this.#seen.turn).length + notices.filter((number) => number > this.#seen.notice).length;
+    return unseen || Number(!looking && conversation.unreadThrough !== null); // On a device that has not had it open.
   }
 }

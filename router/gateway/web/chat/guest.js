@@ -2,6 +2,7 @@
 
 import { byId, setText } from "../shared/dom.js";
 import { language } from "../shared/language.js";
+import { tabStore } from "../shared/storage.js";
 import { t } from "./text.js";
 
 export class GuestPanel {
@@ -13,8 +14,10 @@ export class GuestPanel {
   #failure = null;
   #busy = false;
   #demo;
+  #onVerified;
 
-  constructor(demo) {
+  constructor(demo, onVerified) {
+    this.#onVerified = onVerified;
     this.#demo = demo;
     byId("guest-open").addEventListener("click", () => this.#go("claim"));
     byId("guest-again").addEventListener("click", () => this.#go("claim"));
@@ -23,7 +26,14 @@ export class GuestPanel {
       await chat.askForCode({ order_id: byId("guest-order").value, email: byId("guest-email").value, language });
       return { step: "code" };
     });
-    this.#onSubmit("guest-proof", "guestWrongCode", async (chat) => ({ step: "verified", order: await chat.enterCode(byId("guest-code").value) }));
+    this.#onSubmit("guest-proof", "guestWrongCode", async (chat) => {
+      const { order_id, token } = await chat.enterCode(byId("guest-code").value);
+      if (token) {
+        tabStore.set("guest", token);
+        location.reload();
+      } else this.#onVerified();
+      return { step: "verified", order: order_id };
+    });
   }
 
   render(chat = this.#chat) {

@@ -6,12 +6,14 @@ import { labelLanguageButton, switchLanguage } from "../shared/language.js";
 import { deviceStore, tabStore } from "../shared/storage.js";
 import { Frame } from "./frame.js";
 import { demoIdentity, framedIdentity, guestIdentity, shopIdentity, takeTokenFromAddress } from "./identity.js";
+import { Link } from "./mail/link.js";
 import { Page } from "./page.js";
 import { GUEST } from "./sidebar.js";
 import { t, translatePage } from "./text.js";
 
 const embedded = location.pathname === "/embed";
 const token = embedded ? null : (takeTokenFromAddress() ?? tabStore.get("token"));
+const link = new Link(embedded);
 let desk = null;
 let page = null;
 let frame = null;
@@ -89,8 +91,10 @@ const customers = desk.demo && !token && !embedded ? (await readPatiently("/demo
 const identity = embedded ? await identifyInFrame() : await identify(customers);
 renderFrame();
 if (identity) {
-  page = new Page(desk, customers, identity, frame);
+  page = new Page(desk, customers, identity, frame, link);
 } else {
+  if (link.id) byId("signed-out").querySelector("p").dataset.text = "linkSignIn";
+  renderFrame();
   byId("signed-out").hidden = false;
   for (const id of ["loading", "log", "dock", "skip"]) byId(id).hidden = true;
 }

@@ -7,6 +7,7 @@ import { Chat } from "./chat.js";
 import { Composer } from "./composer.js";
 import { GuestPanel } from "./guest.js";
 import { demoIdentity, guestIdentity } from "./identity.js";
+import { MailPanel } from "./mail/panel.js";
 import { PhotoTray } from "./photos.js";
 import { KeptPanel } from "./privacy.js";
 import { addressOf, GUEST, Sidebar } from "./sidebar.js";
@@ -15,7 +16,7 @@ import { Transcript } from "./transcript.js";
 
 const touchScreen = matchMedia("(pointer: coarse)");
 /** All that shows something of the customer's, or acts for them. */
-const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #guest, #photos, #composer, .composer-notes, #skip";
+const PERSONAL = "#sidebar, #open-sidebar, #scroller, #latest, #guest, #mail, #unread-news, #photos, #composer, .composer-notes, #skip";
 
 export class Page {
   #desk;
@@ -25,13 +26,16 @@ export class Page {
   #composer;
   #photos = new PhotoTray();
   #guest;
+  #link;
+  #mail;
   #sidebar;
   #transcript;
   #suggestions;
   #scheduled = false;
 
   /** `customers` is empty unless this is the demo, and `frame` null unless it is in a shop's page. */
-  constructor(desk, customers, identity, frame) {
+  constructor(desk, customers, identity, frame, link) {
+    this.#link = link;
     this.#frame = frame;
     this.#desk = desk;
     this.#customers = customers;
@@ -39,6 +43,7 @@ export class Page {
     const send = act((text) => this.#chat.send(text));
 
     this.#composer = new Composer(desk.max_message_chars, (text) => {
+      if (this.#mail.takes(text)) return;
       this.#chat.send(text);
       this.#transcript.follow();
     });
@@ -53,14 +58,15 @@ export class Page {
         this.#chat.outbox.remove(message.key);
       },
     });
-    this.#guest = new GuestPanel(desk.demo && !frame);
+    this.#guest = new GuestPanel(desk.demo && !frame, () => this.#mail.refresh());
+    this.#mail = new MailPanel(desk.demo && !frame);
     this.#sidebar = new Sidebar(customers, desk.guests !== "off", {
       open: act((id) => this.#chat.open(id)),
       moreConversations: () => this.#chat.past.more(),
       pickCustomer: async (customer) => {
         tabStore.set("customer", customer);
         deviceStore.set("customer", customer);
-        this.#signIn(customer === GUEST ? await guestIdentity() : demoIdentity(customer), null);
+        this.#signIn(customer === GUEST ? await guestIdentity() : demoIdentity(customer));
       },
     });
     this.#suggestions = desk.suggestions.map((words) => el("button", { type: "button", class: "button", onclick: () => send(localized(words)) }));
@@ -74,10 +80,12 @@ export class Page {
       this.#chat.past.refresh();
       this.render();
     });
+    document.addEventListener("visibilitychange", () => this.#schedule());
 
-    const asked = new URLSearchParams(location.search).get("conversation");
-    this.#signIn(identity, /\w/.test(asked ?? "") ? asked : null);
+    if (link.isFor(identity.customer)) frame?.askToOpen();
+    this.#signIn(identity, history.state?.own ? new URLSearchParams(location.search).get("conversation") : null);
     this.render();
+    if (frame) frame.onShown = () => this.#schedule();
     if (frame) frame.onConcealed = () => this.#conceal(Boolean(frame.concealed));
     if (!touchScreen.matches && !frame) this.#composer.focus();
   }
@@ -88,7 +96,7 @@ export class Page {
     const focused = byId("scroller").contains(document.activeElement) ? document.activeElement : null;
     // A frame reloads for the next customer, who must not find this one's conversation in its address.
     const address = addressOf(this.#frame ? null : conversation.id);
-    if (address !== location.pathname + location.search) history.replaceState(null, "", address);
+    if (address !== location.pathname + location.search) history.replaceState({ own: true }, "", address);
 
     const empty = !conversation.turns.length && !conversation.notices.length && !chat.unsent.length;
     byId("loading").hidden = conversation.loaded || !empty || chat.expired;
@@ -97,10 +105,12 @@ export class Page {
     setText(byId("banner"), t(this.#trouble()));
     this.#sidebar.render(chat);
     this.#guest.render(chat);
+    this.#mail.render(chat);
     this.#composer.render(chat);
     this.#photos.render(chat);
     this.#transcript.render(chat);
     this.#frame?.render(chat);
+    chat.drawn(!document.hidden && (this.#frame?.showing ?? true));
     if (this.#frame && !document.hasFocus()) return;
 
     // The control that had focus is gone: a card has expired, say.
@@ -137,11 +147,10 @@ export class Page {
     return this.#chat.reconnecting ? "reconnecting" : this.#chat.mishap;
   }
 
-  #signIn(identity, conversationId) {
+  #signIn(identity, reloaded = null) {
     this.#chat?.close();
-    this.#chat = new Chat(identity, () => this.#schedule());
-    if (conversationId === null) this.#chat.resume();
-    else this.#chat.open(conversationId);
+    this.#chat = new Chat(identity, this.#link, () => this.#schedule());
+    this.#chat.resume(reloaded);
   }
 
   /** Runs an action whose button is about to go away. On a touch screen, no keyboard is raised. */

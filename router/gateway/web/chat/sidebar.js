@@ -32,10 +32,17 @@ export class Sidebar {
     matchMedia("(max-width: 48rem)").addEventListener("change", () => this.#setDrawer(false));
   }
 
-  render({ past, conversation, customer, guest, expired }) {
+  render({ past, conversation, customer, guest, expired, unreadElsewhere }) {
+    const news = unreadElsewhere ? t("unreadElsewhere", { count: unreadElsewhere }) : "";
+    setText(byId("unread-news"), news);
+    byId("open-sidebar").setAttribute("aria-label", news || t("conversations"));
+    byId("open-sidebar").classList.toggle("unread", unreadElsewhere > 0);
+
     const rows = past.items.map((item) => [item.id, this.#row(item, item.id === conversation.id)]);
     this.#rows = new Map(rows);
+    const focused = byId("conversations").contains(document.activeElement) ? document.activeElement : null;
     arrange(byId("conversations"), [...this.#rows.values()]);
+    if (focused && document.activeElement === document.body) focused.focus(); // Its row has moved to the top.
 
     const failed = past.failed && !expired;
     setText(byId("past-note"), failed ? t("listFailed") : past.loaded && !rows.length ? t("noConversations") : "");
@@ -54,19 +61,21 @@ export class Sidebar {
     this.#setDrawer(false);
   }
 
-  #row({ id, title, updated_at }, current) {
+  #row({ id, title, updated_at, unread }, current) {
     const onclick = (event) => {
       if (event.metaKey || event.ctrlKey || event.shiftKey) return;
       event.preventDefault();
       this.#open(id);
     };
-    const row = this.#rows.get(id) ?? el("li", {}, el("a", { href: addressOf(id), onclick }, el("span"), el("time", { class: "note" })));
+    const row = this.#rows.get(id) ?? el("li", {}, el("a", { href: addressOf(id), onclick }, el("span"), el("time", { class: "note" }), " ", el("strong")));
     const link = row.firstChild;
-    const [name, time] = link.children;
+    const [name, time, mark] = link.children;
     setText(name, title || t("untitled"));
     name.lang = guessTag(name.textContent);
     setText(time, formatTime(updated_at));
     time.dateTime = updated_at;
+    setText(mark, unread ? t("unread") : "");
+    link.classList.toggle("unread", unread);
     if (current) link.setAttribute("aria-current", "page");
     else link.removeAttribute("aria-current");
     return row;

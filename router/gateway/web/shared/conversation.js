@@ -7,6 +7,8 @@ export class Conversation {
   earlier = null;
   /** An operator has the conversation, and the bot is silent. */
   withStaff = false;
+  /** The id of the event up to which the customer has something to read, or null. */
+  unreadThrough = null;
   /** By id, each in its current state. */
   proposals = new Map();
   /** By proposal id: `{turnId, failed}` for a click on Confirm, Edit or Decline. */
@@ -58,6 +60,7 @@ export class Conversation {
     this.proposals.clear();
     this.notices = [];
     this.withStaff = page.with_staff;
+    this.unreadThrough = page.unread ? page.last_event_id : null;
     this.addPage(page);
     page.proposals.forEach((proposal) => this.proposals.set(proposal.id, proposal));
     this.loaded = true;
@@ -79,7 +82,9 @@ export class Conversation {
     }
   }
 
-  apply(event) {
+  apply(event, id) {
+    const ruling = event.type === "finished" && ["approve", "deny"].includes(event.turn.kind);
+    if (id && (ruling || event.type === "notice")) this.unreadThrough = Number(id);
     switch (event.type) {
       case "accepted":
         return this.addTurn(event.turn);

@@ -87,7 +87,7 @@ export class Feed {
         if (connection.signal.aborted) break;
         if (id) this.#lastEventId = id;
         delivered = true;
-        this.#conversation.apply(event);
+        this.#conversation.apply(event, id);
         this.#onChange(event);
       }
     } catch (error) {

@@ -178,7 +178,7 @@ function heading({ ticket, requests, customer, writes_stopped }, approvals, coll
   ];
 }
 
-function briefing(id, { summary, facts, remembered, language: spoken }) {
+function briefing(id, { summary, facts, remembered, reach, language: spoken }) {
   const known = [...Object.entries(facts), ...(remembered ?? []).filter((fact) => fact.name !== "language").map((fact) => [fact.label[language] || fact.name, fact.value])];
   const request = ({ text, reply, to_staff }) =>
     el("li", {}, said("strong", text), to_staff ? el("p", { class: "note" }, t("saidToStaff")) : said("p", reply, { class: "note" }));
@@ -187,6 +187,7 @@ function briefing(id, { summary, facts, remembered, language: spoken }) {
   return [
     el("h3", {}, t("summary")),
     el("p", { class: "note" }, t("counts", { turns: summary.turns, language: t(spoken) })),
+    el("p", { class: "note" }, reach.unread && `${t("reach.unread")} `, t(`reach.${reach.mail}`)),
     summary.rated_down > 0 && el("p", { class: "error" }, t("ratedDown", { count: summary.rated_down })),
     el("ul", {}, summary.requests.map(request), summary.proposals.map(proposal)),
     el("h3", {}, t("facts")),
