@@ -133,8 +133,8 @@ tools:
       new_item_ids: {type: array, items: {type: string}, minItems: 1, description: "From get_options, one for each of item_ids."}
       payment_method_id: {type: string, default: null, description: "Settles the difference; by default the order's own."}
     http: {method: POST, url: "/orders/{order_id}/items"}
-    returns: &swapped [item_names, new_item_names, difference, direction, currency, payment_label]
-    preview: {http: {method: POST, url: "/orders/{order_id}/items/preview"}, returns: *swapped}
+    returns: [item_names, new_item_names, difference, direction, currency, payment_label, "refund_id?"]
+    preview: {http: {method: POST, url: "/orders/{order_id}/items/preview"}, returns: [item_names, new_item_names, difference, direction, currency, payment_label]}
     confirm:
       - when: {direction: charge}
         en: "In order {order_id}, change {item_names} to {new_item_names}? Your {payment_label} will be charged {currency}{difference}. After this you may not be able to change or cancel the order."
@@ -159,8 +159,8 @@ tools:
       order_id: *order_id
       payment_method_id: {type: string, description: From get_options.}
     http: {method: POST, url: "/orders/{order_id}/payment"}
-    returns: &repaid [total, currency, payment_label, old_payment_label]
-    preview: {http: {method: POST, url: "/orders/{order_id}/payment/preview"}, returns: *repaid}
+    returns: [total, currency, payment_label, old_payment_label, "refund_id?"]
+    preview: {http: {method: POST, url: "/orders/{order_id}/payment/preview"}, returns: [total, currency, payment_label, old_payment_label]}
     confirm:
       en: "Pay {currency}{total} for order {order_id} ({name_request.names}) with your {payment_label}? Your {old_payment_label} will be refunded."
       zh: "确认改用{payment_label}支付订单 {order_id}（{name_request.names}）的 {currency}{total} 吗？原款项将退回{old_payment_label}。"

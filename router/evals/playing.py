@@ -138,7 +138,8 @@ class Visit:
 
     def _check_allowed(self, confirmable: Iterable[Proposed]) -> None:
         if tool := next((proposal.tool for proposal in confirmable if proposal.tool in self._barred), None):
-            raise Barred(f"It could confirm `{tool}`, which is not an HTTP call to one of `[backends]`.")
+            why = f"It could confirm `{tool}`, which is not an HTTP call to one of `[backends]`."
+            raise Barred(f"{why} If that reaches no real system, run the file with `switchdesk eval`.")
 
     def _ask(self, customer: str, method: str, path: str, body: object = None) -> tuple[int, Any]:
         return fetch(self._desk.url, method, path, {"Authorization": f"Bearer {self._tokens[customer]}"}, body)

@@ -76,7 +76,8 @@ def test_a_blank_address_is_refused(shop):
 
 
 def test_changing_payment_charges_the_new_method_and_refunds_the_old(shop):
-    shop.write(PENDING, "payment", payment_method_id=MASTERCARD)
+    done = shop.write(PENDING, "payment", payment_method_id=MASTERCARD)
+    assert [done["refund_id"]] == [refund["id"] for refund in shop.read(f"/refunds?order_id={PENDING}")["refunds"]]
     order = shop.read(f"/orders/{PENDING}")
     assert (order["payment_method_id"], order["status"]) == (MASTERCARD, "pending")
     assert shop.movements(PENDING) == [("payment", "199.00", MASTERCARD), ("refund", "199.00", VISA)]
@@ -107,6 +108,7 @@ def test_a_gift_card_must_cover_the_charge_to_the_cent(shop, action, cents):
 def test_changing_items_settles_the_difference(shop, new, direction, difference, total, movements, balance):
     done = shop.write(PENDING, "items", item_ids=["IT-2101"], new_item_ids=[new], payment_method_id=GIFT_CARD)
     assert (done["direction"], done["difference"]) == (direction, difference)
+    assert bool(done["refund_id"]) == (direction == "refund")
     order = shop.read(f"/orders/{PENDING}")
     assert (order["status"], order["items"][0]["item_id"], order["total"]) == ("pending_modified", new, total)
     assert (shop.movements(PENDING), shop.gift_balance()) == (movements, balance)

@@ -50,8 +50,8 @@ def _order_write(
 
 _order_write("cancel", changes.cancel, bodies.CancelBody, outcomes.Cancelled, outcomes.CancelPreview)
 _order_write("address", changes.change_address, bodies.AddressBody, outcomes.AddressChange, outcomes.AddressChange)
-_order_write("items", changes.change_items, bodies.SwapBody, outcomes.ItemChange, outcomes.ItemChange)
-_order_write("payment", changes.change_payment, bodies.PaymentBody, outcomes.PaymentChange, outcomes.PaymentChange)
+_order_write("items", changes.change_items, bodies.SwapBody, outcomes.ItemsChanged, outcomes.ItemChange)
+_order_write("payment", changes.change_payment, bodies.PaymentBody, outcomes.PaymentChanged, outcomes.PaymentChange)
 _order_write("return", after_sales.request_return, bodies.ReturnBody, outcomes.ReturnOpened, outcomes.ReturnPreview)
 _order_write("exchange", after_sales.request_exchange, bodies.SwapBody, outcomes.ExchangeOpened, outcomes.ItemChange)
 _order_write("problem", after_sales.report_problem, bodies.ProblemBody, outcomes.ProblemOpened, outcomes.ProblemPreview)

@@ -3,7 +3,7 @@
 from . import invoices, orders
 from .bodies import AddressBody, CancelBody, PaymentBody, SwapBody
 from .customers import payment_method
-from .outcomes import AddressChange, Cancelled, ItemChange, PaymentChange
+from .outcomes import AddressChange, Cancelled, ItemsChanged, PaymentChanged
 from .payments import charge, pay_back
 from .refusals import Code, Refusal
 from .selection import plan_swap
@@ -42,31 +42,33 @@ def change_address(visit: Visit, order_id: str, body: AddressBody) -> AddressCha
     return AddressChange(order_id=order.id, address_text=address.text())
 
 
-def change_payment(visit: Visit, order_id: str, body: PaymentBody) -> PaymentChange:
+def change_payment(visit: Visit, order_id: str, body: PaymentBody) -> PaymentChanged:
     order = _pending(visit, order_id)
     old, new = payment_method(visit, order.payment_method_id), payment_method(visit, body.payment_method_id)
     if new.id == old.id:
         raise Refusal(Code.same_payment_method)
     charge(visit, order, new, order.total)
-    pay_back(visit, order, old, order.total, "payment_change")
+    refund_id = pay_back(visit, order, old, order.total, "payment_change")
     visit.run("UPDATE orders SET payment_method_id = ? WHERE id = ?", new.id, order.id)
-    return PaymentChange(
+    return PaymentChanged(
         order_id=order.id,
         total=money(order.total),
         currency=order.currency,
         payment_label=new.label,
         old_payment_label=old.label,
+        refund_id=refund_id,
     )
 
 
-def change_items(visit: Visit, order_id: str, body: SwapBody) -> ItemChange:
+def change_items(visit: Visit, order_id: str, body: SwapBody) -> ItemsChanged:
     """Allowed once: the order can then be neither changed nor cancelled."""
     order = _pending(visit, order_id)
     swap = plan_swap(visit, order, body)
+    refund_id = None
     if swap.extra_cost > 0:
         charge(visit, order, swap.method, swap.extra_cost)
     elif swap.extra_cost < 0:
-        pay_back(visit, order, swap.method, -swap.extra_cost, "price_difference")
+        refund_id = pay_back(visit, order, swap.method, -swap.extra_cost, "price_difference")
     for unit, variant in zip(swap.units, swap.variants, strict=True):
         visit.run(
             "UPDATE units SET item_id = ?, price = ? WHERE order_id = ? AND position = ?",
@@ -77,7 +79,7 @@ def change_items(visit: Visit, order_id: str, body: SwapBody) -> ItemChange:
         )
     orders.set_status(visit, order, "pending_modified")
     invoices.follow_items(visit, order.id)
-    return swap.describe(visit.language)
+    return ItemsChanged(**swap.describe(visit.language).model_dump(), refund_id=refund_id)
 
 
 def _pending(visit: Visit, order_id: str) -> orders.Order:

@@ -58,6 +58,10 @@ class ItemChange(BaseModel):
     payment_label: str
 
 
+class ItemsChanged(ItemChange):
+    refund_id: str | None = Field(default=None, description="Of the difference, if it goes back.")
+
+
 class ExchangeOpened(ItemChange):
     refund_id: str
 
@@ -68,6 +72,10 @@ class PaymentChange(BaseModel):
     currency: str
     payment_label: str
     old_payment_label: str
+
+
+class PaymentChanged(PaymentChange):
+    refund_id: str | None = Field(default=None, description="Of what goes back to the old method.")
 
 
 class InvoicePreview(BaseModel):

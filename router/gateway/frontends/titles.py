@@ -15,7 +15,9 @@ _WORDING = pattern("frontends.chore")
 # An app quotes the chat in one message, and marks each speaker as `user: `, `<user>` or `||>User:`.
 _CUSTOMER = re.compile(r'^(?:user: |<user>\n|[ ]*+\|\|>user:\n *+")\s*+(.+)', re.IGNORECASE | re.MULTILINE)
 _DESK = re.compile(r"^(?:ai|assistant):", re.IGNORECASE | re.MULTILINE)
-_BARE_TRANSCRIPT = re.compile(r"\A(?:user|assistant): |^<conversation>\n<(?:user|assistant)>$", re.MULTILINE)
+_BARE_TRANSCRIPT = re.compile(
+    r"\Aassistant: |\Auser: (?s:.*?)^assistant:|^<conversation>\n<(?:user|assistant)>$", re.MULTILINE
+)
 _MARKUP = re.compile(r"^<chat_history>$|^ *+\|\|>User:$", re.MULTILINE)
 
 

@@ -156,6 +156,10 @@ def test_a_quoted_chat_is_named_by_its_first_words_and_starts_no_turn(client, sy
     assert (chat.say(prompt, **options), chat.turn) == (expected, None)
 
 
+def test_a_customer_who_gives_a_user_name_under_a_system_prompt_is_no_transcript():
+    assert not looks_like_chore(ChatRequest(model="switchdesk", messages=[NAME_IT, user("user: jo\nWhere is it?")]))
+
+
 def test_an_exchange_that_the_desk_had_is_an_apps_quotation_in_any_words(client):
     reply = Chat(client).say("hello\nwhere is SO-10086")
     for quoted, is_turn in ((reply, False), ("It is lost.", True)):

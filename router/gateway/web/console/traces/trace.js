@@ -92,10 +92,12 @@ function actions(head, result, signal) {
   };
   const makeCase = (verdict) => async () => {
     result.replaceChildren(el("p", { class: "card" }, t("trying")));
+    result.scrollIntoView({ block: "nearest" });
     const response = await api.fetch(`${path}/case?reply=${verdict}`, { method: "POST", signal });
     const outcome = await response.json();
     api.save(new Blob([outcome.file], { type: "application/yaml" }), `trace-${head.trace_id.slice(0, 12)}.yaml`);
     result.replaceChildren(tried(outcome));
+    result.scrollIntoView({ block: "nearest" });
   };
   const link = (id, label) => el("a", { class: "button", href: address({ id }) }, t(label));
   return el(
