@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
+from typing import get_args
 
 import structlog
 from fastapi import Request
@@ -16,6 +17,7 @@ from starlette.exceptions import HTTPException
 from router.bus.connection import BUS_ERRORS
 from router.gateway.problems import Problem
 from router.guards.masking import Masker
+from router.messages import Language
 from router.records.audit import AuditOutcome, AuditRecord, Trail
 from router.store import keys
 from router.store.conversations import Conversations, Missing, Overfull
@@ -68,7 +70,19 @@ _OWN_ID = re.compile(r"c[0-9a-f]{24}(-[pt]?[0-9a-f]+)?|[0-9a-f]{32}")
 
 def details_of(path: Mapping[str, object], *others: Mapping[str, object]) -> dict[str, str]:
     given = {name: value for other in others for name, value in other.items() if name in _KEPT} | dict(path)
+    for other in others:
+        given |= _taught(other.get("lesson"))
     return {name: _shown(value) for name, value in given.items() if not isinstance(value, dict | list)}
+
+
+def _taught(lesson: object) -> dict[str, object]:
+    """A lesson's intent and answers are the shop's words. Its questions can be a customer's, and are left out."""
+    match lesson:
+        case {"intent": str(intent)} if intent:
+            return {"intent": intent}
+        case {"answers": dict(answers)}:
+            return {f"answer_{language}": answers[language] for language in get_args(Language) if language in answers}
+    return {}
 
 
 def _shown(value: object) -> str:

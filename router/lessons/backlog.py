@@ -49,6 +49,7 @@ class Miss:
 class Variant(BaseModel):
     text: str = Field(description="As it was kept, masked.")
     question: str = Field(description="As it can be taught, without what was masked.")
+    masked: bool = Field(description="Something in it was masked.")
 
 
 class Gap(BaseModel):
@@ -137,7 +138,10 @@ def _gap(group: Sequence[tuple[str, Miss]]) -> Gap:
     texts = {question: miss.text for question, miss in group}
     intents = Counter(miss.intent for miss in misses if miss.intent).most_common(1)
     return Gap(
-        variants=[Variant(text=text, question=question) for question, text in list(texts.items())[:_VARIANTS]],
+        variants=[
+            Variant(text=text, question=question, masked=PLACEHOLDER.search(text) is not None)
+            for question, text in list(texts.items())[:_VARIANTS]
+        ],
         conversations=len({miss.conversation_id for miss in misses}),
         causes=sorted({miss.cause for miss in misses}),
         last_at=misses[0].at,

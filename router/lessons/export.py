@@ -195,6 +195,8 @@ def _shortfall(
         usable = [p for p in passages if p.open_to(()) and not planted("\n".join((*p.headings, p.text)))]
         among = [p for p in usable if p.language == language_of(rule.question)] or usable
         found = best(fold(rule.question), [indexed(passage) for passage in among], {}, settings.knowledge)
-        if not found or found[0].text.split() != rule.answer.split():
-            return f"a search of {name}'s documents for “{rule.question}” does not find its answer first"
+        if not found:
+            return f"a search of {name}'s documents for “{rule.question}” finds nothing; add more ways to ask it"
+        if found[0].text.split() != rule.answer.split():
+            return f"“{rule.question}” finds “{found[0].source}” in {name}'s documents first; put the answer there"
     return ""

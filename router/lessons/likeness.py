@@ -29,7 +29,7 @@ _PAIR = 0.5  # the weight of two Chinese characters together, which also count o
 _KEYS = 4  # of a phrase's words, the rarest, under which it is indexed
 _YES_OR_NO = pattern("search.yes_or_no", re.NOFLAG)
 _ASKS_FOR = {kind: pattern(f"lessons.asks_{kind}") for kind in ("where", "when", "who", "why", "price")}
-_OWN, _EMPTY = pattern("lessons.own"), pattern("lessons.empty")
+_OWN, _FAVOUR, _EMPTY = pattern("lessons.own"), pattern("lessons.favour"), pattern("lessons.empty")
 
 _T = TypeVar("_T")
 
@@ -46,6 +46,8 @@ class Phrase:
     denies: bool
     own: bool
     """It speaks of something of the customer's."""
+    favour: bool
+    """It asks the desk to do something, though it may be put as a question."""
 
 
 class Phrasing:
@@ -69,6 +71,7 @@ class Phrasing:
             question=bool(cues.QUESTION.search(text) or _YES_OR_NO.search(text)),
             denies=cues.NEGATOR.search(_YES_OR_NO.sub(r"\1", text)) is not None,
             own=_OWN.search(text) is not None,
+            favour=_FAVOUR.search(text) is not None,
         )
 
     def _weight(self, word: str) -> float:

@@ -84,7 +84,7 @@ class Syllabus:
             return None  # each record has a step of its own
         for step in () if aside else steps:
             named = step.named | named if isinstance(step, Part | Unsure) else named
-        if found[2].answer and (named or (not aside and any(_is_about_a_record(step, now) for step in steps))):
+        if found[2].answer and (named or (not aside and any(is_a_request(step, said, now) for step in steps))):
             return None
         return _applied(found[2], text, named, now, aside)
 
@@ -114,7 +114,7 @@ class Syllabus:
             borrowed = score == SAME and any(
                 isinstance(other, Part) and other is not step and other.named == named for other in plan.steps
             )
-            if now.catalog.entities.find(read.text) or (named and not borrowed) or _is_about_a_record(step, now):
+            if now.catalog.entities.find(read.text) or (named and not borrowed) or is_a_request(step, said, now):
                 return None
         return _applied(rule, read.text, named, now, context=read.request if isinstance(read, Part) else "")
 
@@ -159,8 +159,15 @@ def _asked_aside(steps: Sequence[Step], now: Situation, text: str) -> Frame | No
     return None
 
 
-def _is_about_a_record(step: Step, now: Situation) -> bool:
-    """Whether it is plainly a request about the record in focus."""
-    if not isinstance(step, Part) or not (card := now.catalog.intents.get(label_of(step))):
+def is_a_request(step: Step, said: Phrase, now: Situation) -> bool:
+    """Whether it plainly asks for a change or for the customer's records, so that no taught answer may take it.
+
+    A question with a word that the examples lack, as in "Will my order come in plain packaging?", asks something else.
+    """
+    if not isinstance(step, Part) or not step.covered or not (card := now.catalog.intents.get(label_of(step))):
         return False
-    return step.covered and not now.memory.facts.keys().isdisjoint(card.entities)
+    if not now.memory.facts.keys().isdisjoint(card.entities):
+        return True
+    if not (card.writes or card.entities):
+        return said.own and not said.question
+    return not (said.question and said.rare) or (card.writes and (said.own or said.favour))

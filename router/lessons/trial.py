@@ -1,5 +1,6 @@
 """What a lesson would do, found before it is taught: to one message, and to what the desk already knows. No I/O."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,13 +15,14 @@ from router.dialogue.interpreter import interpret
 from router.dialogue.reader import read
 from router.dialogue.reducer import apply_acts
 from router.dialogue.state import Frame, Memory, Part, Situation
-from router.dialogue.steps import HandOff, OutOfScope, Say, Step, TaughtAnswer, Unsure, label_of
-from router.lessons.lesson import language_of
+from router.dialogue.steps import HandOff, OutOfScope, Plan, Say, Step, TaughtAnswer, Unsure, label_of
+from router.lessons.lesson import Teaching, Unteachable, checked, language_of
 from router.lessons.likeness import PhraseIndex, Phrasing, likeness
-from router.lessons.syllabus import Rule, Syllabus
+from router.lessons.syllabus import Rule, Syllabus, is_a_request
 from router.settings.wording import Wording
 
 _WARNINGS_OF_A_KIND = 5
+_SENTENCE_END = re.compile(r"(?<=[.?!;。？！；])")
 
 
 class Reaction(BaseModel):
@@ -53,13 +55,30 @@ class Classroom:
         self.catalog, self.phrasing, self._wording = catalog, Phrasing(catalog), wording
         examples = {label: card.examples for label, card in catalog.intents.items()} | {HUMAN: read_lines(HUMAN)}
         self._examples = [(label, text, self.phrasing(text)) for label, texts in examples.items() for text in texts]
+        about_records = {label for label, card in catalog.intents.items() if card.writes or card.entities}
+        self._requests = {phrase.essence for label, _, phrase in self._examples if label in about_records}
+
+    def admitted(self, teaching: Teaching) -> Teaching:
+        """Return it as it is to be kept. Raises `Unteachable`, also if its answer would stand in for a request."""
+        teaching = checked(teaching, self.catalog)
+        for question in teaching.questions if teaching.answers else ():
+            if any(map(self._is_a_request, {question, *filter(str.strip, _SENTENCE_END.split(question))})):
+                raise Unteachable("is_a_request", f"“{question}” asks for a change or a record, so it needs an intent.")
+        return teaching
+
+    def _is_a_request(self, text: str) -> bool:
+        said, (plan, now) = self.phrasing(text), self._read(text)
+        return said.essence in self._requests or any(is_a_request(step, said, now) for step in plan.steps)
+
+    def _read(self, text: str) -> tuple[Plan, Situation]:
+        now = Situation(Memory(), self.catalog, self._wording, language_of(text))
+        return apply_acts(now, interpret(read(text, self.catalog), now)), now
 
     def syllabus(self, rules: Sequence[Rule]) -> Syllabus:
         return Syllabus(rules, self.phrasing)
 
     def reactions(self, text: str, syllabus: Syllabus) -> list[Reaction]:
-        now = Situation(Memory(), self.catalog, self._wording, language_of(text))
-        plan, taught = syllabus.apply(apply_acts(now, interpret(read(text, self.catalog), now)), now, text)
+        plan, taught = syllabus.apply(*self._read(text), text)
         lessons = {id(each.step): each.rule.lesson for each in taught}
         return [_reaction(step, lessons.get(id(step), "")) for step in plan.steps]
 

@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from router.lessons.backlog import Miss, gaps_in
-from router.lessons.lesson import Lesson, Teaching, Unteachable, checked
+from router.lessons.lesson import Lesson, Teaching, Unteachable, language_of
 from router.lessons.syllabus import Rule
 from router.lessons.workspace import openers_in
 from tests.support.desk import ROOT
@@ -65,8 +65,39 @@ def test_a_lesson_takes_its_rewordings_and_nothing_else(classroom, text, lessons
 )
 def test_what_cannot_be_taught_is_refused_with_its_cause(classroom, given, code):
     with pytest.raises(Unteachable) as refused:
-        checked(Teaching(**given), classroom.catalog)
+        classroom.admitted(Teaching(**given))
     assert refused.value.code == code
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I want to cancel my order",
+        "Could you cancel the order?",
+        "Can I return my gift card?",
+        "Show my orders",
+        "where is my order",
+        "Do you offer gift wrapping? Also cancel my order",
+        "订单到哪了",
+        "能帮我退货吗",
+    ],
+)
+def test_a_request_cannot_be_given_an_answer(classroom, text):
+    with pytest.raises(Unteachable, match="needs an intent"):
+        classroom.admitted(Teaching(questions=[text], answers={language_of(text): "No."}))
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("I want a refund", "intent"),
+        ("Can I return sale items?", "answer"),
+        ("Will my order come in plain packaging?", "answer"),
+    ],
+)
+def test_a_stored_answer_overrules_the_classifier_only_for_a_general_question(classroom, text, kind):
+    syllabus = classroom.syllabus([Rule(lesson="old", question=text, answer="No.")])
+    assert [each.kind for each in classroom.reactions(text, syllabus)] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +111,7 @@ def test_a_lesson_has_limits(past):
 
 def test_no_customers_id_is_kept(classroom):
     teaching = Teaching(questions=["yeet SO-10088", "yeet  SO-10086"], intent="orders.cancel")
-    assert checked(teaching, classroom.catalog).questions == ("yeet {order_id}",)
+    assert classroom.admitted(teaching).questions == ("yeet {order_id}",)
 
 
 def test_collisions_with_openers_examples_and_lessons_are_found(classroom):
@@ -90,7 +121,7 @@ def test_collisions_with_openers_examples_and_lessons_are_found(classroom):
         draft = [Rule(lesson="draft", question=question, **teaches)]
         return {(each.kind, each.owner) for each in classroom.conflicts(draft, RULES, openers)}
 
-    assert found("Show my orders", answer="No.") >= {
+    assert found("Show my orders", intent="products.store") >= {
         ("opener", "en-list-shows-all-own-orders"),
         ("example", "orders.list"),
     }
@@ -107,7 +138,7 @@ def test_misses_are_grouped_by_frequency_and_go_once_taught(classroom):
     misses.append(Miss(said[1], "rated_down", "c1", now))
     wrapping, student = gaps_in(misses, classroom, [], {})
     assert (wrapping.conversations, wrapping.causes, student.conversations) == (2, ["rated_down", "unsure"], 1)
-    assert [each.question for each in wrapping.variants] == [WRAPPING.question, said[2]]
+    assert [(each.question, each.masked) for each in wrapping.variants] == [(WRAPPING.question, True), (said[2], False)]
 
     def left(taught_at):
         fields = {"id": "wrap", "revision": "r", "by": "ann", "at": taught_at}

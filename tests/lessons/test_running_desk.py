@@ -17,7 +17,8 @@ LESSONS = "/v1/operator/lessons"
 ANSWER = "We do, for {topics} <b>5</b> yuan. Write to gifts@example.com."
 TAUGHT = {
     "wrap": {"questions": ["Do you offer gift wrapping?"], "answers": {"en": ANSWER}},
-    "words": {"questions": ["yes cancel it", "the lamp", "Acme Trading Ltd"], "answers": {"en": "Swallowed."}},
+    "words": {"questions": ["the lamp", "Acme Trading Ltd"], "answers": {"en": "Swallowed."}},
+    "consent": {"questions": ["yes cancel it"], "intent": "orders.list"},
     "yeet": {"questions": ["yeet SO-10086"], "intent": "orders.cancel"},
 }
 
@@ -40,7 +41,7 @@ def test_a_lesson_only_proposes_and_takes_no_consent(writable_desk, staff):
     assert customer.say("Do you offer gift wrapping?")["reply"] == ANSWER
     proposed(customer.say("yes cancel it"))  # the last reply did not show it, so it is shown again
     assert writable_desk.refunds("SO-10088") == []
-    assert customer.say("yes cancel it")["reply"] != "Swallowed."
+    customer.say("yes cancel it")
     assert len(writable_desk.refunds("SO-10088")) == 1
 
 
@@ -64,8 +65,8 @@ def test_a_trace_names_the_lesson_and_replays_without_the_store(desk, staff, cla
     assert (again.impossible, again.departures, again.unrecorded) == ("", (), ())
 
 
-def test_a_collision_is_refused_until_it_is_accepted_and_the_trail_holds_no_words(staff):
-    lesson = {"questions": ["Show my orders"], "answers": {"en": "Zebras."}}
+def test_a_collision_is_refused_until_it_is_accepted_and_the_trail_holds_no_question(staff):
+    lesson = {"questions": ["Are you open on Sunday?"], "answers": {"en": "Ask zed@example.com."}}
     assert staff.put(f"{LESSONS}/zoo", json={"lesson": lesson}).json()["code"] == "lesson_collides"
     query = {"action": "teach_lesson", "actor": "teacher"}
 
@@ -74,8 +75,8 @@ def test_a_collision_is_refused_until_it_is_accepted_and_the_trail_holds_no_word
         return found if found and found[0]["outcome"] == "refused" else None
 
     assert [each["details"] for each in eventually(records)[:2]] == [
-        {"id": "zoo", "code": "lesson_collides"},
-        {"id": "yeet", "accept_warnings": "true"},
+        {"id": "zoo", "answer_en": "Ask [EMAIL].", "code": "lesson_collides"},
+        {"id": "yeet", "intent": "orders.cancel", "accept_warnings": "true"},
     ]
 
 

@@ -14,7 +14,7 @@ from router.gateway.problems import Problem
 from router.gateway.routes import Backend
 from router.language.text import tidy
 from router.lessons.backlog import Gap, gaps_in, traced_misses, unsure_misses
-from router.lessons.lesson import ID_PATTERN, MAX_LESSONS, Lesson, Teaching, Unteachable, checked
+from router.lessons.lesson import ID_PATTERN, MAX_LESSONS, Lesson, Teaching, Unteachable
 from router.lessons.store import LessonStore, NotStored
 from router.lessons.syllabus import rules_for, rules_of
 from router.lessons.trial import Classroom, Conflict, Reaction
@@ -100,7 +100,7 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
     unsure = UnsureLog(backend.database, backend.settings.keep_unsure)
 
     def tried(trial: Trial, classroom: Classroom, lessons: list[Lesson]) -> TrialResult:
-        draft = rules_for(trial.replaces or "draft", checked(trial.lesson, classroom.catalog))
+        draft = rules_for(trial.replaces or "draft", classroom.admitted(trial.lesson))
         others = rules_of(each for each in lessons if each.id != trial.replaces)
         message, openers = tidy(trial.message), openers_in(workspace)
         before, after = (
@@ -141,7 +141,7 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
         """Teach or edit a lesson. One with warnings is refused unless they are accepted."""
         classroom = await classrooms.current()
         with _as_problems():
-            teaching = checked(change.lesson, classroom.catalog)
+            teaching = await asyncio.to_thread(classroom.admitted, change.lesson)
             if not change.accept_warnings:
                 trial = Trial(lesson=teaching, replaces=id)
                 if warnings := (await asyncio.to_thread(tried, trial, classroom, await store.all())).warnings:

@@ -39,14 +39,18 @@ async def test_a_taught_answer_reaches_another_replica_and_undo_takes_it_away(de
     def ask(text):
         return Customer(url, desk.token("customer-1")).say(text)
 
-    assert all(ask(text)["reply"] != ANSWER for text in (QUESTION, QUESTION, REWORDED))
+    assert all(
+        ask(text)["reply"] != ANSWER for text in (QUESTION, QUESTION, "Engrave initials? jo@example.com", REWORDED)
+    )
     with desk.customer("ann", roles=["operator"]).http as staff:
         eventually(lambda: REWORDED in staff.get("/v1/operator/gaps").text)
     page = await visit(f"{desk.url}/console#token={desk.token('ann', roles=['operator'])}")
     await page.get_by_role("link", name="Teach").click()
     row = page.get_by_label("What it missed").get_by_role("listitem").filter(has_text=QUESTION)
-    await expect(row).to_contain_text("3×")
+    await expect(row).to_contain_text("4×")
+    await expect(row).to_contain_text("[EMAIL_1]")
     await row.get_by_role("button", name="Teach").click()
+    await expect(page.get_by_label("What customers ask")).to_have_value(f"{QUESTION}\n{REWORDED}")
     await page.get_by_label("Answer (English)").fill(ANSWER)
     await page.get_by_label("Try it on a message").fill("is engraving of initials available")
     await page.keyboard.press("Enter")
@@ -61,9 +65,9 @@ async def test_a_taught_answer_reaches_another_replica_and_undo_takes_it_away(de
     eventually(lambda: turn["trace_id"] in log.read_text())
 
     await lesson.get_by_role("button", name="Edit").click()
-    await page.get_by_label("What customers ask").fill(f"{QUESTION}\nShow my orders")
+    await page.get_by_label("What customers ask").fill(f"{QUESTION}\nAre you open on Sunday?")
     await page.get_by_role("button", name="Go live").click()
-    await expect(page.get_by_role("alert")).to_contain_text("en-list-shows-all-own-orders may break")
+    await expect(page.get_by_role("alert")).to_contain_text("opening-hours may break")
     await expect(page.get_by_role("button", name="Go live anyway")).to_be_visible()
     await page.get_by_role("button", name="Cancel").click()
 

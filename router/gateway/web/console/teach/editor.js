@@ -23,7 +23,7 @@ export function editor(start, intents, signal, onClosed) {
   let busy = false;
   let taught = null;
 
-  const questions = el("textarea", { rows: 3, required: true }, (start.questions ?? []).join("\n"));
+  const questions = el("textarea", { rows: Math.max(3, (start.questions?.length ?? 0) + 1), required: true }, (start.questions ?? []).join("\n"));
   const kind = (value, checked) => el("input", { type: "radio", name: "kind", value, checked, onchange: showKind });
   const [answering, routing] = [kind("answer", !start.intent), kind("intent", Boolean(start.intent))];
   const options = intents.map(({ label }) => el("option", { value: label, selected: label === start.intent }, intentName(label, intents)));

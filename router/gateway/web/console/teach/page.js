@@ -9,6 +9,12 @@ import { intentName, refusal, t } from "./words.js";
 
 const REFRESH_MS = 15_000;
 
+/** A message in which something was masked may hold more that is personal, so it is offered only for want of another. */
+function wordings(variants) {
+  const plain = variants.filter(({ masked }) => !masked);
+  return (plain.length ? plain : variants.slice(0, 1)).map(({ question }) => question);
+}
+
 export async function show(root, _, signal) {
   const news = el("p", { class: "teach-news", role: "status" });
   const trouble = el("div", { class: "teach-trouble" });
@@ -49,7 +55,7 @@ export async function show(root, _, signal) {
           trace_id && el("a", { href: `#traces?id=${trace_id}` }, t("trace")),
         ),
       ),
-      button(t("teach"), () => edit({ questions: variants.map(({ question }) => question), intent })),
+      button(t("teach"), () => edit({ questions: wordings(variants), intent })),
     );
   }
 
