@@ -1,7 +1,7 @@
 """What a lesson would do, found before it is taught: to one message, and to what the desk already knows. No I/O."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -82,8 +82,13 @@ class Classroom:
         lessons = {id(each.step): each.rule.lesson for each in taught}
         return [_reaction(step, lessons.get(id(step), "")) for step in plan.steps]
 
-    def conflicts(self, draft: Sequence[Rule], others: Sequence[Rule], openers: Sequence[Opener]) -> list[Conflict]:
-        """Return the first few of each kind. `others` leaves out the lesson that the draft would replace."""
+    def conflicts(
+        self, draft: Sequence[Rule], others: Sequence[Rule], openers: Sequence[Opener], exported: Collection[str] = ()
+    ) -> list[Conflict]:
+        """Return the first few of each kind.
+
+        `others` leaves out the lesson that the draft would replace, and `exported` are the examples that came from it.
+        """
         before, after, own = self.syllabus(others), self.syllabus([*draft, *others]), PhraseIndex[Rule]()
         for rule in draft:
             own.add(self.phrasing(rule.question), rule)
@@ -96,7 +101,12 @@ class Classroom:
 
         def with_examples() -> Iterator[Conflict]:
             for label, text, phrase in self._examples:
-                if (found := own.likest(phrase)) and found[2].intent != label and changes(text):
+                if (
+                    (found := own.likest(phrase))
+                    and found[2].intent != label
+                    and text not in exported
+                    and changes(text)
+                ):
                     yield Conflict(kind="example", text=text, owner=label)
 
         kinds = (

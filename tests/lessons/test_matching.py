@@ -131,6 +131,12 @@ def test_collisions_with_openers_examples_and_lessons_are_found(classroom):
     assert found("Can I recycle old batteries with you?", answer="Yes.") == set()
 
 
+def test_a_lesson_does_not_collide_with_its_own_export(classroom):
+    draft = [Rule(lesson="draft", question=classroom.catalog.intents["products.store"].examples[0], answer="No.")]
+    taken = [each.text for each in classroom.conflicts(draft, [], [])]
+    assert taken and classroom.conflicts(draft, [], [], exported=taken) == []
+
+
 def test_misses_are_grouped_by_frequency_and_go_once_taught(classroom):
     now = datetime.now(UTC)
     said = ["Is there a student discount?", "[NAME_1] Do you offer gift wrapping?", "is gift wrapping available", "yes"]

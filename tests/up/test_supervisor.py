@@ -87,11 +87,15 @@ def test_a_service_goes_by_its_own_name_and_holds_no_file_or_port_of_another(des
     assert specialist.parent().num_threads() == 1
 
 
-def test_ctrl_c_lets_a_turn_finish_and_a_restart_keeps_conversations_questions_and_proposals(battered_desk):
+def test_ctrl_c_lets_a_turn_finish_and_a_restart_keeps_conversations_questions_proposals_and_lessons(battered_desk):
     desk = battered_desk
     proposing, asked, waiting = desk.customer(), desk.customer(), desk.customer()
     proposal = proposed(proposing.say("where is SO-10086", "cancel SO-10088"))
     asked.say("return SO-10089")
+    operator, path = desk.token("ann", roles=["operator"]), "/v1/operator/lessons/umbrella"
+    lesson = desk.request(
+        operator, "PUT", path, {"lesson": {"questions": ["Can I borrow an umbrella?"], "answers": {"en": "Gladly."}}}
+    )
     history, logged = proposing.history(), len(desk.log("desk"))
 
     with ThreadPoolExecutor() as threads, desk.frozen("shop"):
@@ -104,6 +108,9 @@ def test_ctrl_c_lets_a_turn_finish_and_a_restart_keeps_conversations_questions_a
 
     desk.start()
     assert proposing.history() == history
+    assert desk.customer().say("Can I borrow an umbrella?")["reply"] == "Gladly."
+    with Customer(desk.url, operator).http as http:
+        http.delete(path, params={"revision": lesson["revision"]}).raise_for_status()
     assert "is cancelled" in proposing.confirm(proposal)["reply"]
     assert proposed(asked.say("the mug"))["arguments"]["item_ids"] == ["IT-2401"]
     assert len(desk.refunds("SO-10088")) == 1

@@ -107,7 +107,8 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
             classroom.reactions(message, classroom.syllabus(rules)) if message else []
             for rules in (rules_of(lessons), [*draft, *others])
         )
-        warnings = classroom.conflicts(draft, others, openers)
+        replaced = {text for each in lessons if each.id == trial.replaces for text in each.questions}
+        warnings = classroom.conflicts(draft, others, openers, replaced.intersection(exported_in(workspace)))
         return TrialResult(before=before, after=after, warnings=warnings, openers=len(openers))
 
     @api.get(_LESSONS, tags=["operators"])
