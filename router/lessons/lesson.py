@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from router.classifier.similarity import essence_of
 from router.contract.examples import placeholders
 from router.dialogue import cues
 from router.dialogue.catalog import Catalog
@@ -103,7 +104,8 @@ def without_ids(question: str) -> str:
 
 
 def asks_something(question: str) -> bool:
-    """A yes, a no, thanks or a bare id means what its conversation makes of it."""
+    """A yes, a no, a greeting, thanks or a bare id means what its conversation makes of it."""
     text = fold(without_ids(question))
     left = cues.residue(cues.NO.sub(" ", cues.YES.sub(" ", text)))
-    return any(map(str.isalpha, left)) and consent(text.strip()) is None and not cues.is_parting(text)
+    has_words = any(map(str.isalpha, left)) and bool(essence_of(text))
+    return has_words and consent(text.strip()) is None and not cues.is_parting(text)

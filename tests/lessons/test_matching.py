@@ -60,7 +60,10 @@ def test_a_lesson_takes_its_rewordings_and_nothing_else(classroom, text, lessons
         ({"questions": ["gift wrap SO-10088?"], "answers": {"en": "Yes."}}, "about_a_record"),
         ({"questions": ["gift wrap?", "有礼品包装吗"], "answers": {"en": "Yes."}}, "languages_differ"),
         *(({"questions": [text], "intent": "orders.cancel"}, "asks_nothing") for text in ("Yes please", "no", "确认")),
-        *(({"questions": [text], "intent": "orders.cancel"}, "asks_nothing") for text in ("SO-10088", "2", "👍")),
+        *(
+            ({"questions": [text], "intent": "orders.cancel"}, "asks_nothing")
+            for text in ("SO-10088", "2", "👍", "hello")
+        ),
     ],
 )
 def test_what_cannot_be_taught_is_refused_with_its_cause(classroom, given, code):
