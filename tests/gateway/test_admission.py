@@ -45,7 +45,7 @@ def gateway(database):  # noqa: F811
         app = FastAPI(exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error))
         app.state.verifier = Verifier(given)
         changes = Changes(database)
-        backend = Backend(given, AsyncMock(), database, Mock(), changes, Mock())
+        backend = Backend(given, AsyncMock(), database, Mock(), changes, Mock(), sends_mail=False)
         add_conversation_routes(app.router, backend)
         add_frontend_routes(app.router, given, database, backend.turns, changes, backend.photos)
         return SimpleNamespace(app=app, conversations=backend.conversations, changes=changes, redis=database.redis)

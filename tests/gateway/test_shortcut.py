@@ -19,7 +19,7 @@ def post(*, failure=None, query="?wait=500", body=b'{"text": " hi "}', **headers
     """Return the answer and the submissions. The app behind the shortcut echoes the body, with status 299."""
     submitted = []
 
-    async def submit(conversation_id, customer, submission, wait):
+    async def submit(conversation_id, customer, submission, wait, email):
         submitted.append((conversation_id, customer, submission.text, submission.idempotency_key, wait))
         if failure:
             raise failure
