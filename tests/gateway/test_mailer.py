@@ -14,8 +14,9 @@ from router.core.proposal import ProposalStatus
 from router.gateway.auth import Verifier
 from router.gateway.mailer import Mailer, link_to, open_mailer
 from router.messages import Identity
+from router.settings.sections import AdmissionLimits
 from router.store import keys
-from router.store.conversations import Conversations, Missing
+from router.store.conversations import Conversations, Missing, NotAdmitted
 from router.store.erasure import erase_conversation
 from router.store.leases import Ending, Leases
 from router.store.mails import DUE, Mails
@@ -124,6 +125,13 @@ async def test_a_decision_or_an_outcome_is_mailed_and_lifts_its_conversation(sce
     assert len(await scene.delivered()) == 1
 
 
+async def test_what_staff_do_among_themselves_is_neither_unread_nor_mailed(scene):
+    await scene.tickets.add_note(scene.id, "op", "For colleagues only.", None)
+    await scene.tickets.release(scene.id, "op")
+    await scene.tickets.claim(scene.id, "colleague")
+    assert await scene.delivered() == [] and not (await scene.mails.contact(scene.id)).unread
+
+
 async def test_the_mail_is_in_the_conversations_language(scene):
     await scene.begin(language="zh")
     await scene.answer()
@@ -193,6 +201,15 @@ async def test_an_address_can_be_left_changed_and_removed(scene):
     assert await scene.delivered() == []
     with pytest.raises(Missing):
         await scene.mails.leave(scene.id, "bob", "bob@example.com")
+
+
+async def test_leaving_addresses_is_rate_limited_but_refusing_mail_is_not(scene):
+    scene.store.admission = AdmissionLimits(per_minute=1)
+    await scene.mails.leave(scene.id, ANN, "first@example.com")
+    with pytest.raises(NotAdmitted):
+        await scene.mails.leave(scene.id, ANN, "second@example.com")
+    await scene.mails.leave(scene.id, ANN, None)
+    assert await scene.state() == "no_address"
 
 
 async def test_a_stranger_gets_only_so_many_mails_however_their_address_is_spelt(scene):
