@@ -1,25 +1,21 @@
 """A turn reaches the world through these ports. A coordinator fills them with servers, and a replay with a trace."""
 
-import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 import anyio
 from pydantic import JsonValue
-from pydantic_core import to_json
 
 from router.bus.discovery import working_versions
 from router.contract.templates import render
 from router.coordinator.auditing import Auditor
-from router.coordinator.limits import Governor
+from router.coordinator.governor import Governor
 from router.coordinator.proposals import name_of, naming
 from router.coordinator.tracing import Tracer
-from router.core.background import BackgroundWork, task_group
+from router.core.background import BackgroundWork
 from router.core.proposal import Confirmed, Proposal, ProposalState, ProposalStatus, allows
 from router.core.tickets import Handoff
 from router.dialogue.catalog import Catalog
@@ -49,21 +45,16 @@ from router.settings import Settings
 from router.settings.wording import Wording
 from router.store import keys
 from router.store.controls import WRITES, Controls
-from router.store.database import STORE_ERRORS
 from router.store.feedback import UnsureLog
-from router.store.leases import LEASE_MS, Event, Lease, LeaseLost, Leases
+from router.store.leases import Lease, Leases
 from router.store.proposals import Proposals
 from router.store.tickets import Tickets
 
 if TYPE_CHECKING:
     from router.models.client import Models
 
-_GATHER_SECONDS = 0.1
-_MAX_EVENTS = 200
 _ARRIVAL_SECONDS = 10
 """A replica whose contract has not reached the catalog by then has one that is being ignored."""
-
-_T = TypeVar("_T")
 
 
 class Specialists(Protocol):
@@ -238,82 +229,3 @@ class Turn:
             expires_at=datetime.now(UTC) + timedelta(seconds=self.desk.settings.proposal_seconds),
             trace_id=self.lease.inbound.trace_id,
         )
-
-
-class TurnEvents:
-    """Events gather for 100 ms before they are stored, so a quick turn writes them all with its answer."""
-
-    def __init__(self, leases: Leases, lease: Lease) -> None:
-        self._leases, self._lease = leases, lease
-        self._turn_id = keys.turn_id(lease.conversation_id, lease.inbound.number)
-        self._unsent: list[Event] = []
-        self._count = 0
-        self._sending: asyncio.Task[None] | None = None
-        self._closed = False
-        self._timer = asyncio.get_running_loop().call_later(LEASE_MS / 4000, self._flush)
-
-    def add(self, kind: str, **fields: JsonValue) -> None:
-        if kind == "tool" and (self._count >= _MAX_EVENTS or self._closed):
-            return
-        self._count += 1
-        self._unsent.append((kind, to_json({"type": kind, "turn_id": self._turn_id, **fields}).decode()))
-        if len(self._unsent) == 1 and not self._sending:
-            self._schedule(_GATHER_SECONDS)
-
-    async def close(self) -> list[Event]:
-        """Stop, and return the events that are not stored yet. Later ones join that list."""
-        self._closed = True
-        self._timer.cancel()
-        if self._sending:
-            await self._sending
-        return self._unsent
-
-    def _schedule(self, seconds: float) -> None:
-        self._timer.cancel()
-        if not self._closed:
-            self._timer = asyncio.get_running_loop().call_later(seconds, self._flush)
-
-    def _flush(self) -> None:
-        self._sending = asyncio.create_task(self._send())
-
-    async def _send(self) -> None:
-        events, self._unsent = self._unsent, []
-        # Either failure shows again when the turn tries to finish, and the answer repeats any lost text.
-        with suppress(LeaseLost, *STORE_ERRORS):
-            await self._leases.report(self._lease, events)
-        self._sending = None
-        self._schedule(_GATHER_SECONDS if self._unsent else LEASE_MS / 4000)
-
-
-@asynccontextmanager
-async def running_ahead(
-    works: Sequence[Callable[[], Awaitable[_T]]],
-) -> AsyncIterator[list[Callable[[], Awaitable[_T]]]]:
-    """Start the works, and yield a way to wait for each. Those that are unfinished after the block are cancelled.
-
-    A failure is raised only where its work is waited for, so it cannot cancel a write that the block is making.
-    """
-    results: dict[int, _T | Exception] = {}
-    finished = [anyio.Event() for _ in works]
-
-    async def run(index: int) -> None:
-        try:
-            results[index] = await works[index]()
-        except Exception as error:
-            results[index] = error
-        finished[index].set()
-
-    async def wait(index: int) -> _T:
-        await finished[index].wait()
-        if isinstance(result := results[index], Exception):
-            raise result
-        return result
-
-    if not works:
-        yield []
-        return
-    async with task_group() as group:
-        for index in range(len(works)):
-            group.start_soon(run, index)
-        yield [partial(wait, index) for index in range(len(works))]
-        group.cancel_scope.cancel()

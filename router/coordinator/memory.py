@@ -3,13 +3,11 @@
 A store of facts that fails costs a turn its recall and nothing else.
 """
 
-import re
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 import structlog
 
@@ -17,38 +15,24 @@ from router.coordinator.desk import Desk, Turn
 from router.coordinator.tracing import ParentTurn
 from router.core.guests import is_guest
 from router.core.proposal import Proposal
-from router.dialogue import cues
 from router.dialogue.history import TURN_CHARS, History, PastTurn
-from router.dialogue.reducer import steps_for
 from router.dialogue.state import Part
-from router.dialogue.steps import Plan, Result, Say, Step, label_of
+from router.dialogue.steps import Result
 from router.errors import ModelError
-from router.language.entities import blank
-from router.language.patterns import contract_pattern
-from router.language.text import clip, detect_language, fold, join, shortened
+from router.language.lexicon import sentence
+from router.language.text import clip, detect_language, shortened
 from router.levels.budget import Meter
 from router.memory import extraction
 from router.memory.customers import FactsUnavailable
 from router.memory.extraction import summarise
-from router.memory.facts import LANGUAGE, Fact, may_keep, recall, taught_by
-from router.messages import MAX_SUMMARY_CHARS, Exchange, FactCard, Identity, Language, Manifest, Personal, Text
+from router.memory.facts import LANGUAGE, Fact, recall, taught_by
+from router.messages import MAX_SUMMARY_CHARS, Exchange, FactCard, Identity, Language, Manifest
 from router.store.leases import Ending
 
 log = structlog.get_logger()
 
 
-_LANGUAGE_CARD = {LANGUAGE: FactCard(title=Text(en="Language", zh="语言"))}
-_READ_CHARS = 1_000
-_CLAUSE_END = re.compile(r"(?:(?! and )[^.?!。,;\n])*[.?!。,;\n]?")
-_LEAD_IN = re.compile(
-    r"\b(?:remember|note|save|by the way|btw|fyi|hi|hello|our)\b|我们|记住|记一下|顺便说?|[你您]好", re.I
-)
-
-
-class Statement(NamedTuple):
-    value: str
-    span: tuple[int, int]
-    """It runs to the end of its clause."""
+_LANGUAGE_CARD = {LANGUAGE: FactCard(title=sentence("memory.language"))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,49 +175,3 @@ def _best_effort() -> Iterator[None]:
         yield
     except FactsUnavailable as error:
         log.error("the store of facts failed", cause=str(error))
-
-
-async def take_note(turn: Turn, plan: Plan) -> tuple[Step, ...]:
-    """Keep a fact that the message states ("my invoice title is …"), which asks for nothing and so has no intent.
-
-    Return the plan's steps or, if a fact was kept, an acknowledgement and the steps for the rest of the message.
-    """
-    text, settings = turn.lease.inbound.text, turn.desk.settings
-    cards = {name: card for own in turn.catalog.versions.values() for name, card in own[0].remember.items()}
-    if not (stated := statements(text, cards)):
-        return plan.steps
-    values = {name: statement.value for name, statement in stated.items()}
-    turn.masker.add(Personal(kind="name", value=value) for value in values.values())
-    parts = [step for step in plan.steps if isinstance(step, Part)]
-    if plan.closes or any(part.corrects for part in parts) or not await learn(turn, values, cards):
-        return plan.steps
-    noted = Say(settings.wording.noted, join(list(values.values()), turn.language))
-    if not (rest := _besides(text, stated.values())):
-        return (noted,)
-    intents = [turn.catalog.intents.get(label_of(part)) for part in parts]
-    if any(card and values.keys() & card.recalls for card in intents):
-        return plan.steps  # the request's own slots take it
-    more = steps_for(rest, turn.catalog, settings.wording)
-    return (noted, *(step for step in more if not (isinstance(step, Say) and step.asks is None)))
-
-
-def statements(text: str, cards: Mapping[str, FactCard]) -> dict[str, Statement]:
-    stated, folded = {}, fold(text[:_READ_CHARS])
-    for name, card in cards.items():
-        if matches := next(
-            filter(None, (contract_pattern(pattern, any_case=True).matches(folded) for pattern in card.stated)), None
-        ):
-            found = matches[0]
-            value = text[slice(*found.span(found.lastindex or 0))].strip()
-            end = tail.end() if (tail := _CLAUSE_END.match(folded, found.end())) else found.end()
-            if may_keep(value) and not (
-                cues.FAULT.fullmatch(fold(value).strip(" .!。")) or cues.QUESTION.search(folded[found.start() : end])
-            ):
-                stated[name] = Statement(value, (found.start(), end))
-    return stated
-
-
-def _besides(text: str, stated: Iterable[Statement]) -> str:
-    rest = blank(text, [statement.span for statement in stated])
-    left = cues.residue(_LEAD_IN.sub(" ", fold(rest)))
-    return " ".join(rest.split()) if left else ""

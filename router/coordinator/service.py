@@ -1,9 +1,8 @@
 """The coordinator process: it keeps the catalog current, takes turns, and sweeps up what others dropped."""
 
 import asyncio
-import os
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -18,23 +17,22 @@ from router.bus.connection import BUS_ERRORS, Bus
 from router.bus.discovery import HEARTBEAT_SECONDS, Directory, retire
 from router.bus.dispatch import Dispatcher
 from router.bus.queue import QueueReader
-from router.coordinator.auditing import Auditor
 from router.coordinator.desk import Desk
 from router.coordinator.execution import reconcile
-from router.coordinator.limits import Governor, serve_permits
+from router.coordinator.governor import Governor
+from router.coordinator.observers import Observers
+from router.coordinator.permits import serve_permits
 from router.coordinator.personal import KnownCustomers
 from router.coordinator.tracing import FLUSH_SECONDS, Tracer
 from router.coordinator.turn import take_turn
 from router.core.background import Job, contained, every, in_background, task_group
 from router.dialogue.catalog import Catalog, build_catalog
-from router.errors import SetupError, causes
+from router.errors import causes
 from router.knowledge.cache import Cache
 from router.lessons.store import FOLLOW_SECONDS, LessonCopy, LessonStore
 from router.memory.customers import CustomerMemory
 from router.messages import Heartbeat, Manifest, Wake
 from router.models import open_models
-from router.records.metrics import Counts
-from router.records.traces import Trace
 from router.settings import Settings
 from router.store.controls import COPY_SECONDS, Controls
 from router.store.database import STORE_ERRORS, Database
@@ -45,7 +43,6 @@ from router.store.tickets import Tickets
 
 if TYPE_CHECKING:
     from router.models.client import Models
-    from router.records.otlp import Exporter
 
 log = structlog.get_logger()
 
@@ -53,48 +50,6 @@ _FIRST_CONTRACTS_SECONDS = 5
 _OFFERS_AT_ONCE = 32
 _REPLACED_SECONDS = 600
 """A version with no replica for this long, while another version has one, is retired."""
-
-
-def exports_spans(variables: Mapping[str, str]) -> bool:
-    def setting(name: str) -> str:
-        return variables.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or variables.get(f"OTEL_EXPORTER_OTLP_{name}", "")
-
-    off = variables.get("OTEL_SDK_DISABLED", "").lower() == "true" or variables.get("OTEL_TRACES_EXPORTER") == "none"
-    if off or not setting("ENDPOINT"):
-        return False
-    if setting("PROTOCOL") not in ("", "http/protobuf"):
-        raise SetupError("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf. Collectors take that on port 4318.")
-    if not setting("ENDPOINT").lower().startswith(("http://", "https://")):
-        raise SetupError("OTEL_EXPORTER_OTLP_ENDPOINT must be a URL, such as http://collector:4318.")
-    return True
-
-
-class Observers:
-    def __init__(self, bus: Bus, database: Database) -> None:
-        self.auditor, self._counts = Auditor(bus, database), Counts(database)
-        self._exporter: Exporter | None = None
-        if exports_spans(os.environ):
-            from router.records import otlp
-
-            self._exporter = otlp.Exporter()
-
-    def jobs(self, desk: Desk) -> list[Job]:
-        def count(traces: Sequence[Trace]) -> None:
-            versions = desk.catalog.versions
-            tools = (f"{name}.{tool}" for name, own in versions.items() for each in own for tool in each.tools)
-            announced = {*versions, *tools}
-            for trace in traces:
-                self._counts.add(trace, announced)
-
-        desk.tracer.listeners += [self.auditor.hear, count, *([self._exporter.hear] if self._exporter else [])]
-        auditor = self.auditor
-        return [every(FLUSH_SECONDS, auditor.flush), every(1, auditor.watch_expiries), every(1, self._counts.flush)]
-
-    async def close(self) -> None:
-        last = [self.auditor.flush(), self.auditor.watch_expiries(), self._counts.flush()]
-        last += [asyncio.to_thread(self._exporter.close)] if self._exporter else []
-        for failure in filter(None, await asyncio.gather(*last, return_exceptions=True)):
-            log.error("the last records were not stored", cause=repr(failure))
 
 
 @asynccontextmanager

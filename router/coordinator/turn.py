@@ -9,13 +9,15 @@ import structlog
 
 from router.coordinator import replies
 from router.coordinator.convergence import Convergence, still_current
-from router.coordinator.desk import Desk, Events, Ports, Turn, TurnEvents, running_ahead
+from router.coordinator.desk import Desk, Events, Ports, Turn
+from router.coordinator.events import TurnEvents
 from router.coordinator.execution import decide
 from router.coordinator.memory import follow_up, opening_language
 from router.coordinator.planning import answer_chain, shares_of
 from router.coordinator.routing import route
 from router.coordinator.tasks import standing_attempts
 from router.coordinator.tracing import given
+from router.core.background import running_ahead
 from router.core.conversation import Answer
 from router.core.proposal import MOVES
 from router.core.spans import Recording, recording, span

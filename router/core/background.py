@@ -5,9 +5,10 @@ cancellation. So cleanup that awaits belongs after a block, or in a shielded sco
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import anyio
 import structlog
@@ -16,6 +17,7 @@ from anyio.abc import TaskGroup
 log = structlog.get_logger()
 
 Job = Coroutine[Any, Any, object]
+_T = TypeVar("_T")
 
 _AT_ONCE = 500
 _DRAIN_SECONDS = 3
@@ -50,6 +52,40 @@ async def in_background(*jobs: Job) -> AsyncIterator[None]:
         for job in jobs:
             group.create_task(contained(job, "a background job failed"))
         yield
+        group.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def running_ahead(
+    works: Sequence[Callable[[], Awaitable[_T]]],
+) -> AsyncIterator[list[Callable[[], Awaitable[_T]]]]:
+    """Start the works, and yield a way to wait for each. Those that are unfinished after the block are cancelled.
+
+    A failure is raised only where its work is waited for, so it cannot cancel a write that the block is making.
+    """
+    results: dict[int, _T | Exception] = {}
+    finished = [anyio.Event() for _ in works]
+
+    async def run(index: int) -> None:
+        try:
+            results[index] = await works[index]()
+        except Exception as error:
+            results[index] = error
+        finished[index].set()
+
+    async def wait(index: int) -> _T:
+        await finished[index].wait()
+        if isinstance(result := results[index], Exception):
+            raise result
+        return result
+
+    if not works:
+        yield []
+        return
+    async with task_group() as group:
+        for index in range(len(works)):
+            group.start_soon(run, index)
+        yield [partial(wait, index) for index in range(len(works))]
         group.cancel_scope.cancel()
 
 

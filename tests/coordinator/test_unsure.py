@@ -3,7 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from router.coordinator.routing import note_unsure
+from router.coordinator.unsure import note_unsure
 from router.dialogue.state import Memory
 from router.dialogue.steps import Plan, Say, Unsure
 from router.settings import Settings

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import strategies as st
 
 from router.contract.loading import contract_paths, load_contract, manifest_of
-from router.coordinator.memory import statements
+from router.coordinator.statements import statements
 from router.dialogue.catalog import build_catalog
 from router.dialogue.state import Frame, Memory, Part
 from router.guards.grounding import leak, ungrounded

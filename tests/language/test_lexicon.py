@@ -26,7 +26,6 @@ SHOP_WORDS = re.compile(
     r"\b(?:invoices?|parcels?|waybills?|shipped|refund(?:ed)?|packaging|purchase)\b|\|order\b|\border\|", re.I
 )
 EXCEPTIONS = (
-    "coordinator/memory.py",
     "knowledge/cache.py",
     "cli/doctor.py",
 )

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 from structlog.testing import capture_logs
 
-from router.coordinator.limits import Governor
+from router.coordinator.governor import Governor
 from router.core.conversation import Answer, Submission
 from router.errors import BudgetSpent
 from router.levels.budget import today, week_until

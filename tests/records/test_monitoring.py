@@ -5,7 +5,7 @@ import pytest
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes
 from prometheus_client.parser import text_string_to_metric_families
 
-from router.coordinator.service import exports_spans
+from router.coordinator.observers import exports_spans
 from router.errors import SetupError
 from router.messages import Span, Usage
 from router.records.metrics import counts_in

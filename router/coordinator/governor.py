@@ -1,75 +1,19 @@
-"""The limits that a coordinator keeps: levels and budgets for turns, and permits for specialists' calls."""
+"""The governor gives each turn its level and budget, moves the desk's level, and raises budget alerts."""
 
-import secrets
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Mapping
 
-import anyio
 import structlog
-from nats.aio.msg import Msg
-from pydantic import ValidationError
 
-from router.bus import subjects
-from router.bus.connection import BUS_ERRORS, Bus
-from router.core.background import Job, contained, every, task_group
-from router.errors import causes
+from router.core.background import Job, every
 from router.levels.descent import level_of, lower_of, next_position, votes_of
-from router.messages import Budget, Level, Permit, PermitRequest, Values, encode
+from router.messages import Budget, Level, Values
 from router.settings import Settings
 from router.settings.sections import SignalName
-from router.store import keys
-from router.store.controls import Controls
-from router.store.database import STORE_ERRORS, Database
+from router.store.database import Database
 from router.store.leases import Lease
 from router.store.levels import Ledger, LevelPolicy, LevelStore
 
 log = structlog.get_logger()
-
-
-_PERMITS_AT_ONCE = 64
-
-
-@asynccontextmanager
-async def serve_permits(bus: Bus, controls: Controls) -> AsyncIterator[None]:
-    room = anyio.Semaphore(_PERMITS_AT_ONCE, fast_acquire=True)
-
-    async def answer(message: Msg) -> None:
-        specialist = message.subject.rpartition(".")[2]
-        try:
-            request = PermitRequest.model_validate_json(message.data)
-            # NATS does not check where a reply may go, so a specialist is answered only in its own inbox or account.
-            if message.reply.startswith((f"{subjects.inbox(specialist)}.", f"{subjects.ACROSS_ACCOUNTS}.")):
-                await message.respond(encode(Permit(granted=await _granted(controls, specialist, request))))
-        except ValidationError as error:
-            await bus.dead_letter(message, causes(error))
-        except (*BUS_ERRORS, *STORE_ERRORS):
-            pass  # silence is a refusal
-        finally:
-            room.release()
-
-    async with task_group() as group:
-
-        async def receive(message: Msg) -> None:
-            await room.acquire()
-            group.create_task(contained(answer(message), "a permit request failed"))
-
-        subscription = await bus.client.subscribe(subjects.permit("*"), queue="coordinators", cb=receive)
-        try:
-            yield
-        finally:
-            with suppress(*BUS_ERRORS), anyio.move_on_after(1, shield=True):
-                await subscription.unsubscribe()
-
-
-async def _granted(controls: Controls, specialist: str, request: PermitRequest) -> bool:
-    tool = f"{specialist}.{request.tool}"
-    if request.rate_limit and not await controls.within(request.rate_limit, tool, request.customer):
-        return False
-    if request.proposal_id is None:
-        return True
-    taker = f"{specialist} {secrets.token_hex(8)}"
-    known = bool(keys.conversation_of_proposal(request.proposal_id))
-    return known and await controls.take_once(request.proposal_id, taker) == taker
 
 
 class Governor:
