@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -180,7 +179,6 @@ def _handoff(proposal: Proposal, reason: Reason) -> Handoff:
         customer=proposal.identity.customer,
         reason=reason,
         proposal_id=proposal.id,
-        at=datetime.now(UTC),
     )
 
 

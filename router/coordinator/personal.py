@@ -33,7 +33,7 @@ def _key(identity: Identity) -> str:
 
 
 class KnownCustomers:
-    def __init__(self, dispatcher: Dispatcher, wait_seconds: float = 15) -> None:
+    def __init__(self, dispatcher: Dispatcher, wait_seconds: float) -> None:
         """A lookup queues behind the specialist's tasks, so on a busy desk it needs as much patience as they do."""
         self._dispatcher, self._wait_seconds = dispatcher, wait_seconds
         self._entries = OrderedDict[str, _Entry]()

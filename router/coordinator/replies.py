@@ -1,6 +1,5 @@
 """The steps that the coordinator answers without a specialist."""
 
-from datetime import UTC, datetime
 from typing import Literal
 
 import structlog
@@ -65,9 +64,7 @@ def offer_of_person(turn: Turn, text: str) -> Frame:
 
 async def hand_off(turn: Turn, reason: Literal["asked", "level", "specialist"]) -> Result:
     lease = turn.lease
-    handoff = Handoff(
-        conversation_id=lease.conversation_id, customer=lease.customer, reason=reason, at=datetime.now(UTC)
-    )
+    handoff = Handoff(conversation_id=lease.conversation_id, customer=lease.customer, reason=reason)
     await turn.desk.tickets.open(handoff)
     log.warning("a person is wanted", conversation_id=lease.conversation_id, reason=reason)
     settings, wording = turn.desk.settings, turn.wording

@@ -151,7 +151,7 @@ async def _settle(turn: Turn, now: Situation, step: Step, *, fresh: bool, alone:
 
 
 def reasons(
-    plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess], taught: Sequence[Applied] = ()
+    plan: Plan, read: Sequence[Step], settled: Sequence[Step], guesses: dict[str, Guess], taught: Sequence[Applied]
 ) -> list[Values]:
     """Give a reason for each step, as it was read locally and as it was settled."""
     given = []

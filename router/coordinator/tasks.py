@@ -4,8 +4,6 @@ The attempts ride in the conversation's memory, so counting costs no round trip.
 beside the memory, where an operator can lift it without the lease.
 """
 
-from datetime import UTC, datetime
-
 import structlog
 
 from router.bus.discovery import choose_version
@@ -40,10 +38,9 @@ async def stop_if_burst(turn: Turn, summary: Summary) -> Result | None:
     if not turn.writes.stopped:
         return None
     if not was_stopped:
-        at = datetime.fromtimestamp(now, UTC)
         await desk.controls.stop_writes(lease.conversation_id)
         await desk.tickets.open(
-            Handoff(conversation_id=lease.conversation_id, customer=lease.customer, reason="write_burst", at=at)
+            Handoff(conversation_id=lease.conversation_id, customer=lease.customer, reason="write_burst")
         )
         log.warning("a conversation's writes were stopped", conversation_id=lease.conversation_id)
     return Result(turn.say(desk.settings.wording.writes_stopped), HUMAN, succeeded=False, usage=summary.usage)

@@ -31,7 +31,6 @@ class Handoff(Strict):
     customer: str
     reason: Reason
     proposal_id: str | None = None
-    at: datetime
 
 
 class Cause(Strict):

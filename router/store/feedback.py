@@ -30,7 +30,7 @@ class UnsureMessage(Strict):
     """Where it ended; empty if nobody settled it."""
     intent: str = ""
     settled_by: Literal["customer", "model", "classifier", "nobody"] = "nobody"
-    """`classifier` when it was sure of the route, and left the intent to that specialist's agent loop."""
+    """Only an earlier release wrote `classifier`."""
     guess: str = ""
     language: Language
     at: datetime

@@ -1,7 +1,6 @@
 """Tickets against a bare Redis."""
 
 import asyncio
-from datetime import UTC, datetime
 
 import pytest
 
@@ -29,7 +28,7 @@ async def conversation(database):
 
 
 def wanted(conversation, reason="asked"):
-    return Handoff(conversation_id=conversation, customer="customer-1", reason=reason, at=datetime.now(UTC))
+    return Handoff(conversation_id=conversation, customer="customer-1", reason=reason)
 
 
 async def write(database, conversation):
