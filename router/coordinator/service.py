@@ -142,7 +142,7 @@ class _Coordinator:
             every(COPY_SECONDS, desk.controls.switches.keep_copy),
             every(2, desk.tickets.sweep),
             every(600, desk.tickets.prune),
-            every(600, desk.proposals.list_by_customer),
+            every(600, desk.proposals.index_by_customer),
             *desk.governor.jobs(),
             *self._observers.jobs(desk),
             every(1, lambda: reconcile(desk)),

@@ -91,63 +91,63 @@ def is_ticket(draft: Draft) -> bool:
     return draft.slots.get(TICKET) is True
 
 
-def ask(place: TicketContext, cause: Cause) -> Move | None:
+def ask(context: TicketContext, cause: Cause) -> Move | None:
     """A conversation has one open ticket, which gathers every reason."""
     request = cause.reason == "request"
-    if request and place.latest and cause in place.latest.causes:  # staff may have closed it before a retry
+    if request and context.latest and cause in context.latest.causes:  # staff may have closed it before a retry
         return None
-    if (ticket := place.open) is None:
-        return Move(_new(place, cause), ("opened",))
+    if (ticket := context.open) is None:
+        return Move(_new(context, cause), ("opened",))
     if cause in ticket.causes or sum((each.reason == "request") == request for each in ticket.causes) >= MAX_CAUSES:
         return None
-    return Move(ticket.model_copy(update={"causes": (*ticket.causes, cause), "changed_at": place.now}), ("updated",))
+    return Move(ticket.model_copy(update={"causes": (*ticket.causes, cause), "changed_at": context.now}), ("updated",))
 
 
-def claim(place: TicketContext, operator: str) -> Move | None:
-    ticket = place.open or _new(place, Cause(reason="taken_over"))
+def claim(context: TicketContext, operator: str) -> Move | None:
+    ticket = context.open or _new(context, Cause(reason="taken_over"))
     if ticket.operator == operator:
         return None
     if ticket.operator:
         raise Conflict("claimed")
-    events: tuple[TicketEvent, ...] = ("claimed",) if place.open else ("opened", "claimed")
-    return Move(_in(ticket, "claimed", operator, place.now), events, "staff_joined")
+    events: tuple[TicketEvent, ...] = ("claimed",) if context.open else ("opened", "claimed")
+    return Move(_in(ticket, "claimed", operator, context.now), events, "staff_joined")
 
 
-def release(place: TicketContext, operator: str) -> Move | None:
-    if (ticket := place.open) is None or ticket.operator is None:
+def release(context: TicketContext, operator: str) -> Move | None:
+    if (ticket := context.open) is None or ticket.operator is None:
         return None
     if ticket.operator != operator:
         raise Conflict("claimed")
-    return Move(_in(ticket, "waiting", None, place.now), ("released",), "staff_away")
+    return Move(_in(ticket, "waiting", None, context.now), ("released",), "staff_away")
 
 
-def pass_on(place: TicketContext, operator: str, colleague: str) -> Move | None:
+def pass_on(context: TicketContext, operator: str, colleague: str) -> Move | None:
     """The customer stays with staff, so they are told nothing."""
-    if (ticket := place.open) is None or ticket.operator not in (operator, colleague):
+    if (ticket := context.open) is None or ticket.operator not in (operator, colleague):
         raise Conflict("not_yours")
     if ticket.operator == colleague:
         return None
-    return Move(_in(ticket, "claimed", colleague, place.now), ("claimed",))
+    return Move(_in(ticket, "claimed", colleague, context.now), ("claimed",))
 
 
-def close(place: TicketContext, operator: str) -> Move | None:
-    if (ticket := place.open) is None:
+def close(context: TicketContext, operator: str) -> Move | None:
+    if (ticket := context.open) is None:
         return None
     if ticket.operator not in (None, operator):
         raise Conflict("claimed")
     told: TicketNotice = "staff_left" if ticket.operator else "ticket_closed"
-    return Move(_in(ticket, "closed", operator, place.now), ("closed",), told)
+    return Move(_in(ticket, "closed", operator, context.now), ("closed",), told)
 
 
-def _new(place: TicketContext, cause: Cause) -> Ticket:
-    number = int(place.latest.id.rpartition("-h")[2]) + 1 if place.latest else 1
+def _new(context: TicketContext, cause: Cause) -> Ticket:
+    number = int(context.latest.id.rpartition("-h")[2]) + 1 if context.latest else 1
     return Ticket(
-        id=f"{place.conversation_id}-h{number}",
-        conversation_id=place.conversation_id,
-        customer=place.customer,
+        id=f"{context.conversation_id}-h{number}",
+        conversation_id=context.conversation_id,
+        customer=context.customer,
         causes=(cause,),
-        opened_at=place.now,
-        changed_at=place.now,
+        opened_at=context.now,
+        changed_at=context.now,
     )
 
 

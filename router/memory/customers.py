@@ -86,7 +86,7 @@ class CustomerMemory:
 
     async def erase(self, customer: str, name: str | None = None) -> None:
         """One fact, or all. A turn that was accepted before now can no longer bring it back."""
-        key, now = keys.erasures_of(customer), await self._database.now_ms()
+        key, now = keys.erased_facts_of(customer), await self._database.now_ms()
         async with self._database.redis.pipeline() as batch:
             await batch.hset(key, name or _EVERY_FACT, now).expire(key, self._database.keep_seconds).execute()
         async with self._asking():
@@ -96,7 +96,7 @@ class CustomerMemory:
             await request_rewrite(self._database)
 
     async def _not_erased(self, customer: str, names: list[str], at_ms: int) -> list[str]:
-        every, *each = await self._database.redis.hmget(keys.erasures_of(customer), _EVERY_FACT, *names)
+        every, *each = await self._database.redis.hmget(keys.erased_facts_of(customer), _EVERY_FACT, *names)
         return [name for name, own in zip(names, each, strict=True) if max(int(every or 0), int(own or 0)) < at_ms]
 
     @asynccontextmanager

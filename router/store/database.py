@@ -34,7 +34,7 @@ LuaScript = Literal[
     "hold",
     "charge",
     "move",
-    "note",
+    "index",
     "recap",
     "remember",
     "erase",
@@ -108,8 +108,13 @@ class Database:
         return None
 
     async def now_ms(self) -> int:
-        seconds, microseconds = await self.redis.time()
-        return int(seconds * 1000 + microseconds // 1000)
+        return in_ms(await self.redis.time())
+
+
+def in_ms(clock: tuple[int, int]) -> int:
+    """Read the reply to Redis's TIME."""
+    seconds, microseconds = clock
+    return seconds * 1000 + microseconds // 1000
 
 
 @asynccontextmanager

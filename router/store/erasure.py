@@ -8,7 +8,7 @@ from redis.exceptions import RedisError
 
 from router.store import keys
 from router.store.conversations import admitted
-from router.store.database import Database
+from router.store.database import Database, in_ms
 from router.store.feedback import UnsureLog
 
 REST_SECONDS = 60
@@ -84,9 +84,9 @@ async def every_conversation(database: Database, customer: str) -> set[str]:
 async def pending(database: Database) -> PendingErasures:
     async with database.redis.pipeline() as batch:
         batch.time().get(_FOLLOWED_UP).zrange(keys.ERASURES, 0, -1, withscores=True)
-        (seconds, microseconds), followed_ms, listed = await batch.execute()
+        clock, followed_ms, listed = await batch.execute()
     fresh = frozenset(customer for customer, at_ms in listed if at_ms >= int(followed_ms or 0))
-    return PendingErasures(seconds * 1000 + microseconds // 1000, fresh, frozenset(customer for customer, _ in listed))
+    return PendingErasures(in_ms(clock), fresh, frozenset(customer for customer, _ in listed))
 
 
 async def followed_up(database: Database, done: PendingErasures) -> None:

@@ -1,4 +1,7 @@
-"""Names in Redis, and the ids that lead to them. A turn's or proposal's id begins with its conversation's."""
+"""Names in Redis, and the ids that lead to them. A turn's or proposal's id begins with its conversation's.
+
+The scripts in `lua/` spell some of these names too.
+"""
 
 import re
 import secrets
@@ -12,8 +15,8 @@ SWITCHES = "sd:switches"
 ERASURES = "sd:erasures"
 
 _CONVERSATION = re.compile(r"c[0-9a-f]{24}")
-_TURN = re.compile(r"(c[0-9a-f]{24})-t([1-9][0-9]{0,8})")
-_PROPOSAL = re.compile(r"(c[0-9a-f]{24})-p[0-9a-f]{12}")
+_TURN = re.compile(rf"({_CONVERSATION.pattern})-t([1-9][0-9]{{0,8}})")
+_PROPOSAL = re.compile(rf"({_CONVERSATION.pattern})-p[0-9a-f]{{12}}")
 
 
 def conversation(conversation_id: str) -> str:
@@ -33,7 +36,7 @@ def facts_of(customer: str) -> str:
     return f"sd:facts:{customer}"
 
 
-def erasures_of(customer: str) -> str:
+def erased_facts_of(customer: str) -> str:
     return f"sd:erased:{customer}"
 
 

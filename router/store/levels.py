@@ -27,8 +27,10 @@ from router.store.database import Database
 from router.store.outbox import Outbox
 
 _DAY_SECONDS = 86_400
+_PAST_A_WEEK_SECONDS = 9 * _DAY_SECONDS  # a day's spending and its alerts are needed until its week has ended
 _SPARE_SECONDS = 30
 POSITION = "sd:level"
+"""`lua/accounts.lua` spells this too."""
 _CHARTER = "sd:level:charter"
 _COUNTS = "sd:level:counts"
 _MAX_VOTERS = 100_000
@@ -124,7 +126,7 @@ class Ledger:
             for name, limit, keep in (
                 ("conversation", spending.conversation, self._database.keep_seconds),
                 ("customer", spending.customer, 2 * _DAY_SECONDS),
-                ("day", spending.day, 9 * _DAY_SECONDS),
+                ("day", spending.day, _PAST_A_WEEK_SECONDS),
                 ("guests", spending.guests, 2 * _DAY_SECONDS),
             )
         ]
@@ -196,7 +198,7 @@ class LevelStore:
             if await batch.exists(key):
                 return False
             batch.multi()
-            batch.set(key, 1, ex=9 * _DAY_SECONDS).hincrby(_COUNTS, f"alerts:{period.period}")
+            batch.set(key, 1, ex=_PAST_A_WEEK_SECONDS).hincrby(_COUNTS, f"alerts:{period.period}")
             self.outbox.add(batch, "budget.alert", {**period.model_dump(mode="json"), "threshold": percent})
             try:
                 await batch.execute()

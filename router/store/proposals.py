@@ -18,7 +18,7 @@ class Proposals:
         self._attempt_ms = int((turn_seconds + 2) * 1000)
 
     async def get(self, proposal_id: str) -> tuple[Proposal, ProposalStatus] | None:
-        conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
+        conversation = _home_of(proposal_id)
         fields = [f"{field}:{proposal_id}" for field in ("proposal", "state", "told")]
         record, state, told = await self._redis.hmget(conversation, fields)
         return (read_stored(Proposal, record), ProposalStatus(state=state, told=told or "")) if record else None
@@ -59,12 +59,12 @@ class Proposals:
 
     async def seconds_under_way(self, proposal_id: str) -> float:
         """Count from when its write began, which after a wait for staff is long after it was proposed."""
-        conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
+        conversation = _home_of(proposal_id)
         began_ms = int(await self._redis.hget(conversation, f"began:{proposal_id}") or 0)
         return (await self._database.now_ms() - began_ms) / 1000
 
     async def any_open(self, conversation_id: str, *, confirmed: bool = False) -> bool:
-        """Whether any of its proposals still awaits the customer, staff or an outcome; if `confirmed`, the last two."""
+        """Whether any of its proposals is not final. With `confirmed`, only those left to staff or the reconciler."""
         wanted = ("awaiting_approval", "unknown") if confirmed else MOVES
         states = self._redis.hscan_iter(keys.conversation(conversation_id), "state:*", 1_000)
         return any([state in wanted async for _, state in states])
@@ -77,14 +77,14 @@ class Proposals:
         await self._redis.zrem(keys.UNSETTLED, proposal_id)
         await self._redis.zrem(keys.APPROVALS, proposal_id)
 
-    async def list_by_customer(self) -> None:
+    async def index_by_customer(self) -> None:
         """Release 0.1 kept no list of each customer's confirmed proposals, so those that it left are added."""
         for waiting in (keys.APPROVALS, keys.UNSETTLED):
             async for proposal_id, _ in self._redis.zscan_iter(waiting):
-                await self._database.run("note", keys.conversation_of_proposal(proposal_id), [], proposal_id)
+                await self._database.run("index", keys.conversation_of_proposal(proposal_id), [], proposal_id)
 
     async def was_ruled(self, proposal_id: str, ruling: TurnKind) -> bool:
-        conversation = keys.conversation(keys.conversation_of_proposal(proposal_id))
+        conversation = _home_of(proposal_id)
         return bool(await self._redis.hexists(conversation, once_field(ruling, proposal_id)))
 
     async def awaiting_approval(self, limit: int) -> list[tuple[Proposal, datetime]]:
@@ -96,3 +96,8 @@ class Proposals:
             else:
                 await self.drop(proposal_id)
         return waiting
+
+
+def _home_of(proposal_id: str) -> str:
+    """The key of the conversation that holds it."""
+    return keys.conversation(keys.conversation_of_proposal(proposal_id))

@@ -1,6 +1,7 @@
 """A queue in Redis of things to deliver. Each is delivered at least once, or given up with a log line.
 
 A sorted set scores each id by when it is due, and the hash `KEY:ID` holds its `body` and its count of `attempts`.
+While 10,000 wait, those that are due last are dropped, with no log line.
 """
 
 import asyncio

@@ -96,16 +96,17 @@ class Tickets:
 
     async def await_photos(self, handoff: Handoff) -> None:
         """A write that asked for photos was made. Staff get a ticket once there is one, whichever came first."""
-        claim = handoff.proposal_id or ""
-        await self._database.run("mark", handoff.conversation_id, [], handoff.customer, _PHOTOS_FOR, claim)
+        proposal_id = handoff.proposal_id or ""
+        await self._database.run("mark", handoff.conversation_id, [], handoff.customer, _PHOTOS_FOR, proposal_id)
         await self.show_photos(handoff.conversation_id)
 
     async def show_photos(self, conversation_id: str) -> None:
         """Open a ticket if the conversation has both a photo and a write that asked for one."""
-        claim, photos = await self._redis.hmget(keys.conversation(conversation_id), _PHOTOS_FOR, "photos")
-        if claim and json.loads(photos or "{}"):
+        proposal_id, photos = await self._redis.hmget(keys.conversation(conversation_id), _PHOTOS_FOR, "photos")
+        if proposal_id and json.loads(photos or "{}"):
+            cause = Cause(reason="photos", proposal_id=proposal_id)
             with suppress(Missing):
-                await self._change(conversation_id, partial(moves.ask, cause=Cause(reason="photos", proposal_id=claim)))
+                await self._change(conversation_id, partial(moves.ask, cause=cause))
 
     async def claim(self, conversation_id: str, operator: str) -> Ticket:
         await self.presence.heard(operator)  # first, or a sweep could take it straight back
@@ -237,5 +238,5 @@ class Tickets:
         return bool(await self._database.run("ticket", ticket.conversation_id, list(_LISTS.values()), *arguments))
 
 
-def _take_back(seen: Ticket, place: TicketContext) -> Move | None:
-    return moves.release(place, seen.operator or "") if place.latest == seen else None
+def _take_back(seen: Ticket, context: TicketContext) -> Move | None:
+    return moves.release(context, seen.operator or "") if context.latest == seen else None

@@ -24,7 +24,8 @@ local stamp, seen = '{"number":%d,"seen":%d,"accepted_ms":%d,"event":%d,', finis
 if head[4] and proposal == '' then
   stamp = stamp .. '"for_staff":true,'
   redis.call('HSETNX', conversation, 'unanswered', whole(now))
-  if not parting then redis.call('HSET', conversation, 'owed_reply', 1) end -- a claim sets only the other
+  -- An operator's claim sets `unanswered` too. Only a message that is no goodbye is owed a reply.
+  if not parting then redis.call('HSET', conversation, 'owed_reply', 1) end
 elseif head[5] then
   seen = 0  -- The first message after an operator has left may still be meant for them, so it confirms nothing.
   if proposal == '' then redis.call('HDEL', conversation, 'interrupted') end
@@ -36,7 +37,7 @@ if email ~= '' then redis.call('HSET', conversation, 'known_email', email) end
 if number == 1 then redis.call('HSET', conversation, 'title', title) end
 redis.call('ZADD', due, 'NX', whole(now + 1000), id)
 if is_guest(customer) then redis.call('SADD', GUESTS_DUE, id) end
-redis.call('ZADD', index, clock[1] .. string.format('%06d', clock[2]), id)
+redis.call('ZADD', index, now_micros, id)
 for _, key in ipairs({conversation, events, index}) do redis.call('EXPIRE', key, keep_seconds) end
 announce()
 return {'accepted', inbound}

@@ -32,7 +32,7 @@ local function open_conversation(index, customer, empty_seconds, keep_seconds, m
   if refused then return refused end
   redis.call('HSET', conversation, 'customer', customer, 'accepted', 0, 'finished', 0)
   redis.call('EXPIRE', conversation, empty_seconds)
-  redis.call('ZADD', index, clock[1] .. string.format('%06d', clock[2]), id)
+  redis.call('ZADD', index, now_micros, id)
   redis.call('ZREMRANGEBYRANK', index, 0, -most - 1)
   redis.call('EXPIRE', index, keep_seconds)
 end

@@ -1,6 +1,7 @@
+-- Put before every script, after the prelude.
 -- Each customer's confirmed proposals, from all of their conversations, for as long as a turn needs to know of them.
 local MOST_CONFIRMED = 50
-local UNSETTLED = {awaiting_approval = true, executing = true, unknown = true, needs_person = true}
+local UNDER_WAY = {awaiting_approval = true, executing = true, unknown = true, needs_person = true}
 
 local function note_confirmed(proposal)
   local index = 'sd:confirmed:' .. redis.call('HGET', conversation, 'customer')
@@ -19,9 +20,9 @@ local function confirmed_by(customer)
     local row = redis.call('HMGET', key, 'proposal:' .. proposal, 'state:' .. proposal, 'told:' .. proposal,
       'moved:' .. proposal, 'finished')
     local moved = tonumber(row[4] or 1)
-    if not row[1] or (not UNSETTLED[row[2]] and moved < tonumber(row[5])) then
+    if not row[1] or (not UNDER_WAY[row[2]] and moved < tonumber(row[5])) then
       redis.call('ZREM', index, entry)
-    elseif home == id or (UNSETTLED[row[2]] and not is_guest(customer)) then -- a guest's order is one conversation's
+    elseif home == id or (UNDER_WAY[row[2]] and not is_guest(customer)) then -- a guest's order is one conversation's
       table.insert(rows, {row[1], row[2], row[3] or '', home == id and moved or 0})
     end
   end

@@ -3,6 +3,7 @@
 local conversation, events, id = KEYS[1], KEYS[2], ARGV[1]
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local now_micros = clock[1] .. string.format('%06d', clock[2]) -- as text, which keeps every digit
 
 local function whole(number) return string.format('%d', number) end
 
@@ -44,7 +45,7 @@ end
 local function mark_unread(event)
   redis.call('HSET', conversation, 'unread', event)
   local index = 'sd:customer:' .. redis.call('HGET', conversation, 'customer')
-  redis.call('ZADD', index, 'XX', clock[1] .. string.format('%06d', clock[2]), id)
+  redis.call('ZADD', index, 'XX', now_micros, id)
   queue_mail()
 end
 
