@@ -17,7 +17,7 @@ from router.classifier.model import Classifier
 from router.classifier.parameters import FORMAT, Parameters
 from router.language.lexicon import current_vocabulary, entries
 
-_KEPT_FILES = 4
+KEPT_FILES = 4
 _ABANDONED_AFTER_SECONDS = 3600
 
 
@@ -95,7 +95,7 @@ def _publish(partial: Path, path: Path) -> Classifier:
 
 def _prune(cache_dir: Path) -> None:
     newest_first = sorted(cache_dir.glob("classifier-*.npz"), key=lambda file: file.stat().st_mtime, reverse=True)
-    for file in newest_first[_KEPT_FILES:]:
+    for file in newest_first[KEPT_FILES:]:
         file.unlink()
     for file in cache_dir.glob("classifier-*.partial"):
         if time.time() - file.stat().st_mtime > _ABANDONED_AFTER_SECONDS:

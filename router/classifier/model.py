@@ -149,12 +149,13 @@ class Classifier:
     def _scores(
         self, words: Sequence[str], shape: Sequence[str] = ()
     ) -> tuple[list[float], list[float], list[float], list[float]]:
+        """By route, by label, by label within its route, and by role: the columns of `Parameters.weights`."""
         rows, values = self._vocabulary.vector(weighted_terms(words), shape)
         scores: list[float] = values.dot(self._weights.take(rows, axis=0)).tolist()
-        labels = len(self._members)
-        within_route = labels + len(self._labels)
-        roles = within_route + len(self._labels)
-        return scores[:labels], scores[labels:within_route], scores[within_route:roles], scores[roles:]
+        labels_at = len(self._members)
+        within_at = labels_at + len(self._labels)
+        roles_at = within_at + len(self._labels)
+        return scores[:labels_at], scores[labels_at:within_at], scores[within_at:roles_at], scores[roles_at:]
 
 
 def _role(scores: Sequence[float]) -> Role | None:

@@ -24,6 +24,7 @@ from router.guards.masking import Masker
 from router.knowledge.cache import Cache
 from router.lessons.syllabus import Syllabus
 from router.levels.budget import Meter
+from router.levels.descent import MODEL_LEVELS
 from router.memory.facts import Fact
 from router.messages import (
     Draft,
@@ -191,7 +192,7 @@ class Turn:
     @property
     def models(self) -> "Models | None":
         """This is None when the turn may call no model."""
-        return self.desk.models if self.level in ("agent", "single_step") else None
+        return self.desk.models if self.level in MODEL_LEVELS else None
 
     @property
     def wording(self) -> Wording:

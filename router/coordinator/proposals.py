@@ -17,7 +17,7 @@ from router.settings.wording import Wording
 
 _NAME_CHARS = 200
 
-Move = Callable[[str, ProposalState, ProposalStatus], Awaitable[tuple[ProposalStatus, bool]]]
+MoveProposal = Callable[[str, ProposalState, ProposalStatus], Awaitable[tuple[ProposalStatus, bool]]]
 """It moves a proposal that is in the given state, and returns the status that results and whether it moved."""
 
 
@@ -70,7 +70,7 @@ class Confirmation:
     """The decision came after the proposal's expiry."""
     conversation: Conversation
     writer: Writer
-    move: Move
+    move: MoveProposal
     audit: Audit | None = None
     writes_stopped: bool = False
     resumes: tuple[ProposalState, ...] = ()

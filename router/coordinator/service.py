@@ -77,7 +77,7 @@ class _Coordinator:
     ) -> None:
         self._settings, self._bus, self._database = settings, bus, database
         self._directory, self._models = directory, models
-        self._keeper = CustomerMemory(settings, database)
+        self._customers = CustomerMemory(settings, database)
         self._lessons = LessonCopy(LessonStore(database))
         self._observers = Observers(bus, database)
         self.queues_in_doubt = asyncio.Event()
@@ -116,7 +116,7 @@ class _Coordinator:
                 unsure=UnsureLog(database, settings.keep_unsure),
                 models=self._models,
                 catalog=catalog,
-                customers=self._keeper,
+                customers=self._customers,
                 auditor=self._observers.auditor,
                 tracer=Tracer(self._bus, database),
                 personal_details=KnownCustomers(self._dispatcher, settings.turn_seconds / 2),

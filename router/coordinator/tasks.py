@@ -51,7 +51,7 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
         manifest, summary = await _summary(turn, part, budget)
     except Unanswered as error:
         log.error("a specialist did not answer", specialist=part.specialist, cause=str(error))
-        text = turn.say(turn.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
+        text = _unavailable(turn, part)
         return Result(text, part.specialist, succeeded=False, superseded=[part.corrects] if part.corrects else [])
     if part.otherwise and not summary.understood and not summary.usage.model_calls:
         return await answer_part(turn, part.otherwise, budget)
@@ -59,6 +59,10 @@ async def answer_part(turn: Turn, part: Part, budget: Budget) -> Result:
     if part.corrects:
         result.superseded.append(part.corrects)
     return result
+
+
+def _unavailable(turn: Turn, part: Part) -> str:
+    return turn.say(turn.wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
 
 
 async def _summary(turn: Turn, part: Part, budget: Budget) -> tuple[Manifest, Summary]:
@@ -130,7 +134,7 @@ async def _result(turn: Turn, part: Part, manifest: Manifest, summary: Summary) 
         own = tuple(label for label in turn.catalog.intents if label.startswith(f"{part.specialist}."))
         result = clarify(turn, Unsure(request, part.candidates or own, part.named, part.specialist))
     elif summary.status == "failed":
-        result.text = turn.say(wording.unavailable, topic=turn.catalog.topic(part.specialist, turn.language))
+        result.text = _unavailable(turn, part)
     elif summary.question:
         result.question = frame_for(part, summary)
     elif summary.offers_person:

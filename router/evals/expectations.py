@@ -57,7 +57,7 @@ def _judge_reply(step: CaseTurn, played: Played) -> Iterator[str]:
         else:
             for (tool, arguments), proposal in zip(wanted, played.proposals, strict=True):
                 yield from differences(arguments, proposal.arguments, f"proposes: {tool}")
-    said, offered = "\n".join([played.reply, *(each.text for each in played.proposals)]), "\n".join(played.choices)
+    said, offered = played.shown, "\n".join(played.choices)
     yield from (f"has: “{fact}” is not in the reply" for fact in step.has if not _holds(said, fact))
     yield from (f"lacks: “{fact}” was shown" for fact in step.lacks if _holds(f"{said}\n{offered}", fact))
     missing = (fact for fact in step.choices or () if not _holds(offered, fact))

@@ -9,11 +9,12 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from router.classifier import HUMAN, OUT_OF_SCOPE
 from router.contract.checks import Location, Mistake
 from router.contract.loading import MAX_PROBLEMS, StrictLoader, read_yaml, suggestion, yaml_paths
 from router.contract.model import Contract
 from router.errors import SetupError
-from router.evals.cases import Case, CaseFile, CaseTurn, Scripted
+from router.evals.cases import ANY, Case, CaseFile, CaseTurn, Scripted
 from router.settings import Settings, environment
 
 _TIERS = ("model", "model_small", "model_medium", "model_main")
@@ -78,7 +79,7 @@ def cases_directory(workspace: Path) -> Path:
 
 
 def names_of(contracts: Iterable[Contract]) -> WorkspaceNames:
-    routes, tools = {"human", "out_of_scope"}, set[str]()
+    routes, tools = {HUMAN, OUT_OF_SCOPE}, set[str]()
     for contract in contracts:
         routes.add(contract.name)
         tools.update(contract.tools)
@@ -151,7 +152,7 @@ def _problems(file: CaseFile, names: WorkspaceNames | None) -> Iterator[Mistake]
 
 
 def _unknown_names(step: CaseTurn, names: WorkspaceNames, place: Location) -> Iterator[Mistake]:
-    tools = {"*", *names.tools}
+    tools = {ANY, *names.tools}
     used = {
         "routes": (step.routes or (), names.routes),
         "calls": ([tool for call in step.calls for tool in call], tools),

@@ -41,7 +41,8 @@ class Prompter:
 
     def end(self, played: Played) -> list[str]:
         """An answer that was never given tested nothing. A closing text after a proposed write is let off."""
-        left, self._left = self._left if self._all_due else {}, {}
+        left = self._left if self._all_due else {}
+        self._left = {}
         if any(proposal.tool in self._last_called for proposal in played.proposals):
             match left.get("agent"):
                 case [str() | Scripted(call=(), object=None, status=200)]:

@@ -32,6 +32,11 @@ class Played(Strict):
     usage: Usage = Usage()
     trace_id: str = ""
 
+    @property
+    def shown(self) -> str:
+        """The reply, and its proposals' texts."""
+        return "\n".join([self.reply, *(proposal.text for proposal in self.proposals)])
+
 
 class Finding(Strict):
     """A judge's answer on one statement of a rubric."""

@@ -15,9 +15,10 @@ from typing import Literal, get_args
 
 import redis
 
+from router.classifier.cache import KEPT_FILES
 from router.errors import SetupError
 from router.evals.backends import Hosted, Mischief, hosting
-from router.evals.cases import Case, CaseTurn
+from router.evals.cases import ANY, Case, CaseTurn
 from router.evals.expectations import judge_changes, judge_turn
 from router.evals.loading import Entry
 from router.evals.playing import Prompter, Restraints, Visit, read_traces
@@ -114,7 +115,7 @@ class EvalDesk:
     def _backend_of(self, case: Case) -> Hosted | None:
         if backend := self.backends.get(case.backend or next(iter(self.backends), "")):
             return backend
-        changes = case.changes not in (None, ("*",))
+        changes = case.changes not in (None, (ANY,))
         if case.backend or case.plant or case.state or changes or any(s.data or s.faults for s in case.turns):
             raise SetupError("the case needs a backend of `[backends]` that the run itself serves")
         return None
@@ -173,7 +174,7 @@ def run_cases(
         for source in get_args(_Answers):
             waiting = deque(each for each in entries if _answers(each.case, conditions) == source) * conditions.repeat
             for _ in range(min(conditions.desks if source == "model" else 1, len(waiting))):
-                lanes.append((_stage(stack, root / str(len(lanes)), settings, conditions, waiting), waiting))
+                lanes.append((_prepare(stack, root / str(len(lanes)), settings, conditions, waiting), waiting))
         with ThreadPoolExecutor(len(lanes)) as pool:
             running = [pool.submit(_run_lane, *lane, conditions.kept, progress) for lane in lanes]
             try:
@@ -192,36 +193,38 @@ def run_against(desk: ThrowawayDesk, entries: Sequence[Entry]) -> Run:
     return _gathered(entries, progress, None, started)
 
 
-def _stage(stack: ExitStack, root: Path, settings: Settings, conditions: Conditions, entries: deque[Entry]) -> EvalDesk:
+def _prepare(
+    stack: ExitStack, root: Path, settings: Settings, conditions: Conditions, entries: deque[Entry]
+) -> EvalDesk:
     desk = ThrowawayDesk(settings.workspace, _FORGETFUL | _APART, data_dir=root / "data")
-    stage = EvalDesk(desk, restraints=Restraints(desk), barred=conditions.barred)
-    stage.backends = {
-        name: stack.enter_context(hosting(name, settings, root / "backends" / name, stage.mischief, desk.env))
+    eval_desk = EvalDesk(desk, restraints=Restraints(desk), barred=conditions.barred)
+    eval_desk.backends = {
+        name: stack.enter_context(hosting(name, settings, root / "backends" / name, eval_desk.mischief, desk.env))
         for name in settings.backends
     }
-    for backend in stage.backends.values():
+    for backend in eval_desk.backends.values():
         desk.env |= backend.variables
     if (source := _answers(entries[0].case, conditions)) != "model":
-        model = stack.enter_context(ScriptedModel(stage.prompter))
+        model = stack.enter_context(ScriptedModel(eval_desk.prompter))
         desk.env |= model.environment | ({"SWITCHDESK_SKILLS_FIRST": "false"} if source == "script" else {})
     else:
         desk.env |= conditions.model
     if any("timeout" in step.faults.values() for entry in entries for step in entry.case.turns):
         desk.env["SWITCHDESK_TOOLS__MAX_SECONDS"] = str(conditions.tool_seconds)
-    return stage
+    return eval_desk
 
 
-def _run_lane(stage: EvalDesk, waiting: deque[Entry], kept: Path | None, progress: _Progress) -> None:
+def _run_lane(eval_desk: EvalDesk, waiting: deque[Entry], kept: Path | None, progress: _Progress) -> None:
     customers = {customer: entry for entry in waiting.copy() for customer in entry.customers}
-    desk, data = stage.desk, stage.desk.data_dir
+    desk, data = eval_desk.desk, eval_desk.desk.data_dir
     if kept and (kept / "classifiers").is_dir():
         shutil.copytree(kept / "classifiers", data / "cache", ignore=shutil.ignore_patterns("*.partial"))
     logs = (kept or data.parent) / "logs" / data.parent.name
     try:
-        with desk, closing(redis.Redis.from_url(desk.environment["SWITCHDESK_REDIS_URL"])) as stage.store:
-            stage.store.config_set("appendfsync", "no")  # nothing here needs to outlive a power cut
-            stage.warm(customers)
-            _play_all(stage, waiting, progress)
+        with desk, closing(redis.Redis.from_url(desk.environment["SWITCHDESK_REDIS_URL"])) as eval_desk.store:
+            eval_desk.store.config_set("appendfsync", "no")  # nothing here needs to outlive a power cut
+            eval_desk.warm(customers)
+            _play_all(eval_desk, waiting, progress)
     except SetupError as error:
         raise SetupError(str(error).replace(str(data / "logs"), str(logs))) from error
     finally:
@@ -231,18 +234,18 @@ def _run_lane(stage: EvalDesk, waiting: deque[Entry], kept: Path | None, progres
         _keep_latest(data / "cache", kept / "classifiers")
 
 
-def _play_all(stage: EvalDesk, waiting: deque[Entry], progress: _Progress) -> None:
+def _play_all(eval_desk: EvalDesk, waiting: deque[Entry], progress: _Progress) -> None:
     played = []
     while not progress.stopped.is_set():
         try:
             entry = waiting.popleft()
         except IndexError:  # other desks take from it too, so asking first would not do
             break
-        played.append((entry, stage.play(entry)))
+        played.append((entry, eval_desk.play(entry)))
         progress.on_played()
     if not progress.stopped.is_set():
         ids = [turn.trace_id for _, attempt in played for turn in attempt.turns if turn.trace_id]
-        progress.traces.update(read_traces(stage.desk, ids))
+        progress.traces.update(read_traces(eval_desk.desk, ids))
         progress.attempts.extend(played)
 
 
@@ -252,7 +255,7 @@ def _keep_latest(cache: Path, classifiers: Path) -> None:
         partial = classifiers / f"{os.getpid()}-{threading.get_ident()}.partial"
         Path(shutil.copy2(trained, partial)).replace(classifiers / trained.name)
     with suppress(FileNotFoundError):  # another desk is tidying too
-        for old in sorted(classifiers.glob("*.npz"), key=lambda path: path.stat().st_mtime)[:-4]:
+        for old in sorted(classifiers.glob("*.npz"), key=lambda path: path.stat().st_mtime)[:-KEPT_FILES]:
             old.unlink()
 
 

@@ -57,7 +57,7 @@ def outcome_of(new: NewCase, run: Run) -> TriedCase:
     [result] = run.results
     [attempt] = result.attempts
     last = attempt.turns[-1] if attempt.turns else None
-    said = "\n".join([last.reply, *(proposal.text for proposal in last.proposals)]) if last else ""
+    said = last.shown if last else ""
     today = run.traces.get(last.trace_id) if last else None
     alike = today is not None and today.head.outcome == new.trace.head.outcome
     reproduces = alike and all(passage in said for passage in passages(new.trace))

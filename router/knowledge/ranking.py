@@ -16,7 +16,7 @@ from router.settings.sections import KnowledgeSettings
 _WORD = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:'[a-z]+)?")
 _YES_OR_NO = pattern("search.yes_or_no", re.NOFLAG)
 _TIME_ALLOWED = pattern("search.time_allowed", re.NOFLAG)
-_ALIKE = 0.88
+_ALIKE = 0.88  # how like a known word a slip must be, by difflib's ratio
 _ENDING = pattern("search.ending", re.NOFLAG)
 _EMPTY_WORDS = word_set("search.empty_words")
 _EMPTY_PHRASES = pattern("search.empty_phrases", re.NOFLAG)
@@ -26,11 +26,11 @@ _ASKS = pattern("search.asks", re.NOFLAG)
 MAX_PASSAGES = 3
 _MAX_CLAUSES = 4
 
-_K1, _B = 1.2, 0.4
+_K1, _B = 1.2, 0.4  # BM25's own
 _HEADING_WEIGHT = 3
-_LONE_CHARACTER = 0.75
-_FOCUS = 0.3
-_FUSION = 10
+_LONE_CHARACTER = 0.75  # the credit for a Chinese character that is found without its neighbours
+_FOCUS = 0.3  # the bonus for a heading whose words are all in the question
+_FUSION = 10  # the constant of reciprocal rank fusion
 
 
 class Unit(NamedTuple):

@@ -11,6 +11,8 @@ from router.messages import Level, Strict
 from router.settings.sections import Levels, Signal, SignalName
 
 LADDER: Final[tuple[Level, ...]] = ("agent", "single_step", "rules", "human")
+MODEL_LEVELS: Final[tuple[Level, ...]] = ("agent", "single_step")
+"""The levels at which a model may be called."""
 MAX_RELAPSES: Final = 4
 _PROBATION_WINDOWS = 4
 

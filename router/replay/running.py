@@ -19,6 +19,7 @@ from router.errors import causes
 from router.knowledge.cache import Cache
 from router.lessons.likeness import Phrasing
 from router.lessons.syllabus import Rule, Syllabus
+from router.levels.descent import MODEL_LEVELS
 from router.messages import Identity, PermitRequest
 from router.records.replays import Replay, departures, output_of, parsed
 from router.records.traces import COORDINATOR, Head, Trace
@@ -142,7 +143,7 @@ async def _granted(_: PermitRequest) -> bool:
 
 
 def _models(tape: Tape, who: str, given: Given) -> "Models | None":
-    if given.level not in ("agent", "single_step"):
+    if given.level not in MODEL_LEVELS:
         return None
     from router.replay.models import PlayedModels
 

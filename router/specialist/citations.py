@@ -13,6 +13,7 @@ from router.knowledge.searches import Searches
 from router.language.entities import without
 from router.language.foreign import is_foreign
 from router.language.text import clip, fold
+from router.levels.descent import MODEL_LEVELS
 from router.messages import MAX_SUMMARY_CHARS, Summary, Task, Values
 from router.models.embedding import Embedder
 from router.settings.sections import CacheSettings
@@ -52,7 +53,7 @@ class CitedAnswers:
 
     def equip(self, work: Work) -> None:
         if self._tools:
-            models = self._models if work.task.level in ("agent", "single_step") else None
+            models = self._models if work.task.level in MODEL_LEVELS else None
             embedder = Embedder(models, work.masker, work.meter, work.task.deadline)
             work.call = replace(work.call, research=Searches(embedder, models=models))
 

@@ -14,6 +14,7 @@ from router.errors import BudgetSpent, ModelError, Refusal, ToolError, ToolFailu
 from router.guards.masking import Masker
 from router.language.text import clip
 from router.levels.budget import Meter
+from router.levels.descent import MODEL_LEVELS
 from router.messages import MAX_SUMMARY_CHARS, Execute, Health, Known, Lookup, Outcome, Recheck, Request, Summary, Task
 from router.records.logs import mask_in_logs
 from router.slots import BUILT_IN, SlotType, built_in
@@ -128,7 +129,7 @@ class Specialist:
     async def _cheapest_first(self, work: Work, report: OnProgress) -> Summary:
         """The skill when it covers the request, else the model, and the skill again if the model fails."""
         task = work.task
-        models = self._models if task.level in ("agent", "single_step") else None
+        models = self._models if task.level in MODEL_LEVELS else None
         by_skill = None
         if task.intent in self.contract.intents and (task.prefer_skill or models is None):
             by_skill = await self._run_skill(work, task.intent, report)

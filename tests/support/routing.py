@@ -1,7 +1,6 @@
 """The routing cases, read against the bundled contracts and two small ones such as a shop adds."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import yaml
 
@@ -15,8 +14,8 @@ from router.dialogue.steps import HandOff, OutOfScope, Step, label_of
 from router.language.text import detect_language
 from router.messages import Entity, IntentCard, Manifest
 from router.settings.wording import Wording
+from tests.support.desk import ROOT
 
-ROOT = Path(__file__).parents[2]
 _BOOKING = ("booking_id",)
 _SMALL = {
     "loyalty": {
