@@ -188,8 +188,8 @@ class Tickets:
                         await self._change(ticket.conversation_id, partial(_take_back, ticket))
 
     async def prune(self) -> None:
-        """Unlist the tickets whose conversations have expired."""
-        for start in range(0, await self.count("waiting"), 500):
+        """Unlist the tickets whose conversations have expired. The last page comes first, since ranks shift."""
+        for start in reversed(range(0, await self.count("waiting"), 500)):
             await self._read("waiting", await self._redis.zrange(_LISTS["waiting"], start, start + 499))
 
     async def _read(self, state: TicketState, ids: list[str]) -> list[TicketRow]:

@@ -155,6 +155,13 @@ async def test_a_ticket_goes_with_its_conversation(database, tickets, conversati
     assert await tickets.count("waiting") == 0
 
 
+async def test_pruning_reaches_every_page_of_a_long_queue(database, tickets, conversation):
+    await tickets.open(wanted(conversation))
+    await database.redis.zadd("sd:tickets:waiting", {keys.new_conversation_id(): n for n in range(1_200)})
+    await tickets.prune()
+    assert await database.redis.zrange("sd:tickets:waiting", 0, -1) == [conversation]
+
+
 async def test_a_write_that_staff_must_check_cannot_be_erased_first(database, tickets, conversation):
     await database.redis.hset(keys.conversation(conversation), "state:p", "needs_person")
     await tickets.open(wanted(conversation, "outcome_unknown"))
