@@ -1,6 +1,7 @@
 """Sending mail by SMTP. A mail is tried once, and its sender decides what a failure means."""
 
 import asyncio
+import re
 import smtplib
 import ssl
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from router.messages import Strict
 MAX_ADDRESS_CHARS = 254
 _PORTS = {"smtp": 25, "smtp+starttls": 587, "smtps": 465}
 _TIMEOUT_SECONDS = 10
+_LOST_PLUS = re.compile(r"(?<=\w) (?=[^<]*@[^<]*$)")
+"""A query reads `+` as a space. That suits the sender's name, but in their address it was a plus."""
 
 
 class Mail(Strict):
@@ -74,7 +77,7 @@ class Smtp:
             raise SetupError(f"{variable} must be smtp://, smtp+starttls:// or smtps:// followed by a host.")
         if parts.username and parts.scheme == "smtp":
             raise SetupError(f"{variable} would send its password in the clear. Use smtp+starttls or smtps.")
-        self._sender = parse_qs(parts.query).get("from", [default_sender])[0]
+        self._sender = _LOST_PLUS.sub("+", parse_qs(parts.query).get("from", [default_sender])[0])
         _, at, self._domain = parseaddr(self._sender)[1].rpartition("@")
         if not (at and self._domain):
             raise SetupError(f"{variable} must name the sender, as in ?from=help@shop.example.")
