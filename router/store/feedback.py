@@ -30,7 +30,7 @@ class UnsureMessage(Strict):
     """Where it ended; empty if nobody settled it."""
     intent: str = ""
     settled_by: Literal["customer", "model", "classifier", "nobody"] = "nobody"
-    """Only an earlier release wrote `classifier`."""
+    """Only older entries have `classifier`."""
     guess: str = ""
     language: Language
     at: datetime
