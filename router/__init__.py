@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from router.memory.facts import Fact, FactStore
     from router.messages import Summary, Text
     from router.slots.base import Flaw, Parsed, SlotType
-    from router.slots.postal.regions import country_code
+    from router.slots.postal.regions import may_lie_in
     from router.specialist.skill import Skill
     from router.tools.call import Call
 
@@ -38,7 +38,7 @@ __all__ = [
     "Text",
     "ToolError",
     "ToolFailure",
-    "country_code",
+    "may_lie_in",
     "open_specialist",
 ]
 
@@ -64,7 +64,7 @@ _HOMES = {
     "Text": "messages",
     "ToolError": "errors",
     "ToolFailure": "errors",
-    "country_code": "slots.postal.regions",
+    "may_lie_in": "slots.postal.regions",
     "open_specialist": "embedded.specialist",
 }
 

@@ -1,6 +1,6 @@
 """Addresses to and from Medusa's fields."""
 
-from router import country_code
+from router import may_lie_in
 
 from ...shop.domain import views
 from ...shop.domain.bodies import AddressBody
@@ -28,7 +28,7 @@ def replacement(old: Address, new: AddressBody) -> Address:
     The recipient and phone stay unless new ones are given. The country cannot change.
     """
     country = old.country_code or ""
-    if new.country and country.upper() not in (new.country.upper(), country_code(new.country)):
+    if not may_lie_in(new.model_dump(), country):
         raise Refusal(Code.unsupported, f"Medusa cannot move an order out of its country, {country.upper()}.")
     first_name, last_name = old.first_name, old.last_name
     if new.recipient and new.recipient != show(old).recipient:

@@ -2,7 +2,7 @@
 
 from i18naddress import get_validation_rules
 
-from router import country_code
+from router import may_lie_in
 
 from ...shop.domain.bodies import AddressBody
 from ...shop.domain.refusals import Code, Refusal
@@ -31,8 +31,8 @@ def new_address(body: AddressBody, old: Node | None) -> Node:
     if not old or not old["countryCodeV2"]:
         raise Refusal(Code.unsupported, "The order has no shipping address.")
     country = old["countryCodeV2"]
-    named = (body.country or country).upper()
-    if named not in (country, (old["country"] or "").upper()) and country_code(named) != country:
+    named_as_before = body.country and body.country.upper() == (old["country"] or "").upper()
+    if not (named_as_before or may_lie_in(body.model_dump(), country)):
         raise Refusal(Code.unsupported, "The new address is not in the country that the order ships to.")
     if not body.city:
         raise Refusal(Code.unsupported, "The new address has no city.")

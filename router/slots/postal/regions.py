@@ -1,7 +1,7 @@
 """Countries, their regions and their postcodes, from Google's address data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,7 @@ from router.language.text import HAS_HAN
 from router.slots.postal.reading import Parts, key, pattern
 
 _WITH_STATES = ("US", "CA", "AU")
+_WRITTEN_AS_IN_CHINA = ("CN", "HK", "MO", "TW")
 BRITISH_POSTCODE = r"[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}"
 POSTCODE = rf"(?:{BRITISH_POSTCODE}|[a-z]\d[a-z] ?\d[a-z]\d|\d{{4}} (?-i:[A-Z]{{2}})|\d{{3,5}}-\d{{3,4}}|\d{{4,7}})"
 
@@ -37,6 +38,25 @@ def countries() -> dict[str, str]:
 def country_code(name: str) -> str | None:
     """Return the ISO 3166 code of a country as a customer named it, in English or Chinese, or None."""
     return countries().get(key(name))
+
+
+def may_lie_in(address: Mapping[str, str | None], country: str) -> bool:
+    """Tell whether an address, in the fields of the `address` slot, can be in the country of this ISO 3166 code.
+
+    Customers seldom name their country. Its postcode, state or Chinese city may still show that it is another.
+    """
+    named, postcode, state, city = (key(address.get(name) or "") for name in ("country", "zip", "state", "city"))
+    country = country.upper()
+    if named:
+        return country in (named.upper(), country_code(named))
+    if country not in countries().values():
+        return True
+    if postcode and not re.fullmatch(_rules(country)[country].get("zip", ".*"), postcode.upper()):
+        return False
+    if country in _WITH_STATES and state in states():
+        return any(code == country for code, _ in states()[state])
+    provinces, cities = chinese_regions()
+    return country in _WRITTEN_AS_IN_CHINA or not (state in provinces or city in cities)
 
 
 @cache

@@ -85,7 +85,8 @@ def test_a_packed_order_is_left_to_staff(shop):
 def test_an_address_is_replaced_whole(shop):
     order, client = shop.order(Teapot=1), shop.connect()
     path, body = f"{order['path']}/address", {"address1": "9 Hill Road", "city": "Cork", "country": "Ireland"}
-    assert refusal(client.post(f"{path}/preview", json=body | {"country": "France"})) == (409, "unsupported")
+    abroad = body | {"country": None, "city": "Lyon", "zip": "69002"}
+    assert refusal(client.post(f"{path}/preview", json=abroad)) == (409, "unsupported")
     expected = "Robin Example, 9 Hill Road, Cork, IE, +353 91 000 000"
     shop.wire.before = lambda method, path: (503, {}) if method == "POST" else None
     assert refusal(client.post(path, json=body)) == (502, "outcome_unknown")
