@@ -9,7 +9,7 @@ import numpy as np
 
 from router.classifier.features import Floats, Vocabulary
 
-FORMAT = 6
+FORMAT = 7
 """Part of the cache key. Raise it with any change to the words, the terms, the training or this file."""
 
 

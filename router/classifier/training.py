@@ -31,6 +31,7 @@ from router.classifier.similarity import unclaimed
 from router.language.lexicon import use_vocabulary
 
 _PASSES = 6
+_SHARED_VISITS = 4  # in each pass, of an example that several labels have
 _COST = 1.5  # of a misplaced example, against the size of the weights
 _ROLE_COST = 4.0  # higher, since one small word often parts a role from a request
 _AMPLE = 40  # examples; a label with fewer has each of them count for more
@@ -136,8 +137,12 @@ def _fit(
     )
     weights, duals = np.zeros_like(usable), np.zeros_like(margins)
     shuffler = np.random.default_rng(0)
+    # Copies of an example under several labels pull against each other. Until they settle, the last one visited wins.
+    terms = [rows.tobytes() for rows, _ in vectors]
+    copies = Counter(terms)
+    visits = np.repeat(np.arange(len(vectors)), [_SHARED_VISITS if copies[each] > 1 else 1 for each in terms])
     for _ in range(_PASSES):
-        for i in shuffler.permutation(len(vectors)).tolist():
+        for i in shuffler.permutation(visits).tolist():
             rows, values = vectors[i]
             block, dual, sign = weights.take(rows, axis=0), duals[i], signs[i]
             change = np.maximum((margins[i] - sign * values.dot(block) - slack * dual) * steps[i], -dual)
