@@ -170,7 +170,9 @@ intents:
           value: order_id
           label: "{order_id} · {item_names}"
           words: item_names
-          none: {en: You have no delivered order that this applies to., zh: 您目前没有可以申请售后的已签收订单。}
+          none:
+            en: I can only do this for a delivered order with no return or exchange open, and you have none.
+            zh: 只有已签收且没有在退换货的订单才能办理，您目前没有这样的订单。
       item_ids:
         many: true
         ask: {en: "Which items from {order_id} would you like to return?", zh: "订单 {order_id} 要退哪些商品？"}
@@ -188,7 +190,7 @@ intents:
         pattern:
           - '(?:\bbecause(?: of)? |\breason(?: is|:) ?|因为|(?:原因|理由)[是:] ?)([^,;.!?。]{2,200})'
           # A clause that says what state the goods are in, or how they fail.
-          - '\b((?:it|they|one|both|these|those|(?:the|its|their) \w+)(?:.?s|.re| is| are| was| were| arrived| came| got| looks?| feels?| smells?)(?: (?:all|both|a bit|very|too|\w+ly))? (?:chipped|cracked|broken|damaged|scratched|dented|torn|ripped|stained|bent|faded|faulty|defective|leak\w+|flimsy|ugly|uncomfortable|the wrong|not (?:what|as|working))\b[^,;.!?。]{0,100})'
+          - '\b((?:it|they|one|both|these|those|(?:the|its|their) \w+)(?:.?s|.re| is| are| was| were| arrived| came| got| looks?| feels?| smells?)(?: (?:all|both|a bit|very|too|\w+ly))? (?:chipped|cracked|broken|damaged|scratched|dented|torn|ripped|stained|bent|faded|faulty|defective|leak\w+|flimsy|ugly|uncomfortable|(?:\w+er|(?:more|less) \w+) than|the wrong|not (?:what|as|working))\b[^,;.!?。]{0,100})'
           - '\b((?:it|they|one|both) (?:leaks?|broke|wobbles?|shrank|stopped working|(?:do|does|wo)(?:n.?t| not) (?:work|match|turn on|charge))\b[^,;.!?。]{0,100})'
           - '(有(?:裂[缝纹痕]|划痕|缺口|瑕疵|色差|异味)|[坏破碎裂]了|漏水|掉色|质量(?:不好|太差|有问题))'
           - '\b((?:too (?:big|small|large|tight|loose|long|short|heavy)|(?:do|does|did)(?:n.?t| not) (?:fit|suit me|like (?:it|them))|changed my mind))\b'
@@ -256,7 +258,10 @@ intents:
     slots:
       order_id:
         <<: *delivered
-        choices: {<<: *orders, with: {status: [delivered, return_requested, exchange_requested], every: true}}
+        choices:
+          <<: *orders
+          with: {status: [delivered, return_requested, exchange_requested], every: true}
+          none: {en: You have no delivered order that this applies to., zh: 您目前没有可以申请售后的已签收订单。}
       item_ids:
         many: true
         ask: {en: "I'm sorry about that. Which items from {order_id} is it?", zh: "很抱歉。是订单 {order_id} 里的哪些商品？"}
@@ -329,6 +334,26 @@ intents:
           zh: "订单 {order_id}（{items[].name}）已取消，无法申请保价。"
     tool: ask_staff
     with: {topic: price_drop, wish: "{said}"}
+
+  withdraw_return:
+    title: {en: Call off a return or exchange, zh: 撤销退换货申请}
+    examples: examples/after_sales/withdraw_return.txt
+    slots:
+      order_id:
+        entity: order_id
+        ask: {en: "Which order is it about?", zh: 请问是哪个订单？}
+        choices:
+          <<: *orders
+          with: {status: [return_requested, exchange_requested], every: true}
+          none: {en: You have no return or exchange open., zh: 您目前没有进行中的退换货申请。}
+    steps:
+      - tool: get_order
+        require: {status: [return_requested, exchange_requested]}
+        otherwise:
+          en: "Order {order_id} has no return or exchange open. Its status is: {status}."
+          zh: "订单 {order_id} 没有进行中的退换货申请，目前{status}。"
+    tool: ask_staff
+    with: {topic: withdraw_return, wish: "{said}"}
 
   refund_status:
     title: {en: Check a refund, zh: 查询退款进度}

@@ -106,7 +106,7 @@ cases:
   en-nothing-delivered-to-return:
     customer: customer-2
     turns:
-      - {say: I want to make a return, has: no delivered order, choices: []}
+      - {say: I want to make a return, has: you have none, choices: []}
 
   zh-item-not-in-the-order-is-asked-about:
     turns:

@@ -45,3 +45,14 @@ cases:
   zh-order-picked-by-how-it-stands:
     turns:
       - {say: 还在路上的那个订单到哪了, has: SF1029384756}
+
+  en-an-open-return-is-called-off-by-staff:
+    turns:
+      - {say: Return the lamp from SO-10089, proposes: request_return}
+      - {press: confirm, writes: request_return}
+      - {say: cancel my return, proposes: {ask_staff: {order_id: SO-10089, topic: withdraw_return}}}
+    changes: [orders, refunds, units]
+
+  zh-no-return-to-call-off:
+    turns:
+      - {say: 取消退货, has: 没有进行中的退换货, proposes: []}

@@ -8,6 +8,7 @@ words:
     not_received: {en: trace the parcel, zh: 查找包裹}
     charged_twice: {en: check for a double charge, zh: 核查重复扣款}
     price_drop: {en: look into a price adjustment, zh: 核查能否保价}
+    withdraw_return: {en: call off the return or exchange, zh: 撤销退换货申请}
 
 tools:
   ask_staff:
@@ -18,7 +19,7 @@ tools:
     guard: get_order
     parameters:
       order_id: {type: string, minLength: 1, maxLength: 64}
-      topic: {enum: [hurry, reschedule, change_contact, not_received, charged_twice, price_drop]}
+      topic: {enum: [hurry, reschedule, change_contact, not_received, charged_twice, price_drop, withdraw_return]}
       wish: {type: string, minLength: 1, maxLength: 1000, description: The customer's words.}
     confirm:
       - when: {topic: [charged_twice, price_drop]}

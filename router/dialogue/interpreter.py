@@ -132,10 +132,30 @@ def _taken_back(said: list[Clause], grouping: Grouping, text: str, now: Situatio
     grouping.lead[:] = [c if c in stops or c.role != "retraction" else replace(c, role="detail") for c in grouping.lead]
     if not stops or (grouping.found and not (now.withdrawable or now.asked)):
         return []
-    if not (now.withdrawable or now.asked or now.confirmed) and any(c.ids or c.goods or c.guess.fitting for c in stops):
+    if not (now.withdrawable or now.asked) and (undoing := [c for c in stops if _asks_to_undo(c, now)]):
+        grouping.lead[:] = [replace(undoing[0], role=None)]
+        return []
+    regrets = any(c.ids or c.goods or c.guess.fitting for c in stops) and not any(_denies(c, now) for c in stops)
+    if regrets and not (now.withdrawable or now.asked or now.confirmed):
         grouping.lead[:] = [replace(clause, role="regret") for clause in grouping.lead]
         return []  # with nothing to take back, "I don't want the lamp" asks for something
     return [no_to(now, stops, text)]
+
+
+def _asks_to_undo(clause: Clause, now: Situation) -> bool:
+    """ "Cancel my return" is a request if it means a write that neither "cancel" nor "my return" means alone."""
+    verb = cues.CANCEL.search(clause.words) or cues.WITHDRAW.search(clause.words)
+    if not verb or cues.NEGATOR.search(clause.words) or not clause.guess.intent_sure:
+        return False
+    alone, named = now.catalog.guess(verb[0]), now.catalog.guess(clause.words.replace(verb[0], " "))
+    return now.catalog.writes(clause.guess.label) and clause.guess.label not in (alone.label, named.label)
+
+
+def _denies(clause: Clause, now: Situation) -> bool:
+    """ "I'm not returning the lamp" is a no to a write, since it would ask for that write without its "not"."""
+    affirmed, denials = cues.NEGATOR.subn("", clause.words)
+    guess = now.catalog.guess(affirmed)
+    return bool(clause.forbids) or (denials > 0 and guess.route_sure and now.catalog.writes(guess.label))
 
 
 def _strikes_an_item(clause: Clause, now: Situation) -> bool:

@@ -181,6 +181,8 @@ def _opening(folded: str, at: int, end: int) -> tuple[set[Marker], int]:
         found = ((marker, cue.match(folded[:end], after)) for marker, cue in _MARKERS)
         if not (opened := next(((marker, match) for marker, match in found if match), None)):
             return markers, at
+        if cues.FORBIDS.match(folded[after:end]) and not cues.FORBIDS.match(folded[opened[1].end() : end]):
+            return markers, at  # the "no" of "no need to cancel" is part of what it says
         markers.add(opened[0])
         at = opened[1].end()
 

@@ -139,7 +139,8 @@ def _opens(clause: Clause, last: ClauseGroup | None, catalog: Catalog) -> bool:
         return False
     other_goods = bool(clause.goods and last.goods and clause.goods.isdisjoint(last.goods))
     after_if = _is_a_condition(last, catalog)
-    another_write = _writes(clause, catalog) and guess.typical and clause.asks and not last.head.states
+    explains = last.head.states and not (clause.goods and not last.goods)  # it only says what to do about that
+    another_write = _writes(clause, catalog) and guess.typical and clause.asks and not explains
     apart = clause.joined or other_goods or another_write or "no" in clause.markers
     return after_if or (guess.intent_sure and apart) or (clause.joined and clause.question)
 

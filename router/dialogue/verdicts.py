@@ -81,7 +81,7 @@ def no_to(now: Situation, clauses: Sequence[Clause], text: str) -> Act:
         return _declining(now.withdrawable if cues.EVERYTHING.search(fold(text)) else _proposals(now.memory.open), text)
     # A bare no can also answer "Anything else?", so it takes back only what the last reply was about.
     firm = any(not clause.empty or clause.role == "retraction" for clause in clauses)
-    own = [each for each in now.confirmed if each.number == now.number - 1 or (each.number and firm)]
+    own = [each for each in now.confirmed if each.number and (firm or each.number == now.number - 1)]
     if own:  # rejecting one that has gone ahead changes nothing, and tells the customer that it is too late
         return _declining([e.proposal for e in own if e.proposal in now.withdrawable] or [own[-1].proposal], text)
     return Inquire(now.unsettled) if firm and now.unsettled else Chat("left_alone")

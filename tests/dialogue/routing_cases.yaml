@@ -18,6 +18,7 @@ multi_intent:
   - ["cancel SO-10086, oh and SO-10088", [orders.cancel SO-10086, orders.cancel SO-10088]]
   - ["Regarding order SO-10086, redeem 300 points", [loyalty.redeem]]
   - ["About my order, how many points do I have", [loyalty.balance]]
+  - ["I moved, could you send the lamp to 5 Vine Street instead", [orders.change_address]]
   - ["As for SO-10088, cancel it", [orders.cancel SO-10088]]
   - [取消SO-10088，再把SO-10087的发票重发一下, [orders.cancel SO-10088, invoices.resend SO-10087]]
   - [SO-10086到哪了？另外SO-10089我要退货, [orders.status SO-10086, after_sales.return SO-10089]]

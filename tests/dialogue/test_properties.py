@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from router.core.conversation import Submission
 from router.core.form import VALUES, FilledForm, Form, FormField
-from router.core.proposal import Proposal
+from router.core.proposal import Confirmed, Proposal, ProposalStatus
 from router.dialogue.acts import Affirm, Chat, Decline, Inform, Request, Retract
 from router.dialogue.catalog import build_catalog
 from router.dialogue.interpreter import interpret
@@ -122,3 +122,20 @@ def test_a_forms_answer_passes_no_reader(catalog, form_id, taken):
     submission = Submission(text="cancel SO-10086", form=filled, actor=IDENTITY, trace_id="t")
     [only] = understand(second_turn(catalog, questions=(ADDRESS,)), submission).steps
     assert (isinstance(only, Part) and (only.text, only.slots[VALUES]) == ("", filled.values)) == taken
+
+
+@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("text", ["no", *RETRACTIONS, "withdraw it", "取消退货"])
+def test_a_no_decides_nothing_that_waits_in_another_conversation(catalog, text, number):
+    elsewhere = Confirmed(proposal=PROPOSAL, standing=ProposalStatus(state="awaiting_approval"))
+    now = Situation(Memory(), catalog, Wording(), number=number, seen=number - 1, confirmed=(elsewhere,))
+    steps = apply_acts(now, interpret(read(text, catalog), now)).steps
+    assert not [step for step in steps if isinstance(step, Decide)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["no need to cancel it", "I'm not exchanging the boots", "I won't be returning it", "水壶不退了", "外套不换了"],
+)
+def test_a_no_to_a_write_that_nobody_proposed_does_not_ask_for_it(catalog, text):
+    assert not [part for part in parts(catalog, text) if part.intent in ("cancel", "return", "exchange")]
