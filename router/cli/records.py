@@ -179,7 +179,7 @@ def audit(
     tool: Annotated[str | None, Option(help="A tool's name.")] = None,
     conversation: Annotated[str | None, Option(help="A conversation's id.")] = None,
     proposal: Annotated[str | None, Option(help="A proposal's id.")] = None,
-    reference: Annotated[str | None, Option(help="An order's or a refund's number.")] = None,
+    reference: Annotated[str | None, Option(help="An id that a write named, or that its receipt gave.")] = None,
     since: Annotated[str | None, Option(help=_TIME)] = None,
     until: Annotated[str | None, Option(help="As --since, and not included.")] = None,
     limit: Annotated[int, Option(min=1, max=500, help="How many the table shows, the latest first.")] = 50,
