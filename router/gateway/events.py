@@ -52,7 +52,7 @@ class OpenStreams:
 
 
 _KEEP_ALIVE_SECONDS = 15
-_KEEP_ALIVE = ": keep-alive\n\n"
+KEEP_ALIVE = ": keep-alive\n\n"
 
 
 class EventStream(StreamingResponse):
@@ -63,6 +63,15 @@ class EventStream(StreamingResponse):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self.place:
             await super().__call__(scope, receive, send)
+
+
+def event_stream(frames: AsyncIterator[str]) -> EventStream:
+    async def body() -> AsyncIterator[str]:
+        async for frame in frames:
+            # Some clients split lines as Python does, and JSON leaves these three bare.
+            yield frame.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+
+    return EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
 
 
 class Streams:
@@ -157,7 +166,7 @@ def _rendered(events: list[StoredEvent], turns: dict[int, Turn]) -> str:
             return _frame(event.id, event.type, read_stored(Notice, event.data).model_dump(mode="json"))
         return f"id: {event.id}\nevent: {event.type}\ndata: {event.data}\n\n"
 
-    return "".join(map(frame, events)) or _KEEP_ALIVE
+    return "".join(map(frame, events)) or KEEP_ALIVE
 
 
 def _turn_frame(event_id: int | None, kind: str, turn: Turn) -> str:
@@ -170,12 +179,11 @@ def _frame(event_id: int | None, kind: str, fields: dict[str, Any]) -> str:
 
 
 def _response(frames: AsyncIterator[str], place: AbstractContextManager[None]) -> EventStream:
-    async def body() -> AsyncIterator[str]:
+    async def until_it_fails() -> AsyncIterator[str]:
         with suppress(Missing, *STORE_ERRORS):
             async for frame in frames:
-                # Some clients split lines as Python does, and JSON leaves these three bare.
-                yield frame.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+                yield frame
 
-    response = EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    response = event_stream(until_it_fails())
     response.place = place
     return response

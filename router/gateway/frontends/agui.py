@@ -20,6 +20,7 @@ from router.core.form import Form, FormField, FormValue, FormValues
 from router.core.proposal import Proposal
 from router.errors import causes
 from router.gateway.auth import Caller
+from router.gateway.events import KEEP_ALIVE, event_stream
 from router.gateway.frontends import wire
 from router.gateway.frontends.attachments import keep_images
 from router.gateway.frontends.relay import (
@@ -215,7 +216,7 @@ async def run(stage: Services, caller: Caller, request: Request) -> Response:
                 yield "".join(map(encode, events.of(remark)))
             async for happening in _happenings(stage, relay, caller, given.resume or [], message):
                 begun = True
-                yield wire.KEEP_ALIVE if isinstance(happening, Idle) else "".join(map(encode, events.of(happening)))
+                yield KEEP_ALIVE if isinstance(happening, Idle) else "".join(map(encode, events.of(happening)))
             pending = await relay.pending()
             await stage.links.mark_thread(relay.conversation_id, caller.customer, relay.told)
             yield "".join(map(encode, events.finished(relay.conversation_id, pending)))
@@ -227,7 +228,7 @@ async def run(stage: Services, caller: Caller, request: Request) -> Response:
 
     # The response waits for the first frame, so that a refusal can still be a status with Retry-After.
     started, rest = encode(events.started()), frames()
-    return wire.event_stream(_after(started + await anext(rest), rest))
+    return event_stream(_after(started + await anext(rest), rest))
 
 
 async def _after(first: str, rest: AsyncIterator[str]) -> AsyncIterator[str]:

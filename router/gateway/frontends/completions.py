@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse
 
 from router.core.conversation import Submission
 from router.gateway.auth import Caller
+from router.gateway.events import KEEP_ALIVE, event_stream
 from router.gateway.frontends import wire
 from router.gateway.frontends.attachments import keep_images
 from router.gateway.frontends.chat_request import ChatMessage, ChatRequest, fingerprint, spoken
@@ -73,7 +74,7 @@ async def complete(stage: Services, caller: Caller, request: Request, shop: str)
         pieces = _pieces(stage, caller, messages, place, completion)
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return wire.event_stream(completion.chunks(request, pieces, with_usage=with_usage))
+        return event_stream(completion.chunks(request, pieces, with_usage=with_usage))
     return JSONResponse(completion.whole("".join([piece async for piece in pieces])))
 
 
@@ -192,7 +193,7 @@ class _Completion:
         yield self._chunk({"role": "assistant", "content": "", **self.call})
         try:
             async for piece in pieces:
-                yield self._chunk({"content": piece}) if piece else wire.KEEP_ALIVE
+                yield self._chunk({"content": piece}) if piece else KEEP_ALIVE
         except Exception as error:
             yield _frame(error_body(await wire.explained(request, error)))
             return

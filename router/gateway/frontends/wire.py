@@ -1,9 +1,8 @@
-"""What both protocols do alike on the wire: large bodies, digests and event streams."""
+"""What both protocols do alike on the wire: large bodies, digests and errors."""
 
 import hashlib
 import json
 import re
-from collections.abc import AsyncIterator
 from typing import TypeVar
 
 import structlog
@@ -11,7 +10,6 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 
 from router.errors import causes
-from router.gateway.events import EventStream
 from router.gateway.problems import Problem, ProblemDocument, answer_error
 from router.language.text import clip, tidy
 from router.messages import MAX_MESSAGE_CHARS
@@ -22,7 +20,6 @@ log = structlog.get_logger()
 MAX_HISTORY_BYTES = 2 * 1024 * 1024
 MAX_WITH_IMAGES_BYTES = 16 * 1024 * 1024
 _IMAGE = re.compile(rb'(?:;base64,|"value": ?")[A-Za-z0-9+/=]{1000,}+')
-KEEP_ALIVE = ": keep-alive\n\n"
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -47,7 +44,7 @@ def _too_large() -> Problem:
     return Problem(413, "body_too_large", f"A request may have {limits}. Start a new chat.")
 
 
-def said(text: str, *, with_images: bool = False) -> str:
+def said(text: str, *, with_images: bool) -> str:
     if len(text) > MAX_MESSAGE_CHARS:
         raise Problem(400, "message_too_long", f"A message may have {MAX_MESSAGE_CHARS:,} characters at most.")
     if not (text := tidy(text)) and not with_images:
@@ -65,12 +62,3 @@ async def explained(request: Request, error: Exception) -> ProblemDocument:
     if document.status == 500:
         log.error("a frontend's request failed", exc_info=error)
     return document
-
-
-def event_stream(frames: AsyncIterator[str]) -> EventStream:
-    async def body() -> AsyncIterator[str]:
-        async for frame in frames:
-            # Some clients split lines as Python does, and JSON leaves these three bare.
-            yield frame.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
-
-    return EventStream(body(), headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
