@@ -74,7 +74,7 @@ def build_app(
     app.state.verifier = Verifier(settings, guests=service.guests_mode(settings, demo=demo) != "off", emails=sends_mail)
     app.state.operator_log = OperatorLog(indexes.trail, LateRecords(database, indexes.trail), backend.conversations)
     customer.add_conversation_routes(api, backend)
-    add_frontend_routes(api, settings, database, backend.turns, changes, backend.photos)
+    add_frontend_routes(api, backend)
     photos.add_photo_routes(api, backend)
     mail.add_mail_routes(api, backend)
     customer.add_memory_routes(api, backend)

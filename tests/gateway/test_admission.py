@@ -47,7 +47,7 @@ def gateway(database):  # noqa: F811
         changes = Changes(database)
         backend = Backend(given, AsyncMock(), database, Mock(), changes, Mock(), sends_mail=False)
         add_conversation_routes(app.router, backend)
-        add_frontend_routes(app.router, given, database, backend.turns, changes, backend.photos)
+        add_frontend_routes(app.router, backend)
         return SimpleNamespace(app=app, conversations=backend.conversations, changes=changes, redis=database.redis)
 
     return start

@@ -11,19 +11,13 @@ from fastapi.responses import JSONResponse
 from fastapi.routing import APIRoute
 
 from router.gateway.auth import Customer
-from router.gateway.changes import Changes
 from router.gateway.events import EventStream
-from router.gateway.forms import Forms
 from router.gateway.frontends import completions, wire
 from router.gateway.frontends.completions import MODEL
 from router.gateway.frontends.relay import Services
 from router.gateway.frontends.titles import TITLE_MODEL
-from router.gateway.photos import Photos
 from router.gateway.problems import headers_of
-from router.gateway.turns import Turns
-from router.settings import Settings
-from router.store.conversations import Conversations
-from router.store.database import Database
+from router.gateway.routes import Backend
 from router.store.links import Links
 
 _HELLO = {"role": "user", "content": "Hello"}
@@ -57,12 +51,10 @@ class _OpenAIRoute(APIRoute):
         return handler
 
 
-def add_frontend_routes(
-    api: APIRouter, settings: Settings, database: Database, turns: Turns, changes: Changes, photos: Photos
-) -> None:
-    conversations = Conversations(database)
+def add_frontend_routes(api: APIRouter, backend: Backend) -> None:
+    settings, links = backend.settings, Links(backend.database)
     stage = Services(
-        conversations, turns, Forms(conversations, database), changes, Links(database), settings.wording, photos
+        backend.conversations, backend.turns, backend.forms, backend.changes, links, settings.wording, backend.photos
     )
     agui: list[Callable[[Services, Any, Request], Coroutine[Any, Any, Response]]] = []
 

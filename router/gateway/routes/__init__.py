@@ -12,7 +12,7 @@ from router.settings import Settings
 from router.store.controls import Controls
 from router.store.conversations import Conversations
 from router.store.database import Database
-from router.store.feedback import Ratings
+from router.store.feedback import Ratings, UnsureLog
 from router.store.levels import LevelStore
 from router.store.mails import Mails
 from router.store.proposals import Proposals
@@ -34,7 +34,7 @@ class Backend:
         sends_mail: bool,
     ) -> None:
         self.settings, self.bus, self.database = settings, waker.bus, database
-        self.directory, self.indexes = directory, indexes
+        self.directory, self.changes, self.indexes = directory, changes, indexes
         self.conversations = Conversations(database)
         self.turns = Turns(self.conversations, changes, waker)
         self.forms = Forms(self.conversations, database)
@@ -42,6 +42,7 @@ class Backend:
         self.controls = Controls(database, waker.bus)
         self.levels = LevelStore(database, settings)
         self.ratings = Ratings(database, settings.trace_days)
+        self.unsure = UnsureLog(database, settings.keep_unsure)
         self.proposals = Proposals(database, settings.turn_seconds)
         self.tickets = Tickets(database, settings)
         self.mails, self.sends_mail = Mails(database, settings.mail.grace_seconds), sends_mail

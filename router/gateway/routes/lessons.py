@@ -20,7 +20,6 @@ from router.lessons.syllabus import rules_for, rules_of
 from router.lessons.trial import Classroom, Conflict, Reaction
 from router.lessons.workspace import exported_in, openers_in, searches_in
 from router.messages import Manifest, Strict, Text
-from router.store.feedback import UnsureLog
 
 LessonId = Annotated[str, Path(pattern=ID_PATTERN, description="Of your choosing. It goes in the audit trail.")]
 _LESSONS = "/v1/operator/lessons"
@@ -97,7 +96,6 @@ def _as_problems() -> Iterator[None]:
 
 def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
     store, classrooms, workspace = LessonStore(backend.database), _Classrooms(backend), backend.settings.workspace
-    unsure = UnsureLog(backend.database, backend.settings.keep_unsure)
 
     def tried(trial: Trial, classroom: Classroom, lessons: list[Lesson]) -> TrialResult:
         draft = rules_for(trial.replaces or "draft", classroom.admitted(trial.lesson))
@@ -127,7 +125,7 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
         classroom, lessons, index = await classrooms.current(), await store.all(), backend.indexes.traces
         searches = await asyncio.to_thread(searches_in, workspace)
         rated_down = set(await backend.ratings.trace_ids("down"))
-        misses = [*await unsure_misses(unsure), *await traced_misses(index, rated_down, searches)]
+        misses = [*await unsure_misses(backend.unsure), *await traced_misses(index, rated_down, searches)]
         gaps = await asyncio.to_thread(gaps_in, misses, classroom, lessons, exported_in(workspace))
         return Gaps(gaps=gaps[:limit], total=len(gaps), behind=index.behind)
 

@@ -21,7 +21,6 @@ from router.store import keys
 from router.store.controls import WRITES
 from router.store.conversations import AlreadyRuled, Missing
 from router.store.levels import Ledger
-from router.store.proposals import Proposals
 
 log = structlog.get_logger()
 
@@ -42,7 +41,7 @@ class Approvals(BaseModel):
 
 
 def add_approval_routes(api: APIRouter, backend: Backend) -> None:
-    proposals = Proposals(backend.database, backend.settings.turn_seconds)
+    proposals = backend.proposals
 
     async def rule(kind: Literal["approve", "deny"], proposal_id: str, operator: Caller, wait: float) -> Response:
         if (found := await proposals.get(proposal_id)) is None:

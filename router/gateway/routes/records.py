@@ -27,7 +27,7 @@ from router.records.replays import Replay
 from router.records.trace_index import Found, TraceQuery, find_traces
 from router.settings import Settings
 from router.store import keys
-from router.store.feedback import RatedTurn, UnsureLog, UnsureMessage
+from router.store.feedback import RatedTurn, UnsureMessage
 
 log = structlog.get_logger()
 
@@ -178,12 +178,11 @@ class UnsureMessages(BaseModel):
 
 
 def add_unsure_routes(api: APIRouter, backend: Backend) -> None:
-    unsure = UnsureLog(backend.database, backend.settings.keep_unsure)
 
     @api.get("/v1/operator/unsure", tags=["operators"])
     async def list_unsure(_: Operator, limit: Annotated[int, Query(ge=1, le=20_000)] = 100) -> UnsureMessages:
         """Messages that the local classifier was unsure of, masked, with where they ended. The latest first."""
-        return UnsureMessages(messages=await unsure.latest(limit))
+        return UnsureMessages(messages=await backend.unsure.latest(limit))
 
 
 Window = Literal["3h", "24h", "7d", "30d"]
