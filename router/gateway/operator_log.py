@@ -26,7 +26,7 @@ from router.store.database import STORE_ERRORS, Database
 log = structlog.get_logger()
 
 
-_WAITING = "sd:audit:late"
+_LATE_KEY = "sd:audit:late"
 _MAX_WAITING = 10_000
 _AT_ONCE = 100
 
@@ -41,16 +41,16 @@ class LateRecords:
         log.error("an audit record is delayed", record=line)
         try:
             async with self._redis.pipeline() as batch:
-                batch.rpush(_WAITING, line).ltrim(_WAITING, -_MAX_WAITING, -1).expire(_WAITING, self._keep_seconds)
+                batch.rpush(_LATE_KEY, line).ltrim(_LATE_KEY, -_MAX_WAITING, -1).expire(_LATE_KEY, self._keep_seconds)
                 await batch.execute()
         except STORE_ERRORS:
             self._trail.add(record)
 
     async def send(self) -> None:
         """In order. Replicas may all call this, since the stream drops a repeat."""
-        for line in await self._redis.lrange(_WAITING, 0, _AT_ONCE - 1):
+        for line in await self._redis.lrange(_LATE_KEY, 0, _AT_ONCE - 1):
             await self._trail.append(AuditRecord.model_validate_json(line))
-            await self._redis.lrem(_WAITING, 1, line)
+            await self._redis.lrem(_LATE_KEY, 1, line)
 
 
 _REREAD_SECONDS = 60

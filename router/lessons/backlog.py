@@ -112,11 +112,11 @@ def gaps_in(
         if lesson := next((each.lesson for each in reactions if each.lesson), None):
             own = [miss for miss in own if miss.cause == "rated_down" and miss.at > taught_at[lesson]]
         elif filed := in_files.likest(phrase):
-            own = [miss for miss in own if miss.at > filed[2]]
+            own = [miss for miss in own if miss.at > filed.value]
         if not own:
             continue
         if found := leaders.likest(phrase):
-            group = found[2]
+            group = found.value
         else:
             groups.append(group := [])
             leaders.add(phrase, group)

@@ -8,7 +8,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from router.classifier.similarity import essence_of
 from router.dialogue import cues
@@ -95,6 +95,12 @@ def likeness(said: Phrase, known: Phrase) -> float:
     return min(cosine, NEARLY_SAME) if cosine >= _ALIKE and covered >= _COVERED else 0
 
 
+class Match(NamedTuple, Generic[_T]):
+    score: float
+    phrase: Phrase
+    value: _T
+
+
 class PhraseIndex(Generic[_T]):
     """It finds the likest of many phrases, and compares only those that share a telling word."""
 
@@ -112,9 +118,10 @@ class PhraseIndex(Generic[_T]):
         """Whether it, or some part of it, could be like any of them."""
         return said.essence in self._same or not self._by_word.keys().isdisjoint(said.weights)
 
-    def likest(self, said: Phrase) -> tuple[float, Phrase, _T] | None:
+    def likest(self, said: Phrase) -> Match[_T] | None:
         if same := self._same.get(said.essence):
-            return SAME, *same
+            return Match(SAME, *same)
         near = (entry for word in said.weights for entry in self._by_word.get(word, ()))
-        best = max(((likeness(said, known), known, value) for known, value in near), key=lambda e: e[0], default=None)
-        return best if best and best[0] else None
+        matches = (Match(likeness(said, known), known, value) for known, value in near)
+        best = max(matches, key=lambda match: match.score, default=None)
+        return best if best and best.score else None

@@ -72,7 +72,7 @@ class Syllabus:
     def _for_the_message(self, plan: Plan, now: Situation, text: str, said: Phrase) -> Applied | None:
         """A lesson's own words overrule the classifier, however it cut them up."""
         found = self._index.likest(said)
-        if not found or found[0] != SAME:
+        if not found or found.score != SAME:
             return None
         steps = [step for step in plan.steps if not isinstance(step, Report)]
         aside = _asked_aside(steps, now, text) if said.question and plan.closes is now.asked else None
@@ -84,9 +84,9 @@ class Syllabus:
             return None  # each record has a step of its own
         for step in () if aside else steps:
             named = step.named | named if isinstance(step, Part | Unsure) else named
-        if found[2].answer and (named or (not aside and any(is_a_request(step, said, now) for step in steps))):
+        if found.value.answer and (named or (not aside and any(is_a_request(step, said, now) for step in steps))):
             return None
-        return _applied(found[2], text, named, now, aside)
+        return _applied(found.value, text, named, now, aside)
 
     def _for_a_step(self, step: Step, plan: Plan, now: Situation) -> Applied | None:
         """A rewording counts only where the desk has no better reading of its own."""

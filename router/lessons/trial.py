@@ -103,7 +103,7 @@ class Classroom:
             for label, text, phrase in self._examples:
                 if (
                     (found := own.likest(phrase))
-                    and found[2].intent != label
+                    and found.value.intent != label
                     and text not in exported
                     and changes(text)
                 ):

@@ -57,11 +57,11 @@ class Index:
         if isinstance(failure, IndexUnavailable):
             raise failure
         self._behind = failure is not None
-        return await asyncio.to_thread(self._select, sql, parameters)
+        return await asyncio.to_thread(self._execute, sql, parameters)
 
     async def change(self, sql: str, parameters: Sequence[Any] = ()) -> None:
         """Run a statement on this gateway's file alone."""
-        await asyncio.to_thread(self._select, sql, parameters)
+        await asyncio.to_thread(self._execute, sql, parameters)
 
     async def message(self, sequence: int) -> bytes | None:
         """Return the stream's message, or None once it has aged out."""
@@ -86,7 +86,7 @@ class Index:
 
     async def _follow(self) -> None:
         # Gateways can share the file. Read in this order, another's progress is never ahead of the stream's end.
-        seen = await asyncio.to_thread(self._select, "SELECT sequence FROM progress", ())
+        seen = await asyncio.to_thread(self._execute, "SELECT sequence FROM progress", ())
         info = await self._bus.jetstream.stream_info(self._layout.stream)
         rewound = any(row["sequence"] > info.state.last_seq for row in seen)
         first, last = info.state.first_seq, info.state.last_seq
@@ -149,7 +149,7 @@ class Index:
                 connection.executemany(f"INSERT OR REPLACE INTO rows VALUES ({','.join('?' * len(rows[0]))})", rows)
             connection.execute("UPDATE progress SET sequence = ?", (max(sequences[-1], done),))
 
-    def _select(self, sql: str, parameters: Sequence[Any]) -> list[sqlite3.Row]:
+    def _execute(self, sql: str, parameters: Sequence[Any]) -> list[sqlite3.Row]:
         with self._connect() as connection:
             made = connection.execute("SELECT 1 FROM progress").fetchone()
             return connection.execute(sql, parameters).fetchall() if made else []

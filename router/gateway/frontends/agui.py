@@ -199,10 +199,10 @@ def _new_id() -> str:
 _MAX_RESUMED = 20
 
 
-async def run(stage: Services, caller: Caller, request: Request) -> Response:
+async def run(services: Services, caller: Caller, request: Request) -> Response:
     given = await wire.read_body(request, ag.RunAgentInput)
     forms = isinstance(given.forwarded_props, dict) and given.forwarded_props.get("forms") is True
-    events, encode = RunEvents(given.thread_id, given.run_id, stage.wording, forms=forms), EventEncoder().encode
+    events, encode = RunEvents(given.thread_id, given.run_id, services.wording, forms=forms), EventEncoder().encode
 
     async def frames() -> AsyncIterator[str]:
         begun = False
@@ -210,15 +210,15 @@ async def run(stage: Services, caller: Caller, request: Request) -> Response:
             last = _last_message(given)
             images = _images(last)
             message = _message(last, caller, with_images=bool(images))
-            relay = Relay(stage, caller, *await stage.links.thread(caller.customer, wire.digest(given.thread_id)))
-            for remark in await keep_images(stage, relay, caller.customer, images, message.text if message else ""):
+            relay = Relay(services, caller, *await services.links.thread(caller.customer, wire.digest(given.thread_id)))
+            for remark in await keep_images(services, relay, caller.customer, images, message.text if message else ""):
                 begun = True
                 yield "".join(map(encode, events.of(remark)))
-            async for happening in _happenings(stage, relay, caller, given.resume or [], message):
+            async for happening in _happenings(services, relay, caller, given.resume or [], message):
                 begun = True
                 yield KEEP_ALIVE if isinstance(happening, Idle) else "".join(map(encode, events.of(happening)))
             pending = await relay.pending()
-            await stage.links.mark_thread(relay.conversation_id, caller.customer, relay.told)
+            await services.links.mark_thread(relay.conversation_id, caller.customer, relay.told)
             yield "".join(map(encode, events.finished(relay.conversation_id, pending)))
         except Exception as error:  # the client takes a stream that merely closes for a success
             if isinstance(error, NotAdmitted) and not begun:
@@ -238,16 +238,16 @@ async def _after(first: str, rest: AsyncIterator[str]) -> AsyncIterator[str]:
 
 
 async def _happenings(
-    stage: Services, relay: Relay, caller: Caller, resume: list[ag.ResumeEntry], message: Submission | None
+    services: Services, relay: Relay, caller: Caller, resume: list[ag.ResumeEntry], message: Submission | None
 ) -> AsyncIterator[RelayEvent]:
     if len(resume) > _MAX_RESUMED or len({entry.interrupt_id for entry in resume}) < len(resume):
         raise Problem(400, "invalid_resume", f"`resume` answers each interrupt once, and {_MAX_RESUMED} at most.")
-    answers = [answer for entry in resume if (answer := await _answer(stage, relay, caller, entry))]
+    answers = [answer for entry in resume if (answer := await _answer(services, relay, caller, entry))]
     answers.sort(key=lambda answer: answer.kind == "message")  # the form that an edit brings must come last
     told, missed = relay.told.turns, await relay.missed()
     repeated = message is not None and any(turn.idempotency_key == message.idempotency_key for turn in missed)
     if message and not repeated and any(answer.form for answer in answers):
-        repeated = await stage.forms.first(relay.conversation_id, caller, message.idempotency_key) is not None
+        repeated = await services.forms.first(relay.conversation_id, caller, message.idempotency_key) is not None
     async for happening in relay.catch_up(missed):
         yield happening
 
@@ -289,7 +289,7 @@ def _message(last: ag.UserMessage | None, caller: Caller, *, with_images: bool) 
     return Submission(text=text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
 
 
-async def _answer(stage: Services, relay: Relay, caller: Caller, entry: ag.ResumeEntry) -> Submission | None:
+async def _answer(services: Services, relay: Relay, caller: Caller, entry: ag.ResumeEntry) -> Submission | None:
     """Cancelling a form does nothing, so that a message can answer it in words."""
     asked, resolved = entry.interrupt_id, entry.status == "resolved"
     if asked.startswith(_FORM):
@@ -297,7 +297,7 @@ async def _answer(stage: Services, relay: Relay, caller: Caller, entry: ag.Resum
             return None
         values = _values(entry)
         key = f"ag-ui:{wire.digest(asked, json.dumps(values, sort_keys=True))}"
-        return await stage.forms.filled(relay.conversation_id, caller, asked.removeprefix(_FORM), values, key)
+        return await services.forms.filled(relay.conversation_id, caller, asked.removeprefix(_FORM), values, key)
     edits = resolved and isinstance(entry.payload, dict) and entry.payload.get("edit") is True
     approves = not edits and _approves(entry)
     if keys.conversation_of_proposal(asked) != relay.conversation_id:
@@ -306,7 +306,7 @@ async def _answer(stage: Services, relay: Relay, caller: Caller, entry: ag.Resum
             raise Missing
         return None
     if edits:
-        return await stage.forms.edit(caller, asked, f"ag-ui:{wire.digest(asked, str(relay.told.turns))}")
+        return await services.forms.edit(caller, asked, f"ag-ui:{wire.digest(asked, str(relay.told.turns))}")
     return Submission(
         kind="confirm" if approves else "reject", proposal_id=asked, actor=caller.identity, trace_id=new_trace_id()
     )

@@ -11,17 +11,17 @@ from router.messages import Text
 _MAX_IN_A_MESSAGE = 20
 
 
-async def keep_images(stage: Services, relay: Relay, customer: str, urls: Sequence[str], text: str) -> list[Aside]:
+async def keep_images(services: Services, relay: Relay, customer: str, urls: Sequence[str], text: str) -> list[Aside]:
     """Return what to tell the customer of them. An image that is refused does not stop the message beside it."""
     language = detect_language(text, relay.told.language)
-    remarks = [await _keep(stage, relay.conversation_id, customer, url) for url in urls[:_MAX_IN_A_MESSAGE]]
+    remarks = [await _keep(services, relay.conversation_id, customer, url) for url in urls[:_MAX_IN_A_MESSAGE]]
     if len(urls) > _MAX_IN_A_MESSAGE:
-        remarks.append(stage.wording.photo_too_many)
+        remarks.append(services.wording.photo_too_many)
     return [Aside(remark[language]) for remark in dict.fromkeys(remarks)]
 
 
-async def _keep(stage: Services, conversation_id: str, customer: str, url: str) -> Text:
-    wording = stage.wording
+async def _keep(services: Services, conversation_id: str, customer: str, url: str) -> Text:
+    wording = services.wording
     if url[:5].lower() != "data:":
         return wording.photo_link
     try:
@@ -29,7 +29,7 @@ async def _keep(stage: Services, conversation_id: str, customer: str, url: str) 
     except ValueError:
         return wording.photo_unreadable
     try:
-        await stage.photos.keep(conversation_id, customer, upload)
+        await services.photos.keep(conversation_id, customer, upload)
     except Problem as problem:
         refusals = {
             "not_a_photo": wording.photo_unreadable,

@@ -51,11 +51,11 @@ def model_card(name: str) -> dict[str, Any]:
     return {"id": name, "object": "model", "created": 0, "owned_by": "switchdesk"}
 
 
-async def complete(stage: Services, caller: Caller, request: Request, shop: str) -> Response:
+async def complete(services: Services, caller: Caller, request: Request, shop: str) -> Response:
     body = await wire.read_body(request, ChatRequest)
     model_card(body.model)
     completion = _Completion(body.model)
-    if await is_chore(body, caller.customer, stage.links):
+    if await is_chore(body, caller.customer, services.links):
         named = title(body, shop)
         text = named if isinstance(named, str) else json.dumps(named, ensure_ascii=False)
         if function := body.forced_function:
@@ -67,11 +67,11 @@ async def complete(stage: Services, caller: Caller, request: Request, shop: str)
         messages = spoken(body)
         # OpenAI's clients count their retries, so a first try is known not to be one.
         first_try = request.headers.get("x-stainless-retry-count") == "0"
-        place = await _place(stage, caller, messages, 0 if first_try else _REPEAT_SECONDS)
+        place = await _place(services, caller, messages, 0 if first_try else _REPEAT_SECONDS)
         last = messages[-1]
-        place.news.extend(await keep_images(stage, place.relay, caller.customer, last.images, last.text))
+        place.news.extend(await keep_images(services, place.relay, caller.customer, last.images, last.text))
         completion.turn = place.turn
-        pieces = _pieces(stage, caller, messages, place, completion)
+        pieces = _pieces(services, caller, messages, place, completion)
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
         return event_stream(completion.chunks(request, pieces, with_usage=with_usage))
@@ -87,19 +87,19 @@ class _Place:
     """None when that news has a proposal, which the message must not be taken to answer, or for images alone."""
 
 
-async def _place(stage: Services, caller: Caller, messages: list[ChatMessage], repeat_seconds: int) -> _Place:
+async def _place(services: Services, caller: Caller, messages: list[ChatMessage], repeat_seconds: int) -> _Place:
     """Put the message in the conversation whose latest reply ends this history, or else in a new one."""
     text = wire.said(messages[-1].text, with_images=bool(messages[-1].images))
-    if len(messages) > 1 and (found := await stage.links.history(caller.customer, fingerprint(messages[:-1]))):
+    if len(messages) > 1 and (found := await services.links.history(caller.customer, fingerprint(messages[:-1]))):
         try:
-            if place := await _continued(Relay(stage, caller, *found), caller, text):
+            if place := await _continued(Relay(services, caller, *found), caller, text):
                 return place
         except Problem as problem:
             if problem.document.code != "idempotency_mismatch":  # another message got there first
                 raise
     opening = wire.digest(fingerprint(messages), text, *messages[-1].images)
-    conversation_id = await stage.links.opening(caller.customer, opening, repeat_seconds)
-    relay = Relay(stage, caller, conversation_id, Delivered())
+    conversation_id = await services.links.opening(caller.customer, opening, repeat_seconds)
+    relay = Relay(services, caller, conversation_id, Delivered())
     return _Place(relay, [], await relay.submit(_following(Delivered(), caller, text)) if text else None)
 
 
@@ -123,7 +123,7 @@ def _following(told: Delivered, caller: Caller, text: str) -> Submission:
     return Submission(text=text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
 
 
-async def _happenings(stage: Services, place: _Place) -> AsyncIterator[RelayEvent]:
+async def _happenings(services: Services, place: _Place) -> AsyncIterator[RelayEvent]:
     relay = place.relay
     for happening in place.news:
         yield happening
@@ -134,15 +134,15 @@ async def _happenings(stage: Services, place: _Place) -> AsyncIterator[RelayEven
     async for happening in relay.hear_staff():
         yield happening
     if relay.unanswered:
-        yield Aside(stage.wording.sent_to_staff[relay.told.language])
+        yield Aside(services.wording.sent_to_staff[relay.told.language])
 
 
 async def _pieces(
-    stage: Services, caller: Caller, messages: list[ChatMessage], place: _Place, completion: "_Completion"
+    services: Services, caller: Caller, messages: list[ChatMessage], place: _Place, completion: "_Completion"
 ) -> AsyncIterator[str]:
     """The assistant's message bit by bit. An empty piece means that nothing has happened for a while."""
-    whole, gap, wording = "", "", stage.wording
-    async for happening in _happenings(stage, place):
+    whole, gap, wording = "", "", services.wording
+    async for happening in _happenings(services, place):
         match happening:
             case ReplyText(text):
                 piece, gap = gap + text, ""
@@ -161,7 +161,7 @@ async def _pieces(
     relay = place.relay
     completion.turn = place.turn and relay.last
     history = fingerprint([*messages, ChatMessage(role="assistant", content=whole)])
-    await stage.links.mark_history(relay.conversation_id, caller.customer, history, relay.told)
+    await services.links.mark_history(relay.conversation_id, caller.customer, history, relay.told)
 
 
 async def _only(text: str) -> AsyncIterator[str]:

@@ -116,8 +116,8 @@ RelayEvent = Aside | ReplyText | Routed | ToolStep | Turn | Idle
 
 
 class Relay:
-    def __init__(self, stage: Services, caller: Caller, conversation_id: str, told: Delivered) -> None:
-        self._stage, self._caller, self._customer = stage, caller, caller.customer
+    def __init__(self, services: Services, caller: Caller, conversation_id: str, told: Delivered) -> None:
+        self._services, self._caller, self._customer = services, caller, caller.customer
         self.conversation_id, self.told = conversation_id, told
         self.last: Turn | None = None
         self._heard_after = 0
@@ -126,9 +126,9 @@ class Relay:
 
     async def missed(self) -> list[Turn]:
         """The turns after the last one told, as they stand."""
-        head = await self._stage.conversations.head(self.conversation_id, self._customer)
+        head = await self._services.conversations.head(self.conversation_id, self._customer)
         numbers = list(range(self.told.turns + 1, head.accepted + 1))[-PAGE_TURNS:]
-        return await self._stage.turns.numbered(self.conversation_id, self._customer, numbers) if numbers else []
+        return await self._services.turns.numbered(self.conversation_id, self._customer, numbers) if numbers else []
 
     async def catch_up(self, missed: list[Turn]) -> AsyncIterator[RelayEvent]:
         for turn in missed:
@@ -140,23 +140,25 @@ class Relay:
             yield happening
 
     async def submit(self, submission: Submission) -> Turn:
-        return await self._stage.turns.submit(self.conversation_id, self._customer, submission, 0, self._caller.email)
+        return await self._services.turns.submit(
+            self.conversation_id, self._customer, submission, 0, self._caller.email
+        )
 
     async def follow(self, turn: Turn) -> AsyncIterator[RelayEvent]:
         """Its progress and its reply, and last the finished turn."""
-        stage, reply, until = self._stage, ReplyStream(), time.time() + _TURN_WAIT_SECONDS
-        with stage.changes.watching(self.conversation_id) as watcher:
-            [stored] = await stage.conversations.turns(self.conversation_id, self._customer, [turn.number])
+        services, reply, until = self._services, ReplyStream(), time.time() + _TURN_WAIT_SECONDS
+        with services.changes.watching(self.conversation_id) as watcher:
+            [stored] = await services.conversations.turns(self.conversation_id, self._customer, [turn.number])
             after, quiet = stored.inbound.event, False
             while turn.status != "done":
-                events = await stage.conversations.events(self.conversation_id, after)
+                events = await services.conversations.events(self.conversation_id, after)
                 own = [event for event in events if event.turn == turn.number]
                 for event in own:
                     if event.data and (happening := _progress(event.type, event.data, reply)):
                         yield happening
                 after = events[-1].id if events else after
                 if quiet or any(event.type == "finished" for event in own):
-                    [turn] = await stage.turns.numbered(self.conversation_id, self._customer, [turn.number])
+                    [turn] = await services.turns.numbered(self.conversation_id, self._customer, [turn.number])
                 if turn.status != "done" and len(events) < EVENTS_AT_ONCE:
                     if self._out_of_time(until):
                         detail = "The turn is accepted and not answered yet. Send the same request again for its reply."
@@ -175,7 +177,7 @@ class Relay:
     async def hear_staff(self) -> AsyncIterator[RelayEvent]:
         """After a turn on which the bot was silent, wait a little for the person who has the conversation."""
         until = time.time() + STAFF_WAIT_SECONDS
-        with self._stage.changes.watching(self.conversation_id) as watcher:
+        with self._services.changes.watching(self.conversation_id) as watcher:
             while self.unanswered:
                 async for happening in self._notices():
                     yield happening
@@ -189,16 +191,16 @@ class Relay:
         return self.last is not None and self.last.silent and self._heard_after < self.last.number
 
     async def pending(self) -> list[Proposal]:
-        conversations = self._stage.conversations
+        conversations = self._services.conversations
         remembered = await conversations.open_proposals(self.conversation_id)
         states = await conversations.states(self.conversation_id, [proposal.id for proposal in remembered])
         return [p for p in remembered if states[p.id] == "pending" and p.expires_at.timestamp() > time.time()]
 
     def overtaken(self) -> Aside:
-        return Aside(self._stage.wording.overtaken[self.told.language])
+        return Aside(self._services.wording.overtaken[self.told.language])
 
     async def _notices(self, before: int | None = None) -> AsyncIterator[Aside]:
-        conversations = self._stage.conversations
+        conversations = self._services.conversations
         head = await conversations.head(self.conversation_id, self._customer)
         if head.notices > self.told.notices:
             for notice in await conversations.notices(self.conversation_id, self._customer, head.notices, 0):
@@ -210,7 +212,7 @@ class Relay:
             await conversations.mark_read(self.conversation_id, self._customer, head.events)
 
     def _out_of_time(self, until: float) -> bool:
-        return self._stage.changes.closing or time.time() > min(until, self._caller.expires)
+        return self._services.changes.closing or time.time() > min(until, self._caller.expires)
 
 
 def _progress(kind: str, data: str, reply: ReplyStream) -> RelayEvent | None:

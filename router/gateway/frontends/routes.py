@@ -53,7 +53,7 @@ class _OpenAIRoute(APIRoute):
 
 def add_frontend_routes(api: APIRouter, backend: Backend) -> None:
     settings, links = backend.settings, Links(backend.database)
-    stage = Services(
+    services = Services(
         backend.conversations, backend.turns, backend.forms, backend.changes, links, settings.wording, backend.photos
     )
     agui: list[Callable[[Services, Any, Request], Coroutine[Any, Any, Response]]] = []
@@ -62,11 +62,11 @@ def add_frontend_routes(api: APIRouter, backend: Backend) -> None:
         """An AG-UI run: takes a `RunAgentInput`. Specialists are sub-agents, and proposals and forms are interrupts."""
         if not agui:
             agui.append((await asyncio.to_thread(import_module, "router.gateway.frontends.agui")).run)
-        return await agui[0](stage, caller, request)
+        return await agui[0](services, caller, request)
 
     async def complete_chat(caller: Customer, request: Request) -> Response:
         """OpenAI's chat completions, with the customer's token as the key. Errors are in OpenAI's shape."""
-        return await completions.complete(stage, caller, request, settings.name)
+        return await completions.complete(services, caller, request, settings.name)
 
     async def list_models(caller: Customer) -> Response:
         """`switchdesk` is the desk. `switchdesk-titles` names a chat and starts no turn."""

@@ -59,7 +59,7 @@ class Kept(BaseModel):
     conversation_days: int = Field(description="How long a conversation is kept after its last turn.")
 
 
-def started(turn: shapes.Turn, wait: float) -> Response:
+def _turn_response(turn: shapes.Turn, wait: float) -> Response:
     return Response(turn.model_dump_json(), 200 if wait and turn.status == "done" else 202, None, "application/json")
 
 
@@ -67,16 +67,16 @@ async def submit_message(
     turns: Turns, caller: Caller, conversation_id: str, body: shapes.NewTurn, wait: float, key: str | None
 ) -> Response:
     submission = Submission(text=body.text, actor=caller.identity, idempotency_key=key, trace_id=new_trace_id())
-    return started(await turns.submit(conversation_id, caller.customer, submission, wait, caller.email), wait)
+    return _turn_response(await turns.submit(conversation_id, caller.customer, submission, wait, caller.email), wait)
 
 
-async def decision(
+async def submit_decision(
     turns: Turns, kind: TurnKind, proposal_id: str, caller: Caller, customer: str, wait: float
 ) -> Response:
     submission = Submission(kind=kind, proposal_id=proposal_id, actor=caller.identity, trace_id=new_trace_id())
     conversation_id = keys.conversation_of_proposal(proposal_id)
     email = caller.email if caller.customer == customer else None
-    return started(await turns.submit(conversation_id, customer, submission, wait, email), wait)
+    return _turn_response(await turns.submit(conversation_id, customer, submission, wait, email), wait)
 
 
 def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
@@ -121,19 +121,21 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
     @api.post("/v1/proposals/{id}/confirm", tags=["proposals"], **STARTS_A_TURN)
     async def confirm_proposal(caller: Customer, id: str, wait: Wait = 0) -> Response:
         """Starts the turn that carries the proposal out. A repeat gives the same turn."""
-        return await decision(turns, "confirm", id, caller, caller.customer, wait)
+        return await submit_decision(turns, "confirm", id, caller, caller.customer, wait)
 
     @api.post("/v1/proposals/{id}/reject", tags=["proposals"], **STARTS_A_TURN)
     async def reject_proposal(caller: Customer, id: str, wait: Wait = 0) -> Response:
         """Starts the turn that drops the proposal, even one that waits for staff. A repeat gives the same turn."""
-        return await decision(turns, "reject", id, caller, caller.customer, wait)
+        return await submit_decision(turns, "reject", id, caller, caller.customer, wait)
 
     @api.post("/v1/proposals/{id}/edit", tags=["proposals"], **STARTS_A_TURN)
     async def edit_proposal(caller: Customer, id: str, wait: Wait = 0, key: Key = None) -> Response:
         """Starts the turn that gives an `editable` proposal's form. It stays pending until a new one replaces it."""
         submission = await backend.forms.edit(caller, id, key)
         conversation_id = keys.conversation_of_proposal(id)
-        return started(await turns.submit(conversation_id, caller.customer, submission, wait, caller.email), wait)
+        return _turn_response(
+            await turns.submit(conversation_id, caller.customer, submission, wait, caller.email), wait
+        )
 
     @api.post("/v1/conversations/{id}/forms/{form_id}", tags=["turns"], **STARTS_A_TURN)
     async def submit_form(
@@ -141,7 +143,7 @@ def add_conversation_routes(api: APIRouter, backend: Backend) -> None:
     ) -> Response:
         """Answers a turn's `form`. Wrong values come back in a new form. One that is no longer open is a 409."""
         submission = await backend.forms.filled(id, caller, form_id, body.values, key)
-        return started(await turns.submit(id, caller.customer, submission, wait, caller.email), wait)
+        return _turn_response(await turns.submit(id, caller.customer, submission, wait, caller.email), wait)
 
     @api.post("/v1/conversations", tags=["conversations"], status_code=201)
     async def start_conversation(caller: Customer) -> shapes.Created:

@@ -12,7 +12,7 @@ from router.core.proposal import ShownProposal
 from router.gateway.auth import Caller, Operator, UnrecordedOperator
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
-from router.gateway.routes.customer import STARTS_A_TURN, Wait, decision
+from router.gateway.routes.customer import STARTS_A_TURN, Wait, submit_decision
 from router.levels.budget import Period
 from router.levels.descent import LevelState, Tally, level_of, lower_of
 from router.messages import Level, Strict
@@ -56,7 +56,7 @@ def add_approval_routes(api: APIRouter, backend: Backend) -> None:
             if backend.settings.read_only or off & {WRITES, f"{proposal.specialist}.{proposal.draft.tool}"}:
                 raise Problem(409, "switched_off", "That write is switched off, so the proposal still waits.")
         try:
-            return await decision(backend.turns, kind, proposal_id, operator, proposal.identity.customer, wait)
+            return await submit_decision(backend.turns, kind, proposal_id, operator, proposal.identity.customer, wait)
         except AlreadyRuled as ruled:
             raise Problem(409, "not_awaiting_approval", "Another operator decided otherwise first.") from ruled
 

@@ -40,7 +40,7 @@ class _Job(NamedTuple):
 
 
 _REPLAY = _Job("replay", "router.replay", 90, "trace ID --replay")
-_TRIAL = _Job("case's run", "router.evals", 180, "case ID")
+_CASE_RUN = _Job("case's run", "router.evals", 180, "case ID")
 _Result = TypeVar("_Result", bound=BaseModel)
 _EARLIER = """
     SELECT trace_id FROM rows WHERE conversation_id = ? AND json_extract(head, '$.number') BETWEEN 1 AND ?
@@ -80,7 +80,7 @@ def add_trace_routes(api: APIRouter, backend: Backend) -> None:
     @api.post("/v1/operator/traces/{id}/case", tags=["operators"])
     async def try_case(_: Operator, id: str, reply: Verdict = "wrong") -> TriedCase:
         """Make that file and run it on a throwaway desk, to see whether it reproduces the reply."""
-        return await in_a_child(_TRIAL, await new_case(id, reply), TriedCase)
+        return await in_a_child(_CASE_RUN, await new_case(id, reply), TriedCase)
 
     async def new_case(trace_id: str, verdict: Verdict) -> NewCase:
         last = await _trace_or_problem(indexes, trace_id)
