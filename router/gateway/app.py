@@ -16,7 +16,21 @@ from router.gateway.erasure import Indexes
 from router.gateway.frontends.routes import add_frontend_routes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
-from router.gateway.routes import Backend, customer, guests, lessons, mail, operator, photos, records, service, tickets
+from router.gateway.routes import (
+    Backend,
+    customer,
+    fleet,
+    guests,
+    health,
+    lessons,
+    mail,
+    metrics,
+    operator,
+    photos,
+    records,
+    sign_in,
+    tickets,
+)
 from router.gateway.shortcut import MessageShortcut
 from router.gateway.turns import Waker
 from router.settings import Settings
@@ -70,8 +84,8 @@ def build_app(
         exception_handlers=dict.fromkeys(problems.HANDLED, problems.answer_error),
     )
     api, backend = app.router, Backend(settings, waker, database, directory, changes, indexes, sends_mail=sends_mail)
-    demo = demo and service.has_demo(settings)
-    app.state.verifier = Verifier(settings, guests=service.guests_mode(settings, demo=demo) != "off", emails=sends_mail)
+    demo = demo and sign_in.has_demo(settings)
+    app.state.verifier = Verifier(settings, guests=sign_in.guests_mode(settings, demo=demo) != "off", emails=sends_mail)
     app.state.operator_log = OperatorLog(indexes.trail, LateRecords(database, indexes.trail), backend.conversations)
     customer.add_conversation_routes(api, backend)
     add_frontend_routes(api, backend)
@@ -87,10 +101,10 @@ def build_app(
     records.add_audit_routes(api, backend)
     records.add_unsure_routes(api, backend)
     lessons.add_lesson_routes(api, backend)
-    service.add_fleet_routes(api, backend)
-    service.add_metric_routes(api, backend)
-    service.add_health_routes(api, backend, expected)
-    service.add_sign_in_routes(api, settings, demo=demo)
+    fleet.add_fleet_routes(api, backend)
+    metrics.add_metric_routes(api, backend)
+    health.add_health_routes(api, backend, expected)
+    sign_in.add_sign_in_routes(api, settings, demo=demo)
     guests.add_guest_routes(api, backend, demo=demo)
     if demo:
         mail.add_demo_mailbox(api, backend)

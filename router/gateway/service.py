@@ -15,7 +15,7 @@ from router.gateway.changes import Changes
 from router.gateway.erasure import CATCH_UP_SECONDS, Indexes
 from router.gateway.mailer import open_mailer
 from router.gateway.operator_log import LateRecords
-from router.gateway.routes.service import has_demo
+from router.gateway.routes.sign_in import has_demo
 from router.gateway.turns import Waker
 from router.settings import Settings
 from router.store.controls import COPY_SECONDS, Switches

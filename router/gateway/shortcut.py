@@ -11,7 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from router.gateway import problems, shapes
 from router.gateway.auth import Verifier
-from router.gateway.routes.customer import MAX_KEY_CHARS, MAX_WAIT_SECONDS, submit_message
+from router.gateway.routes.customer import submit_message
+from router.gateway.routes.parameters import MAX_KEY_CHARS, MAX_WAIT_SECONDS
 from router.gateway.turns import Turns
 
 _PATH = re.compile(r"/v1/conversations/(\w+)/turns")

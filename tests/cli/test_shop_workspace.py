@@ -13,7 +13,7 @@ from router.cli.shop_workspace import ShopSystem
 from router.cli.workspace import init_workspace
 from router.contract.loading import contract_paths, load_contract
 from router.errors import SetupError
-from router.gateway.routes.service import _Backends
+from router.gateway.routes.health import _Backends
 from router.language.entities import Entities
 from router.settings import Settings
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import structlog
 from fastapi import APIRouter, Header, Query, Response
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from router.bus.connection import BUS_ERRORS
 from router.core.conversation import Submission, TurnKind
@@ -16,6 +16,7 @@ from router.gateway.auth import Caller, Customer
 from router.gateway.events import EventStream
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
+from router.gateway.routes.parameters import After, Before, Key, Wait
 from router.gateway.turns import Turns, located, new_trace_id
 from router.memory.customers import FactsUnavailable
 from router.memory.facts import Fact
@@ -26,21 +27,6 @@ from router.store.leases import stored_memory
 log = structlog.get_logger()
 
 
-MAX_WAIT_SECONDS = 120
-MAX_KEY_CHARS = 200
-
-Wait = Annotated[
-    float,
-    Query(
-        ge=0, allow_inf_nan=False, description=f"Seconds to wait for the turn to finish; {MAX_WAIT_SECONDS} at most."
-    ),
-    AfterValidator(lambda seconds: min(seconds, MAX_WAIT_SECONDS)),
-]
-Before = Annotated[int | None, Query(ge=1)]
-Key = Annotated[
-    str | None, Header(alias="Idempotency-Key", max_length=MAX_KEY_CHARS, description="A repeat gives the same turn.")
-]
-After = Annotated[int | None, Header(alias="Last-Event-ID", ge=0, lt=2**53)]
 Receipts = Annotated[
     bool,
     Header(alias="Read-Receipts", description="The client reports what it has shown. Otherwise, sent counts as read."),

@@ -17,7 +17,7 @@ from router.gateway.auth import Caller, Customer, guest_key, issue_guest_token
 from router.gateway.mailer import post_of
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
-from router.gateway.routes.service import SignedIn, guests_mode, local_only
+from router.gateway.routes.sign_in import SignedIn, guests_mode, local_only
 from router.messages import Identity, Language
 from router.settings import Settings, environment
 from router.store.database import STORE_ERRORS

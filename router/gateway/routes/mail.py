@@ -14,7 +14,7 @@ from router.gateway.auth import Customer
 from router.gateway.pages import HEADERS
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
-from router.gateway.routes.service import local_only
+from router.gateway.routes.sign_in import local_only
 from router.store.guests import Mailbox
 from router.store.mails import AddressSource
 

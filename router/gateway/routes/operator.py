@@ -12,7 +12,8 @@ from router.core.proposal import ShownProposal
 from router.gateway.auth import Caller, Operator, UnrecordedOperator
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
-from router.gateway.routes.customer import STARTS_A_TURN, Wait, submit_decision
+from router.gateway.routes.customer import STARTS_A_TURN, submit_decision
+from router.gateway.routes.parameters import PageSize, Wait
 from router.levels.budget import Period
 from router.levels.descent import LevelState, Tally, level_of, lower_of
 from router.messages import Level, Strict
@@ -23,9 +24,6 @@ from router.store.conversations import AlreadyRuled, Missing
 from router.store.levels import Ledger
 
 log = structlog.get_logger()
-
-
-PageSize = Annotated[int, Query(ge=1, le=500)]
 
 
 class Approval(BaseModel):

@@ -21,8 +21,7 @@ from router.gateway.auth import Operator, UnrecordedOperator
 from router.gateway.events import EventStream
 from router.gateway.problems import Problem, key_reused
 from router.gateway.routes import Backend
-from router.gateway.routes.customer import After, Before, Key
-from router.gateway.routes.operator import PageSize
+from router.gateway.routes.parameters import After, Before, Key, PageSize
 from router.gateway.shapes import Turn
 from router.language.text import clip, fold
 from router.memory.customers import FactsUnavailable
