@@ -12,8 +12,8 @@ from router.bus.discovery import Directory
 from router.gateway import problems
 from router.gateway.auth import Verifier
 from router.gateway.changes import Changes
-from router.gateway.erasure import Indexes
 from router.gateway.frontends.routes import add_frontend_routes
+from router.gateway.indexes import Indexes
 from router.gateway.operator_log import LateRecords, OperatorLog
 from router.gateway.pages import add_pages, origin_pattern
 from router.gateway.routes import (

@@ -1,4 +1,4 @@
-"""Erasing a customer's words wherever the desk keeps them, and the gateway's indexes of what is on NATS's disk.
+"""Erasing a customer's words wherever the desk keeps them.
 
 A conversation goes first, in one step that also lists its customer as pending. Any gateway then follows that up in
 the unsure list, the photos, the dead letters and the traces, and has Redis rewrite its file. So no crash leaves an
@@ -6,17 +6,13 @@ erasure half done for good.
 """
 
 import asyncio
-from contextlib import suppress
 from functools import partial
 
-from router.bus.connection import BUS_ERRORS, Bus
+from router.bus.connection import Bus
 from router.core.background import Job, every
 from router.gateway.dead_letters import erase_letters
 from router.gateway.photos import Photos
-from router.records import audit_index, traces
-from router.records.audit import Trail
 from router.records.index import Index
-from router.records.overview import tallied
 from router.records.trace_index import TraceEraser
 from router.settings import Settings
 from router.store import erasure
@@ -25,7 +21,6 @@ from router.store.database import Database
 from router.store.erasure import request_rewrite, rewrite_if_requested
 from router.store.feedback import UnsureLog
 
-CATCH_UP_SECONDS = 5
 _LOOK_SECONDS = 5
 _TIDY_SECONDS = 60
 
@@ -78,18 +73,3 @@ class Eraser:
 
     async def rewrite_redis_file(self) -> None:
         await rewrite_if_requested(self._database, self._unsure)
-
-
-class Indexes:
-    def __init__(self, bus: Bus, settings: Settings, database: Database) -> None:
-        self.trail = Trail(bus)
-        self.audit = Index(bus, audit_index.LAYOUT, settings.data_dir / "index")
-        self.traces = Index(bus, tallied(traces.LAYOUT), settings.data_dir / "index")
-        self.eraser = Eraser(settings, bus, database, self.traces)
-
-    async def catch_up(self) -> None:
-        with suppress(*BUS_ERRORS):  # the index has logged it
-            await self.traces.catch_up()
-        with suppress(*BUS_ERRORS):
-            await self.trail.flush()
-            await self.audit.catch_up()

@@ -12,7 +12,7 @@ from router.core.background import every, in_background, task_group
 from router.core.process import copies_of
 from router.gateway.app import build_app
 from router.gateway.changes import Changes
-from router.gateway.erasure import CATCH_UP_SECONDS, Indexes
+from router.gateway.indexes import CATCH_UP_SECONDS, Indexes
 from router.gateway.mailer import open_mailer
 from router.gateway.operator_log import LateRecords
 from router.gateway.routes.sign_in import has_demo

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 from router import gateway
 from router.contract.templates import bind, render
 from router.gateway.app import shared_with
-from router.gateway.pages import accents, contrast, origin_pattern
+from router.gateway.colours import accents, contrast
+from router.gateway.pages import origin_pattern
 from router.messages import Text
 from router.settings import Settings
 from router.settings.shop import Shop

@@ -13,7 +13,7 @@ from router.bus.connection import open_bus
 from router.bus.streams import ensure_desk_streams
 from router.coordinator.tracing import ParentTurn, Tracer
 from router.core.spans import span
-from router.gateway.erasure import Indexes
+from router.gateway.indexes import Indexes
 from router.messages import Identity
 from router.records.trace_index import TraceEraser, TraceQuery, find_traces
 from router.records.traces import Head, Trace, heads_in, packed, without

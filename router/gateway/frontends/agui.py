@@ -23,17 +23,8 @@ from router.gateway.auth import Caller
 from router.gateway.events import KEEP_ALIVE, event_stream
 from router.gateway.frontends import wire
 from router.gateway.frontends.attachments import keep_images
-from router.gateway.frontends.relay import (
-    Aside,
-    Idle,
-    Relay,
-    RelayEvent,
-    ReplyText,
-    Routed,
-    Services,
-    ToolStep,
-    question_text,
-)
+from router.gateway.frontends.questions import question_text
+from router.gateway.frontends.relay import Aside, Idle, Relay, RelayEvent, ReplyText, Routed, Services, ToolStep
 from router.gateway.problems import MAX_BODY_BYTES, Problem
 from router.gateway.shapes import Turn
 from router.gateway.turns import new_trace_id

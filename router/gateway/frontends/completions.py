@@ -16,17 +16,8 @@ from router.gateway.events import KEEP_ALIVE, event_stream
 from router.gateway.frontends import wire
 from router.gateway.frontends.attachments import keep_images
 from router.gateway.frontends.chat_request import ChatMessage, ChatRequest, fingerprint, spoken
-from router.gateway.frontends.relay import (
-    BREAK,
-    Aside,
-    Idle,
-    Relay,
-    RelayEvent,
-    ReplyText,
-    Services,
-    confirming_text,
-    question_text,
-)
+from router.gateway.frontends.questions import BREAK, confirming_text, question_text
+from router.gateway.frontends.relay import Aside, Idle, Relay, RelayEvent, ReplyText, Services
 from router.gateway.frontends.titles import TITLE_MODEL, is_chore, title
 from router.gateway.problems import Problem, ProblemDocument
 from router.gateway.shapes import Turn

@@ -12,8 +12,8 @@ from router.core.conversation import Submission
 from router.core.proposal import Proposal
 from router.gateway.auth import Caller
 from router.gateway.changes import Changes
-from router.gateway.form_text import form_text
 from router.gateway.forms import Forms
+from router.gateway.frontends.questions import BREAK
 from router.gateway.photos import Photos
 from router.gateway.problems import Problem
 from router.gateway.shapes import Turn
@@ -22,7 +22,9 @@ from router.settings.wording import Wording
 from router.store.conversations import EVENTS_AT_ONCE, Conversations
 from router.store.links import Delivered, Links
 
-BREAK = "\n\n"
+STAFF_WAIT_SECONDS = 20
+_TURN_WAIT_SECONDS = 120
+_LOOK_SECONDS = 2
 
 
 class ReplyStream:
@@ -41,31 +43,6 @@ class ReplyStream:
         """What is left of the final reply: all of it, if it departs from what was sent."""
         sent = BREAK.join(self._sent)
         return reply.removeprefix(sent) if reply.startswith(sent) else BREAK + reply
-
-
-def _choices_text(turn: Turn, wording: Wording) -> str:
-    if not turn.choices:
-        return ""
-    listed = "\n".join(f"{place}. {' '.join(choice.label.split())}" for place, choice in enumerate(turn.choices, 1))
-    return BREAK + listed + BREAK + (wording.type_choices if turn.many else wording.type_choice)[turn.language]
-
-
-def question_text(turn: Turn, wording: Wording) -> str:
-    """What a turn's form and choices add to its reply, in words."""
-    filled = form_text(turn.form, turn.language, turn.reply) if turn.form else ""
-    return (filled and BREAK + filled) + _choices_text(turn, wording)
-
-
-def confirming_text(turn: Turn, wording: Wording) -> str:
-    """A question in the same reply takes the next message, so then no yes is invited."""
-    explained = any(text[turn.language] in turn.reply for text in (wording.not_yet_confirmed, wording.not_corrected))
-    asks = turn.choices or turn.form
-    return BREAK + wording.type_confirm[turn.language] if turn.proposals and not (asks or explained) else ""
-
-
-STAFF_WAIT_SECONDS = 20
-_TURN_WAIT_SECONDS = 120
-_LOOK_SECONDS = 2
 
 
 @dataclass(frozen=True)

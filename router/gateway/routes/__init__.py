@@ -2,9 +2,9 @@
 
 from router.bus.discovery import Directory
 from router.gateway.changes import Changes
-from router.gateway.erasure import Indexes
 from router.gateway.events import Streams
 from router.gateway.forms import Forms
+from router.gateway.indexes import Indexes
 from router.gateway.photos import Photos
 from router.gateway.turns import Turns, Waker
 from router.memory.customers import CustomerMemory

@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 
 from router.bus.connection import BUS_ERRORS
 from router.gateway.auth import Operator, UnrecordedOperator
-from router.gateway.erasure import Indexes
+from router.gateway.indexes import Indexes
 from router.gateway.problems import Problem
 from router.gateway.routes import Backend
 from router.records import overview, traces
