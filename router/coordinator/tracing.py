@@ -22,7 +22,7 @@ from router.core.spans import OpenSpan, Recording, recording, resuming, span
 from router.dialogue.state import Memory
 from router.guards.masking import Masker
 from router.messages import Identity, Language, Level, Personal, Span, Strict, Usage
-from router.records.logs import masked, withheld
+from router.records.span_masking import masked, withheld
 from router.records.traces import (
     PASSED_TO_STAFF,
     Head,

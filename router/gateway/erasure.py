@@ -13,7 +13,7 @@ from router.core.background import Job, every
 from router.gateway.dead_letters import erase_letters
 from router.gateway.photos import Photos
 from router.records.index import Index
-from router.records.trace_index import TraceEraser
+from router.records.trace_erasure import TraceEraser
 from router.settings import Settings
 from router.store import erasure
 from router.store.conversations import Conversations, gone

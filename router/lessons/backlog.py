@@ -18,7 +18,7 @@ from router.lessons.likeness import PhraseIndex
 from router.lessons.syllabus import rules_of
 from router.lessons.trial import Classroom
 from router.records import traces
-from router.records.index import Index
+from router.records.index import LISTED, Index
 from router.records.replays import PLACEHOLDER, parsed
 from router.store.feedback import UnsureLog
 
@@ -27,11 +27,10 @@ Cause = Literal["unsure", "out_of_scope", "no_passage", "rated_down"]
 _LATEST = 2_000  # of each source
 _READ_WHOLE = 50
 _VARIANTS = 10
-_LISTED = "(SELECT value FROM json_each(?))"
 _MISSED = f"""
     SELECT head FROM rows WHERE {traces.NOT_ERASED} AND (
-        trace_id IN {_LISTED} OR outcome = 'out_of_scope'
-        OR (outcome = 'refused' AND EXISTS (SELECT 1 FROM json_each(head, '$.tools') WHERE value IN {_LISTED}))
+        trace_id IN {LISTED} OR outcome = 'out_of_scope'
+        OR (outcome = 'refused' AND EXISTS (SELECT 1 FROM json_each(head, '$.tools') WHERE value IN {LISTED}))
     ) ORDER BY at DESC LIMIT {_LATEST}
 """
 

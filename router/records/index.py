@@ -15,6 +15,8 @@ from router.bus.connection import Bus
 
 log = structlog.get_logger()
 
+LISTED = "(SELECT value FROM json_each(?))"
+"""SQL for the values of a parameter that is a JSON list."""
 _AT_ONCE = 16
 _PATIENCE_SECONDS = 2
 

@@ -15,7 +15,8 @@ from router.coordinator.tracing import ParentTurn, Tracer
 from router.core.spans import span
 from router.gateway.indexes import Indexes
 from router.messages import Identity
-from router.records.trace_index import TraceEraser, TraceQuery, find_traces
+from router.records.trace_erasure import TraceEraser
+from router.records.trace_index import TraceQuery, find_traces
 from router.records.traces import Head, Trace, heads_in, packed, without
 from router.store import erasure
 from router.store.conversations import Conversations

@@ -12,7 +12,7 @@ from router import BackendStatus, Call, Refusal, SetupError, ToolError, ToolFail
 from router.contract.model import OAuth
 from router.core.spans import recording
 from router.guards.masking import Masker
-from router.records.logs import masked
+from router.records.span_masking import masked
 from router.tools.oauth import AccessTokens
 
 
