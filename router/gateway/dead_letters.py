@@ -23,13 +23,13 @@ from router.bus.connection import Bus
 from router.bus.discovery import Directory
 from router.gateway.problems import Problem
 from router.messages import RESPONSES, DeadLetter, Progress, Spans, Unreadable, Wake
+from router.records.traces import TRACE_ID
 from router.store.controls import Controls
 
 PAGE = 25
 _LOOK_AT_MOST = 500
 _ANSWER_SECONDS = 10
 _TASK_SUBJECT = re.compile(r"sd\.task\.([a-z][a-z0-9_-]*)\.v([0-9]+_[0-9]+_[0-9]+)")
-_TRACE_ID = re.compile(r"[0-9a-f]{32}")
 _ILLEGIBLE = DeadLetter(subject="", reason="The dead letter itself cannot be read.", body="")
 
 Hindrance = Literal["write", "stale", "unreadable", "foreign"]
@@ -93,7 +93,7 @@ class DeadLetters:
         waiting, letters = range(newest, max(state.first_seq, 1) - 1, -1), list[Letter]()
         for _ in range(_LOOK_AT_MOST // PAGE):  # discarded letters leave gaps
             wanted = PAGE - len(letters)
-            letters += [_shown(raw) for raw in await asyncio.gather(*map(self._get, waiting[:wanted])) if raw]
+            letters += map(_shown, await _get_all(self._bus, waiting[:wanted]))
             waiting = waiting[wanted:]
         return Letters(total=state.messages, letters=letters, next=waiting[0] + 1 if waiting else None)
 
@@ -110,7 +110,7 @@ class DeadLetters:
             resent = Resent(result="woken")
         else:
             resent = await self._ask(letter, reported_by)
-        if resent.result != "unanswered" and await self._get(id):
+        if resent.result != "unanswered" and await _get(self._bus, id):
             await self._bus.jetstream.delete_msg(subjects.DEAD_STREAM, id)
         return resent
 
@@ -134,11 +134,8 @@ class DeadLetters:
         finally:
             await answers.unsubscribe()
 
-    async def _get(self, id: int) -> RawStreamMsg | None:
-        return await _get(self._bus, id)
-
     async def _found(self, id: int) -> RawStreamMsg:
-        if (raw := await self._get(id)) is None:
+        if (raw := await _get(self._bus, id)) is None:
             raise Problem(404, "not_found", "There is no such dead letter. It may have been sent again or discarded.")
         return raw
 
@@ -148,7 +145,7 @@ async def erase_letters(bus: Bus, customers: Collection[str]) -> None:
     state = (await bus.jetstream.stream_info(subjects.DEAD_STREAM)).state
     ids = range(max(state.first_seq, 1), state.last_seq + 1)
     for start in range(0, len(ids), PAGE):
-        for raw in filter(None, await asyncio.gather(*(_get(bus, id) for id in ids[start : start + PAGE]))):
+        for raw in await _get_all(bus, ids[start : start + PAGE]):
             letter, reported_by = _read(raw)
             owner = _owner(letter)
             if owner is None and _may_hold_words(letter):
@@ -180,6 +177,10 @@ async def _get(bus: Bus, id: int) -> RawStreamMsg | None:
         return await bus.jetstream.get_msg(subjects.DEAD_STREAM, id)
     except NotFoundError:
         return None
+
+
+async def _get_all(bus: Bus, ids: range) -> list[RawStreamMsg]:
+    return [raw for raw in await asyncio.gather(*(_get(bus, id) for id in ids)) if raw]
 
 
 def _renewed(request: dict[str, Any], specialist: str, switches: Collection[str]) -> dict[str, Any]:
@@ -220,6 +221,6 @@ def _shown(raw: RawStreamMsg) -> Letter:
         subject=letter.subject[:200],
         reason=letter.reason[:500],
         type=kind[:40] if isinstance(kind, str) and kind.isascii() else None,
-        trace_id=trace_id if isinstance(trace_id, str) and _TRACE_ID.fullmatch(trace_id) else None,
+        trace_id=trace_id if isinstance(trace_id, str) and TRACE_ID.fullmatch(trace_id) else None,
         hindrance=hindrance_of(letter, reported_by),
     )

@@ -19,6 +19,7 @@ from router.gateway.problems import Problem
 from router.guards.masking import Masker
 from router.messages import Language
 from router.records.audit import AuditOutcome, AuditRecord, Trail
+from router.records.traces import TRACE_ID
 from router.store import keys
 from router.store.conversations import Conversations, Missing, Overfull
 from router.store.database import STORE_ERRORS, Database
@@ -64,7 +65,6 @@ _KEPT = frozenset(
 )
 """Of a query or a body. Anything else could be a message, a note or the words of a search."""
 _CONVERSATION = re.compile(r"c[0-9a-f]{24}")
-_TRACE = re.compile(r"[0-9a-f]{32}")
 _OWN_ID = re.compile(r"c[0-9a-f]{24}(-[pt]?[0-9a-f]+)?|[0-9a-f]{32}")
 
 
@@ -146,7 +146,7 @@ class OperatorLog:
                 body = await request.json()
         details = details_of(request.path_params, request.query_params, body if isinstance(body, dict) else {})
         target = next(map(str, request.path_params.values()), "")
-        conversation_id = found[0] if (found := _CONVERSATION.match(target)) and not _TRACE.fullmatch(target) else ""
+        conversation_id = found[0] if (found := _CONVERSATION.match(target)) and not TRACE_ID.fullmatch(target) else ""
         customer = request.query_params.get("customer", "")[:_MAX_CHARS]
         if conversation_id:
             with suppress(Missing):
@@ -162,5 +162,5 @@ class OperatorLog:
             details=details,
             conversation_id=conversation_id,
             proposal_id=target if keys.conversation_of_proposal(target) else "",
-            trace_id=target if _TRACE.fullmatch(target) else "",
+            trace_id=target if TRACE_ID.fullmatch(target) else "",
         )

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import get_args
 
@@ -14,11 +15,10 @@ from router.bus.discovery import Fleet
 from router.levels.budget import Period
 from router.levels.descent import LADDER
 from router.messages import Level
-from router.records.traces import COORDINATOR, Trace, TurnOutcome, task_of
+from router.records.traces import COORDINATOR, NANOS, Trace, TurnOutcome, task_of
 from router.store.database import Database
 
 BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
-BILLION = 10**9
 
 _COUNTS = "sd:metrics:1"
 _TIERS = ("small", "medium", "main", "embedding")
@@ -56,7 +56,7 @@ def counts_in(trace: Trace, announced: Container[str]) -> Iterator[tuple[Series,
         labels = spend.tier if spend.tier in _TIERS else _OTHER, known(spend.specialist)
         yield ("model_calls", *labels), spend.usage.model_calls
         yield ("model_tokens", *labels), spend.usage.tokens
-        yield ("model_cost", *labels), int(spend.usage.cost * BILLION)
+        yield ("model_cost", *labels), int(spend.usage.cost * NANOS)
     for span in trace.spans:
         if span.kind == "tool":
             who = known(task.name) if (task := task_of(span, by_id)) else COORDINATOR
@@ -154,7 +154,7 @@ def _traffic(counts: Mapping[Series, int]) -> Iterator[Metric]:
         family = CounterMetricFamily(f"switchdesk_{name}", meaning, labels=labels)
         for (own, *values), count in series:
             if own == name:
-                family.add_metric(values, count / BILLION if name == "model_cost" else count)
+                family.add_metric(values, count / NANOS if name == "model_cost" else count)
         yield family
     totals = accumulate(counts.get(("turn_bucket", str(place)), 0) for place in range(len(BUCKETS) + 1))
     buckets = list(zip([*(str(float(bound)) for bound in BUCKETS), "+Inf"], totals, strict=True))
@@ -162,15 +162,17 @@ def _traffic(counts: Mapping[Series, int]) -> Iterator[Metric]:
     yield HistogramMetricFamily("switchdesk_turn_seconds", "From acceptance to the answer.", buckets, seconds)
 
 
-def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
-    family = GaugeMetricFamily(f"switchdesk_{name}", meaning, labels=[label])
+def _family(
+    kind: type[GaugeMetricFamily | CounterMetricFamily],
+    name: str,
+    meaning: str,
+    label: str,
+    values: Mapping[str, float],
+) -> Metric:
+    family = kind(f"switchdesk_{name}", meaning, labels=[label])
     for labelled, value in values.items():
         family.add_metric([labelled], value)
     return family
 
 
-def _counter(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
-    family = CounterMetricFamily(f"switchdesk_{name}", meaning, labels=[label])
-    for labelled, value in values.items():
-        family.add_metric([labelled], value)
-    return family
+_gauge, _counter = partial(_family, GaugeMetricFamily), partial(_family, CounterMetricFamily)

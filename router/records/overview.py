@@ -15,12 +15,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, PlainSerializer
 
 from router.records.index import Index, Layout
-from router.records.traces import COORDINATOR, RECONCILE, Head, left_unmet
+from router.records.traces import COORDINATOR, NANOS, RECONCILE, Head, heads_in, left_unmet
 
 SLOT_SECONDS = 900
 """Every time zone's midnight falls between two slots."""
 BINS_A_DECADE = 16
-NANOS = 10**9
 _MOST = 10**13
 _LONGEST_LOOP = 12
 
@@ -125,8 +124,7 @@ _SCHEMA = f"""
 
 def tallied(traces: Layout) -> Layout:
     def rows(message: bytes) -> Iterator[Sequence[Any]]:
-        lines = message.split(b"\n")
-        heads = map(Head.model_validate_json, lines[:-1:2])
+        heads, lines = heads_in(message), message.split(b"\n")
         for row, head, spans in zip(traces.rows(message), heads, lines[1::2], strict=True):
             yield *row, ending_of(head, unmet=left_unmet(spans)), json.dumps(list(counts_of(head)))
 

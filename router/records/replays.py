@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from router.guards.personal import ANY_KIND
 from router.messages import Span, Strict
 from router.records.traces import COORDINATOR, is_lookup, task_of
 
-PLACEHOLDER = re.compile(r"\[(NAME|ADDRESS|PHONE|EMAIL|CARD|ID|SECRET|TEXT)_(\d{1,6})\]")
+PLACEHOLDER = re.compile(rf"\[({ANY_KIND})_(\d{{1,6}})\]")
 
 Aspect = Literal["route", "model", "tool", "arguments", "reply", "choices"]
 _ADDRESS_PARTS = re.compile(r"\[ADDRESS\](?:[, ]*\[ADDRESS\])+")

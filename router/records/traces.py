@@ -20,8 +20,11 @@ TurnOutcome = Literal["answered", "asked", "proposed", "done", "refused", "hando
 _SPANS = TypeAdapter(tuple[Span, ...])
 _NO_TEXTS = {"input": "", "output": "", "error": ""}
 NOT_ERASED = "customer != ''"
+TRACE_ID = re.compile("[0-9a-f]{32}")
 SHORT_ID = re.compile("[0-9a-f]{8,32}")
 COORDINATOR = "coordinator"
+NANOS = 10**9
+"""Costs are added up as whole numbers, this many to a unit of money."""
 UNMET = "left_unmet"
 """It marks the span of a turn that leaves a write waiting or not made. Format 1 has no field for it in the head."""
 PASSED_TO_STAFF = "passed_to_staff"
