@@ -58,10 +58,10 @@ HANDLED = (
 
 
 async def answer_error(_: Request, error: Exception) -> Response:
-    return _as_problem(error).response()
+    return as_problem(error).response()
 
 
-def _as_problem(error: Exception) -> Problem:
+def as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
@@ -104,11 +104,6 @@ def overloaded(detail: str) -> Problem:
 
 def key_reused() -> Problem:
     return Problem(422, "idempotency_mismatch", "That Idempotency-Key was already used for another message.")
-
-
-def headers_of(error: Exception) -> dict[str, str]:
-    """For a protocol whose errors have a shape of their own."""
-    return _as_problem(error).headers if isinstance(error, Problem | NotAdmitted | Overfull) else {}
 
 
 def _too_large() -> Problem:

@@ -9,6 +9,7 @@ from unittest.mock import AsyncMock, Mock
 import httpx
 import jwt
 import pytest
+import redis
 from fastapi import FastAPI
 
 from router.core.conversation import Submission
@@ -22,6 +23,7 @@ from router.messages import Identity
 from router.settings.sections import AdmissionLimits
 from router.store import keys
 from router.store.conversations import NotAdmitted
+from router.store.links import Links
 from tests.deploy.servers import settings
 from tests.levels.conftest import bare_redis, database  # noqa: F401
 
@@ -81,6 +83,12 @@ async def test_a_customers_rate_holds_on_every_way_in_and_every_replica(gateway,
     assert refusal(await client(other, "ann").post(path.format(id=conversation), json=body)) == (429, "rate_limited")
     assert await one.redis.zcard(keys.DUE) == 1
     await submit(other, await other.conversations.create("bo"), "bo")
+
+
+async def test_a_completion_says_when_to_retry_while_redis_is_away(gateway, monkeypatch):
+    monkeypatch.setattr(Links, "opening", AsyncMock(side_effect=redis.ConnectionError))
+    path, body = WAYS_IN["completion"]
+    assert refusal(await client(gateway(), "ann").post(path, json=body)) == (503, "unavailable")
 
 
 @pytest.mark.parametrize("way", WAYS_IN)

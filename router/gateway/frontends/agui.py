@@ -214,7 +214,7 @@ async def run(services: Services, caller: Caller, request: Request) -> Response:
         except Exception as error:  # the client takes a stream that merely closes for a success
             if isinstance(error, NotAdmitted) and not begun:
                 raise
-            problem = await wire.explained(request, error)
+            problem = wire.explained(error).document
             yield encode(ag.RunErrorEvent(message=problem.detail, code=problem.code))
 
     # The response waits for the first frame, so that a refusal can still be a status with Retry-After.

@@ -65,7 +65,7 @@ async def complete(services: Services, caller: Caller, request: Request, shop: s
         pieces = _pieces(services, caller, messages, place, completion)
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return event_stream(completion.chunks(request, pieces, with_usage=with_usage))
+        return event_stream(completion.chunks(pieces, with_usage=with_usage))
     return JSONResponse(completion.whole("".join([piece async for piece in pieces])))
 
 
@@ -180,13 +180,13 @@ class _Completion:
         choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": self._finish_reason()}
         return self._object("chat.completion", [choice], usage=self._usage(), switchdesk=self._ours())
 
-    async def chunks(self, request: Request, pieces: AsyncIterator[str], *, with_usage: bool) -> AsyncIterator[str]:
+    async def chunks(self, pieces: AsyncIterator[str], *, with_usage: bool) -> AsyncIterator[str]:
         yield self._chunk({"role": "assistant", "content": "", **self.call})
         try:
             async for piece in pieces:
                 yield self._chunk({"content": piece}) if piece else KEEP_ALIVE
         except Exception as error:
-            yield _frame(error_body(await wire.explained(request, error)))
+            yield _frame(error_body(wire.explained(error).document))
             return
         yield self._chunk({}, self._finish_reason(), switchdesk=self._ours())
         if with_usage:

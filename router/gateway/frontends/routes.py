@@ -16,7 +16,6 @@ from router.gateway.frontends import completions, wire
 from router.gateway.frontends.completions import MODEL
 from router.gateway.frontends.relay import Services
 from router.gateway.frontends.titles import TITLE_MODEL
-from router.gateway.problems import headers_of
 from router.gateway.routes import Backend
 from router.store.links import Links
 
@@ -45,8 +44,8 @@ class _OpenAIRoute(APIRoute):
             try:
                 return await handle(request)
             except Exception as error:
-                problem = await wire.explained(request, error)
-                return JSONResponse(completions.error_body(problem), problem.status, headers_of(error))
+                problem = wire.explained(error)
+                return JSONResponse(completions.error_body(problem.document), problem.document.status, problem.headers)
 
         return handler
 

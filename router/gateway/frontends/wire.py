@@ -10,7 +10,7 @@ from fastapi import Request
 from pydantic import BaseModel, ValidationError
 
 from router.errors import causes
-from router.gateway.problems import Problem, ProblemDocument, answer_error
+from router.gateway.problems import Problem, as_problem
 from router.language.text import clip, tidy
 from router.messages import MAX_MESSAGE_CHARS
 
@@ -56,9 +56,9 @@ def digest(*texts: str) -> str:
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32]
 
 
-async def explained(request: Request, error: Exception) -> ProblemDocument:
+def explained(error: Exception) -> Problem:
     """What the rest of the API would have answered."""
-    document = ProblemDocument.model_validate_json(bytes((await answer_error(request, error)).body))
-    if document.status == 500:
+    problem = as_problem(error)
+    if problem.document.status == 500:
         log.error("a frontend's request failed", exc_info=error)
-    return document
+    return problem
