@@ -37,7 +37,7 @@ export function waterfall(steps) {
 function bar({ span, task, depth, lookup }, root, onclick) {
   const share = (seconds) => `${Math.min(Math.max(seconds / (root.seconds || 1), 0), 1) * 100}%`;
   const late = lookup && span.start > root.start + root.seconds;
-  const fill = el("span", { class: `fill ${task ? "remote" : ""} ${span.kind} ${TONES[span.status] ?? ""}` });
+  const fill = el("span", { class: `fill ${task ? "remote" : ""} ${TONES[span.status] ?? ""}` });
   Object.assign(fill.style, { marginLeft: share(span.start - root.start), width: share(span.seconds) });
   const name = el(
     "span",
