@@ -1,11 +1,10 @@
 // The text box: keys, input methods, the length limit, and a draft that survives a reload.
 
-import { byId, setText } from "../shared/dom.js";
+import { byId, isEnter, setText } from "../shared/dom.js";
 import { tabStore } from "../shared/storage.js";
 import { t } from "./text.js";
 
 const COUNT_FROM = 0.9; // Of the limit.
-const IME_KEY_CODE = 229;
 
 export class Composer {
   #box = byId("message");
@@ -19,8 +18,7 @@ export class Composer {
     this.#onSend = onSend;
     this.#box.addEventListener("input", () => this.#edited());
     this.#box.addEventListener("keydown", (event) => {
-      // Safari ends the composition before the Enter that ended it arrives; only keyCode tells.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === IME_KEY_CODE) return;
+      if (!isEnter(event) || event.shiftKey) return;
       event.preventDefault();
       this.#submit();
     });

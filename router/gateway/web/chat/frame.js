@@ -18,7 +18,7 @@ export class Frame {
   #told = null;
 
   /** Called when the shop's customer may have changed. */
-  onDoubt = () => {};
+  onMaybeChanged = () => {};
   /** While the chat is hidden because the visitor is not known, the name of a string that says so. */
   concealed = null;
   /** Called when `concealed` has changed. */
@@ -38,7 +38,7 @@ export class Frame {
     const escape = (event) => event.key === "Escape" && !event.isComposing && !document.querySelector("dialog[open], .sidebar.open");
     addEventListener("keydown", (event) => escape(event) && this.#tell("close"), true);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.render());
-    document.addEventListener("visibilitychange", () => document.hidden || this.onDoubt());
+    document.addEventListener("visibilitychange", () => document.hidden || this.onMaybeChanged());
     this.render();
   }
 
@@ -102,10 +102,10 @@ export class Frame {
       document.body.hidden = true;
       return location.reload();
     }
-    if (message.type === "refresh") this.onDoubt();
+    if (message.type === "refresh") this.onMaybeChanged();
     if (message.type !== "shown") return;
     this.#open = message.open;
-    if (message.open) this.onDoubt();
+    if (message.open) this.onMaybeChanged();
     this.render();
     this.onShown();
     if (message.open && message.focus) this.#focus();

@@ -1,7 +1,7 @@
 // Who the customer is. An identity has `customer`, `token()`, and `refused(token)`, which says
 // whether another token can be had.
 
-import { backOff, claims, requestJson, serverNow } from "../shared/http.js";
+import { backOff, claims, isSendable, requestJson, serverNow } from "../shared/http.js";
 import { tabStore } from "../shared/storage.js";
 
 /** Takes a token out of `#token=…`, so that it is not bookmarked or shared with the address. */
@@ -9,7 +9,7 @@ export function takeTokenFromAddress() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token === null) return null;
   history.replaceState(null, "", location.pathname + location.search);
-  if (!/^[\x21-\x7e]+$/.test(token)) return null; // Could not be sent in a header.
+  if (!isSendable(token)) return null;
   tabStore.set("token", token);
   return token;
 }
@@ -36,7 +36,7 @@ export function framedIdentity(frame, first) {
   if (first) tabStore.set("guest", null); // Whoever signs out later does not find this guest's order.
   let token = first;
   let asking = null;
-  /** Aborted by each doubt, since an answer that is already on its way may be from before the change. */
+  /** Aborted whenever the visitor may have changed, since an answer that is already on its way may be from before the change. */
   let question = null;
 
   async function answer() {
@@ -72,7 +72,7 @@ export function framedIdentity(frame, first) {
     return (asking ??= ask());
   }
 
-  frame.onDoubt = () => {
+  frame.onMaybeChanged = () => {
     frame.conceal(frame.concealed ?? "loading");
     question?.abort();
     renew();

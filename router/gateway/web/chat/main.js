@@ -18,7 +18,7 @@ let desk = null;
 let page = null;
 let frame = null;
 
-function renderFrame() {
+function renderAll() {
   translatePage();
   document.title = desk ? `${desk.name} · ${t("title")}` : t("title");
   setText(byId("desk-name"), desk?.name ?? t("title"));
@@ -47,17 +47,17 @@ async function identifyInFrame() {
   const origin = new URLSearchParams(location.hash.slice(1)).get("origin");
   const { pattern } = await readPatiently("/embed/origins");
   if (parent === window || !origin || !new RegExp(`^(?:${pattern})$`).test(origin)) return null;
-  renderFrame();
+  renderAll();
   frame = new Frame(origin);
   byId("signed-out").querySelector("h2").dataset.text = "signInTitle";
   byId("signed-out").querySelector("p").dataset.text = "signIn";
   let first;
-  let doubted;
-  frame.onDoubt = () => (doubted = true);
+  let maybeChanged;
+  frame.onMaybeChanged = () => (maybeChanged = true);
   do {
-    doubted = false;
+    maybeChanged = false;
     first = await patiently(() => frame.token());
-  } while (doubted);
+  } while (maybeChanged);
   return framedIdentity(frame, first) ?? (desk.guests === "on" ? patiently(guestIdentity) : null);
 }
 
@@ -76,7 +76,7 @@ function identify(customers) {
 
 byId("language").addEventListener("click", () => {
   switchLanguage();
-  renderFrame();
+  renderAll();
 });
 byId("skip").addEventListener("click", (event) => {
   event.preventDefault();
@@ -85,16 +85,16 @@ byId("skip").addEventListener("click", (event) => {
 // The shop can hand a fresh token to a chat that is already open.
 addEventListener("hashchange", () => !embedded && takeTokenFromAddress() && location.reload());
 
-renderFrame();
+renderAll();
 desk = await readPatiently("/v1/desk");
 const customers = desk.demo && !token && !embedded ? (await readPatiently("/demo/customers")).customers : [];
 const identity = embedded ? await identifyInFrame() : await identify(customers);
-renderFrame();
+renderAll();
 if (identity) {
   page = new Page(desk, customers, identity, frame, link);
 } else {
   if (link.id) byId("signed-out").querySelector("p").dataset.text = "linkSignIn";
-  renderFrame();
+  renderAll();
   byId("signed-out").hidden = false;
   for (const id of ["loading", "log", "dock", "skip"]) byId(id).hidden = true;
 }

@@ -11,7 +11,7 @@ export class KeptPanel {
   /** The name of a string about how the last step went, if any. */
   #news = null;
   /** What the customer is being asked to confirm: a conversation's id, or "everything". */
-  #doubt = null;
+  #confirming = null;
   #working = false;
   #failedFor = null;
 
@@ -28,7 +28,7 @@ export class KeptPanel {
   }
 
   open() {
-    this.#kept = this.#news = this.#doubt = null;
+    this.#kept = this.#news = this.#confirming = null;
     this.#render();
     this.#node.showModal();
     this.#run(() => this.#relist());
@@ -72,7 +72,7 @@ export class KeptPanel {
     this.#kept = chat.past.failed ? null : kept;
     this.#news = this.#unfinished ? "keptNotAllErased" : (failure ?? done ?? (this.#kept ? null : "keptFailed"));
     this.#working = false;
-    this.#doubt = null;
+    this.#confirming = null;
     this.#render();
   }
 
@@ -124,12 +124,12 @@ export class KeptPanel {
 
   /** A button that asks once more. Focus goes to the safe answer. */
   #twoSteps(key, text, label, action) {
-    const ask = (doubt) => () => {
-      this.#doubt = doubt;
+    const ask = (confirming) => () => {
+      this.#confirming = confirming;
       this.#render(key);
     };
     const button = (kind, words, onclick, more) => el("button", { type: "button", class: kind, onclick, ...more }, words);
-    if (this.#doubt !== key) return button("text-button danger", text, ask(key), { "aria-label": label, "data-for": key });
+    if (this.#confirming !== key) return button("text-button danger", text, ask(key), { "aria-label": label, "data-for": key });
     // The safe answer lies where the first button was, so a double click erases nothing.
     return el(
       "span",

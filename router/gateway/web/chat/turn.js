@@ -2,7 +2,7 @@
 // While it runs, its draft is hidden from screen readers; the finished reply is then added to the log in one piece,
 // and so is announced exactly once.
 
-import { arrange, el, setText } from "../shared/dom.js";
+import { arrange, el, setText, svg } from "../shared/dom.js";
 import { guessTag, tagFor } from "../shared/language.js";
 import { customerBubble, deskBubble, paragraphsOf, speaker } from "./bubbles.js";
 import { cardView } from "./card.js";
@@ -125,18 +125,11 @@ function tickBoxes(labels, lang, send) {
   ];
 }
 
-// Thumbs up and down under a reply. Pressing the one that is down takes the rating back.
+// Thumbs up and down under a reply. Pressing the same one again takes the rating back.
 
 const THUMB = "M8 11l3.5-7a2.2 2.2 0 0 1 2.2 2.6L13.2 10H18a2 2 0 0 1 2 2.4l-1.2 6a2 2 0 0 1-2 1.6H8zm0 0H4v9h4";
 
-function thumb() {
-  const [picture, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  picture.setAttribute("viewBox", "0 0 24 24");
-  picture.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", THUMB);
-  picture.append(path);
-  return picture;
-}
+const thumb = () => svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: THUMB }));
 
 /** `rate(turnId, rating)` stores a rating, or throws. */
 function ratingView(turn, rate) {

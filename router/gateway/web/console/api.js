@@ -1,6 +1,6 @@
 // The gateway, as the signed-in operator. A token lasts as long as the tab.
 
-import { claims } from "../shared/http.js";
+import { claims, isSendable } from "../shared/http.js";
 import { tabStore } from "../shared/storage.js";
 
 const TIMEOUT_MS = 30_000;
@@ -82,7 +82,7 @@ export const api = {
 
   /** The token is kept only once the gateway has taken it for an operator's. */
   async signIn(token, demo = false) {
-    if (!/^[\x21-\x7e]+$/.test(token)) throw new Problem(401); // Could not be sent in a header.
+    if (!isSendable(token)) throw new Problem(401);
     await send("/v1/operator/level", { signal: timed() }, token);
     keep({ token, demo, operator: claims(token).sub });
   },

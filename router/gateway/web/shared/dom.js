@@ -1,5 +1,7 @@
 // Building and updating elements. Strings only ever become text nodes, never markup.
 
+const IME_KEY_CODE = 229;
+
 export const byId = (id) => document.getElementById(id);
 
 /** An element. `on…` attributes are listeners; absent attributes and children are skipped. */
@@ -12,6 +14,17 @@ export function el(tag, attributes = {}, ...children) {
   node.append(...children.flat(Infinity).filter(Boolean));
   return node;
 }
+
+/** An SVG element. */
+export function svg(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat(Infinity).filter(Boolean));
+  return node;
+}
+
+/** Whether a key is Enter, and not the one by which an input method picks a word. Safari tells that only by its code. */
+export const isEnter = (event) => event.key === "Enter" && !event.isComposing && event.keyCode !== IME_KEY_CODE;
 
 /** Writes only a change, because a live region speaks on every write. */
 export function setText(node, text) {

@@ -52,6 +52,9 @@ export function backOff(failures, signal) {
 /** For `Idempotency-Key`. crypto.randomUUID is missing on plain-HTTP origins. */
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
+/** Whether a token could be sent in a header. */
+export const isSendable = (token) => /^[\x21-\x7e]+$/.test(token);
+
 /** A token's claims, unverified: they are only for showing who is signed in, and for keeping drafts apart. */
 export function claims(token) {
   try {

@@ -1,4 +1,4 @@
-// JSON in web storage. Where the browser forbids storage the chat still works, and forgets on reload.
+// JSON in web storage. Where the browser forbids storage a page still works, and forgets on reload.
 
 const PREFIX = "switchdesk:1:"; // With the version of what is stored.
 

@@ -1,6 +1,6 @@
 // The two boxes that an operator writes in: one to the customer, and one for internal notes.
 
-import { el } from "../../shared/dom.js";
+import { el, isEnter } from "../../shared/dom.js";
 import { newKey } from "../../shared/http.js";
 import { tabStore } from "../../shared/storage.js";
 import { api } from "../api.js";
@@ -21,8 +21,7 @@ function composer({ store, label, hint, action, style, maxChars }, id, send) {
   const keep = () => tabStore.set(draft, box.value || null);
   box.addEventListener("input", keep);
   box.addEventListener("keydown", (event) => {
-    // An input method's Enter picks a word. Safari reports it only by this code.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+    if (!isEnter(event) || event.shiftKey) return;
     event.preventDefault();
     node.requestSubmit();
   });

@@ -1,16 +1,9 @@
 // Bar and line charts in SVG. Colour is never the only key: each has a legend, a readout for the arrow keys, and a table.
 
-import { el, setText } from "../../shared/dom.js";
+import { el, setText, svg } from "../../shared/dom.js";
 import { translator } from "../text.js";
 
 const t = translator("chart");
-
-function svg(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat(Infinity).filter(Boolean));
-  return node;
-}
 
 /** A round top for the axis, whose half is round too. */
 function ceiling(most, least) {

@@ -1,6 +1,6 @@
 // The dialog in which one lesson is written, tried and taught.
 
-import { el } from "../../shared/dom.js";
+import { el, isEnter } from "../../shared/dom.js";
 import { guessTag, nameOf, tagFor } from "../../shared/language.js";
 import { api } from "../api.js";
 import { intentName, refusal, t } from "./words.js";
@@ -149,7 +149,7 @@ export function editor(start, intents, signal, onClosed) {
   // A double click on "Go live" must not accept warnings that its first click brought up.
   submit.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   message.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
+    if (!isEnter(event)) return;
     event.preventDefault();
     run(tryIt);
   });
