@@ -157,3 +157,19 @@ async def test_an_operator_loses_no_words_and_misses_no_message(desk, visit):
         await console.get_by_role("link", name="Inbox").click()
         await expect(duty).to_be_checked(checked=on_duty)
     await console.get_by_role("button", name="Sign out").click()
+
+
+async def test_a_transcript_keeps_up_on_a_gateway_with_no_room_for_a_stream(desk, visit):
+    customer = desk.customer("unstreamed")
+    customer.say("hello")
+    console = await visit(f"{desk.url}/console#token={desk.token('ed', roles=['operator'])}")
+    await expect(console.locator("#operator")).to_have_text("ed")
+    await console.evaluate("""() => {
+      const real = fetch, full = () => new Response("{}", { status: 503, headers: { "Retry-After": "1" } });
+      window.fetch = async (path, options) => (path.endsWith("/events") ? full() : real(path, options));
+    }""")
+    await console.goto(f"{desk.url}/console#inbox?id={customer.conversation}")
+    await expect(console.locator(".from-customer p")).to_have_text(["hello"])
+    customer.say("thanks")
+    await expect(console.locator(".from-customer p")).to_have_text(["hello", "thanks"])
+    await console.get_by_role("button", name="Sign out").click()

@@ -1,18 +1,10 @@
 // The gateway, as the signed-in operator. A token lasts as long as the tab.
 
-import { claims, isSendable } from "../shared/http.js";
+import { claims, isSendable, Problem, request } from "../shared/http.js";
 import { tabStore } from "../shared/storage.js";
 
 const TIMEOUT_MS = 30_000;
 const KEY = "operator";
-
-/** The gateway answered, and said no: `code` and `detail` are its problem document's. */
-export class Problem extends Error {
-  constructor(status, { code = "", detail = `HTTP ${status}` } = {}) {
-    super(detail);
-    Object.assign(this, { status, code, detail });
-  }
-}
 
 let session = tabStore.get(KEY);
 let renewing = null;
@@ -22,21 +14,8 @@ function keep(next) {
   tabStore.set(KEY, next);
 }
 
-async function send(path, { method = "GET", body, headers = {}, signal }, token) {
-  const response = await fetch(path, {
-    method,
-    headers: {
-      ...headers,
-      ...(token && { Authorization: `Bearer ${token}` }),
-      ...(body !== undefined && { "Content-Type": "application/json" }),
-    },
-    body: JSON.stringify(body),
-    cache: "no-store",
-    signal,
-  });
-  if (!response.ok) throw new Problem(response.status, await response.json().catch(() => ({})));
-  return response;
-}
+const send = (path, options, token) =>
+  request(path, { ...options, headers: { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) } });
 
 const timed = (signal) => AbortSignal.any([AbortSignal.timeout(TIMEOUT_MS), ...(signal ? [signal] : [])]);
 
@@ -46,7 +25,7 @@ export const api = {
     return session?.operator ?? null;
   },
 
-  /** A successful response, or a throw. It has no time limit, so it suits streams and downloads. */
+  /** A successful response, or a throw. With a `signal` it has no time limit, so it suits streams and downloads. */
   async fetch(path, options = {}) {
     const used = session;
     try {

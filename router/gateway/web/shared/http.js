@@ -8,12 +8,11 @@ let skew = 0;
 /** The time by the gateway's clock, so that a wrong device clock does not expire a proposal. */
 export const serverNow = () => Date.now() + skew;
 
-/** The gateway answered, and said no. A network failure is any other error. */
+/** The gateway answered, and said no: `code` and `detail` are its problem document's. A network failure is any other error. */
 export class Problem extends Error {
-  constructor(status, retryAfterSeconds = 0) {
+  constructor(status, { code = "", detail = `HTTP ${status}` } = {}, retryAfterSeconds = 0) {
     super(`HTTP ${status}`);
-    this.status = status;
-    this.retryAfterSeconds = retryAfterSeconds;
+    Object.assign(this, { status, code, detail, retryAfterSeconds });
   }
 }
 
@@ -28,8 +27,8 @@ export async function request(path, { method = "GET", body, file, headers = {}, 
   });
   const difference = Date.parse(response.headers.get("Date")) - Date.now();
   if (!Number.isNaN(difference)) skew = Math.abs(difference) > SKEW_NOISE_MS ? difference : 0;
-  if (!response.ok) throw new Problem(response.status, Number(response.headers.get("Retry-After")) || 0);
-  return response;
+  if (response.ok) return response;
+  throw new Problem(response.status, await response.json().catch(() => ({})), Number(response.headers.get("Retry-After")) || 0);
 }
 
 export const requestJson = async (path, options) => (await request(path, options)).json();
