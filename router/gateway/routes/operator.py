@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Literal
+from urllib.parse import quote
 
 import structlog
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
 from router.core.proposal import ShownProposal
@@ -145,6 +146,11 @@ class Spend(BaseModel):
     customer: Period | None = Field(description="Today's, for the customer that was asked about.")
 
 
+async def _name_operator(operator: UnrecordedOperator, response: Response) -> None:
+    """The console signs in by reading the level. It cannot tell which claim of its token holds the operator's id."""
+    response.headers["Switchdesk-Operator"] = quote(operator.customer)
+
+
 def add_level_routes(api: APIRouter, backend: Backend) -> None:
     database, levels = backend.database, backend.levels
 
@@ -154,7 +160,7 @@ def add_level_routes(api: APIRouter, backend: Backend) -> None:
             if (new := changed(old)) == old or await levels.move(old, new.model_copy(update={"since_ms": now_ms})):
                 return
 
-    @api.get("/v1/operator/level", tags=["operators"])
+    @api.get("/v1/operator/level", tags=["operators"], dependencies=[Depends(_name_operator)])
     async def get_level(_: UnrecordedOperator) -> DeskLevel:
         """The level in force, with its pin or cause."""
         charter, position = await levels.charter(), await levels.position()

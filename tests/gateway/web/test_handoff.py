@@ -173,3 +173,24 @@ async def test_a_transcript_keeps_up_on_a_gateway_with_no_room_for_a_stream(desk
     customer.say("thanks")
     await expect(console.locator(".from-customer p")).to_have_text(["hello", "thanks"])
     await console.get_by_role("button", name="Sign out").click()
+
+
+async def test_an_operator_whose_id_is_not_their_tokens_sub_can_answer(desk, visit):
+    """The page holds a token with another `sub`, as it does where `jwt_customer_claim` is set."""
+    customer, real = desk.customer("claimed"), desk.token("小方", roles=["operator"])
+    customer.say("hello")
+    console = await visit(f"{desk.url}/console")
+    await console.route(
+        "**/v1/operator/**",
+        lambda route: route.continue_(headers=route.request.headers | {"authorization": f"Bearer {real}"}),
+    )
+    await console.get_by_label("Operator token").fill(desk.token("provider|17", roles=["operator"]))
+    await console.get_by_role("button", name="Sign in", exact=True).click()
+    await expect(console.locator("#operator")).to_have_text("小方")
+    await console.goto(f"{desk.url}/console#inbox?id={customer.conversation}")
+    await console.get_by_role("button", name="Take over").click()
+    await expect(console.get_by_role("textbox", name="Message to the customer")).to_be_focused()
+    await console.get_by_role("button", name="Hand back and close").click()
+    await expect(console.locator(".inbox-head")).to_contain_text("Closed by 小方")
+    async with console.expect_response(lambda response: "signing_out" in (response.request.post_data or "")):
+        await console.get_by_role("button", name="Sign out").click()

@@ -62,8 +62,8 @@ export const api = {
   /** The token is kept only once the gateway has taken it for an operator's. */
   async signIn(token, demo = false) {
     if (!isSendable(token)) throw new Problem(401);
-    await send("/v1/operator/level", { signal: timed() }, token);
-    keep({ token, demo, operator: claims(token).sub });
+    const { headers } = await send("/v1/operator/level", { signal: timed() }, token);
+    keep({ token, demo, operator: decodeURIComponent(headers.get("Switchdesk-Operator") ?? "") || claims(token).sub });
   },
 
   async signInToDemo(operator) {
