@@ -32,10 +32,10 @@ def open_desk(tmp_path_factory):
             yield running
 
 
-async def ask_for_code(page, order):
+async def ask_for_code(page, order, email=OWNER):
     await page.get_by_role("button", name="Verify my order").click()
     await page.get_by_label("Order number").fill(order)
-    await page.get_by_label("Email address on the order").fill(OWNER)
+    await page.get_by_label("Email address on the order").fill(email)
     await page.get_by_role("button", name="Mail me a code").click()
     await expect(page.get_by_label("Code from the mail")).to_be_focused()
 
@@ -144,3 +144,12 @@ async def test_the_demo_has_a_guest_and_a_mailbox(desk, open_chat):
     await enter(page, re.search(r"\d{8}", await mail.inner_text())[0])
     for method, path in (("GET", "/demo/mailbox"), ("POST", "/v1/guests")):
         assert desk.customer().http.request(method, path, headers={"Host": "shop.example"}).status_code == 403
+
+
+async def test_an_unsent_first_message_stays_when_a_code_starts_the_conversation(open_desk, open_chat):
+    chat = await open_chat(open_desk.url, outage=True)
+    await chat.page.route("**/v1/conversations", lambda route: route.abort(), times=1)
+    await chat.send("hello")
+    await expect(chat.log).to_contain_text("Not sent")
+    await ask_for_code(chat.page, "SO-00000", "nobody@example.com")
+    await expect(await chat.click("Retry", chat.log)).to_contain_text("help")

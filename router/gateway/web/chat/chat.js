@@ -149,12 +149,8 @@ export class Chat {
   /** A code belongs to a conversation, so an empty chat starts one. */
   async askForCode(claim) {
     const { conversation } = this;
-    if (conversation.id === null) {
-      const { id } = await this.#client.createConversation();
-      if (conversation !== this.conversation) return;
-      this.#created(id);
-    }
-    await this.#client.guest(conversation.id, "code", claim);
+    if (conversation.id === null) await this.outbox.start();
+    if (conversation === this.conversation) await this.#client.guest(conversation.id, "code", claim);
   }
 
   /** `{order_id, token}`. There is a token if the order leads back to the visit that a link came from. */

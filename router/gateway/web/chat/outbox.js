@@ -50,7 +50,7 @@ export class Outbox {
     this.#changed();
   }
 
-  /** Starts the new conversation and gives its id. A message and a photo that ask together get the same one. */
+  /** Starts the new conversation and gives its id. All who ask together get the same one. */
   start() {
     const started = ({ id }) => {
       this.move(null, id);
