@@ -41,3 +41,15 @@ def test_a_language_is_added_by_adding_its_file(tmp_path):
         (tmp_path / f"{code}.json").write_text(json.dumps({"chat": {"send": word}}))
     served = json.loads(strings_module(tmp_path).removeprefix("export default ").removesuffix(";\n"))
     assert served == {"en": {"chat": {"send": "Send"}}, "fr": {"chat": {"send": "Envoyer"}}}
+
+
+def test_every_refusal_of_a_lesson_has_its_words():
+    sources = "".join(path.read_text("utf-8") for path in (WEB.parents[1] / "lessons").glob("*.py"))
+    wanted = {("teach", f"refused_{code}") for code in re.findall(r'Unteachable\(\s*"(\w+)"', sources)}
+    assert wanted and wanted <= placeholders(WEB / "console/strings/en.json").keys()
+
+
+@pytest.mark.parametrize("path", sorted((WEB / "console/strings").glob("*.json")), ids=lambda path: path.stem)
+def test_a_transcript_names_a_ruling_as_its_button_does(path):
+    inbox = json.loads(path.read_bytes())["inbox"]
+    assert all(inbox[ruling] in inbox[f"kind.{ruling}"] for ruling in ("approve", "deny"))

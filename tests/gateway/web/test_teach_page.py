@@ -65,6 +65,7 @@ async def test_a_taught_answer_reaches_another_replica_and_undo_takes_it_away(de
     eventually(lambda: turn["trace_id"] in log.read_text())
 
     await lesson.get_by_role("button", name="Edit").click()
+    await expect(page.get_by_role("dialog", name="Edit the lesson")).to_be_visible()
     await page.get_by_label("What customers ask").fill(f"{QUESTION}\nAre you open on Sunday?")
     await page.get_by_role("button", name="Go live").click()
     await expect(page.get_by_role("alert")).to_contain_text("opening-hours may break")

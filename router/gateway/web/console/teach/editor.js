@@ -19,6 +19,7 @@ const length = (text) => [...text].length;
 export function editor(start, intents, signal, onClosed) {
   const id = start.id ?? newId();
   let revision = start.revision ?? "";
+  const title = t(revision ? "editTitle" : "newTitle");
   let warnedOf = null;
   let busy = false;
   let taught = null;
@@ -131,7 +132,7 @@ export function editor(start, intents, signal, onClosed) {
   const form = el(
     "form",
     { oninput: edited, onsubmit: (event) => (event.preventDefault(), run(teach)) },
-    el("h3", {}, t(revision ? "editTitle" : "newTitle")),
+    el("h3", {}, title),
     field(t("questions"), questions),
     el("p", { class: "note" }, t("aboutQuestions")),
     el("div", { class: "row teach-kinds" }, el("label", {}, answering, t("giveAnswer")), el("label", {}, routing, t("pickIntent"))),
@@ -153,7 +154,7 @@ export function editor(start, intents, signal, onClosed) {
     event.preventDefault();
     run(tryIt);
   });
-  const dialog = el("dialog", { class: "teach-editor card", "aria-label": t("newTitle") }, form);
+  const dialog = el("dialog", { class: "teach-editor card", "aria-label": title }, form);
   dialog.addEventListener("close", () => {
     dialog.remove();
     onClosed(taught);
