@@ -230,7 +230,8 @@ class Tickets:
         change = {
             "place": str((ticket.changed_at if ticket.state == "closed" else ticket.opened_at).timestamp()),
             "told": told,
-            "told_if_owed": f"{told}\n{render(wording.send_again[language], {}, language)}".strip(),
+            "told_if_queued": render(wording.ticket_closed[language], {}, language),
+            "send_again": render(wording.send_again[language], {}, language),
             "kind": _KINDS.get(move.told, "update"),
             "webhook": [command for event in move.events for command in self._outbox.commands(f"ticket.{event}", data)],
         }

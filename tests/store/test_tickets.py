@@ -11,6 +11,7 @@ from router.settings.sections import HandoffSettings, Webhook
 from router.store import keys
 from router.store.conversations import Conversations, Missing
 from router.store.erasure import erase_conversation
+from router.store.mails import Mails
 from router.store.outbox import Outbox
 from router.store.tickets import MAX_NOTES, Tickets
 from tests.deploy.servers import settings
@@ -96,6 +97,45 @@ async def test_an_operator_who_spoke_last_may_wait_for_the_customer(database, co
     await asyncio.sleep(0.03)
     await tickets.sweep()
     assert (await tickets.latest(conversation)).state == "claimed"
+
+
+@pytest.mark.parametrize("answered", [True, False])
+async def test_a_colleague_owes_a_reply_only_if_one_was_due(database, tickets, conversation, answered):
+    await tickets.claim(conversation, "a")
+    await tickets.say(conversation, "a", "Which order?", None)
+    if not answered:
+        await write(database, conversation)
+    await tickets.pass_on(conversation, "a", "b")
+    [row] = await tickets.claimed_by("b")
+    assert (row.unanswered_ms is None) == answered
+
+
+@pytest.mark.parametrize(
+    ("steps", "mailed", "told"),
+    [
+        ("ask claim", True, "looked at this and closed it"),
+        ("ask claim write", True, "send it again"),
+        ("ask claim say write", True, "send it again"),
+        ("ask claim say", False, "answering again"),
+        ("claim", False, "answering again"),
+    ],
+)
+async def test_closing_mails_a_customer_who_still_waits(database, tickets, conversation, steps, mailed, told):
+    mails = Mails(database, grace_seconds=30)
+    doing = {
+        "ask": lambda: tickets.open(wanted(conversation)),
+        "claim": lambda: tickets.claim(conversation, "a"),
+        "say": lambda: tickets.say(conversation, "a", "Hello", None),
+        "write": lambda: write(database, conversation),
+    }
+    for step in steps.split():
+        await doing[step]()
+    await database.run("read", conversation, [], "customer-1", 1_000)
+    await mails.leave(conversation, "customer-1", "ann@example.com")
+    await tickets.close(conversation, "a")
+    assert (await mails.contact(conversation)).state == ("waiting" if mailed else "ready")
+    last = (await notices(database, conversation))[-1]
+    assert last.kind == "left" and told in last.text
 
 
 async def test_each_step_reaches_the_webhook_signed_and_without_words(database, conversation, receiver):

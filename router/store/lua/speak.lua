@@ -10,6 +10,6 @@ if tonumber(head[3]) >= most then return {'full'} end
 local notice = notify('staff', text, head[2])
 redis.call('HSET', conversation, 'author:' .. (head[3] + 1), operator)
 if once ~= '' then redis.call('HSET', conversation, once, head[3] + 1) end
-redis.call('HDEL', conversation, 'unanswered', 'owed_reply')
+redis.call('HDEL', conversation, 'unanswered', 'owed_reply', 'queued')
 announce()
 return {'said', notice}
