@@ -1,7 +1,7 @@
 """The desk sends a confirmed proposal to its specialist, and its reconciler settles writes whose outcome is unknown."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,10 +13,11 @@ from router.coordinator.auditing import DESK, DecisionAudit, receipt_in, settlem
 from router.coordinator.desk import Desk, Ports, Turn
 from router.coordinator.memory import unlearn
 from router.coordinator.proposals import Confirmation, status_after
+from router.coordinator.replies import offer_of_person
 from router.coordinator.tracing import ParentTurn
 from router.core.background import contained
 from router.core.photos import asks_for_photos
-from router.core.proposal import Proposal, ProposalState, ProposalStatus, allows
+from router.core.proposal import Decision, Proposal, ProposalState, ProposalStatus, allows
 from router.core.spans import current_recording
 from router.core.tickets import Handoff, Reason, is_ticket
 from router.dialogue.steps import Decide, Result
@@ -60,6 +61,16 @@ async def decide(turn: Turn, step: Decide) -> Result:
     turn.passed_to_staff |= is_ticket(proposal.draft) and confirmation.status.state == "done"
     if confirmation.status.state == "rejected" and (status.state != "rejected" or lease.attempts > 1):
         await unlearn(turn, proposal)
+    return _with_ruling(turn, result, step.decision, confirmation.status.state)
+
+
+def _with_ruling(turn: Turn, result: Result, decision: Decision, state: ProposalState) -> Result:
+    """The customer did not see staff decide, so an approval is named, and a denial offers someone to ask."""
+    if decision == "approve" and state not in ("pending", "awaiting_approval", "rejected", "denied"):
+        return replace(result, text=f"{turn.say(turn.wording.approved)}\n{result.text}".strip())
+    if decision == "deny" and state == "denied":
+        offer = turn.say(turn.wording.why_denied)
+        return replace(result, text=f"{result.text}\n{offer}", question=offer_of_person(turn, offer))
     return result
 
 

@@ -10,7 +10,7 @@ from router.dialogue.steps import OutOfScope, Unsure
 
 ChatKind = Literal[
     "greeting", "thanks", "farewell", "help", "robot", "what_is_kept", "wordless", "take_your_time", "why_asked",
-    "anger", "other_language", "nothing_open", "left_alone", "form_closed",
+    "anger", "other_language", "nothing_open", "left_alone", "form_closed", "why_denied",
 ]  # fmt: skip
 """Each is also the name of the sentence that answers it."""
 

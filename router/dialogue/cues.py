@@ -22,7 +22,7 @@ WITHDRAW = _cue("withdraw")
 """This is the word that the desk tells a customer to say, so it does not depend on the classifier."""
 QUESTION, STATEMENT, HOW_TO = pattern("cues.question"), pattern("cues.statement"), pattern("cues.how_to")
 ASKS_IF_DONE, FORBIDS, LEAD_IN = pattern("cues.asks_if_done"), pattern("cues.forbids"), pattern("cues.lead_in")
-NAMES_A_PART, FAULT = pattern("cues.names_a_part"), pattern("cues.fault")
+NAMES_A_PART, FAULT, WHY = pattern("cues.names_a_part"), pattern("cues.fault"), pattern("cues.why")
 UNWANTED = re.compile(f"(?:{expression('cues.unwanted')})[^,;。{expression('cues.unwanted_end')}]*", re.I)
 _THINGS, _PARTING = _cue("things"), _cue("parting")
 

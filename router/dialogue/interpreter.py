@@ -54,8 +54,27 @@ def interpret(utterance: Utterance, now: Situation) -> list[Act]:
     rest = [clause for clause in grouping.lead if clause.role != "retraction" and not clause.empty]
     if grouping.found or (rest and not acts and not grouping.retracted):
         acts += _content(grouping, rest, utterance, now)
+    if _asks_about_a_denial(acts, utterance, now):
+        return [Chat("why_denied")]
     acts += [Chat(kind) for kind in talk[:1] if kind in ("anger", "robot", "what_is_kept")]
     return acts or [Chat("left_alone")]
+
+
+def _asks_about_a_denial(acts: list[Act], utterance: Utterance, now: Situation) -> bool:
+    """Just after staff have denied a request, a "why" is about that, unless it names a record or another subject."""
+    denied = tuple(f"{each.proposal.specialist}." for each in now.confirmed if each.standing.state == "denied")
+    if not (denied and cues.WHY.search(utterance.folded)):
+        return False
+    return all(
+        isinstance(act, Unsure | OutOfScope)
+        or (
+            isinstance(act, Request)
+            and act.label.startswith(denied)
+            and not act.named
+            and not now.catalog.writes(act.label)
+        )
+        for act in acts
+    )
 
 
 def _button(utterance: Utterance, now: Situation) -> list[Act]:

@@ -114,7 +114,7 @@ def _effects(act: Act, now: Situation) -> Iterator[Step]:
             yield Say(wording.left_alone)
         case Inquire():
             yield Report(act.requests)
-        case Chat(kind="anger" | "robot" | "other_language"):
+        case Chat(kind="anger" | "robot" | "other_language" | "why_denied"):
             person = Choice(value=HUMAN, label=wording.person[now.language])
             yield Say(getattr(wording, act.kind), asks=Frame(kind="intent", text="", choices=(person,)))
         case Chat():

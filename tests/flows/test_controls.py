@@ -110,7 +110,7 @@ def test_a_large_write_needs_the_customer_and_then_staff(desk, customer, paid, o
     with ThreadPoolExecutor(8) as pool:
         turns = list(pool.map(lambda _: finished(rule(operator, proposal, "approve")), range(8)))
     assert len({turn["id"] for turn in turns}) == 1
-    assert customer.history()["turns"][-1]["reply"] == "Paid 101."
+    assert customer.history()["turns"][-1]["reply"] == "Our staff approved your request.\nPaid 101."
     assert rule(operator, proposal, "deny").status_code == 409
     assert paid() == ["101"]
 
@@ -135,7 +135,7 @@ def test_an_approval_with_writes_off_is_refused_and_the_request_waits(customer, 
     refused = rule(operator, proposal, "approve")
     operator.put("/v1/operator/switches/writes", json={"on": True})
     assert (refused.status_code, refused.json()["code"]) == (409, "switched_off")
-    assert finished(rule(operator, proposal, "approve"))["reply"] == "Paid 160."
+    assert finished(rule(operator, proposal, "approve"))["reply"] == "Our staff approved your request.\nPaid 160."
 
 
 def test_a_denied_or_withdrawn_request_cannot_be_approved(customer, paid, operator, switchdesk):
@@ -143,6 +143,9 @@ def test_a_denied_or_withdrawn_request_cannot_be_approved(customer, paid, operat
     customer.confirm(denied)
     assert f"{denied['id']}  test_a_denied" in switchdesk("approvals")
     assert "did not approve" in switchdesk("deny", denied["id"])
+    for turn in (customer.history()["turns"][-1], customer.say("why was it denied?")):
+        assert "Only our staff can tell you why" in turn["reply"]
+        assert [choice["label"] for choice in turn["choices"]] == ["Talk to a person"]
     withdrawn = proposed(customer.say("pay out 300"))
     customer.confirm(withdrawn)
     customer.reject(withdrawn)
