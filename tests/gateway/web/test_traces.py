@@ -65,8 +65,11 @@ async def test_a_turn_is_found_by_its_rating_and_short_id_and_names_the_pin_and_
         turn = customer.say("Cancel SO-10088")
         return not turn["proposals"] and (customer, turn)
 
+    page = await visit(f"{desk.url}/console#token={desk.token('olive', roles=['operator'])}")
     try:
         operator.put("/v1/operator/switches/writes", json={"on": False}).raise_for_status()
+        await page.get_by_role("link", name="Inbox").click()
+        await expect(page.locator(".inbox-writes-off")).to_be_visible()
         operator.put("/v1/operator/level", json={"pinned": "rules"}).raise_for_status()
         customer, turn = eventually(refused, 10)
     finally:
@@ -78,7 +81,6 @@ async def test_a_turn_is_found_by_its_rating_and_short_id_and_names_the_pin_and_
         found = operator.get("/v1/operator/traces", params=wanted | {"conversation": customer.conversation}).json()
         assert [head["trace_id"] for head in found["traces"]] == ids
 
-    page = await visit(f"{desk.url}/console#token={desk.token('olive', roles=['operator'])}")
     await page.get_by_role("link", name="Traces").click()
     await expect(page.get_by_role("link", name=FINE).first).to_be_visible()
     await page.get_by_label("Rating").select_option("down")

@@ -45,7 +45,7 @@ function composer({ store, label, hint, action, style, maxChars }, id, send) {
   return {
     node,
     focus: () => box.focus(),
-    hasDraft: () => Boolean(box.value),
+    draft: () => box.value.trim(),
     /** A draft stays in sight after the conversation has been taken back. */
     offer: (mine) => (node.hidden = !mine && !box.value),
     /** Waits for the messages that are on their way, and says whether they all arrived. */
@@ -64,7 +64,7 @@ export function noteBox(id, save) {
   const box = composer(NOTE, id, save);
   box.offer(true);
   const label = el("summary", {}, el("span", { class: "when-closed" }, t("addNote")), el("span", { class: "when-open" }, t("closeNote")));
-  const node = el("details", { class: "inbox-noting", open: box.hasDraft() }, label, box.node);
+  const node = el("details", { class: "inbox-noting", open: Boolean(box.draft()) }, label, box.node);
   label.addEventListener("click", (event) => {
     event.preventDefault(); // by itself it would open too late to take the focus
     node.open = !node.open;

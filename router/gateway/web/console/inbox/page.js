@@ -15,21 +15,25 @@ export async function show(root, params, signal) {
   const open = params.get("id");
   const lists = el("div", { class: "inbox-lists" }, loading());
   const trouble = el("div");
+  const writesOff = el("p", { class: "alert inbox-writes-off", role: "status", hidden: true }, t("writesOff"));
   const staffing = el("p", { class: "note" });
   const detail = el("section", { class: "inbox-detail" }, !open && el("p", { class: "empty card" }, t("pick")));
   const duty = el("input", { type: "checkbox", checked: isOnDuty(), onchange: () => setOnDuty(duty.checked) });
   root.classList.toggle("reading", Boolean(open));
   root.append(
     el("div", { class: "row spread" }, el("h2", {}, t("inbox")), el("div", { class: "row" }, staffing, el("label", { class: "row duty" }, duty, t("onDuty")))),
+    writesOff,
     el("div", { class: "inbox" }, el("div", { class: "inbox-side" }, trouble, lists, opener()), detail),
   );
 
   const draw = redrawn(lists, (...data) => groups(open, ...data));
   const refresh = coalesced(async () => {
     const read = (path) => api.json(`/v1/operator/${path}`, { signal });
-    const paths = ["approvals", "tickets", "tickets?state=claimed&limit=500", `tickets?state=closed&limit=${CLOSED_SHOWN}`];
+    const paths = ["switches", "approvals", "tickets", "tickets?state=claimed&limit=500", `tickets?state=closed&limit=${CLOSED_SHOWN}`];
     try {
-      draw(...(await Promise.all(paths.map(read))));
+      const [{ switches }, ...listed] = await Promise.all(paths.map(read));
+      writesOff.hidden = switches.writes;
+      draw(...listed);
       trouble.replaceChildren();
     } catch (error) {
       if (signal.aborted) return;

@@ -45,6 +45,7 @@ export async function showTicket(root, id, onActed, signal) {
   const drawAbout = redrawn(about, (...data) => briefing(id, ...data));
   const post = (address, options) => api.json(address, { method: "POST", ...options });
   let acting = false;
+  let warnedOf = "";
   // A request keeps its place once it is decided, so that the next does not slide under the pointer.
   const listed = new Map();
 
@@ -106,14 +107,18 @@ export async function showTicket(root, id, onActed, signal) {
     else setText(outcome, t("told", { reply: turn.reply }));
   }
 
-  /** `proposalId` comes with an approval or a denial. */
-  async function act(address, { proposalId, body } = {}) {
+  /** `proposalId` comes with an approval or a denial, and `leaving` with whatever gives the ticket up. */
+  async function act(address, { proposalId, body, leaving } = {}) {
     if (acting) return;
+    if (leaving && box.draft() && box.draft() !== warnedOf) {
+      warnedOf = box.draft();
+      return setText(problem, t("unsent"));
+    }
     acting = true;
     setText(outcome, "");
     draw();
     let answer;
-    if (body?.to) notes.saveOpen(); // A note that is being written goes to the colleague with the ticket.
+    if (leaving) notes.saveOpen();
     const delivered = await Promise.all([box.delivered(), notes.delivered()]);
     if (delivered.every(Boolean)) await attempt(async () => (answer = await post(address, { body })));
     await refresh();
@@ -147,12 +152,13 @@ const isMine = (ticket) => ticket?.state === "claimed" && ticket.operator === ap
 
 function heading({ ticket, requests, customer, writes_stopped }, approvals, colleagues, acting, path, act) {
   // The second half of a double click would land on whichever button has taken the first one's place.
-  const button = (name, address, style = "", { proposal, body } = {}) =>
-    el("button", { type: "button", class: `button ${style}`, "data-key": address + (body?.to ?? ""), disabled: acting || proposal?.waits === false, onclick: (event) => event.detail < 2 && act(address, { proposalId: proposal?.id, body }) }, t(name, body));
+  const button = (name, address, style = "", { proposal, body, leaving } = {}) =>
+    el("button", { type: "button", class: `button ${style}`, "data-key": address + (body?.to ?? ""), disabled: acting || proposal?.waits === false, onclick: (event) => event.detail < 2 && act(address, { proposalId: proposal?.id, body, leaving }) }, t(name, body));
+  const leave = (name, how, style, body) => button(name, `${path}/${how}`, style, { body, leaving: true });
   const state = isMine(ticket) ? "mine" : (ticket?.state ?? "closed");
   const actions = {
-    waiting: () => [button("claim", `${path}/claim`, "primary"), button("close", `${path}/close`)],
-    mine: () => [button("handBack", `${path}/close`, "primary"), button("release", `${path}/release`), colleagues.map((to) => button("passTo", `${path}/release`, "", { body: { to } }))],
+    waiting: () => [button("claim", `${path}/claim`, "primary"), leave("close", "close")],
+    mine: () => [leave("handBack", "close", "primary"), leave("release", "release"), colleagues.map((to) => leave("passTo", "release", "", { to }))],
     claimed: () => [],
     closed: () => [button("takeOver", `${path}/claim`)],
   }[state]();

@@ -80,7 +80,7 @@ function actions(head, result, signal) {
     button.addEventListener("click", async () => {
       if (button.ariaDisabled) return;
       button.ariaDisabled = "true"; // Not `disabled`, which would drop the focus.
-      await work().catch((error) => signal.aborted || result.replaceChildren(failure(error)));
+      await work().catch((error) => signal.aborted || result.replaceChildren(whyNot(error)));
       button.ariaDisabled = null;
     });
     return button;
@@ -93,8 +93,10 @@ function actions(head, result, signal) {
   const makeCase = (verdict) => async () => {
     result.replaceChildren(el("p", { class: "card" }, t("trying")));
     result.scrollIntoView({ block: "nearest" });
-    const response = await api.fetch(`${path}/case?reply=${verdict}`, { method: "POST", signal });
+    // The gateway runs the case to its end, so the file is saved even if the operator has gone to another page.
+    const response = await api.fetch(`${path}/case?reply=${verdict}`, { method: "POST", signal: new AbortController().signal });
     const outcome = await response.json();
+    if (!api.operator) return;
     api.save(new Blob([outcome.file], { type: "application/yaml" }), `trace-${head.trace_id.slice(0, 12)}.yaml`);
     result.replaceChildren(tried(outcome));
     result.scrollIntoView({ block: "nearest" });
@@ -108,6 +110,8 @@ function actions(head, result, signal) {
     head.number > 0 && !head.withheld && [action("replay", replay), action("caseWrong", makeCase("wrong")), action("caseRight", makeCase("right"))],
   );
 }
+
+const whyNot = (error) => (error.code === "replay_running" ? el("p", { class: "alert", role: "alert" }, t("oneAtATime")) : failure(error));
 
 function tried({ not_run: why, reproduces, reply, failures }) {
   const run = [
