@@ -31,6 +31,8 @@ class ClauseGroup:
     """The next request depends on what it finds, so it is a question whatever it sounds like."""
     lent: list[Mention] = field(default_factory=list)
     """These come from a neighbouring "don't …", and count only if it names none itself."""
+    general: bool = False
+    """It is a question about the shop, and borrows no id from the request beside it."""
 
     @property
     def goods(self) -> frozenset[str]:
@@ -117,7 +119,31 @@ def group_clauses(clauses: list[Clause], catalog: Catalog) -> Grouping:
             host.around += [replace(group.head, role="background"), *group.around]
             host.ids, result.found = host.ids or group.ids, others
             found = others
+    for group in list(found):
+        for clause in [c for c in group.around if _asks_something_else(c, group.head, catalog)]:
+            group.around.remove(clause)
+            found.append(ClauseGroup(clause, [], [], general=True))
+    found.sort(key=lambda group: group.head.start)
     return result
+
+
+def _asks_something_else(clause: Clause, head: Clause, catalog: Catalog) -> bool:
+    """ "Do you engrave? Where is A?" is two questions, and the one that is not understood must not spoil the other."""
+    if clause.role or clause.ids or clause.markers or not clause.question or clause.guess.route_sure:
+        return False
+    if not (head.guess.intent_sure and head.guess.covered and (head.asks or head.joined or head.ids)):
+        return False
+    if _writes(head, catalog) and not (head.joined and clause.start < head.start):
+        return False  # it may be a condition or a second thought
+    leans = cues.PRONOUN.search(clause.words) or cues.CONDITION.search(clause.words) or clause.has_number_or_email
+    if leans or not _is_wordy(clause) or head.guess.label in clause.guess.ranked[:MENU_SIZE]:
+        return False
+    both = catalog.guess(" ".join([clause.words, *(mention.value for mention in head.ids), head.words]))
+    return not (both.covered and both.typical)
+
+
+def _is_wordy(clause: Clause) -> bool:
+    return len(clause.words.split()) >= 3 or len(re.findall(r"[^\x00-\x7f]", clause.words)) >= 5
 
 
 def _opens(clause: Clause, last: ClauseGroup | None, catalog: Catalog) -> bool:
@@ -126,7 +152,7 @@ def _opens(clause: Clause, last: ClauseGroup | None, catalog: Catalog) -> bool:
         return False
     if not guess.route_sure or guess.route == OUT_OF_SCOPE:
         # "… and book me a flight" must be named as not done, but "… and the lamp" is no request.
-        wordy = len(clause.words.split()) >= 3 or len(re.findall(r"[^\x00-\x7f]", clause.words)) >= 5
+        wordy = _is_wordy(clause)
         if last is None:
             return guess.route_sure and wordy and clause.asks
         other = guess.route != last.head.guess.route and clause.asks
@@ -224,7 +250,7 @@ def requests_in(groups: list[ClauseGroup], utterance: Utterance, memory: Memory,
         # In "track it and resend the invoice for A" both mean A, unless they name goods of their own.
         borrowed = [] if group.goods and not cues.PRONOUN.search(group.head.words) else inherited[-1:]
         borrowed = borrowed or [dict(later) if len(later) == 1 and not inherited and not group.goods else {}]
-        borrowed = [{}] if mistyped_id([group.head]) else borrowed
+        borrowed = [{}] if group.general or mistyped_id([group.head]) else borrowed
         subjects = _subjects(group.ids or group.lent, catalog) or borrowed
         for named in subjects:
             if (act := _meaning(group, named, utterance, memory, catalog)) not in asked:

@@ -80,3 +80,18 @@ def test_only_a_reply_with_an_id_on_several_lines_is_a_list(catalog):
 def test_with_a_model_a_write_skill_takes_requests_and_not_talk_of_them(catalog, text, fires):
     step = first_step(catalog, text)
     assert (isinstance(step, Part) and step.covered and catalog.writes(f"{step.specialist}.{step.intent}")) == fires
+
+
+@pytest.mark.parametrize(
+    ("general", "lookup"),
+    [
+        ("Do you do gift wrapping?", "And where is SO-10086?"),
+        ("Do you engrave initials?", "Where is SO-10086?"),
+        ("你们有礼品包装吗？", "SO-10086到哪了？"),
+    ],
+)
+def test_a_question_that_is_not_understood_does_not_spoil_the_one_beside_it(catalog, general, lookup):
+    for text in (f"{general} {lookup}", f"{lookup} {general}"):
+        steps = steps_for(text, catalog, Wording())
+        [status] = [step for step in steps if getattr(step, "named", None)]
+        assert (len(steps), status.intent, status.covered) == (2, "status", True)
