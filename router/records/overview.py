@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, PlainSerializer
 
 from router.records.index import Index, Layout
-from router.records.traces import COORDINATOR, NANOS, RECONCILE, Head, heads_in, left_unmet
+from router.records.traces import COORDINATOR, NANOS, RECONCILE, Head, by_a_lesson, heads_in, left_unmet
 
 SLOT_SECONDS = 900
 """Every time zone's midnight falls between two slots."""
@@ -34,13 +34,16 @@ def latency_bin(seconds: float) -> int:
     return ceil(log10(max(seconds * 1000, 1)) * BINS_A_DECADE)
 
 
-def ending_of(head: Head, *, unmet: bool) -> Resolution | None:
-    """What the conversation comes to if it stops here. A greeting or thanks has no route, and changes nothing."""
+def ending_of(head: Head, *, unmet: bool, taught: bool) -> Resolution | None:
+    """What the conversation comes to if it stops here. A greeting or thanks has no route, and changes nothing.
+
+    A taught answer has no route either, but it answers a request.
+    """
     if head.outcome == "handoff":
         return "handed_off"
     if head.kind == RECONCILE and head.outcome == "done" and not unmet:
         return "resolved"
-    if not head.number or (head.outcome == "answered" and not head.routes):
+    if not head.number or (head.outcome == "answered" and not (head.routes or taught)):
         return None
     return "resolved" if head.outcome in ("answered", "done") and not unmet else "unresolved"
 
@@ -87,6 +90,7 @@ def _ending(sign: str, row: str) -> str:
 
 
 _SCHEMA = f"""
+    -- Counting rules, version 2. Any change to this text makes each index count its traces again.
     ALTER TABLE rows ADD COLUMN ending TEXT;
     ALTER TABLE rows ADD COLUMN counts TEXT;
     DROP TABLE IF EXISTS tallies;
@@ -126,7 +130,8 @@ def tallied(traces: Layout) -> Layout:
     def rows(message: bytes) -> Iterator[Sequence[Any]]:
         heads, lines = heads_in(message), message.split(b"\n")
         for row, head, spans in zip(traces.rows(message), heads, lines[1::2], strict=True):
-            yield *row, ending_of(head, unmet=left_unmet(spans)), json.dumps(list(counts_of(head)))
+            ending = ending_of(head, unmet=left_unmet(spans), taught=by_a_lesson(spans))
+            yield *row, ending, json.dumps(list(counts_of(head)))
 
     return Layout(traces.stream, traces.schema + _SCHEMA, rows)
 

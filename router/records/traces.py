@@ -118,14 +118,24 @@ def left_unmet(spans: bytes) -> bool:
     return f'"{UNMET}":true'.encode() in spans
 
 
+def by_a_lesson(spans: bytes) -> bool:
+    """Whether a lesson settled the turn's routing. It is read as `left_unmet` is."""
+    return b'"stage":"lesson"' in spans
+
+
+def _is_counted(span: Span) -> bool:
+    return UNMET in span.attributes or span.attributes.get("stage") == "lesson"
+
+
 def without(message: bytes, conversation_ids: Collection[str]) -> bytes:
     """The message with those conversations' traces erased. What is left of one is only what the overview counts."""
     lines, kept = message.split(b"\n"), []
     for position, head in enumerate(heads_in(message)):
         if head.conversation_id in conversation_ids:
             blank = head.model_copy(update={"customer": "", "text": "", "withheld": True, "tools": (), "errors": ()})
-            spans = _SPANS.validate_json(line) if left_unmet(line := lines[2 * position + 1]) else ()
-            marks = tuple(s.model_copy(update=_NO_TEXTS) for s in spans if UNMET in s.attributes)
+            line = lines[2 * position + 1]
+            spans = _SPANS.validate_json(line) if left_unmet(line) or by_a_lesson(line) else ()
+            marks = tuple(s.model_copy(update=_NO_TEXTS) for s in spans if _is_counted(s))
             kept.append(packed(Trace(head=blank, spans=marks)))
         else:
             kept.append(b"%b\n%b\n" % (lines[2 * position], lines[2 * position + 1]))

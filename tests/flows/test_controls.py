@@ -247,6 +247,9 @@ def test_one_tool_can_be_switched_off(customer, switchdesk):
         switchdesk("switch", "wallet.get_balance", "on")
 
 
+SAYINGS = {"ask": "what is my balance", "thank": "thanks", "ask what was taught": "Do you engrave initials?"}
+
+
 class Story:
     """A conversation that keeps its own account of what was done in it, and of how it should be counted."""
 
@@ -256,8 +259,8 @@ class Story:
 
     def play(self, step):
         customer, operator = self.customer, self.operator
-        if step in ("ask", "thank"):
-            customer.say("what is my balance" if step == "ask" else "thanks")
+        if step in SAYINGS:
+            customer.say(SAYINGS[step])
             self.turns += 1
             self.denied &= step == "thank"
         elif step == "take over":
@@ -295,10 +298,18 @@ def test_the_overview_equals_a_count_of_what_was_done(desk, operator):
         return Counter({name: whole[name] for name in ("turns", "resolved", "unresolved", "handed_off")})
 
     eventually(lambda: desk.customer("first").say("what is my balance")["reply"] == "You have 7.")  # a switch may lag
+    lesson = {"questions": [taught := SAYINGS["ask what was taught"]], "answers": {"en": "We do."}}
+    operator.put("/v1/operator/lessons/engrave", json={"lesson": lesson}).raise_for_status()
+    eventually(lambda: desk.customer("first").say(taught)["reply"] == "We do.")
     chance, expected, stories = random.Random(14), figures(), []
     for number, request in enumerate(["ask", "confirm one", "confirm both", "wait", "approve", "deny", "withdraw"] * 4):
         stories.append(story := Story(desk.customer(f"story-{number}"), operator))
         for step in (request, *chance.sample(["ask", "thank", "take over"], number // 7 % 3)):
+            story.play(step)
+        expected.update({story.ending: 1, "turns": story.turns})
+    for number, steps in enumerate([(), ("thank",), ("take over",)]):
+        story = Story(desk.customer(f"taught-{number}"), operator)
+        for step in ("ask what was taught", *steps):
             story.play(step)
         expected.update({story.ending: 1, "turns": story.turns})
     later = [("complain",), ("complain", "ask"), ("freeze",), ("wait", "freeze")]

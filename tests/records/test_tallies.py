@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from router.messages import Usage
+from router.messages import Span, Usage
 from router.records import overview, traces
 from router.records.overview import latency_bin, tallied
 from router.records.traces import Head, ModelSpend, Trace
@@ -26,13 +26,13 @@ class Indexed:
         self.connection.row_factory = sqlite3.Row
         self.connection.executescript(self.layout.schema)
 
-    def add(self, conversation="c", outcome="answered", **fields):
+    def add(self, conversation="c", outcome="answered", spans=(), **fields):
         self.sequence += 1
         usual = {"format": 1, "trace_id": f"t{self.sequence}", "number": 1, "customer": "one", "kind": "message"}
         usual |= {"at": NOW.timestamp() + self.sequence, "seconds": 0.02, "language": "en", "level": "agent"}
         usual |= {"text": "", "routes": ("orders",)}
         head = Head(conversation_id=conversation, outcome=outcome, **usual | fields)
-        [row] = self.layout.rows(traces.packed(Trace(head=head, spans=())))
+        [row] = self.layout.rows(traces.packed(Trace(head=head, spans=spans)))
         self.connection.execute(f"INSERT OR REPLACE INTO rows VALUES (?{',?' * len(row)})", (self.sequence, *row))
         return head
 
@@ -64,6 +64,19 @@ async def test_a_conversation_counts_once_by_how_it_stands(turns, ending):
     whole = (await overview.totals(index, WEEK)).whole
     counted = [name for name in ("resolved", "unresolved", "handed_off") for _ in range(getattr(whole, name))]
     assert counted == ([ending] if ending else [])
+
+
+async def test_a_taught_answer_resolves_its_conversation_though_it_has_no_route_and_once_erased():
+    index = Indexed()
+    for stage in ("lesson", "rule"):
+        route = Span(
+            id="a" * 16, kind="route", name="route", start=0, seconds=0, attributes={"stage": stage}, input="said"
+        )
+        head = index.add(stage, routes=(), spans=(route,))
+        erased = traces.without(traces.packed(Trace(head=head, spans=(route,))), [stage])
+        assert b"said" not in erased
+        index.add(f"erased {stage}", routes=(), spans=traces.unpacked(erased, 0).spans)
+    assert (await overview.totals(index, WEEK)).whole.resolved == 2
 
 
 @pytest.mark.parametrize("seed", range(3))
