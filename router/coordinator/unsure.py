@@ -57,4 +57,4 @@ async def _keep(turn: Turn, unsure: UnsureLog, messages: list[UnsureMessage]) ->
         known = (*personal, *turn.masker.known)
         masked = [clip(" ".join(Masker(known).mask(each.text).split()), MAX_EXAMPLE_CHARS) for each in messages]
         kept = [each.model_copy(update={"text": text}) for each, text in zip(messages, masked, strict=True)]
-        await unsure.add(turn.lease.conversation_id, kept)
+        await unsure.add(turn.lease.conversation_id, kept, inbound.trace_id)

@@ -64,8 +64,8 @@ class Gap(BaseModel):
 
 async def unsure_misses(log: UnsureLog) -> list[Miss]:
     return [
-        Miss(each.text, "unsure", conversation_id, each.at, each.intent and f"{each.route}.{each.intent}")
-        for conversation_id, each in await log.with_conversations(_LATEST)
+        Miss(each.text, "unsure", conversation_id, each.at, each.intent and f"{each.route}.{each.intent}", trace_id)
+        for conversation_id, trace_id, each in await log.with_conversations(_LATEST)
     ]
 
 

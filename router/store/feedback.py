@@ -42,10 +42,12 @@ class UnsureLog:
         self._keep_seconds = database.keep_seconds
         self._most = most
 
-    async def add(self, conversation_id: str, messages: list[UnsureMessage]) -> None:
+    async def add(self, conversation_id: str, messages: list[UnsureMessage], trace_id: str = "") -> None:
         """Nothing is kept of a conversation that has been erased."""
         entries = (message.model_dump_json() for message in messages)
-        await self._database.run("unsure", conversation_id, [_UNSURE], self._most, self._keep_seconds, *entries)
+        await self._database.run(
+            "unsure", conversation_id, [_UNSURE], self._most, self._keep_seconds, trace_id, *entries
+        )
 
     async def latest(self, limit: int) -> list[UnsureMessage]:
         """Return each text once, the latest first, with the last route that it ended on."""
@@ -58,10 +60,16 @@ class UnsureLog:
             )
         return list(reversed(found.values()))[:limit]
 
-    async def with_conversations(self, limit: int) -> list[tuple[str, UnsureMessage]]:
-        """Return the latest entries, repeats included. An older release's has its own id for a conversation's."""
+    async def with_conversations(self, limit: int) -> list[tuple[str, str, UnsureMessage]]:
+        """Return the latest entries, repeats included, each after the ids of its conversation and its trace.
+
+        An older release's has its own id for a conversation's, and no trace.
+        """
         entries = (await self._redis.xrange(_UNSURE, min=self._oldest()))[-limit:]
-        return [(f.get("conversation", entry), UnsureMessage.model_validate_json(f["doubt"])) for entry, f in entries]
+        return [
+            (f.get("conversation", entry), f.get("trace", ""), UnsureMessage.model_validate_json(f["doubt"]))
+            for entry, f in entries
+        ]
 
     async def erase_orphans(self) -> None:
         """Erase the entries whose conversation is gone."""

@@ -14,6 +14,7 @@ from router.bus.streams import ensure_desk_streams
 from router.coordinator.tracing import ParentTurn, Tracer
 from router.core.spans import span
 from router.gateway.indexes import Indexes
+from router.lessons.backlog import unsure_misses
 from router.messages import Identity
 from router.records.trace_erasure import TraceEraser
 from router.records.trace_index import TraceQuery, find_traces
@@ -128,8 +129,9 @@ async def test_a_coordinator_stores_nothing_that_waited_through_an_erasure(bus, 
     stored = (await bus.jetstream.get_msg(subjects.TRACE_STREAM, 1)).data
     assert b"said bob" in stored and b"ann" not in stored
     for name, conversation in conversations.items():
-        await doubts.add(conversation, [UnsureMessage(text=name, language="en", at=datetime.now(UTC))])
+        await doubts.add(conversation, [UnsureMessage(text=name, language="en", at=datetime.now(UTC))], f"trace-{name}")
     assert [doubt.text for doubt in await doubts.latest(9)] == ["bob"]
+    assert [miss.trace_id for miss in await unsure_misses(doubts)] == ["trace-bob"]
 
 
 async def test_a_copy_does_not_outlive_the_retention_of_its_traces(bus, gateways):
