@@ -254,6 +254,9 @@ def lessons(
         bool,
         Option("--export", help="Write them under contracts/taught/. Exits with 1 if the files cannot replace one."),
     ] = False,
+    withdraw: Annotated[
+        str | None, Option(metavar="ID", help="Take an exported lesson out of the files, which Undo does not.")
+    ] = None,
     workspace: Workspace = None,
     url: Url = None,
     token: TokenOption = None,
@@ -261,24 +264,37 @@ def lessons(
 ) -> None:
     from router.cli.workspace import cache_dir  # these are slow, and only this command needs them
     from router.gateway.routes.lessons import Lessons
-    from router.lessons.export import export as write
+    from router.lessons import export as files
 
-    taught = as_operator(url, token, data_dir).request(Lessons, "GET", "/v1/operator/lessons").lessons
-    if not taught:
+    if export and withdraw is not None:
+        raise SetupError("Give --export or --withdraw, not both.")
+    if withdraw is not None:
+        for path in files.withdraw(withdraw, attached_settings(workspace, data_dir).workspace):
+            print(f"{'Wrote' if path.exists() else 'Deleted'} {path}")
+        print("A desk that runs on these files drops it within seconds. If it is still a lesson, undo that in Teach.")
+        return
+    found = as_operator(url, token, data_dir).request(Lessons, "GET", "/v1/operator/lessons")
+    taught = found.lessons
+    only_in_files = {name: each for name, each in found.exported.items() if all(e.id != name for e in taught)}
+    if not (taught or only_in_files):
         print("Nothing has been taught. Operators teach on the console's Teach page.")
     elif not export:
         rows = [(e.id, f"{e.at:%Y-%m-%d %H:%M}", e.by, e.intent or "an answer", e.questions[0]) for e in taught]
+        rows += [(name, "", "", "from the files", questions[0]) for name, questions in only_in_files.items()]
         print(printable(in_columns([("ID", "TIME (UTC)", "BY", "TEACHES", "FIRST QUESTION"), *rows])))
+        if found.exported:
+            print(printable(f"Exported, and live until withdrawn with --withdraw ID: {', '.join(found.exported)}"))
     else:
         settings = attached_settings(workspace, data_dir)
         if settings.workspace.is_relative_to(Path(__file__).resolve().parents[1]):
             raise SetupError(
                 "This is the bundled workspace. Make your own with `switchdesk init`, and give --workspace."
             )
-        result = asyncio.run(write(taught, settings, cache_dir(settings)))
+        result = asyncio.run(files.export(taught, settings, cache_dir(settings)))
         print("\n".join(f"Wrote {path}" for path in result.changed) or "The files already hold these lessons.")
+        print("A desk that runs on these files serves them within seconds, and goes on doing so after Undo.")
+        print("To take one back: switchdesk lessons --withdraw ID")
         for lesson, why in result.still_needed.items():
             print(printable(f"Keep the lesson {lesson}: {why}."))
         if result.still_needed:
             raise typer.Exit(1)
-        print("Once the desk runs on these files, the lessons can be undone.")

@@ -1,6 +1,7 @@
 """Writing lessons into a workspace, as a table of examples and tables of questions and answers that its contracts name.
 
 Each row carries its lesson's id. An export replaces the rows of the lessons that it is given, and keeps all others.
+Withdrawing a lesson takes its rows out.
 """
 
 import csv
@@ -26,7 +27,7 @@ from router.language.text import fold
 from router.lessons.lesson import Lesson, language_of
 from router.lessons.syllabus import Rule, rules_of
 from router.lessons.trial import Classroom
-from router.lessons.workspace import EXPORTED
+from router.lessons.workspace import EXPORTED, rows_in
 from router.settings import Settings
 
 _Row = dict[str, str]
@@ -42,7 +43,8 @@ class Exported:
 async def export(lessons: Sequence[Lesson], settings: Settings, cache_dir: Path) -> Exported:
     """Raises `SetupError`, and then leaves every file as it was."""
     files, catalog = await _loaded(settings.workspace, cache_dir)
-    rules, edits = rules_of(lessons), _Edits()
+    before, edits = Classroom(catalog, settings.wording), _Edits()
+    rules = [rule for rule in rules_of(lessons) if not before.asks_for_a_person(rule.question)]
     homes = {lesson.id: _home(lesson, files, catalog) for lesson in lessons}
     try:
         _write(edits, settings.workspace / "contracts", rules, homes, files)
@@ -53,6 +55,30 @@ async def export(lessons: Sequence[Lesson], settings: Settings, cache_dir: Path)
     classroom = Classroom(catalog, settings.wording)
     shortfalls = ((rule.lesson, _shortfall(rule, homes[rule.lesson], files, classroom, settings)) for rule in rules)
     return Exported(list(edits.before), {lesson: why for lesson, why in shortfalls if why})
+
+
+def withdraw(lesson_id: str, workspace: Path) -> list[Path]:
+    """Return the files that changed. Raises `SetupError`, and then leaves every file as it was."""
+    folder, edits = workspace / "contracts", _Edits()
+    files = [load_contract(path) for path in contract_paths(workspace)]
+    try:
+        for table in (EXPORTED, *(_faq_of(file.contract.name) for file in files)):
+            old = rows_in(folder / table)
+            kept = [row for row in old if row.get("lesson") != lesson_id]
+            if kept and kept != old:
+                edits.write(folder / table, _as_csv(kept))
+            elif old and not kept:
+                for file in files:
+                    _drop_from_contract(edits, file.path, table)
+                edits.delete(folder / table)
+        for file in files:
+            load_contract(file.path)
+    except (OSError, ValueError, SetupError) as error:
+        edits.undo()
+        raise SetupError(f"Nothing was withdrawn: {error}") from error
+    if not edits.before:
+        raise SetupError(f"{folder / 'taught'} holds no lesson `{lesson_id}`. `switchdesk lessons` lists the ids.")
+    return list(edits.before)
 
 
 async def _loaded(workspace: Path, cache_dir: Path) -> tuple[dict[str, ContractFile], Catalog]:
@@ -88,6 +114,10 @@ class _Edits:
             partial.replace(path)
             self.before.setdefault(path, old)
 
+    def delete(self, path: Path) -> None:
+        self.before.setdefault(path, path.read_bytes())
+        path.unlink()
+
     def undo(self) -> None:
         for path, old in reversed(self.before.items()):
             path.unlink() if old is None else path.write_bytes(old)
@@ -110,11 +140,7 @@ def _write(
                 )
                 wanted[name, ("tools", tool, "knowledge")] = _faq_of(name)
     for table, rows in tables.items():
-        old = (
-            list(csv.DictReader(io.StringIO((folder / table).read_text("utf-8-sig"))))
-            if (folder / table).exists()
-            else []
-        )
+        old = rows_in(folder / table)
         kept = [row for row in old if not homes.get(row.get("lesson") or "")]
         if rows := sorted([*kept, *rows], key=lambda row: row.get("lesson") or ""):
             edits.write(folder / table, _as_csv(rows))
@@ -158,12 +184,44 @@ def _name_in_contract(edits: _Edits, path: Path, place: Location, table: str) ->
     edits.write(holder, with_item(text, place, table))
 
 
-def with_item(text: str, place: Location, item: str) -> str:
-    """Return the YAML with one more item in the list at that place. Only a key at the top may be missing."""
-    node, newline, item = yaml.compose(text, yaml.SafeLoader), "\r\n" if "\r\n" in text else "\n", json.dumps(item)
+def _drop_from_contract(edits: _Edits, path: Path, table: str) -> None:
+    file = load_contract(path, example_files=False)
+    places: list[Location] = [("more_examples",)] if table in file.contract.more_examples else []
+    for name, tool in file.contract.tools.items():
+        if any(document.path == table for document in tool.knowledge or ()):
+            places.append(("tools", name, "knowledge"))
+    for place in places:
+        holder = file.locate(place)[0]
+        edits.write(holder, without_item(holder.read_bytes().decode("utf-8-sig"), place, table))
+
+
+def _node_at(text: str, place: Location) -> yaml.Node | None:
+    node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     for key in place:
         pairs = node.value if isinstance(node, yaml.MappingNode) else ()
         node = next((value for name, value in pairs if name.value == key), None)
+    return node
+
+
+def without_item(text: str, place: Location, item: str) -> str:
+    """Return the YAML without that item of the list at that place."""
+    node = _node_at(text, place)
+    items = node.value if isinstance(node, yaml.SequenceNode) else []
+    at = next((at for at, each in enumerate(items) if each.value == item), None)
+    if isinstance(node, yaml.SequenceNode) and at is not None:
+        start, end = items[at].start_mark.index, items[at].end_mark.index
+        if node.flow_style and at:
+            return text[: items[at - 1].end_mark.index] + text[end:]
+        if node.flow_style:
+            return text[:start] + text[items[1].start_mark.index if items[1:] else node.end_mark.index - 1 :]
+        if items[1:]:
+            return text[: text.rfind("\n", 0, start) + 1] + text[end:].partition("\n")[2]
+    raise ValueError(f"take {item} out of `{'.'.join(map(str, place))}` yourself, and withdraw again")
+
+
+def with_item(text: str, place: Location, item: str) -> str:
+    """Return the YAML with one more item in the list at that place. Only a key at the top may be missing."""
+    node, newline, item = _node_at(text, place), "\r\n" if "\r\n" in text else "\n", json.dumps(item)
     if node is None and len(place) == 1:
         return f"{text.rstrip()}{newline}{newline}{place[0]}: [{item}]{newline}"
     if isinstance(node, yaml.ScalarNode) and node.value:

@@ -8,6 +8,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import reduce
 from typing import Generic, NamedTuple, TypeVar
 
 from router.classifier.similarity import essence_of
@@ -30,6 +31,7 @@ _KEYS = 4  # of a phrase's words, the rarest, under which it is indexed
 _YES_OR_NO = pattern("search.yes_or_no", re.NOFLAG)
 _ASKS_FOR = {kind: pattern(f"lessons.asks_{kind}") for kind in ("where", "when", "who", "why", "price")}
 _OWN, _FAVOUR, _EMPTY = pattern("lessons.own"), pattern("lessons.favour"), pattern("lessons.empty")
+_NO_SUBJECT = (*_ASKS_FOR.values(), pattern("lessons.no_subject"), _EMPTY)
 
 _T = TypeVar("_T")
 
@@ -41,6 +43,8 @@ class Phrase:
     weights: dict[str, float]
     """Their squares sum to 1, and the rarest word is first."""
     rare: frozenset[str]
+    subject: frozenset[str]
+    """The words that say what it is about, however common: not "how long" or "take"."""
     asks_for: frozenset[str]
     question: bool
     denies: bool
@@ -63,10 +67,12 @@ class Phrasing:
         text = without_ids(without(fold(text), self.entities.find(text)))
         weights = {word: self._weight(word) for word in words(_EMPTY.sub(" ", text))}
         length = math.hypot(*weights.values())
+        about = reduce(lambda left, cue: cue.sub(" ", left), _NO_SUBJECT, text)
         return Phrase(
             essence=(*essence_of(text), *re.findall(r"\w*\d\w*", text.lower(), re.ASCII)),
             weights={word: weights[word] / length for word in sorted(weights, key=lambda w: (-weights[w], w))},
             rare=frozenset(w for w in weights if not _is_pair(w) and (self._having[w] <= _RARE or w.isdecimal())),
+            subject=frozenset(word for word in words(about) if not _is_pair(word)),
             asks_for=frozenset(kind for kind, cue in _ASKS_FOR.items() if cue.search(text)),
             question=bool(cues.QUESTION.search(text) or _YES_OR_NO.search(text)),
             denies=cues.NEGATOR.search(_YES_OR_NO.sub(r"\1", text)) is not None,
@@ -87,8 +93,10 @@ def likeness(said: Phrase, known: Phrase) -> float:
     if said.essence == known.essence:
         return SAME
     # "Do you ship sofas to Peru?" shares most of its words with "… to Chile?", and is another question.
-    swapped = said.rare - known.weights.keys() and known.rare - said.weights.keys()
-    if swapped or said.denies != known.denies or (said.asks_for and said.asks_for != known.asks_for):
+    lacking = known.subject - said.weights.keys()
+    if lacking and (lacking == known.subject or said.subject - known.weights.keys()):
+        return 0
+    if said.denies != known.denies or (said.asks_for and said.asks_for != known.asks_for):
         return 0
     cosine = sum(weight * known.weights.get(word, 0) for word, weight in said.weights.items())
     covered = sum(weight**2 for word, weight in known.weights.items() if word in said.weights)

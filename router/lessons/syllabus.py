@@ -1,21 +1,29 @@
 """Applying lessons to what the desk has read in a message. No I/O.
 
 Lessons come after the reader and before any model or cache, and they replace only a fresh request. So consent, an
-answer to a question and a correction stay as they were read, and nothing remembers a lesson once it is undone.
+answer to a question, a correction and a request for a person stay as they were read, and nothing remembers a lesson
+once it is undone.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from router.classifier import HUMAN
+from router.dialogue import cues
 from router.dialogue.choices import pick
-from router.dialogue.reducer import step_for
+from router.dialogue.interpreter import interpret
+from router.dialogue.reader import read as read_clauses
+from router.dialogue.reducer import MAX_PARTS, apply_acts, step_for
 from router.dialogue.state import Frame, Part, Situation
 from router.dialogue.steps import HandOff, OutOfScope, Plan, Report, Say, Step, TaughtAnswer, Unsure, label_of
+from router.language.text import fold
 from router.lessons.lesson import Lesson, Teaching, language_of
 from router.lessons.likeness import NEARLY_SAME, SAME, Phrase, PhraseIndex, Phrasing
 from router.messages import Strict
 
 _LONGEST = 600  # characters; a longer message is no rewording of a lesson's question
+_SENTENCE_END = re.compile(r"(?<=[?!。？！])|(?<=\.)(?=\s)")
 
 
 class Rule(Strict):
@@ -65,6 +73,41 @@ class Syllabus:
             return replace(plan, steps=(whole.step, *reports), closes=None, keeps_language=False), [whole]
         if plan.closes:
             return plan, []
+        return self._by_sentence(plan, now, text) or self._by_step(plan, now)
+
+    def _by_sentence(self, plan: Plan, now: Situation, text: str) -> tuple[Plan, list[Applied]] | None:
+        """A question with a taught answer gets it, and the rest of the message is read without that question."""
+        sentences = list(filter(str.strip, _SENTENCE_END.split(text)))
+        if not 1 < len(sentences) <= MAX_PARTS or not _only_asks(plan, now):
+            return None
+        answers = [self._answer_to(sentence.strip(), now) for sentence in sentences]
+        taught = list({each.rule.answer: each for each in answers if each}.values())
+        if not taught:
+            return None
+        left = "".join(sentence for sentence, answer in zip(sentences, answers, strict=True) if not answer).strip()
+        rest = plan_for(left, now) if left else replace(plan, steps=())
+        if not _only_asks(rest, now):
+            return None
+        rest, others = self._by_step(rest, now)
+        # Beside a question, a greeting or thanks gets no reply.
+        asked = [step for step in rest.steps if not isinstance(step, Say) or step.asks]
+        recited = [each.step for each in taught]
+        steps = (*recited, *asked) if answers[0] else (*asked, *recited)
+        return replace(rest, steps=steps), [*taught, *others]
+
+    def _answer_to(self, sentence: str, now: Situation) -> Applied | None:
+        """With an "it", the sentence may be about what another one names."""
+        said = self._phrasing(sentence)
+        found = self._index.likest(said)
+        if not (found and found.value.answer and said.question):
+            return None
+        if found.score != SAME and cues.PRONOUN.search(fold(sentence)):
+            return None
+        alone = plan_for(sentence, now)
+        whole = self._for_the_message(alone, now, sentence, said)
+        return whole or (self._for_a_step(alone.steps[0], alone, now) if len(alone.steps) == 1 else None)
+
+    def _by_step(self, plan: Plan, now: Situation) -> tuple[Plan, list[Applied]]:
         applied = [self._for_a_step(step, plan, now) for step in plan.steps]
         steps = tuple(each.step if each else step for each, step in zip(applied, plan.steps, strict=True))
         return replace(plan, steps=steps), [each for each in applied if each]
@@ -103,6 +146,10 @@ class Syllabus:
         label = read.best if isinstance(read, Unsure) else label_of(read) if isinstance(read, Part) else ""
         card = now.catalog.intents.get(label)
         asks_just_that = score >= NEARLY_SAME and said.question
+        if score != SAME and label == HUMAN:
+            return None
+        if isinstance(read, Part) and read.covered and known.subject - said.weights.keys():
+            return None  # the desk has an answer of its own to the wider question
         if score != SAME and card:
             routed = isinstance(read, Part) or (isinstance(read, Unsure) and read.specialist is not None)
             plain = isinstance(read, Part) and read.covered and bool(card.writes or card.entities)
@@ -119,6 +166,15 @@ class Syllabus:
         return _applied(rule, read.text, named, now, context=read.request if isinstance(read, Part) else "")
 
 
+def plan_for(text: str, now: Situation) -> Plan:
+    """Return what the desk makes of the text with no lesson."""
+    return apply_acts(now, interpret(read_clauses(text, now.catalog), now))
+
+
+def _only_asks(plan: Plan, now: Situation) -> bool:
+    return not plan.closes and all(isinstance(step, HandOff) or _is_fresh(step, now) for step in plan.steps)
+
+
 def _applied(
     rule: Rule, text: str, named: dict[str, str], now: Situation, aside: Frame | None = None, context: str = ""
 ) -> Applied | None:
@@ -130,7 +186,10 @@ def _applied(
 
 
 def _is_fresh(step: Step, now: Situation) -> bool:
-    """Whether the step rests on the message alone, and on nothing that the conversation has open."""
+    """Whether the step rests on the message alone, and on nothing that the conversation has open.
+
+    A handoff never counts, so that no lesson keeps a customer from a person.
+    """
     match step:
         case Part():
             return not (step.asked or step.picked or step.corrects or step.earlier or step.slots)
@@ -138,7 +197,7 @@ def _is_fresh(step: Step, now: Situation) -> bool:
             return not (now.memory.open or now.asked or now.unsettled)
         case Say(asks=Frame(kind=kind)):
             return kind == "intent"
-    return isinstance(step, Unsure | OutOfScope | HandOff)
+    return isinstance(step, Unsure | OutOfScope)
 
 
 def _answers_nothing(plan: Plan, text: str) -> bool:

@@ -11,14 +11,11 @@ from pydantic import BaseModel, Field
 from router.classifier import HUMAN
 from router.classifier.labels import read_lines
 from router.dialogue.catalog import Catalog
-from router.dialogue.interpreter import interpret
-from router.dialogue.reader import read
-from router.dialogue.reducer import apply_acts
 from router.dialogue.state import Frame, Memory, Part, Situation
 from router.dialogue.steps import HandOff, OutOfScope, Plan, Say, Step, TaughtAnswer, Unsure, label_of
 from router.lessons.lesson import Teaching, Unteachable, checked, language_of
 from router.lessons.likeness import PhraseIndex, Phrasing, likeness
-from router.lessons.syllabus import Rule, Syllabus, is_a_request
+from router.lessons.syllabus import Rule, Syllabus, is_a_request, plan_for
 from router.settings.wording import Wording
 
 _WARNINGS_OF_A_KIND = 5
@@ -61,10 +58,17 @@ class Classroom:
     def admitted(self, teaching: Teaching) -> Teaching:
         """Return it as it is to be kept. Raises `Unteachable`, also if its answer would stand in for a request."""
         teaching = checked(teaching, self.catalog)
+        if question := next(filter(self.asks_for_a_person, teaching.questions), ""):
+            raise Unteachable(
+                "asks_for_a_person", f"“{question}” asks for a person, and no lesson may stand in the way."
+            )
         for question in teaching.questions if teaching.answers else ():
             if any(map(self._is_a_request, {question, *filter(str.strip, _SENTENCE_END.split(question))})):
                 raise Unteachable("is_a_request", f"“{question}” asks for a change or a record, so it needs an intent.")
         return teaching
+
+    def asks_for_a_person(self, text: str) -> bool:
+        return any(isinstance(step, HandOff) for step in self._read(text)[0].steps)
 
     def _is_a_request(self, text: str) -> bool:
         said, (plan, now) = self.phrasing(text), self._read(text)
@@ -72,7 +76,7 @@ class Classroom:
 
     def _read(self, text: str) -> tuple[Plan, Situation]:
         now = Situation(Memory(), self.catalog, self._wording, language_of(text))
-        return apply_acts(now, interpret(read(text, self.catalog), now)), now
+        return plan_for(text, now), now
 
     def syllabus(self, rules: Sequence[Rule]) -> Syllabus:
         return Syllabus(rules, self.phrasing)

@@ -3,6 +3,8 @@
 A file is read again only after an edit. A broken one is passed over, since `switchdesk check` reports it.
 """
 
+import csv
+import io
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -40,6 +42,21 @@ def exported_in(workspace: Path) -> dict[str, datetime]:
         at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         return {row.text: at for row in read_rows(path.read_text("utf-8-sig"), path.suffix)}
     return {}
+
+
+def rows_in(table: Path) -> list[dict[str, str]]:
+    """A table that does not exist has none."""
+    return list(csv.DictReader(io.StringIO(table.read_text("utf-8-sig")))) if table.exists() else []
+
+
+def exported_lessons(workspace: Path) -> dict[str, list[str]]:
+    """Return the id of each lesson that the files hold, undone or not, with its questions."""
+    found: dict[str, list[str]] = {}
+    with suppress(OSError, ValueError, csv.Error):
+        for row in rows_in(workspace / "contracts" / EXPORTED):
+            if (lesson := row.get("lesson")) and (question := row.get("text")):
+                found.setdefault(lesson, []).append(question)
+    return found
 
 
 @lru_cache(maxsize=256)

@@ -4,10 +4,11 @@ import pytest
 import yaml
 
 from router.contract.loading import load_contract
+from router.errors import SetupError
 from router.knowledge.passages import passages_of
-from router.lessons.export import export, with_item
+from router.lessons.export import export, with_item, withdraw, without_item
 from router.lessons.lesson import Lesson
-from router.lessons.workspace import exported_in
+from router.lessons.workspace import exported_in, exported_lessons
 from router.settings import Settings
 
 CONTRACT = """\
@@ -59,6 +60,17 @@ async def test_the_workspace_loads_an_export_and_another_export_repeats_nothing(
     assert "euros" not in (contracts / faq.path).read_text()
     assert load_contract(contracts / "bakery.yaml").contract.intents == contract.intents
 
+    assert exported_lessons(tmp_path) == {"oven": ["whose oven is this"], "wrap": list(wrap.questions)}
+    withdraw("wrap", tmp_path)
+    left = load_contract(contracts / "bakery.yaml").contract
+    assert [each.path for each in left.tools["search"].knowledge] == ["hours.md"]
+    assert list(exported_lessons(tmp_path)) == ["oven"] and wrap.questions[0] not in left.intents["hours"].examples
+    with pytest.raises(SetupError, match="holds no lesson `wrap`"):
+        withdraw("wrap", tmp_path)
+    withdraw("oven", tmp_path)
+    assert list(contracts.rglob("*.csv")) == []
+    assert (contracts / "bakery.yaml").read_text() == f"{CONTRACT}\nmore_examples: []\n"
+
 
 @pytest.mark.parametrize(
     "text",
@@ -70,5 +82,8 @@ async def test_the_workspace_loads_an_export_and_another_export_repeats_nothing(
         "a:\n  b:\n    - 'x'",
     ],
 )
-def test_a_file_is_added_to_a_list_however_that_is_written(text):
-    assert sorted(yaml.safe_load(with_item(text, ("a", "b"), "t/u.csv"))["a"]["b"]) == ["t/u.csv", "x"]
+def test_a_file_is_added_to_and_taken_from_a_list_however_that_is_written(text):
+    added = with_item(text, ("a", "b"), "t/u.csv")
+    assert sorted(yaml.safe_load(added)["a"]["b"]) == ["t/u.csv", "x"]
+    for gone, left in (("t/u.csv", "x"), ("x", "t/u.csv")):
+        assert yaml.safe_load(without_item(added, ("a", "b"), gone))["a"]["b"] == [left]

@@ -1,6 +1,8 @@
 """Which messages a lesson takes, what may be taught, and what is warned of. The messages are model-written."""
 
+import csv
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
@@ -32,6 +34,12 @@ RULES = [
         ("能不能做禮品包裝", ["wrap"]),
         ("any discounts for students?", ["student"]),
         ("Where is SO-10086? And do you offer gift wrapping?", ["", "wrap"]),
+        ("Do you do gift wrapping? And where is SO-10086?", ["wrap", ""]),
+        ("Do you do gift wrapping and where is SO-10086?", ["wrap", ""]),
+        ("SO-10086到哪了？有没有礼品包装服务？", ["", "wrap"]),
+        ("Is gift wrapping available? Is there a student discount?", ["wrap", "student"]),
+        ("Do you offer gift wrapping? I want to talk to a person.", ["wrap", ""]),
+        ("Cancel SO-10088. Do you offer gift wrapping? Never mind, don't cancel it.", ["wrap"]),
         ("yeet SO-10088", ["yeet"]),
         ("Do you ship furniture to Chile?", [""]),
         ("is there a discount?", [""]),
@@ -129,7 +137,6 @@ def test_collisions_with_openers_examples_and_lessons_are_found(classroom):
         ("example", "orders.list"),
     }
     assert found("Show my orders", intent="orders.list") == set()
-    assert ("example", "human") in found("talk to a human", answer="No.")
     assert found("Is gift wrapping available?", answer="No.") == {("lesson", "wrap")}
     assert found("Can I recycle old batteries with you?", answer="Yes.") == set()
 
@@ -157,3 +164,26 @@ def test_misses_are_grouped_by_frequency_and_go_once_taught(classroom):
     assert left(now + timedelta(seconds=1)) == [["unsure"]]
     assert sorted(left(now - timedelta(seconds=1))) == [["rated_down"], ["unsure"]]
     assert gaps_in(misses, classroom, [], {WRAPPING.question: now + timedelta(seconds=1)}) == [student]
+
+
+def test_no_near_miss_with_another_subject_is_taken_and_most_rewordings_are(classroom):
+    """The pairs are model-written, and the measure was developed on them."""
+    taken = {"yes": [], "no": []}
+    for pair in csv.DictReader(Path(__file__).with_name("rewordings.csv").read_text("utf-8").splitlines()):
+        syllabus = classroom.syllabus([Rule(lesson="one", question=pair["lesson"], answer="So.")])
+        if any(each.lesson for each in classroom.reactions(pair["message"], syllabus)):
+            taken[pair["same"]].append(pair["message"])
+    assert taken["no"] == [] and len(taken["yes"]) >= 18
+
+
+@pytest.mark.parametrize("text", ["talk to a person", "Could I speak with one of your staff?", "转人工"])
+@pytest.mark.parametrize("intent", [None, "orders.list"])
+def test_no_lesson_keeps_a_customer_from_a_person(classroom, text, intent):
+    answer = "" if intent else "Call 555"
+    with pytest.raises(Unteachable) as refused:
+        classroom.admitted(
+            Teaching(questions=[text], intent=intent, answers={} if intent else {language_of(text): answer})
+        )
+    assert refused.value.code == "asks_for_a_person"
+    stored = classroom.syllabus([Rule(lesson="old", question=text, intent=intent, answer=answer)])
+    assert [each.kind for each in classroom.reactions(text, stored)] == ["person"]

@@ -103,3 +103,21 @@ def test_each_kind_of_miss_is_listed_until_its_conversation_is_erased(desk, staf
 def test_the_command_lists_them(desk, staff):
     options = ["--url", desk.url, "--token", desk.token("teacher", roles=["operator"])]
     assert "orders.cancel  yeet {order_id}" in CliRunner().invoke(app, ["lessons", *options]).output
+
+
+def test_with_a_model_a_lesson_does_the_same_and_costs_no_call(modelled_desk, model):
+    with modelled_desk.customer("teacher", roles=["operator"]).http as http:
+        revisions = {
+            name: http.put(f"{LESSONS}/{name}", json={"lesson": TAUGHT[name]}).raise_for_status().json()["revision"]
+            for name in ("yeet", "wrap")
+        }
+        try:
+            model.play(lambda _: "I don't know.")
+            eventually(lambda: modelled_desk.customer().say("Do you offer gift wrapping?")["reply"] == ANSWER)
+            turns = [modelled_desk.customer().say(text) for text in ("is gift wrapping available", "yeet SO-10088")]
+            assert turns[0]["reply"] == ANSWER and "SO-10088" in proposed(turns[1])["text"]
+            assert [trace_of(modelled_desk, turn).head.usage.model_calls for turn in turns] == [0, 0]
+        finally:
+            for name, revision in revisions.items():
+                http.delete(f"{LESSONS}/{name}", params={"revision": revision}).raise_for_status()
+        eventually(lambda: modelled_desk.customer().say("Do you offer gift wrapping?")["reply"] != ANSWER)

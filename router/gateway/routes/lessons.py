@@ -18,7 +18,7 @@ from router.lessons.lesson import ID_PATTERN, MAX_LESSONS, Lesson, Teaching, Unt
 from router.lessons.store import LessonStore, NotStored
 from router.lessons.syllabus import rules_for, rules_of
 from router.lessons.trial import Classroom, Conflict, Reaction
-from router.lessons.workspace import exported_in, openers_in, searches_in
+from router.lessons.workspace import exported_in, exported_lessons, openers_in, searches_in
 from router.messages import Manifest, Strict, Text
 
 LessonId = Annotated[str, Path(pattern=ID_PATTERN, description="Of your choosing. It goes in the audit trail.")]
@@ -39,6 +39,9 @@ class IntentChoice(BaseModel):
 class Lessons(BaseModel):
     lessons: list[Lesson] = Field(description="The latest first.")
     intents: list[IntentChoice] = Field(description="Those that a lesson can name.")
+    exported: dict[str, list[str]] = Field(
+        {}, description="The questions of each lesson in the workspace's files, by id. An undo leaves these live."
+    )
 
 
 class Gaps(BaseModel):
@@ -117,7 +120,8 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
             for manifest in backend.directory.manifests or ()
             for name, card in manifest.intents.items()
         }
-        return Lessons(lessons=await store.all(), intents=list(intents.values()))
+        exported = await asyncio.to_thread(exported_lessons, workspace)
+        return Lessons(lessons=await store.all(), intents=list(intents.values()), exported=exported)
 
     @api.get("/v1/operator/gaps", tags=["operators"])
     async def list_gaps(_: Operator, limit: Annotated[int, Query(ge=1, le=500)] = 100) -> Gaps:
@@ -153,6 +157,6 @@ def add_lesson_routes(api: APIRouter, backend: Backend) -> None:
     async def undo_lesson(
         _: Operator, id: LessonId, revision: Annotated[str, Query(min_length=1, max_length=40)]
     ) -> None:
-        """Undo a lesson. What was exported stays in the workspace's files."""
+        """Undo a lesson. What was exported stays live until `switchdesk lessons --withdraw` takes it out."""
         with _as_problems():
             await store.remove(id, revision)

@@ -22,6 +22,7 @@ export async function show(root, _, signal) {
   const lessonList = el("div", {}, loading());
   const drawn = new Map();
   let intents = [];
+  let exported = new Map();
   let latest = 0;
 
   const button = (label, onclick, kind = "") => el("button", { class: `button small ${kind}`, type: "button", onclick }, label);
@@ -59,6 +60,10 @@ export async function show(root, _, signal) {
     );
   }
 
+  const howToWithdraw = (id) => [t("toWithdraw"), " ", el("code", {}, `switchdesk lessons --withdraw ${id}`)];
+  const exportedNote = (id) => el("p", { class: "note" }, el("span", { class: "badge" }, t("exported")), " ", howToWithdraw(id));
+  const exportedRow = ([id, questions]) => el("li", {}, el("div", { class: "teach-body" }, questions.map((question) => said(question)), exportedNote(id)));
+
   function lessonRow(lesson) {
     const { id, questions, intent, answers, by, at } = lesson;
     const gone = intent && !intents.some(({ label }) => label === intent);
@@ -72,6 +77,7 @@ export async function show(root, _, signal) {
         intent && el("p", { class: "teach-answer" }, intentName(intent, intents), gone && [" ", el("span", { class: "badge warn" }, t("intentGone"))]),
         Object.entries(answers).map(([code, text]) => el("p", { class: "teach-answer", lang: tagFor(code) }, text)),
         el("p", { class: "note" }, `${by} · ${formatTime(at)} · `, el("code", {}, id)),
+        exported.has(id) && exportedNote(id),
       ),
       el("div", { class: "row" }, button(t("edit"), () => edit(lesson)), button(t("undo"), (event) => undo(lesson, event), "danger")),
     );
@@ -83,7 +89,9 @@ export async function show(root, _, signal) {
     pressed.disabled = true;
     try {
       await api.json(`/v1/operator/lessons/${lesson.id}?revision=${lesson.revision}`, { method: "DELETE" });
-      news.replaceChildren(t("undone"), " ", button(t("again"), () => edit({ ...lesson, revision: "" })));
+      // It may have been exported since the list was drawn.
+      const inFiles = await api.json("/v1/operator/lessons", { signal }).then((now) => Object.hasOwn(now.exported, lesson.id), () => exported.has(lesson.id));
+      news.replaceChildren(...(inFiles ? [t("undoneButExported"), " ", ...howToWithdraw(lesson.id)] : [t("undone")]), " ", button(t("again"), () => edit({ ...lesson, revision: "" })));
     } catch (error) {
       news.replaceChildren(el("span", { class: "error" }, refusal(error)));
       pressed.disabled = false;
@@ -108,7 +116,9 @@ export async function show(root, _, signal) {
       if (mine !== latest) return;
       intents = taught.intents;
       write.disabled = false;
-      draw(lessonList, taught, taught.lessons.map(lessonRow), t("noLessons"));
+      exported = new Map(Object.entries(taught.exported));
+      const onlyInFiles = [...exported].filter(([id]) => !taught.lessons.some((lesson) => lesson.id === id));
+      draw(lessonList, taught, [...taught.lessons.map(lessonRow), ...onlyInFiles.map(exportedRow)], t("noLessons"));
       const missed = await api.json("/v1/operator/gaps", { signal });
       if (mine !== latest) return;
       const { gaps, total, behind } = missed;
