@@ -31,10 +31,14 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    """The slowest files go first, so that no worker is left with one at the end."""
+    """Files that need a shared desk go last, since an idle one takes a twentieth of a core until the run ends.
+
+    Within each group the slowest go first, so that no worker is left with one at the end.
+    """
     if hasattr(config, "workerinput"):
-        places = {f"tests/{file}": place for place, file in enumerate(SLOWEST)}
-        items.sort(key=lambda item: places.get(item.nodeid.partition("::")[0], len(places)))
+        places = {config.rootpath / "tests" / file: place for place, file in enumerate(SLOWEST)}
+        shared = [{item.path for item in items if name in item.fixturenames} for name in ("modelled_desk", "desk")]
+        items.sort(key=lambda item: (*(item.path in files for files in shared), places.get(item.path, len(places))))
 
 
 @pytest.fixture(scope="session")
