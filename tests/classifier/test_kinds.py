@@ -31,3 +31,10 @@ def test_a_return_already_applied_for_asks_how_it_stands(catalog, text):
 @pytest.mark.parametrize("text", ["I don't want the kettle any more", "保温杯不要了"])
 def test_goods_no_longer_wanted_are_cancelled_or_returned(catalog, text):
     assert {"orders.cancel", "after_sales.return"} <= set(catalog.guess(text).ranked[:3])
+
+
+@pytest.mark.parametrize("verb", ["was", "came", "arrived"])
+def test_damage_is_a_request_and_its_absence_is_not(catalog, verb):
+    damaged = [catalog.guess(f"the mug {verb} {state}") for state in ("dented", "torn", "scratched")]
+    assert {(guess.label, guess.role) for guess in damaged} == {("after_sales.report_problem", None)}
+    assert {catalog.guess(f"the mug {verb} {state}").role for state in ("okay", "perfect")} == {"fine"}
