@@ -1,13 +1,18 @@
+import asyncio
 import gc
 
 import pytest
 
+from router.dialogue.catalog import build_catalog
 from router.testing import ScriptedModel
 from tests.support.collector import collecting
-from tests.support.desk import RunningDesk
+from tests.support.desk import CLASSIFIERS, RunningDesk
+from tests.support.routing import bundled_manifests
 
 SLOWEST = (
     "evals/test_bundled.py",
+    "up/test_recovery.py",
+    "faults/test_short_run.py",
     "up/test_supervisor.py",
     "release/test_upgrade.py",
     "flows/test_versions.py",
@@ -22,12 +27,18 @@ SLOWEST = (
     "deploy/test_server_urls.py",
     "flows/test_proposals.py",
     "models/test_manual.py",
+    "gateway/web/test_mail.py",
+    "gateway/web/test_traces.py",
+    "guards/test_misbehaving_model.py",
+    "memory/test_remembering.py",
 )
 
 
 def pytest_configure(config):
     gc.set_threshold(50_000)  # thousands of tests stay in memory, and each full collection walks them
     config.option.loadscopereorder = False  # xdist would hand out the files with the most tests first
+    if config.option.numprocesses:  # or the first desk of every worker would train it at once
+        asyncio.run(build_catalog(bundled_manifests(), CLASSIFIERS))
 
 
 def pytest_collection_modifyitems(config, items):

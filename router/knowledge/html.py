@@ -40,10 +40,11 @@ class Block:
 def blocks_of(html: str, *, whole_page: bool) -> list[Block]:
     """Only a `whole_page` has a frame to leave out, and a title that stands in for a missing `<h1>`."""
     soup = BeautifulSoup(html if whole_page else f"<body>{html}", "html5lib")
-    controlled = {name for tag in soup.select("[aria-controls]") for name in str(tag["aria-controls"]).split()}
+    tags = soup.find_all()  # CSS selectors would take a tenth of a second to compile, in every specialist
+    controlled = {name for tag in tags for name in str(tag.get("aria-controls", "")).split()}
     reader = _Reader(whole_page, controlled)
     if whole_page:
-        reader.main = soup.select_one("main, [role=main]")
+        reader.main = next((tag for tag in tags if "main" in (tag.name, tag.get("role"))), None)
         if soup.title and not (reader.main or soup).find("h1"):
             reader.blocks.append(Block(1, " ".join(soup.title.get_text().split()), 1))
     try:
