@@ -31,8 +31,6 @@ class ClauseGroup:
     """The next request depends on what it finds, so it is a question whatever it sounds like."""
     lent: list[Mention] = field(default_factory=list)
     """These come from a neighbouring "don't …", and count only if it names none itself."""
-    general: bool = False
-    """It is a question about the shop, and borrows no id from the request beside it."""
 
     @property
     def goods(self) -> frozenset[str]:
@@ -122,7 +120,7 @@ def group_clauses(clauses: list[Clause], catalog: Catalog) -> Grouping:
     for group in list(found):
         for clause in [c for c in group.around if _asks_something_else(c, group.head, catalog)]:
             group.around.remove(clause)
-            found.append(ClauseGroup(clause, [], [], general=True))
+            found.append(ClauseGroup(clause, [], []))
     found.sort(key=lambda group: group.head.start)
     return result
 
@@ -131,6 +129,8 @@ def _asks_something_else(clause: Clause, head: Clause, catalog: Catalog) -> bool
     """ "Do you engrave? Where is A?" is two questions, and the one that is not understood must not spoil the other."""
     if clause.role or clause.ids or clause.markers or not clause.question or clause.guess.route_sure:
         return False
+    if not (clause if clause.start < head.start else head).words.rstrip().endswith("?"):
+        return False  # within one sentence, it goes on about the same thing
     if not (head.guess.intent_sure and head.guess.covered and (head.asks or head.joined or head.ids)):
         return False
     if _writes(head, catalog) and not (head.joined and clause.start < head.start):
@@ -250,7 +250,7 @@ def requests_in(groups: list[ClauseGroup], utterance: Utterance, memory: Memory,
         # In "track it and resend the invoice for A" both mean A, unless they name goods of their own.
         borrowed = [] if group.goods and not cues.PRONOUN.search(group.head.words) else inherited[-1:]
         borrowed = borrowed or [dict(later) if len(later) == 1 and not inherited and not group.goods else {}]
-        borrowed = [{}] if group.general or mistyped_id([group.head]) else borrowed
+        borrowed = [{}] if mistyped_id([group.head]) else borrowed
         subjects = _subjects(group.ids or group.lent, catalog) or borrowed
         for named in subjects:
             if (act := _meaning(group, named, utterance, memory, catalog)) not in asked:

@@ -93,5 +93,11 @@ def test_with_a_model_a_write_skill_takes_requests_and_not_talk_of_them(catalog,
 def test_a_question_that_is_not_understood_does_not_spoil_the_one_beside_it(catalog, general, lookup):
     for text in (f"{general} {lookup}", f"{lookup} {general}"):
         steps = steps_for(text, catalog, Wording())
-        [status] = [step for step in steps if getattr(step, "named", None)]
-        assert (len(steps), status.intent, status.covered) == (2, "status", True)
+        [status] = [step for step in steps if isinstance(step, Part) and step.intent == "status"]
+        assert (len(steps), status.named, status.covered) == (2, {"order_id": "SO-10086"}, True)
+
+
+@pytest.mark.parametrize("gap", [", ", "? "])
+def test_a_further_question_is_never_left_without_the_order_beside_it(catalog, gap):
+    steps = steps_for(f"Where is my order SO-10086{gap}will the box fit through a narrow door?", catalog, Wording())
+    assert steps and all(step.named == {"order_id": "SO-10086"} for step in steps)
