@@ -110,12 +110,18 @@ async def _cause_faults(plan: Plan, injector: Injector, crowd: Crowd) -> None:
 
 async def _make_up_numbers(plan: Plan, journal: Journal, crowd: Crowd) -> None:
     confirmed, at = crowd.confirmed, monotonic()
-    while len(journal.answered) < plan.turns or crowd.confirmed < plan.writes:
+    while len(journal.answered) < plan.turns or crowd.confirmed < plan.writes * (1 if _met_all(journal) else 5):
         await asyncio.sleep(0.2)
         if crowd.confirmed > confirmed:
             confirmed, at = crowd.confirmed, monotonic()
         elif monotonic() - at > PATIENCE_SECONDS:
             raise FleetError(f"No customer has got as far as confirming for {PATIENCE_SECONDS} seconds.")
+
+
+def _met_all(journal: Journal) -> bool:
+    """Chance can leave a kind of write or of customer out of a short run, which then goes on for a while."""
+    met = {entry.get("backend") or entry.get("act") for entry in journal.entries}
+    return met >= {"keyless", "first", "hedge", "withdraw"}
 
 
 async def _settle(fleet: Fleet) -> None:
