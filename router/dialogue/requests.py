@@ -129,8 +129,9 @@ def _asks_something_else(clause: Clause, head: Clause, catalog: Catalog) -> bool
     """ "Do you engrave? Where is A?" is two questions, and the one that is not understood must not spoil the other."""
     if clause.role or clause.ids or clause.markers or not clause.question or clause.guess.route_sure:
         return False
-    if not (clause if clause.start < head.start else head).words.rstrip().endswith("?"):
-        return False  # within one sentence, it goes on about the same thing
+    first, second = sorted((clause, head), key=lambda each: each.start)
+    if not (first.words.rstrip().endswith("?") or second.joined):
+        return False  # after a comma, it goes on about the same thing
     if not (head.guess.intent_sure and head.guess.covered and (head.asks or head.joined or head.ids)):
         return False
     if _writes(head, catalog) and not (head.joined and clause.start < head.start):

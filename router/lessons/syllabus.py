@@ -158,7 +158,8 @@ class Syllabus:
                 return None
         if rule.answer:
             # An id that is only borrowed from the request beside it does not make this one about that record.
-            borrowed = score == SAME and any(
+            stands_alone = score == SAME or (isinstance(read, Unsure) and not cues.PRONOUN.search(fold(read.text)))
+            borrowed = stands_alone and any(
                 isinstance(other, Part) and other is not step and other.named == named for other in plan.steps
             )
             if now.catalog.entities.find(read.text) or (named and not borrowed) or is_a_request(step, said, now):
