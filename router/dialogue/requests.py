@@ -129,9 +129,9 @@ def _asks_something_else(clause: Clause, head: Clause, catalog: Catalog) -> bool
     """ "Do you engrave? Where is A?" is two questions, and the one that is not understood must not spoil the other."""
     if clause.role or clause.ids or clause.markers or not clause.question or clause.guess.route_sure:
         return False
-    first, second = sorted((clause, head), key=lambda each: each.start)
-    if not (first.words.rstrip().endswith("?") or second.joined):
-        return False  # after a comma, it goes on about the same thing
+    first = min(clause, head, key=lambda each: each.start)
+    if not (first.words.rstrip().endswith("?") or (first is clause and head.joined)):
+        return False  # later in the same sentence, it goes on about the same thing
     if not (head.guess.intent_sure and head.guess.covered and (head.asks or head.joined or head.ids)):
         return False
     if _writes(head, catalog) and not (head.joined and clause.start < head.start):
@@ -159,6 +159,9 @@ def _opens(clause: Clause, last: ClauseGroup | None, catalog: Catalog) -> bool:
         other = guess.route != last.head.guess.route and clause.asks
         rival = _writes(clause, catalog) and _writes(last.head, catalog) and guess.label != last.head.guess.label
         return clause.joined and wordy and (other or (rival and not clause.goods and not clause.states))
+    wants = guess.typical or guess.covered or clause.ids or cues.WISH.search(clause.words)
+    if last and clause.question and _writes(clause, catalog) and not wants:
+        return False  # "… and will the box fit?" only shares a word with a claim
     if last is None or guess.route != last.head.guess.route or _other_record(clause, last):
         return True
     qualifies_a_read = cues.CONDITION.match(clause.words.strip()) and not _writes(last.head, catalog)

@@ -97,7 +97,8 @@ def test_a_question_that_is_not_understood_does_not_spoil_the_one_beside_it(cata
         assert (len(steps), status.named, status.covered) == (2, {"order_id": "SO-10086"}, True)
 
 
-@pytest.mark.parametrize("gap", [", ", "? "])
+@pytest.mark.parametrize("gap", [", ", ", and ", "? "])
 def test_a_further_question_is_never_left_without_the_order_beside_it(catalog, gap):
     steps = steps_for(f"Where is my order SO-10086{gap}will the box fit through a narrow door?", catalog, Wording())
     assert steps and all(step.named == {"order_id": "SO-10086"} for step in steps)
+    assert len(steps) == 1 or "?" in gap
