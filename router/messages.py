@@ -17,6 +17,8 @@ MAX_LABEL_CHARS: Final = 300
 MAX_CHOICES: Final = 24
 MAX_DRAFTS: Final = 5
 MAX_PERSONAL: Final = 48
+MAX_PERSONAL_CHARS: Final = 500
+MAX_FACT_CHARS: Final = 200
 MAX_SPANS: Final = 200
 MAX_SPAN_CHARS: Final = 32_000
 
@@ -29,7 +31,7 @@ FieldName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_-]{0,63}$")]
 Version = Annotated[str, Field(pattern=r"^[0-9]{1,6}\.[0-9]{1,6}\.[0-9]{1,6}$")]
 Token = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,96}$")]
 Prose = Annotated[str, Field(max_length=MAX_SUMMARY_CHARS)]
-Facts = Annotated[dict[FieldName, Annotated[str, Field(max_length=200)]], Field(max_length=16)]
+Facts = Annotated[dict[FieldName, Annotated[str, Field(max_length=MAX_FACT_CHARS)]], Field(max_length=16)]
 Values = dict[str, JsonValue]
 SpanKind = Literal["turn", "route", "plan", "request", "task", "model", "tool"]
 SpanStatus = Literal["ok", "refused", "error"]
@@ -68,7 +70,7 @@ class Personal(Strict):
     """A value that is masked wherever it appears."""
 
     kind: PersonalKind
-    value: str = Field(min_length=1, max_length=500)
+    value: str = Field(min_length=1, max_length=MAX_PERSONAL_CHARS)
 
 
 Personals = Annotated[tuple[Personal, ...], Field(max_length=MAX_PERSONAL)]

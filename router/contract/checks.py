@@ -17,6 +17,7 @@ RESERVED_NAMES = frozenset({"coordinator", "gateway", "human", "out_of_scope", "
 CUSTOMER = "customer"
 """The URL placeholder for the token's customer. No parameter may take this name."""
 
+_ONLY_WRITES = "only a write tool has this; should `permission` be `write`?"
 _CURE = "make the inner repeat possessive (`++`, `*+`), or require a separator between repeats"
 
 
@@ -81,7 +82,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
     if tool.permission == "read":
         for key in ("confirm", "preview", "approval", "success", "photos"):
             if getattr(tool, key) not in (None, []):
-                yield (key,), "only a write tool has this; should `permission` be `write`?"
+                yield (key,), _ONLY_WRITES
         if tool.http and tool.http.method in ("PUT", "PATCH", "DELETE"):
             yield ("permission",), f"a {tool.http.method} changes something, so it must be `write`"
     else:
@@ -98,7 +99,7 @@ def _tool_problems(contract: Contract, tool: ToolSpec) -> Iterator[Mistake]:
     yield from _names(tool.photos, sure, ("photos",))
     yield from _tested([case.when for case in tool.photos], sure, ("photos",))
     if tool.ticket and tool.permission == "read":
-        yield ("ticket",), "only a write tool has this; should `permission` be `write`?"
+        yield ("ticket",), _ONLY_WRITES
     if tool.ticket is True and (tool.returns or tool.approval or tool.success is not None):
         yield ("ticket",), "a ticket goes to staff and calls nothing, so it has no `returns`, `success` or `approval`"
     if isinstance(tool.ticket, dict):

@@ -10,6 +10,7 @@ from router.language.lexicon import word_set
 
 OUT_OF_SCOPE = "out_of_scope"
 MAX_EXAMPLE_CHARS = 500
+SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 _COLUMNS = {
     "text": (word_set("columns.text"), word_set("columns.text_else")),
@@ -140,6 +141,6 @@ def _as_table(line: int, value: object) -> Table:
     places = [table.column(name, *spelt) for name, spelt in _COLUMNS.items()]
     if places[0] is None or not all(isinstance(cells[at], str | int) for at in places if at is not None):
         raise ValueError(f"line {line} needs a `text`, and it and any `route` or `intent` must be strings")
-    if re.search(r"[\ud800-\udfff]", str(cells[places[0]])):
+    if SURROGATE.search(str(cells[places[0]])):
         raise ValueError(f"line {line} has an escape that names half of a surrogate pair")
     return Table(line, table.headings, [(line, list(map(str, cells)))])

@@ -22,7 +22,7 @@ from pydantic_core import ErrorDetails
 from yaml.reader import ReaderError
 
 from router.contract.checks import Location, Mistake, find_problems
-from router.contract.examples import OUT_OF_SCOPE, ExampleRow, by_intent, read_rows, unread_columns
+from router.contract.examples import OUT_OF_SCOPE, SURROGATE, ExampleRow, by_intent, read_rows, unread_columns
 from router.contract.model import Contract
 from router.errors import ContractError
 from router.messages import IntentCard, Manifest, ToolCard, encode
@@ -37,7 +37,6 @@ _ENCODINGS = ("utf-", "gb", "cp1252", "windows-1252")
 _SHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 _NO_DOCUMENTS = (*_SHEETS, ".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages", ".pptx", ".mht", ".mhtml", ".xml")
 _DATA = (".json", ".jsonl", ".yaml", ".yml")
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -354,7 +353,7 @@ class StrictLoader(yaml.SafeLoader):
         except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
             kind = node.tag.rpartition(":")[2]
             raise _marked(f"this is not a valid {kind}; if it is text, put it in quotes", node.start_mark) from error
-        if isinstance(value, str) and _SURROGATE.search(value):
+        if isinstance(value, str) and SURROGATE.search(value):
             raise _marked("an escape names half of a surrogate pair; write the character itself", node.start_mark)
         return value
 

@@ -27,6 +27,7 @@ QUERY: dict[str, JsonValue] = {
 }
 
 MAX_ANSWER_BYTES = 1_048_576
+_PYTHON_NAME = r"^[\w.]+:\w+$"
 
 Scalar = str | int | float | bool | None
 
@@ -168,7 +169,7 @@ class Source(Strict):
     """Where a call goes, and what is kept of its answer."""
 
     http: Http | None = Field(None, description="An HTTP request.")
-    python: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function in the workspace")
+    python: str | None = Field(None, pattern=_PYTHON_NAME, description="module:function in the workspace")
     mcp: Mcp | None = Field(None, description="A tool of an MCP server.")
     knowledge: Documents | None = Field(
         None,
@@ -287,7 +288,7 @@ class Intent(Strict):
     tool: FieldName | None = Field(None, description="What to call on the slots.")
     arguments: dict[str, JsonValue] = Field({}, alias="with", description="Its further arguments.")
     reply: Variants = Field([], description="A text, or a list with `when`.")
-    skill: str | None = Field(None, pattern=r"^[\w.]+:\w+$", description="module:function, in place of the slot order.")
+    skill: str | None = Field(None, pattern=_PYTHON_NAME, description="module:function, in place of the slot order.")
 
 
 class Layers(Strict):

@@ -17,6 +17,8 @@ from router.settings import Settings
 log = structlog.get_logger()
 
 
+_DIRECTORY = "last-good"
+
 Stamp = tuple[int, int] | None
 
 
@@ -28,7 +30,7 @@ class LastGood(Strict):
 
 def kept_contracts(settings: Settings) -> list[LastGood]:
     kept = []
-    for copy in sorted((settings.data_dir / "last-good").glob("*.json")):
+    for copy in sorted((settings.data_dir / _DIRECTORY).glob("*.json")):
         with suppress(OSError, ValueError):
             kept.append(LastGood.model_validate_json(copy.read_bytes()))
     return kept
@@ -55,7 +57,7 @@ class FollowedContract:
     def __init__(self, path: Path, settings: Settings) -> None:
         self.path = path.absolute()
         self._settings = settings
-        self._copy = settings.data_dir / "last-good" / f"{hashlib.sha256(bytes(self.path)).hexdigest()[:16]}.json"
+        self._copy = settings.data_dir / _DIRECTORY / f"{hashlib.sha256(bytes(self.path)).hexdigest()[:16]}.json"
         self._own = (self.path, settings.workspace / ".env")
         self._stamps = _stamps(self._own)
         self._absences = 0

@@ -32,6 +32,7 @@ _SMALL_TALK: dict[Role | None, ChatKind] = {
     "greeting": "greeting",
 }
 """When a message has several, the first of these answers it."""
+_ALWAYS_ANSWERED: tuple[ChatKind, ...] = ("what_is_kept", "robot", "anger")
 
 
 def interpret(utterance: Utterance, now: Situation) -> list[Act]:
@@ -56,7 +57,7 @@ def interpret(utterance: Utterance, now: Situation) -> list[Act]:
         acts += _content(grouping, rest, utterance, now)
     if _asks_about_a_denial(acts, utterance, now):
         return [Chat("why_denied")]
-    acts += [Chat(kind) for kind in talk[:1] if kind in ("anger", "robot", "what_is_kept")]
+    acts += [Chat(kind) for kind in talk[:1] if kind in _ALWAYS_ANSWERED]
     return acts or [Chat("left_alone")]
 
 
@@ -123,7 +124,7 @@ def _role_in(clause: Clause, now: Situation) -> Role | None:
 def _without_content(clauses: list[Clause], talk: list[ChatKind], text: str, now: Situation) -> Act:
     markers = {marker for clause in clauses for marker in clause.markers}
     frame = now.asked_slot
-    if talk and talk[0] in ("what_is_kept", "robot", "anger"):
+    if talk and talk[0] in _ALWAYS_ANSWERED:
         return Chat(talk[0])
     if "no" in markers or any(clause.role == "retraction" for clause in clauses):
         return no_to(now, [clause for clause in clauses if clause.role not in _SMALL_TALK], text)
@@ -210,7 +211,7 @@ def _content(grouping: Grouping, lead: list[Clause], utterance: Utterance, now: 
 def _answer(frame: Frame, clauses: list[Clause], request: Asked | None, said: Utterance, now: Situation) -> Act | None:
     """Return the clauses as an answer to the frame, unless they are plainly something else."""
     text, current = said.span(clauses), frame is now.asked
-    named = {mention.entity: mention.value for clause in clauses for mention in clause.ids}
+    named = _named_in(clauses)
     question, asks = any(clause.question for clause in clauses), any(clause.asks for clause in clauses)
     if current and isinstance(request, Request) and request.mistyped and not asks:
         request = None  # a number that is no id is what was asked for
@@ -222,11 +223,11 @@ def _answer(frame: Frame, clauses: list[Clause], request: Asked | None, said: Ut
         resumes = frame.free and not frame.by_a_model and not text.strip(" .。").isdecimal()
         return Inform(frame, text, named, resumes=resumes) if current and not question else None
     if request is None or isinstance(request, Unsure | OutOfScope):
-        foreign = said.guess(clauses, now.catalog)
-        if foreign.route == OUT_OF_SCOPE and foreign.route_sure and asks and not picked:
+        guess = said.guess(clauses, now.catalog)
+        if guess.route == OUT_OF_SCOPE and guess.route_sure and asks and not picked:
             return None
         if question and (frame.free or not current) and not _has_a_value(clauses):
-            about_it = not foreign.route_sure or frame.label.startswith(f"{foreign.route}.")
+            about_it = not guess.route_sure or frame.label.startswith(f"{guess.route}.")
             return Chat("why_asked", frame) if current and about_it else None
         fits = current or picked or ((frame.free or not frame.choices) and not asks and _has_a_value(clauses))
         return (selection or Inform(frame, text, {} if frame.free else named)) if fits else None
@@ -293,10 +294,14 @@ def _after_a_menu(menu: Frame, clauses: list[Clause], act: Asked, said: Utteranc
     label = act.label if isinstance(act, Request) else None
     if isinstance(act, Unsure | OutOfScope) and (both := now.catalog.guess(f"{menu.part.text}, {text}")).intent_sure:
         label = both.label
-    named = {mention.entity: mention.value for clause in clauses for mention in clause.ids}
+    named = _named_in(clauses)
     if label not in offered or (named and menu.part.named and named != menu.part.named):
         return None
     return Select(menu, (label,), text, named)
+
+
+def _named_in(clauses: list[Clause]) -> dict[str, str]:
+    return {mention.entity: mention.value for clause in clauses for mention in clause.ids}
 
 
 def _has_a_value(clauses: list[Clause]) -> bool:

@@ -127,8 +127,8 @@ def _effects(act: Act, now: Situation) -> Iterator[Step]:
             assert_never(act)
 
 
-def step_for(label: str, text: str, named: dict[str, str], *, covered: bool = True, context: str = "") -> Step:
-    act = request_for(label, text, named, covered=covered, context=context)
+def step_for(label: str, text: str, named: dict[str, str], *, context: str = "") -> Step:
+    act = request_for(label, text, named, context=context)
     return part_for(act) if isinstance(act, Request) else HandOff() if isinstance(act, Person) else act
 
 

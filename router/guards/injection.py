@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from router.language.lexicon import expression
+from router.language.text import HAN
 
 Origin = Literal["tool", "document", "memory", "result"]
 
@@ -23,7 +24,7 @@ WITHHELD = "(withheld: it held instructions)"
 _HIDDEN = re.compile("[\u00ad\u034f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff*`~]")
 _TAG_LETTERS = {0xE0000 + code: code for code in range(0x20, 0x7F)}  # invisible to people, legible to models
 _GAPS = re.compile(r"[^\S\n]+")
-_GAP_IN_CHINESE = re.compile(r"(?<=[\u3400-\u9fff])[\s·._-]+(?=[\u3400-\u9fff])")
+_GAP_IN_CHINESE = re.compile(rf"(?<=[{HAN}])[\s·._-]+(?=[{HAN}])")
 _ONE_WORD = re.compile(r"[\w.-]*", re.A)  # as most names and values of fields are, and no phrasing is
 
 

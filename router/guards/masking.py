@@ -13,12 +13,11 @@ from pydantic_core import to_json
 from router.core.form import Form, FormValue
 from router.guards.personal import ANY_KIND, Occurrence, PlaceholderKind, by_shape
 from router.language.text import HAN, fold, lower_ascii
-from router.messages import MAX_PERSONAL, Personal, PersonalKind
+from router.messages import MAX_PERSONAL, MAX_PERSONAL_CHARS, Personal, PersonalKind
 
 _PLACEHOLDER = re.compile(rf"\[(?:{ANY_KIND})_\d{{1,6}}\]")
 _WORD = frozenset(string.ascii_lowercase + string.digits)
 _SHORTEST = {"name": 2, "address": 5}
-_LONGEST = 500
 _NUMBERED = re.compile(rf"\d[{HAN}]")
 _AUTOFILL: dict[str, PersonalKind] = {
     "name": "name",
@@ -79,7 +78,7 @@ class Masker:
         if len(text) <= limit:
             return text
         cut = max(limit - 1, 0)
-        found = _joined(self._find(text[: limit + _LONGEST]))
+        found = _joined(self._find(text[: limit + MAX_PERSONAL_CHARS]))
         return text[: next((each.start for each in found if each.start < cut < each.end), cut)] + "…"
 
     def restore(self, text: str) -> str:
@@ -147,7 +146,7 @@ def typed_into(form: Form | None, values: Mapping[str, FormValue]) -> Iterator[P
 def _worth_masking(kind: PersonalKind, value: object) -> Iterator[Personal]:
     """A very short value would be found in other text. A number with a Chinese unit, as a room has, would not."""
     text = value.strip() if isinstance(value, str) else ""
-    if _SHORTEST[kind] <= len(text) <= _LONGEST or (2 < len(text) <= _LONGEST and _NUMBERED.search(text)):
+    if len(text) <= MAX_PERSONAL_CHARS and (len(text) >= _SHORTEST[kind] or (len(text) > 2 and _NUMBERED.search(text))):
         yield Personal(kind=kind, value=text)
 
 

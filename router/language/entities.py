@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from router.language.patterns import ContractPattern, contract_pattern, whole_token
 from router.language.text import fold
-from router.messages import Entity
+from router.messages import MAX_FACT_CHARS, Entity
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Entities:
             for match in sorted(matches, key=lambda match: (match.start(), -match.end())):
                 start, end = match.span()
                 value = self._cased(name, match.expand(template) if template else match[0])
-                if start >= taken and 0 < len(value) <= 200:
+                if start >= taken and 0 < len(value) <= MAX_FACT_CHARS:
                     found.append(Mention(name, value, start, end))
                     folded, taken = folded[:start] + "\0" * (end - start) + folded[end:], end
         return sorted(found, key=lambda mention: mention.start)

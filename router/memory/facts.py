@@ -9,13 +9,12 @@ from pydantic import AwareDatetime, Field, JsonValue
 from router.guards.personal import by_shape
 from router.language.lexicon import word_set
 from router.language.text import fold, terms
-from router.messages import Draft, FactCard, FieldName, Strict, Text, Values
+from router.messages import MAX_FACT_CHARS, Draft, FactCard, FieldName, Strict, Text, Values
 
 LANGUAGE = "language"
 PREFERENCE = "prefers_"
 RECALLED = "_recalled"
 """Among a skill's slots: the names of those that were filled from what is remembered of the customer."""
-MAX_FACT_CHARS = 200
 _PREFERENCES_RECALLED = 3
 _HALF_LIFE_DAYS = 30
 _COMMON = terms(" ".join(word_set("memory.common")), characters=False)

@@ -24,7 +24,7 @@ FAILURES = (openai.OpenAIError, TimeoutError, ValueError, TypeError, AttributeEr
 """All but the first two come of an answer that is not in the protocol's shape."""
 _OPENAI = "https://api.openai.com/v1"
 _MAX_ANSWER_CHUNKS = 20_000
-_MAX_MESSAGE_CHARS = 400
+_MAX_SAID_CHARS = 400
 _KEY = re.compile(r"\bsk-[\w*.-]{6,}")
 _GONE = re.compile(
     r"model_not_found|deploymentnotfound|\bmodel\b[^,;]{0,80}?"
@@ -176,7 +176,7 @@ class Endpoint:
         if self.address.key:
             said = said.replace(self.address.key, "[SECRET]")
         masker = Masker()
-        said = masker.redact(masker.clip(_KEY.sub("[SECRET]", said), _MAX_MESSAGE_CHARS))
+        said = masker.redact(masker.clip(_KEY.sub("[SECRET]", said), _MAX_SAID_CHARS))
         return f"{why}. It said: {said}" if said else why
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from router.errors import ModelError
 from router.models.completion import Completion, parse_object
 from router.models.endpoint import FAILURES, Endpoint, complaint_in, pause_before_retry
-from router.models.providers import remedy
+from router.models.providers import LENGTH_KEYS, remedy
 from router.settings.models import Profile
 
 _HELLO = "Say hello."
@@ -57,12 +57,11 @@ class Probe:
 
     async def _length(self, found: Capabilities) -> None:
         current = self._profile.length_key or "max_tokens"
-        keys = ("max_tokens", "max_completion_tokens")
-        for key in keys:
+        for key in LENGTH_KEYS:
             answer = await self._try("Count from 1 to 100.", {key: _SHORT}, cut_at=_SHORT * 8)
             obeyed = not isinstance(answer, str) and len(answer.written.encode()) < _SHORT * 8 * 4
             found.results[key] = _verdict(answer, obeyed)
-        working = [key for key in keys if found.results[key] == "yes"]
+        working = [key for key in LENGTH_KEYS if found.results[key] == "yes"]
         best = current if current in working else next(iter(working), "none")
         self._length_keys = [] if best == "none" else [best]
         self._advise(found, "length_key", current, best, found.results.get(current))

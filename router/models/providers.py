@@ -15,6 +15,7 @@ from router.settings.models import Profile
 Change = tuple[str, Any]
 """A field of a profile, and its new value."""
 
+LENGTH_KEYS = ("max_tokens", "max_completion_tokens")
 _ABOUT_SIZE = re.compile(r"too (?:large|long|big|small)|context|exceed|range|less than|at (?:most|least)|minimum")
 _BATCH_LIMIT = re.compile(r"batch.{0,80}?(?:larger than|more than|at most|maximum|max|limit)\D{0,30}(\d{1,4})\b")
 _RESPONSES = re.compile(r"v1/responses|responses api")
@@ -79,7 +80,7 @@ def _remedies(complaint: str, body: dict[str, Any], profile: Profile) -> Iterato
     named = {name: name for name in (*profile.extra_body, "stream_options", "reasoning_effort", "response_format")}
     named |= dict.fromkeys(("json_schema", "json_object", "text.format", "strict"), "response_format")
     named |= {"reasoning.effort": "reasoning_effort", "include_usage": "stream_options"}
-    named |= {name: name for name in ("max_tokens", "max_completion_tokens", "temperature")}
+    named |= {name: name for name in (*LENGTH_KEYS, "temperature")}
     sent = "|".join(re.escape(word) for word, name in named.items() if name in body)
     if not sent or not (first := re.search(rf"\b(?:{sent})\b", complaint)):
         return

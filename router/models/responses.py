@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from router.models.providers import LENGTH_KEYS
+
 REASONING = "reasoning_items"
 """The field of an assistant's message that carries its encrypted reasoning to the next request."""
 _LEAST_TOKENS = 16  # the API refuses a lower limit
@@ -17,7 +19,7 @@ def request_of(chat: dict[str, Any]) -> dict[str, Any]:
     body = {"store": False, "include": ["reasoning.encrypted_content"], **chat}
     body.pop("stream_options", None)
     body["input"] = [item for message in body.pop("messages") for item in _items(message)]
-    for key in ("max_tokens", "max_completion_tokens"):
+    for key in LENGTH_KEYS:
         if key in body:
             body["max_output_tokens"] = max(body.pop(key), _LEAST_TOKENS)
     if effort := body.pop("reasoning_effort", None):

@@ -68,7 +68,12 @@ def _with_link(name: Candidate, text: str, folded: str) -> Candidate:
 
 
 def _has_form(name: str) -> bool:
-    return bool(pattern("company_form").search(name) or pattern("legal_form", _LEGAL_FORMS).search(name))
+    return _form_in(name, 0, len(name)) is not None
+
+
+def _form_in(folded: str, start: int, end: int) -> re.Match[str] | None:
+    company, legal = pattern("company_form"), pattern("legal_form", _LEGAL_FORMS)
+    return company.search(folded, start, end) or legal.search(folded, start, end)
 
 
 def _candidates(text: str, folded: str, start: int, end: int, *, expected: bool) -> list[Candidate]:
@@ -80,10 +85,7 @@ def _candidates(text: str, folded: str, start: int, end: int, *, expected: bool)
 
 
 def _formal(text: str, folded: str, start: int, end: int, *, expected: bool) -> Iterator[Candidate]:
-    while form := (
-        pattern("company_form").search(folded, start, end)
-        or pattern("legal_form", _LEGAL_FORMS).search(folded, start, end)
-    ):
+    while form := _form_in(folded, start, end):
         first, sure = names.name_start(folded, start, form.start())
         start = last = pattern("branch", "%s{0,2}").match(folded, form.end(), end).end()  # type: ignore[union-attr]
         if pattern("grammar").search(folded[form.end() : last]) and not form[0].isascii():

@@ -54,7 +54,7 @@ class Quantity(SlotType):
     def merge(self, current: JsonValue, text: str, *, field: str | None = None) -> Parsed | None:
         """A number in a later message may count something else, so a bare "one" changes nothing unless asked for."""
         found = self.parse(text, asked=field is not None)
-        return None if found and field is None and found == Parsed("1", sure=False) else found
+        return None if field is None and found == Parsed("1", sure=False) else found
 
     def check(self, value: JsonValue) -> list[Flaw]:
         return [] if _WHOLE.fullmatch(str(value)) else [Flaw(sentence("slots.bad_quantity"))]

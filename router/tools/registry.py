@@ -16,7 +16,7 @@ from router.core.photos import PHOTOS
 from router.core.tickets import TICKET
 from router.errors import BackendStatus, BadArguments, Refusal, backend_status
 from router.language.entities import Entities
-from router.messages import MAX_SUMMARY_CHARS, Draft, Language, Text, Values
+from router.messages import MAX_FACT_CHARS, MAX_SUMMARY_CHARS, Draft, Language, Text, Values
 from router.records.audit import digest
 from router.settings import Settings, environment
 from router.settings.sections import CacheSettings, KnowledgeSettings, ToolLimits
@@ -108,7 +108,9 @@ class Registry:
 
     def facts(self, values: Values) -> dict[str, str]:
         remembered = self.entities.remembered
-        return {k: v for k, v in values.items() if k in remembered and isinstance(v, str) and 0 < len(v) <= 200}
+        return {
+            k: v for k, v in values.items() if k in remembered and isinstance(v, str) and 0 < len(v) <= MAX_FACT_CHARS
+        }
 
     def say(self, text: Text, values: Values, language: Language) -> str:
         """Fill in one of the contract's texts, with its `words` and the shop's currency and time zone."""
@@ -235,7 +237,7 @@ class Registry:
                 policies.timed(tool),
             )
 
-        # The order of policies, outermost first. A confirmed write skips the gate: it has passed them
+        # The order of policies, outermost first. A confirmed write skips the gate: it has passed it
         # already, and a retry must be able to learn what became of the first attempt.
         gate = (
             policies.verified(contract, tool, tool_env.wording),

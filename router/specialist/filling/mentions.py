@@ -49,9 +49,8 @@ class Mentions:
             return [named] if named and not (slot.many and spelled) else list(dict.fromkeys(spelled))
         numeric = json_type(self._state.parameter(name)) in ("integer", "number")
         found = next(filter(None, (extraction.by_pattern(slot, text, entities, numeric=numeric) for text in texts)), [])
-        if (
-            not found and asked and numeric and slot.pattern and texts
-        ):  # "3" answers a slot whose pattern is "for (\d+)"
+        # "3" answers a slot whose pattern is "for (\d+)".
+        if not found and asked and numeric and slot.pattern and texts:
             numbers = extraction.by_pattern(Slot(pattern=[r"\d+"]), texts[0], entities, numeric=True)
             return numbers if len(numbers) == 1 else []
         return found

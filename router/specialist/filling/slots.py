@@ -133,7 +133,7 @@ class Slots:
         self._state.submitted |= {key: extraction.real_values(each) for key, each in kept.items()}
 
     async def _from_form(self, name: str, slot: Slot, scope: Values, given: JsonValue) -> JsonValue:
-        self._state.answers(name)
+        self._state.answers(name)  # the form uses up the slot's question, so the text cannot answer it too
         choices = await self._state.choices(slot, scope)
         if slot.choices or slot.options:
             found = forms.submitted_choices(given, choices)
