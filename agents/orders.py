@@ -106,8 +106,8 @@ async def get_options(call: Call, order_id: OrderId, action: Action | None = Non
         variant["currency"] = options["currency"]
     for method in options["payment_methods"]:
         method["name"] = _CARD.sub("", method["label"]).strip()  # "to my card" must not pick the gift card
-    none = len(options["payment_methods"]) < 2 if action == "payment" else not options["variants"]
-    options["by_staff"] = bool(action and none and await _is_unsupported(call, order_id, action))
+    no_choice = len(options["payment_methods"]) < 2 if action == "payment" else not options["variants"]
+    options["by_staff"] = bool(action and no_choice and await _is_unsupported(call, order_id, action))
     return options
 
 

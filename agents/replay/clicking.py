@@ -22,7 +22,7 @@ class Lost(Exception):
 def click_through(write: Write, conversation_id: str, post: Post) -> Any:
     """Return the turn that proposes the write, or the one that ends the request or does not offer what it needs."""
     conversation, action = f"/v1/conversations/{conversation_id}", ACTIONS[write.action]
-    wanted = {name: value for name, value in write.arguments.items() if name != "user_id"}
+    wanted = write.tool_arguments
     turn = post(f"{conversation}/turns", {"text": action.sentence.format(wanted.get("order_id", ""))})
     unpicked, edits = [new for _, new in _swaps(wanted)], 0
     seen: set[str] = set()

@@ -86,7 +86,7 @@ class _Customer:
     def _ask_model(self, model: ScriptedModel, write: Write) -> tuple[Any, bool, str]:
         """The finished turn, whether the tool refused, and what was said of the call."""
         action = ACTIONS[write.action]
-        arguments = {name: value for name, value in write.arguments.items() if name != "user_id"}
+        arguments = write.tool_arguments
 
         def script(request: ModelRequest) -> Reply | str:
             if request.routing:

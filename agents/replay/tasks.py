@@ -56,6 +56,11 @@ class Write(_Exact):
             raise ValueError(f"choose from {', '.join(ACTIONS)}")
         return action
 
+    @property
+    def tool_arguments(self) -> dict[str, str | list[str]]:
+        """Without `user_id`, since identity comes from the token."""
+        return {name: value for name, value in self.arguments.items() if name != "user_id"}
+
 
 class Movement(_Exact):
     type: Literal["payment", "refund"]

@@ -61,12 +61,12 @@ def _sent(name: str) -> list[str]:
 
 
 def _pull(name: str) -> str:
-    return f"$JS.API.CONSUMER.MSG.NEXT.{subjects.task_stream(name)}.*"
+    return subjects.pull(subjects.task_stream(name), "*")
 
 
 def _pings(name: str) -> str:
     """Shared as a stream: a service would hide from the coordinator that nobody is subscribed."""
-    return f"sd.ping.{name}.*"
+    return subjects.every_ping(name)
 
 
 def _specialist(name: str) -> str:

@@ -18,6 +18,7 @@ import structlog
 from anyio.abc import TaskGroup
 from nats.aio.msg import Msg
 
+from router.bus import subjects
 from router.bus.connection import BUS_ERRORS, Bus
 from router.bus.streams import ACK_SECONDS
 from router.core.background import contained, in_background, task_group
@@ -34,7 +35,7 @@ class QueueReader:
         self, bus: Bus, stream: str, consumer: str, slots: int, handle: Callable[[Msg], Awaitable[None]]
     ) -> None:
         self._bus = bus
-        self._next = f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{consumer}"
+        self._next = subjects.pull(stream, consumer)
         self._slots = slots
         self._handle = handle
         self._working: dict[int, Msg] = {}

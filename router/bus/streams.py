@@ -109,7 +109,7 @@ async def ensure_probe_stream(bus: Bus, settings: Settings) -> None:
 
 async def ensure_task_queue(bus: Bus, settings: Settings, specialist: str, version: str) -> None:
     stream = subjects.task_stream(specialist)
-    queue = _queue(stream, f"sd.task.{specialist}.*", settings.queue_limit, settings.turn_seconds + 1)
+    queue = _queue(stream, subjects.every_task(specialist), settings.queue_limit, settings.turn_seconds + 1)
     await ensure_stream(bus, settings, queue)
     await _ensure_consumer(bus, stream, subjects.version_token(version), subjects.task(specialist, version))
 

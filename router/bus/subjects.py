@@ -35,12 +35,24 @@ def task(specialist: str, version: str) -> str:
     return f"sd.task.{specialist}.{version_token(version)}"
 
 
+def every_task(specialist: str) -> str:
+    return f"sd.task.{specialist}.*"
+
+
+def pull(stream: str, consumer: str) -> str:
+    return f"$JS.API.CONSUMER.MSG.NEXT.{stream}.{consumer}"
+
+
 def result(specialist: str, coordinator: str, request_id: str) -> str:
     return f"sd.result.{specialist}.{coordinator}.{request_id}"
 
 
 def ping(specialist: str, version: str) -> str:
     return f"sd.ping.{specialist}.{version_token(version)}"
+
+
+def every_ping(specialist: str) -> str:
+    return f"sd.ping.{specialist}.*"
 
 
 def pong(specialist: str, token: str) -> str:

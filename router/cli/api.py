@@ -24,6 +24,7 @@ from router.gateway import shapes
 Body = TypeVar("Body", bound=BaseModel)
 
 WAIT_SECONDS = 25
+_TIMEOUT_SECONDS = WAIT_SECONDS + 10
 _ATTEMPTS = 5
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -105,7 +106,7 @@ class Api:
     def follow_notices(self, conversation_id: str) -> Iterator[Notice]:
         """From the oldest event that is kept, until the stream ends."""
         request = self._authorised(f"/v1/conversations/{conversation_id}/events")
-        with self._opener.open(request, timeout=WAIT_SECONDS + 10) as stream:
+        with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as stream:
             for line in stream:
                 whole = line.startswith(b"data: ") and line.endswith(b"\n")
                 if whole and (event := json.loads(line[6:])).pop("type", None) == "notice":
@@ -121,7 +122,7 @@ class Api:
         while True:
             attempts -= 1
             try:
-                with self._opener.open(request, timeout=WAIT_SECONDS + 10) as response:
+                with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as response:
                     return shape.model_validate_json(response.read())
             except HTTPError as error:
                 if error.code < 500 or not attempts:

@@ -104,10 +104,10 @@ def compare(
             was, now = _interface(old.contract, before), _interface(new.contract, after)
             if problems := unversioned_breaks(was, now):
                 findings.fail(new.error(problems))
-            _warn(was, now, new, findings)
+            _warn_of_tool_changes(was, now, new, findings)
 
 
-def _warn(old: Interface, new: Interface, file: ContractFile, findings: Findings) -> None:
+def _warn_of_tool_changes(old: Interface, new: Interface, file: ContractFile, findings: Findings) -> None:
     for name, tool in new.contract.tools.items():
         if (was := old.contract.tools.get(name)) is None:
             continue
@@ -164,10 +164,11 @@ def check_workspace(given: Path | None, against: Path | None) -> bool:
             findings.warn(file, place, why)
     _check_versions(files, findings)
     _check_examples(files, findings)
-    _check_routes(files if len(files) == len(paths) else [], findings)
-    _check_cases(workspace, files if len(files) == len(paths) else [], findings)
+    all_read = len(files) == len(paths)
+    _check_routes(files if all_read else [], findings)
+    _check_cases(workspace, files if all_read else [], findings)
     if olds:
-        compare(olds, files, workspace, findings, all_read=len(files) == len(paths))
+        compare(olds, files, workspace, findings, all_read=all_read)
     counts = {"contract": len(paths), "error": len(findings.errors), "warning": len(findings.warnings)}
     total = ", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
     print(*findings.errors, *findings.warnings, f"{workspace}: {total}", sep="\n")

@@ -243,7 +243,7 @@ async def _score_tiers(settings: Settings, answering: list[str], size: int, prob
 
 
 def _sample(catalog: Catalog, size: int) -> list[tuple[str, str]]:
-    """The same each time, and even across intents. An example that is in the routing prompt would be a gift."""
+    """The same each time, and even across intents. It leaves out the examples that the routing prompt shows."""
     pools = {label: set(card.examples) - {catalog.title(label, "en")} for label, card in catalog.intents.items()}
     pools[OUT_OF_SCOPE] = {text for own in catalog.versions.values() for text in own[0].out_of_scope}
     chance = random.Random(0)

@@ -1,8 +1,6 @@
 """`switchdesk eval`: choosing the cases, showing the run, and saying whether it is good enough."""
 
 import asyncio
-import signal
-import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,6 +14,7 @@ from typer import Argument, Option
 from router.cli import Workspace
 from router.cli.api import printable
 from router.contract.loading import contract_paths, load_contract
+from router.core.process import exit_on_sigterm
 from router.errors import SetupError
 from router.evals.loading import Entry, cases_directory, load_cases, model_variables, names_of
 from router.evals.report import conditions_of, counted, junit, report
@@ -46,7 +45,7 @@ def evaluate(
 ) -> None:
     # Whatever can be refused is refused before a desk starts.
     settings = load_settings(workspace)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the desks are stopped too
+    exit_on_sigterm()
     entries = _chosen(settings.workspace, files or (), sets or (), only or ())
     out = out or settings.data_dir / "evals"
     earlier = read_baseline(baseline) if baseline else None

@@ -20,6 +20,7 @@ from router.errors import SetupError
 from router.gateway.routes.operator import Approvals, DeskLevel, Pin, Position, Resumed, Spend, Switchboard
 from router.gateway.shapes import Turn
 from router.levels.budget import Period
+from router.levels.descent import MODEL_LEVELS
 from router.records.logs import configure_logs
 from router.settings import Settings
 from router.up.data_dir import read_state
@@ -184,7 +185,7 @@ def level(
 
 def show_level(api: Api) -> None:
     _print_level(desk := api.request(DeskLevel, "GET", _LEVEL))
-    if desk.level not in ("rules", "human") and api.request(Spend, "GET", "/v1/operator/spend").day.percent >= 100:
+    if desk.level in MODEL_LEVELS and api.request(Spend, "GET", "/v1/operator/spend").day.percent >= 100:
         print("Today's budget is spent, so turns run at `rules` until tomorrow. See: switchdesk spend")
 
 

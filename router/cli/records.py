@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import io
-import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -21,6 +20,7 @@ from router.cli import DataDir, TokenOption, Url, Workspace
 from router.cli.api import Api, Refused, as_operator, in_columns, printable
 from router.cli.attach import attached_settings
 from router.contract.examples import as_cell
+from router.core.process import exit_on_sigterm
 from router.errors import SetupError
 from router.language.text import clip
 from router.messages import Span
@@ -152,7 +152,7 @@ def case(
     if not no_run:
         from router.evals.trial import try_case
 
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the desk is stopped too
+        exit_on_sigterm()
         print("Running the case on a throwaway desk…", file=sys.stderr)
         tried = try_case(NewCase(file=file, verdict=verdict, trace=found), attached_settings(workspace, data_dir))
         print(printable("\n".join(_how_it_went(tried))), file=sys.stderr)

@@ -40,7 +40,7 @@ AMPLE_SECONDS = 3_600  # only the step's own timeout is to bind
 @dataclass
 class Rehearsal:
     profile: Profile
-    """What the desk ends up sending by."""
+    """The model's profile, once the client has adapted it to what the endpoint refused."""
     learnt: dict[str, Any]
     requests: int
     passed: int

@@ -16,7 +16,7 @@ from router.messages import WIRE_VERSIONS
 
 class _Subject(NamedTuple):
     address: str
-    specialist: str | None
+    action: str | None
     """What a specialist does with it: send, receive or neither."""
     messages: tuple[str, ...]
     description: str
@@ -43,9 +43,9 @@ _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 def asyncapi(schema_names: Iterable[str]) -> dict[str, Any]:
     listed = _subjects()
     operations: dict[str, dict[str, Any]] = {
-        f"{subject.specialist}_{key}": {"action": subject.specialist, "channel": _ref(f"#/channels/{key}")}
+        f"{subject.action}_{key}": {"action": subject.action, "channel": _ref(f"#/channels/{key}")}
         for key, subject in listed.items()
-        if subject.specialist
+        if subject.action
     }
     for operation, channel in (("receive_task", "result"), ("send_permit", "inbox"), ("receive_ping", "pong")):
         operations[operation]["reply"] = {"channel": _ref(f"#/channels/{channel}")}

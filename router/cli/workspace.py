@@ -123,7 +123,7 @@ def credentials(
     workspace: Annotated[Path, Option(help="The directory that holds contracts/.")] = Path(),
 ) -> None:
     added = write_credentials(load_settings(workspace), also or [])
-    print(f"Added to {workspace / '.env'}: {', '.join(added) or 'nothing'}.\nWrote {workspace / ACCOUNTS}.")
+    print(f"Added to {workspace / ENV}: {', '.join(added) or 'nothing'}.\nWrote {workspace / ACCOUNTS}.")
 
 
 def write_credentials(settings: Settings, others: list[str]) -> list[str]:
@@ -137,7 +137,7 @@ def write_credentials(settings: Settings, others: list[str]) -> list[str]:
         *(f"{backend.upper()}_TOKEN" for backend in settings.backends),
         *map(password_variable, [DESK, *specialists]),
     ]
-    env = (workspace / ".env").resolve()
+    env = (workspace / ENV).resolve()
     try:
         text = env.read_text("utf-8-sig") if env.exists() else ""
         saved = dotenv_values(stream=io.StringIO(text))

@@ -3,6 +3,7 @@
 import io
 import os
 import resource
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -16,6 +17,11 @@ _LISTENERS = 32
 _OPEN_FILES = 10_240
 _STARTING_FACTOR = 10
 """A process that has yet to answer may be loading its data, and gets this many times as long."""
+
+
+def exit_on_sigterm() -> None:
+    """Leave by `SystemExit`, so that each `with` block ends and stops what it started, such as a throwaway desk."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def copies_of(listener: socket.socket) -> list[socket.socket]:

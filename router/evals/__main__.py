@@ -1,16 +1,16 @@
 """What the gateway starts to try a new case: `WORKSPACE DATA_DIR`, with the case on stdin and the result on stdout."""
 
-import signal
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
+from router.core.process import exit_on_sigterm
 from router.evals.trial import try_case
 from router.records.eval_case import NewCase
 from router.settings import load_settings
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the desk is stopped too
+    exit_on_sigterm()
     new = NewCase.model_validate_json(sys.stdin.buffer.read())
     with redirect_stdout(sys.stderr):
         result = try_case(new, load_settings(*map(Path, sys.argv[1:])))

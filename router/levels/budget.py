@@ -13,8 +13,9 @@ from router.errors import BudgetSpent
 from router.messages import Budget, Strict, Usage
 from router.settings.sections import Limit, Spending
 
-_MOST = 10**15
+_MOST_COUNTED = 10**15
 _USEFUL_PART = 20
+"""The least useful amount is one part in this many of a turn's budget, or of a limit that is smaller."""
 _MOST_OVERSHOOT = 4
 
 
@@ -89,7 +90,7 @@ class Amount(NamedTuple):
     @classmethod
     def of(cls, what: Usage | Budget | Limit) -> "Amount":
         """Cost is rounded up. The cap keeps an absurd amount from overflowing a counter."""
-        return cls(min(what.tokens, _MOST), ceil(min(what.cost, Decimal(_MOST).scaleb(-6)) * 1_000_000))
+        return cls(min(what.tokens, _MOST_COUNTED), ceil(min(what.cost, Decimal(_MOST_COUNTED).scaleb(-6)) * 1_000_000))
 
     @property
     def cost(self) -> Decimal:

@@ -45,7 +45,7 @@ class Server:
     name: str
     variable: str
     url: str
-    formula: str
+    brew_formula: str
     flags: tuple[str, ...]
     config: str
     question: str
@@ -58,7 +58,7 @@ NATS = Server(
     name="nats",
     variable="SWITCHDESK_NATS_URL",
     url="nats://switchdesk:{password}@{host}:{port}",
-    formula="nats-server",
+    brew_formula="nats-server",
     flags=("--config",),
     config="""\
 listen: "{host}:{port}"
@@ -73,7 +73,7 @@ REDIS = Server(
     name="redis",
     variable="SWITCHDESK_REDIS_URL",
     url="redis://:{password}@{host}:{port}/0",
-    formula="redis",
+    brew_formula="redis",
     flags=(),
     config="""\
 bind {host}
@@ -117,7 +117,7 @@ def _find_program(server: Server) -> str:
     program = f"{server.name}-server"
     if found := shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), *_OFF_PATH])):
         return str(Path(found).absolute())
-    install = f"brew install {server.formula}" if sys.platform == "darwin" else f"sudo apt-get install {program}"
+    install = f"brew install {server.brew_formula}" if sys.platform == "darwin" else f"sudo apt-get install {program}"
     raise SetupError(
         f"{program} is not installed. Install it with `{install}`, or set {server.variable} to a server you run."
     )

@@ -71,7 +71,7 @@ class _Served:
 
     replicas: dict[int, Child] = field(default_factory=dict)
     wanted: int = 1
-    counted_at: list[tuple[int, int] | None] | None = None
+    stamp_when_scaled: list[tuple[int, int] | None] | None = None
     reported: str | None = None
 
 
@@ -113,8 +113,8 @@ class Specialists:
     def _fill(self, path: Path) -> None:
         """Starts the replicas that the file lacks. An edit can give it a name that is scaled."""
         served = self._running.setdefault(path, _Served())
-        if self._scale and served.counted_at != (now := stamp(path)):
-            served.counted_at = now
+        if self._scale and served.stamp_when_scaled != (now := stamp(path)):
+            served.stamp_when_scaled = now
             served.wanted = self._scale.get(name_in(path, self._plan.settings) or path.stem, 1)
         for number in range(1, served.wanted + 1):
             if number not in served.replicas:

@@ -29,7 +29,7 @@ STATUSES: dict[str, OrderStatus] = {
     "return requested": "return_requested",
     "exchange requested": "exchange_requested",
 }
-"""The shop's name for each of the format's."""
+"""The shop's status, by the name that the file gives it."""
 
 
 class BadFile(Exception):

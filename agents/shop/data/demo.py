@@ -88,7 +88,7 @@ _CATALOGUE = {
     ],
 }
 
-# The first of each customer's paid for all their orders.
+# Each customer paid for all their orders with the first of their methods.
 _PAYMENT_METHODS = {
     "customer-1": [
         _Method("PM-VISA-4242", "credit_card", "Visa", "4242"),
