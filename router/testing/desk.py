@@ -26,6 +26,11 @@ from router.up.data_dir import read_state
 _START_SECONDS = 120
 _ANSWER_SECONDS = 120
 _OUTSIDE = ("nats_url", "redis_url", "jwks_url")
+_STANDARD_CLAIMS = {  # its tokens are its own, whatever the workspace's sign-in calls these
+    "SWITCHDESK_JWT_AUDIENCE_CLAIM": "aud",
+    "SWITCHDESK_JWT_CUSTOMER_CLAIM": "sub",
+    "SWITCHDESK_JWT_ROLES_CLAIM": "roles",
+}
 _SAVED_ADDRESSES = (
     "OPENAI_",
     "SWITCHDESK_MODEL",
@@ -162,4 +167,4 @@ def _isolated(workspace: Path) -> dict[str, str]:
     backends = tuple(f"{name.upper()}_" for name in settings.get("backends", ()))
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("SWITCHDESK_", "OPENAI_", *backends))}
     # A variable that is empty counts as unset, and hides its namesake in `.env`.
-    return kept | {name: "" for name in saved if name.startswith((*_SAVED_ADDRESSES, *backends))}
+    return kept | _STANDARD_CLAIMS | {name: "" for name in saved if name.startswith((*_SAVED_ADDRESSES, *backends))}

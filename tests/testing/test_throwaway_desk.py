@@ -3,6 +3,7 @@
 import pytest
 
 from router.errors import SetupError
+from router.settings import load_settings
 from router.testing import ThrowawayDesk
 
 
@@ -20,6 +21,14 @@ def test_only_env_points_it_at_a_real_service(workspace, monkeypatch):
     env = ThrowawayDesk(workspace, {"DEPOT_TOKEN": "given"}).env
     assert [env[name] for name in hidden] == ["", "", ""]
     assert "SWITCHDESK_NATS_URL" not in env and env["DEPOT_TOKEN"] == "given"
+
+
+def test_its_own_tokens_serve_whatever_claims_the_workspace_names(workspace, monkeypatch):
+    (workspace / "switchdesk.toml").write_text('jwt_customer_claim = "uid"\njwt_roles_claim = "realm.roles"\n')
+    for name, value in ThrowawayDesk(workspace).env.items():
+        monkeypatch.setenv(name, value)
+    settings = load_settings(workspace)
+    assert (settings.jwt_customer_claim, settings.jwt_roles_claim) == ("sub", "roles")
 
 
 def test_a_server_in_the_settings_file_is_refused(workspace):
