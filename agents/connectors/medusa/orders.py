@@ -20,7 +20,7 @@ def show(order: Order, language: Language) -> ShopOrder:
         id=order.number,
         customer_id=order.customer_id or "",
         status=status(order),
-        placed_on=order.created_at.date(),
+        placed_on=order.created_at.astimezone().date(),
         currency=order.currency,
         total=money(cost, order.currency),
         address=address,
@@ -66,7 +66,7 @@ def shipments(order: Order) -> list[views.Tracking]:
             carrier=_carrier(parcel.provider_id),
             number=number,
             expected_on=None,
-            delivered_on=parcel.delivered_at.date() if parcel.delivered_at else None,
+            delivered_on=parcel.delivered_at.astimezone().date() if parcel.delivered_at else None,
             last_event=None,
         )
         for _, parcel in sorted(sent, key=lambda pair: pair[0])

@@ -34,7 +34,7 @@ def progress(order: Order, language: Language) -> list[views.Refund]:
                 amount=money(amount, order.currency),
                 currency=order.currency,
                 payment_label=payment_label(language),
-                opened_on=since.date(),
+                opened_on=since.astimezone().date(),
                 expected_on=None,
             )
         )
