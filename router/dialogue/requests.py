@@ -263,10 +263,10 @@ def requests_in(groups: list[ClauseGroup], utterance: Utterance, memory: Memory,
     return asked
 
 
-def request_for(label: str, text: str, named: dict[str, str], *, covered: bool = True, context: str = "") -> Asked:
+def request_for(label: str, text: str, named: dict[str, str], *, context: str = "") -> Asked:
     if label == HUMAN:
         return Person()
-    return OutOfScope(text) if label == OUT_OF_SCOPE else Request(label, text, context, named, covered)
+    return OutOfScope(text) if label == OUT_OF_SCOPE else Request(label, text, context, named)
 
 
 def _subjects(mentions: list[Mention], catalog: Catalog) -> list[dict[str, str]]:

@@ -60,8 +60,9 @@ class Entities:
         return sorted(found, key=lambda mention: mention.start)
 
     def proper(self, entity: str, value: str) -> str:
-        """`value` in its proper spelling, or unchanged when it is not one whole mention."""
-        return next((m.value for m in self.find(value) if m.entity == entity and m.end == len(value)), value)
+        """`value` in its proper spelling, or unchanged unless it ends with its only mention, as "order 12" does."""
+        found = self.find(value)
+        return found[0].value if [(m.entity, m.end) for m in found] == [(entity, len(value))] else value
 
     def for_routing(self, text: str) -> str:
         """The text with each identifier replaced by its entity's name."""

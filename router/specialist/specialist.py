@@ -111,14 +111,14 @@ class Specialist:
                     summary = await self._run_model(work, report, output_type) or Summary(status="failed")
                 else:
                     summary = await self._cheapest_first(work, report)
+            if given := learned(work, summary):
+                summary = summary.model_copy(update={"learned": given})
         except TimeoutError:
             log.error("a task ran past its deadline")
             summary = Summary(status="failed")
         except Exception:
             log.exception("a task failed")
             summary = Summary(status="failed")
-        if given := learned(work, summary):
-            summary = summary.model_copy(update={"learned": given})
         work.masker.learn(summary.slots)
         told = set(work.task.personal)
         personal = tuple(each for each in work.masker.known if each not in told)

@@ -31,6 +31,11 @@ def test_a_lead_in_about_another_specialists_id_stays_out_of_the_slots(catalog):
     assert first_step(catalog, "Regarding order SO-10086, redeem 300 points").text == "redeem 300 points"
 
 
+def test_an_argument_is_respelt_only_if_it_names_one_record(catalog):
+    both = "SO-10001 or SO-10086"
+    assert [catalog.entities.proper("order_id", value) for value in ("so-10086", both)] == ["SO-10086", both]
+
+
 def test_a_lead_in_that_names_the_item_is_kept(catalog):
     step = first_step(catalog, "Regarding the lamp in SO-10089, I want to return it")
     assert (step.intent, step.named, "lamp" in step.text + step.request) == ("return", {"order_id": "SO-10089"}, True)

@@ -259,7 +259,8 @@ def read_place(text: str, run: list[Piece]) -> Reading:
         parts["address2"] = run[0].text if len(run) == 1 else _line(text, run)
     city = parts.get("city", "")
     areas = [piece for piece in run if _without_units(piece.text).strip()]
-    odd = HAS_DIGIT.search(city) or len(city.split()) > 4 or pattern("doubt").search(f"{city} {parts.get('address2')}")
+    doubted = pattern("doubt").search(f"{city} {parts.get('address2', '')}")
+    odd = HAS_DIGIT.search(city) or len(city.split()) > 4 or doubted
     return Reading(parts, not odd and len(areas) <= (2 if "zip" in parts else 1))
 
 
