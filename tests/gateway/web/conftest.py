@@ -17,7 +17,7 @@ addEventListener("securitypolicyviolation", (event) => console.error(`CSP: ${eve
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
 async def browser():
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
     assert path, "The web tests need chromium on PATH; `./run test` installs it."
@@ -27,7 +27,7 @@ async def browser():
         await launched.close()
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def visit(browser):
     """Opens an address in a new profile. The test fails on any console error, exception or CSP violation."""
     contexts, errors = [], []

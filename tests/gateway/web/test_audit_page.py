@@ -1,7 +1,7 @@
 import pytest
 from playwright.async_api import expect
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_an_operator_filters_and_exports_the_trail_and_markup_stays_text(desk, visit):

@@ -7,7 +7,7 @@ from playwright.async_api import expect
 
 from tests.gateway.web.chat_page import PHONE, overflowing
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 TRACK = "Has my order SO-10086 shipped?"
 TRACKING_NUMBER = "SF1029384756"

@@ -10,7 +10,7 @@ from tests.support.dead_letters import letter_about, publish, queue_of, task
 from tests.support.desk import eventually
 from tests.support.traces import trace_of
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 MARKUP = "<img src=x>"
 

@@ -15,7 +15,7 @@ from tests.gateway.web.chat_page import PHONE, ChatPage
 from tests.support.mail import ANSWER, answer, becomes, reach, staff
 from tests.support.photos import chosen, picture
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 PAGE = """<!doctype html><meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
 <link rel="stylesheet" href="/shop.css"><button>Buy</button><script src="/shop.js"></script>

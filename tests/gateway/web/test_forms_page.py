@@ -8,7 +8,7 @@ from router.core.form import Form, FormField, FormOption
 from tests.gateway.web.chat_page import PHONE, overflowing
 from tests.support.forms import REDIRECT, plant, submitted
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 GOODS = tuple(FormOption(value=f"sku-{n}", label=f"<b>Mug</b> no. {n:03}", most=n % 3 + 1) for n in range(200))
 EVERY_KIND = Form(

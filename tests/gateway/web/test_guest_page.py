@@ -13,7 +13,7 @@ from tests.support.desk import RunningDesk
 from tests.support.mail import answer, mail_server
 from tests.support.photos import chosen, picture
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 OWNER = "customer-1@example.com"
 

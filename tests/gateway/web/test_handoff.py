@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from tests.gateway.web.chat_page import overflowing
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 MARKUP = "<img src=x onerror=alert(1)><b>{who}</b> &amp; </p><script>alert(2)</script>"
 

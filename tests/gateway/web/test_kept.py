@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.gateway.web.chat_page import PHONE, ChatPage, overflowing
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 TITLE = "Acme <b>&</b> Ltd"
 

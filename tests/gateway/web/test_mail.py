@@ -14,7 +14,7 @@ from tests.support.customer import proposed
 from tests.support.desk import RunningDesk, eventually
 from tests.support.mail import ANSWER, answer, becomes, mail_server, reach, staff
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 PERSON = "I want to talk to a person"
 
@@ -43,7 +43,7 @@ def link_in(mail):
     return re.search(r"http\S+", mail.get_content())[0]
 
 
-@pytest_asyncio.fixture(loop_scope="module")
+@pytest_asyncio.fixture(loop_scope="session")
 async def stranger(browser):
     """A page that is refused a conversation, which the browser logs as an error."""
     page = await browser.new_page(locale="en-US")

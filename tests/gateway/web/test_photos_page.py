@@ -6,7 +6,7 @@ from playwright.async_api import expect
 from tests.gateway.web.chat_page import overflowing
 from tests.support.photos import chosen, picture
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 PASTE = """(box, bytes) => {
   const clipboardData = new DataTransfer();

@@ -3,7 +3,7 @@ from playwright.async_api import expect
 
 from tests.gateway.web.chat_page import PHONE, overflowing
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_every_route_is_listed_and_fits_a_phone(desk, visit):

@@ -8,7 +8,7 @@ from tests.deploy.servers import ports
 from tests.support.customer import Customer
 from tests.support.desk import eventually
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 QUESTION, REWORDED = "Do you engrave initials?", "Can initials be engraved?"
 ANSWER = "We do, <b>free</b> of charge."

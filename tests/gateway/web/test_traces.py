@@ -13,7 +13,7 @@ from tests.gateway.web.chat_page import PHONE, overflowing
 from tests.support.desk import eventually
 from tests.support.traces import trace_of
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 ASKED, FINE = "Where is my order SO-10086? <b>", "Where is my order SO-10088? <i>"
 

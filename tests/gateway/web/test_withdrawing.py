@@ -5,7 +5,7 @@ from tests.gateway.web.chat_page import PHONE
 from tests.support.desk import RunningDesk
 from tests.support.wallet import wallet_workspace
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
+pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 
 async def test_a_card_that_waits_for_staff_can_be_withdrawn(open_chat, tmp_path):
