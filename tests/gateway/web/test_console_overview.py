@@ -96,7 +96,7 @@ async def test_an_operator_signs_in_reads_the_figures_and_uses_the_controls(desk
         operator.put("/v1/operator/switches/writes", json={"on": True}).raise_for_status()
 
     await page.get_by_role("link", name="All replies rated not helpful").click()
-    await expect(page.get_by_label("Rating")).to_have_value("down")
+    await expect(page.get_by_role("combobox", name="Rating")).to_have_value("down")
     await expect(page.locator(f"a[href*='id={turn['trace_id']}']").first).to_be_visible()
 
     await page.get_by_role("button", name="中文").click()

@@ -83,7 +83,7 @@ async def test_a_turn_is_found_by_its_rating_and_short_id_and_names_the_pin_and_
 
     await page.get_by_role("link", name="Traces").click()
     await expect(page.get_by_role("link", name=FINE).first).to_be_visible()
-    await page.get_by_label("Rating").select_option("down")
+    await page.get_by_role("combobox", name="Rating").select_option("down")
     await page.get_by_role("button", name="Search").click()
     await expect(page.get_by_role("link", name=FINE)).to_have_count(0)
     await page.locator(f"a[href$='{turn['trace_id']}']").click()
