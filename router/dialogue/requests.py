@@ -1,6 +1,7 @@
 """Finding the requests among a message's clauses, and the intent that each means in its conversation. No I/O."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from router.classifier import HUMAN, OUT_OF_SCOPE, Guess
@@ -99,12 +100,7 @@ def group_clauses(clauses: list[Clause], catalog: Catalog) -> Grouping:
             last.add(clause)
         else:
             waiting.append(clause)
-    for group in list(found):  # "I don't want the bottle" is a request when the one beside it is for other goods
-        for clause in [c for c in group.around if c.role == "regret" and c.goods and group.head.goods]:
-            if clause.goods.isdisjoint(group.head.goods):
-                group.around.remove(clause)
-                found.append(ClauseGroup(clause, [], list(clause.ids)))
-    found.sort(key=lambda group: group.head.start)
+    _split_off(found, _regrets_other_goods)
     if lent and not (found or dropped) and any(clause.role == "detail" or clause.asks for clause in waiting):
         found, waiting = [replace(as_one_group(waiting), lent=lent)], []  # "don't send A there, send it here"
         result.found = found
@@ -117,12 +113,22 @@ def group_clauses(clauses: list[Clause], catalog: Catalog) -> Grouping:
             host.around += [replace(group.head, role="background"), *group.around]
             host.ids, result.found = host.ids or group.ids, others
             found = others
-    for group in list(found):
-        for clause in [c for c in group.around if _asks_something_else(c, group.head, catalog)]:
-            group.around.remove(clause)
-            found.append(ClauseGroup(clause, [], []))
-    found.sort(key=lambda group: group.head.start)
+    _split_off(found, lambda clause, head: _asks_something_else(clause, head, catalog))
     return result
+
+
+def _split_off(groups: list[ClauseGroup], stands_apart: Callable[[Clause, Clause], bool]) -> None:
+    """Give a group of its own to each clause that stands apart from its group's head."""
+    for group in list(groups):
+        for clause in [each for each in group.around if stands_apart(each, group.head)]:
+            group.around.remove(clause)
+            groups.append(ClauseGroup(clause, [], list(clause.ids)))
+    groups.sort(key=lambda group: group.head.start)
+
+
+def _regrets_other_goods(clause: Clause, head: Clause) -> bool:
+    """ "I don't want the bottle" is a request when the one beside it is for other goods."""
+    return clause.role == "regret" and bool(clause.goods and head.goods) and clause.goods.isdisjoint(head.goods)
 
 
 def _asks_something_else(clause: Clause, head: Clause, catalog: Catalog) -> bool:
