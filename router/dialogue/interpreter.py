@@ -155,8 +155,8 @@ def _taken_back(said: list[Clause], grouping: Grouping, text: str, now: Situatio
     if not (now.withdrawable or now.asked) and (undoing := [c for c in stops if _asks_to_undo(c, now)]):
         grouping.lead[:] = [replace(undoing[0], role=None)]
         return []
-    regrets = any(c.ids or c.goods or c.guess.fitting for c in stops) and not any(_denies(c, now) for c in stops)
-    if regrets and not (now.withdrawable or now.asked or now.confirmed):
+    may_regret = any(c.ids or c.goods or c.guess.fitting for c in stops)
+    if may_regret and not (now.withdrawable or now.asked or now.confirmed or any(_denies(c, now) for c in stops)):
         grouping.lead[:] = [replace(clause, role="regret") for clause in grouping.lead]
         return []  # with nothing to take back, "I don't want the lamp" asks for something
     return [no_to(now, stops, text)]
