@@ -56,7 +56,12 @@ def understand(now: Situation, submission: Submission) -> Plan:
 def steps_for(text: str, catalog: Catalog, wording: Wording) -> list[Step]:
     """Return what a message means as the first of its conversation."""
     now = Situation(Memory(), catalog, wording, detect_language(text, "en"))
-    return list(apply_acts(now, interpret(read(text, catalog), now)).steps)
+    return list(plan_for(text, now).steps)
+
+
+def plan_for(text: str, now: Situation) -> Plan:
+    """Return what the desk makes of typed words, with no lesson and no list for "the second one" to count in."""
+    return apply_acts(now, interpret(read(text, now.catalog), now))
 
 
 def apply_acts(now: Situation, acts: Sequence[Act]) -> Plan:

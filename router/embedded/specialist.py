@@ -13,9 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from router.contract.loading import import_from, load_contract
 from router.dialogue.catalog import Catalog, build_catalog
-from router.dialogue.interpreter import interpret
-from router.dialogue.reader import read
-from router.dialogue.reducer import apply_acts
+from router.dialogue.reducer import plan_for
 from router.dialogue.state import Frame, Memory, Part, Situation, frame_for
 from router.dialogue.steps import HandOff, Say
 from router.embedded.proposals import Answer, Carried, LocalProposals, Proposal, Status, address
@@ -74,7 +72,7 @@ class Reader:
         catalog, frame = await self._trained(), before.frame
         memory = Memory(facts=before.facts, questions=(frame,) if frame else ())
         now = Situation(memory, catalog, self._wording, language, number=2, seen=1)
-        match apply_acts(now, interpret(read(text, catalog), now)).steps:
+        match plan_for(text, now).steps:
             case [Part(then=()) as part]:
                 return part
             case [Say(asks=Frame(kind="slot") as again)]:

@@ -12,9 +12,7 @@ from dataclasses import dataclass, replace
 from router.classifier import HUMAN
 from router.dialogue import cues
 from router.dialogue.choices import pick
-from router.dialogue.interpreter import interpret
-from router.dialogue.reader import read as read_clauses
-from router.dialogue.reducer import MAX_PARTS, apply_acts, step_for
+from router.dialogue.reducer import MAX_PARTS, plan_for, step_for
 from router.dialogue.state import Frame, Part, Situation
 from router.dialogue.steps import HandOff, OutOfScope, Plan, Report, Say, Step, TaughtAnswer, Unsure, label_of
 from router.language.text import fold
@@ -165,11 +163,6 @@ class Syllabus:
             if now.catalog.entities.find(read.text) or (named and not borrowed) or is_a_request(step, said, now):
                 return None
         return _applied(rule, read.text, named, now, context=read.request if isinstance(read, Part) else "")
-
-
-def plan_for(text: str, now: Situation) -> Plan:
-    """Return what the desk makes of the text with no lesson."""
-    return apply_acts(now, interpret(read_clauses(text, now.catalog), now))
 
 
 def _only_asks(plan: Plan, now: Situation) -> bool:

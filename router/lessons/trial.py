@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field
 from router.classifier import HUMAN
 from router.classifier.labels import read_lines
 from router.dialogue.catalog import Catalog
+from router.dialogue.reducer import plan_for
 from router.dialogue.state import Frame, Memory, Part, Situation
 from router.dialogue.steps import HandOff, OutOfScope, Plan, Say, Step, TaughtAnswer, Unsure, label_of
 from router.lessons.lesson import Teaching, Unteachable, checked, language_of
 from router.lessons.likeness import PhraseIndex, Phrasing, likeness
-from router.lessons.syllabus import Rule, Syllabus, is_a_request, plan_for
+from router.lessons.syllabus import Rule, Syllabus, is_a_request
 from router.settings.wording import Wording
 
 _WARNINGS_OF_A_KIND = 5
